@@ -1,0 +1,21 @@
+"""The exceptions of both packages, under one root."""
+
+
+class TdverifyError(Exception):
+    """The root of every error that tdverify raises on purpose."""
+
+
+class InputError(TdverifyError, ValueError):
+    """The input is malformed or breaks an assumption. The message names the cause and the fix."""
+
+
+class LimitError(TdverifyError):
+    """The job is past a stated limit, so no answer is given."""
+
+
+class ConsistencyError(TdverifyError):
+    """Two independent computations disagree. This is a bug in tdverify, never a property of the model."""
+
+
+class UndecidedError(LimitError):
+    """The enclosures at hand are too wide to decide. More precision, or exact arithmetic, would."""

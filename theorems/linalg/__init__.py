@@ -1,0 +1,1 @@
+"""Exact and certified linear algebra. Nothing here knows about temporal differences."""

@@ -1,0 +1,100 @@
+"""Arrays of exact numbers: NumPy object arrays whose entries are FLINT fractions.
+
+The functions that use only field operations also carry symbolic and algebraic numbers.
+"""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import fmpq, fmpz
+from numpy.typing import NDArray
+
+Number: TypeAlias = Any
+"""An element of an ordered field: an `fmpq`, or a symbolic or algebraic stand-in for one."""
+Numbers: TypeAlias = NDArray[Any]
+Indices: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+Floats: TypeAlias = NDArray[np.float64]
+
+ZERO = fmpq(0)
+ONE = fmpq(1)
+
+
+def vector(values: Iterable[Any]) -> Numbers:
+    """An object array of the values. `np.array` would look inside each one, or convert it."""
+    return np.fromiter(values, dtype=object)
+
+
+def filled(shape: int | tuple[int, ...], value: Number = ZERO) -> Numbers:
+    result = np.empty(shape, dtype=object)
+    result.fill(value)
+    return result
+
+
+def nonzero(values: Numbers) -> Mask:
+    return values.astype(bool)
+
+
+def sum_by(groups: Indices, values: Numbers, count: int, zero: Number = ZERO) -> Numbers:
+    """The sum of the values (or rows) in each of `count` groups."""
+    totals = filled((count, *values.shape[1:]), zero)
+    if len(groups):
+        order = np.argsort(groups, kind="stable")
+        ordered = groups[order]
+        starts = np.flatnonzero(np.diff(ordered, prepend=-1))
+        totals[ordered[starts]] = np.add.reduceat(values[order], starts)
+    return totals
+
+
+def is_constant(values: Numbers) -> bool:
+    return values.size == 0 or bool((values == values.flat[0]).all())
+
+
+def distinct(values: Numbers) -> tuple[Numbers, Indices]:
+    """The distinct *objects* in an array and the position of each entry among them.
+
+    Models repeat a few numbers many times, and hashing a fraction costs more than most work on it.
+    """
+    identities = np.fromiter(map(id, values.flat), dtype=np.int64, count=values.size)
+    _, first, positions = np.unique(identities, return_index=True, return_inverse=True)
+    return values.ravel()[first], positions.reshape(values.shape)
+
+
+def power_of_two(exponent: int) -> fmpq:
+    return fmpq(fmpz(1) << exponent) if exponent >= 0 else fmpq(1, fmpz(1) << -exponent)
+
+
+def magnitude(value: fmpq) -> int:
+    """An integer within 1 of log₂|value|."""
+    return value.p.bit_length() - value.q.bit_length()
+
+
+def round_down(value: fmpq, bits: int) -> fmpq:
+    """The largest number not above `value` with about `bits` significant binary digits."""
+    unit = power_of_two(magnitude(value) - bits)
+    return (value / unit).floor() * unit
+
+
+def round_up(value: fmpq, bits: int) -> fmpq:
+    return -round_down(-value, bits)
+
+
+def from_float(value: float) -> fmpq:
+    """The exact binary value of a float."""
+    return fmpq(*float(value).as_integer_ratio())
+
+
+def to_float(value: fmpq) -> float:
+    """The nearest float, which is infinite for a fraction out of range."""
+    try:
+        return float(value)
+    except OverflowError:
+        return np.inf if value > 0 else -np.inf
+
+
+def to_floats(values: Numbers) -> Floats:
+    try:
+        return values.astype(float)
+    except OverflowError:
+        return np.array([to_float(value) for value in values.flat]).reshape(values.shape)
