@@ -1,0 +1,280 @@
+"""The bottom layer: a vector or matrix held as numerators over one denominator, with an optional error radius.
+
+Each true entry lies within (numerator ± radius) / denominator. With no radius the block is exact. All arithmetic is
+on integers, so a radius is a proof and not an estimate. A *symbolic* block has rational functions or algebraic numbers
+for numerators. Formulas written on blocks therefore serve fractions, enclosures and parameters alike.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpz, fmpz_mat
+
+from theorems.linalg.numbers import Floats, Number, Numbers, distinct, filled, vector
+
+_LONG_BITS = 4000
+"""Past this length FLINT multiplies faster than Python, the conversions included."""
+bit_lengths = np.frompyfunc(int.bit_length, 1, 1)
+
+
+def integer_parts(values: Numbers) -> tuple[Numbers, Numbers]:
+    """The numerators and denominators of a flat array of fractions, as Python integers."""
+    return vector(map(int, map(attrgetter("p"), values))), vector(map(int, map(attrgetter("q"), values)))
+
+
+def all_rational(values: Numbers) -> bool:
+    return set(map(type, values.flat)) <= {fmpq}
+
+
+def peak_bits(integers: Numbers) -> int:
+    return int(max(integers.max(initial=0), -integers.min(initial=0))).bit_length()
+
+
+def column_peaks(integers: Numbers) -> Numbers:
+    return np.maximum(integers.max(axis=0, keepdims=True, initial=0), -integers.min(axis=0, keepdims=True, initial=0))
+
+
+def to_flint(integers: Numbers) -> fmpz_mat:
+    return fmpz_mat(*integers.shape, integers.ravel().tolist())
+
+
+def from_flint(matrix: fmpz_mat) -> Numbers:
+    return vector(map(int, matrix.entries())).reshape(matrix.nrows(), matrix.ncols())
+
+
+def integer_product(left: Numbers, right: Numbers) -> Numbers:
+    left_bits, right_bits = peak_bits(left), peak_bits(right)
+    if max(left_bits, right_bits, left_bits + right_bits + len(right).bit_length()) <= 53:
+        # Every partial sum is an integer below 2⁵³, so this float product is exact.
+        return (left.astype(float) @ right.astype(float)).astype(np.int64).astype(object)
+    return from_flint(to_flint(left) * to_flint(right))
+
+
+def scaled_floats(integers: Numbers, shift: Any) -> Floats:
+    """integers / 2^shift, for a shift (one, or one per column) that brings them into the range of floats."""
+    dropped = np.maximum(np.asarray(shift) - 900, 0)
+    kept = integers >> dropped.astype(object) if dropped.any() else integers
+    return np.ldexp(kept.astype(float), (dropped - shift).astype(np.int64))
+
+
+def _times(left: Any, right: Any) -> Any:
+    """The elementwise product of integer arrays or integers."""
+    left, right = np.asarray(left, dtype=object), np.asarray(right, dtype=object)
+    if right.size == 1 and right.flat[0] == 1 and right.ndim <= left.ndim:
+        return left[()]
+    if min(peak_bits(part.ravel()[:50]) for part in (left, right)) < _LONG_BITS:
+        return left * right
+    return np.frompyfunc(lambda a, b: int(fmpz(a) * b), 2, 1)(left, right)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    numerators: Numbers
+    denominator: int = 1
+    radius: Numbers | None = None
+    """Broadcasts against the numerators: tall blocks keep one radius for each column."""
+    symbolic: bool = False
+
+    @classmethod
+    def of(cls, values: Numbers, bits: int | None = None) -> "Block":
+        """Exact, unless `bits` is given and the common denominator would be far longer than that."""
+        kinds, positions = distinct(values)
+        if not all_rational(kinds):
+            return cls(values, symbolic=True)
+        tops, bottoms = integer_parts(kinds)
+        common = fmpz(1)
+        for bottom in set(bottoms):
+            common = common.lcm(bottom)
+            if bits is not None and common.bit_length() > 2 * bits:
+                shift = bits + max(0, *(bit_lengths(bottoms) - bit_lengths(tops)))
+                return cls(((tops << shift) // bottoms)[positions], 1 << shift, filled((1,) * values.ndim, 1))
+        return cls((tops * (int(common) // bottoms))[positions], int(common))
+
+    @classmethod
+    def from_floats(cls, values: Floats, bits: int = 52) -> "Block":
+        """An exact block near the floats, with `bits` binary digits in its largest entry."""
+        exponent = int(np.frexp(np.abs(values).max(initial=0))[1])
+        return cls(np.rint(np.ldexp(values, bits - exponent)).astype(np.int64).astype(object)).shifted(exponent - bits)
+
+    @classmethod
+    def identity(cls, size: int) -> "Block":
+        return cls(np.eye(size, dtype=np.int64).astype(object))
+
+    @classmethod
+    def beside(cls, blocks: Sequence["Block"]) -> "Block":
+        """Vectors and matrices side by side."""
+        parts = _aligned([block.column if block.numerators.ndim == 1 else block for block in blocks])
+        radius = None
+        if not all(part.exact for part in parts):
+            radius = np.hstack([part.radii for part in parts])
+        symbolic = any(part.symbolic for part in parts)
+        return cls(np.hstack([part.numerators for part in parts]), parts[0].denominator, radius, symbolic)
+
+    @property
+    def exact(self) -> bool:
+        return self.radius is None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.numerators.shape
+
+    @property
+    def radii(self) -> Numbers:
+        return np.broadcast_to(np.array(0, dtype=object) if self.radius is None else self.radius, self.shape)
+
+    @property
+    def column(self) -> "Block":
+        return self._rearranged(lambda part: part.reshape(-1, 1))
+
+    @property
+    def T(self) -> "Block":
+        return self._rearranged(np.transpose)
+
+    def _rearranged(self, change: Any) -> "Block":
+        radius = None if self.radius is None else change(self.radius)
+        return Block(change(self.numerators), self.denominator, radius, self.symbolic)
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+    def __getitem__(self, index: Any) -> "Block":
+        radius = None if self.radius is None else self.radii[index]
+        return Block(self.numerators[index], self.denominator, radius, self.symbolic)
+
+    def __neg__(self) -> "Block":
+        return Block(-self.numerators, self.denominator, self.radius, self.symbolic)
+
+    def __add__(self, other: "Block") -> "Block":
+        left, right = _aligned([self, other])
+        radius = _total(left.radius, right.radius)
+        return Block(left.numerators + right.numerators, left.denominator, radius, left.symbolic or right.symbolic)
+
+    def __sub__(self, other: "Block") -> "Block":
+        return self + -other
+
+    def __mul__(self, other: "Block") -> "Block":
+        """Elementwise, with NumPy's broadcasting."""
+        denominator = _times(self.denominator, other.denominator)
+        if self.symbolic or other.symbolic:
+            return Block(self.numerators * other.numerators, denominator, symbolic=True)
+        radius = _total(
+            None if self.radius is None else self.radius * _total(column_peaks(other.numerators), other.radius),
+            None if other.radius is None else other.radius * column_peaks(self.numerators),
+        )
+        return Block(_times(self.numerators, other.numerators), denominator, radius)
+
+    def __matmul__(self, other: "Block") -> "Block":
+        if other.numerators.ndim == 1:
+            return (self @ other.column)._rearranged(np.ravel)
+        denominator = _times(self.denominator, other.denominator)
+        if self.symbolic or other.symbolic:
+            return Block(self.numerators @ other.numerators, denominator, symbolic=True)
+        inner = len(other)
+        radius = _total(
+            None if self.radius is None else _spread(self.radius, abs(other.numerators), inner),
+            None if other.radius is None else _spread(abs(self.numerators), other.radius, inner),
+            None if self.radius is None or other.radius is None else _spread(self.radius, other.radius, inner),
+        )
+        return Block(integer_product(self.numerators, other.numerators), denominator, radius)
+
+    def shifted(self, exponent: int) -> "Block":
+        """This block times 2^exponent."""
+        if exponent >= 0:
+            return self * Block(vector([1 << exponent]))
+        return Block(self.numerators, self.denominator << -exponent, self.radius, self.symbolic)
+
+    def normalized(self) -> "Block":
+        """A vector whose true entries are non-negative, divided by their sum."""
+        total = self.numerators.sum()
+        if self.symbolic:
+            return Block(self.numerators / total, symbolic=True)
+        if self.radius is None:
+            return Block(self.numerators, total)
+        # The true sum is total ± Σ radii, and no true entry exceeds the true sum.
+        return Block(self.numerators, total, self.radius + self.radii.sum())
+
+    def reduced(self) -> "Block":
+        """An exact block in lowest terms."""
+        if self.symbolic or not self.exact:
+            return self
+        common = fmpz(self.denominator)
+        for numerator in self.numerators.flat:
+            common = common.gcd(numerator)
+            if common == 1:
+                return self
+        return Block(np.frompyfunc(lambda top: int(top // common), 1, 1)(self.numerators), int(self.denominator // common))
+
+    @property
+    def magnitude(self) -> int:
+        """An integer within 1 of log₂ of the largest entry."""
+        return peak_bits(self.numerators) - self.denominator.bit_length()
+
+    def rounded(self, bits: int) -> "Block":
+        """An enclosure whose largest numerator has about `bits` binary digits; unchanged if it is no longer."""
+        longest = max(peak_bits(self.numerators), 0 if self.radius is None else peak_bits(self.radius))
+        if min(longest, self.denominator.bit_length()) <= bits:
+            return self
+        shift = max(bits + self.denominator.bit_length() - longest, 0)
+        top, bottom = fmpz(1) << shift, fmpz(self.denominator)
+        scale = np.frompyfunc(lambda integer: int(top * integer // bottom), 1, 1)
+        radius = filled((1,) * len(self.shape), 1) if self.radius is None else scale(self.radius) + 2
+        return Block(scale(self.numerators), 1 << shift, radius)
+
+    def midpoint(self) -> "Block":
+        return Block(self.numerators, self.denominator)
+
+    def values(self) -> Numbers:
+        """The entries of an exact block, or the midpoints of an enclosure."""
+        if self.symbolic:
+            return self.numerators * fmpq(1, self.denominator)
+        bottom = fmpz(self.denominator)
+        return vector(fmpq(top, bottom) for top in self.numerators.flat).reshape(self.shape)
+
+    def bounds(self) -> tuple[Numbers, Numbers]:
+        low, high = (Block(self.numerators + sign * self.radii, self.denominator) for sign in (-1, 1))
+        return low.values(), high.values()
+
+    def floats(self, exponent: int = 0) -> Floats:
+        """Floats near the entries divided by 2^exponent. They propose and draw; they never decide."""
+        top_bits, bottom_bits = peak_bits(self.numerators), self.denominator.bit_length()
+        ratios = scaled_floats(self.numerators, top_bits) / scaled_floats(vector([self.denominator]), bottom_bits)[0]
+        with np.errstate(over="ignore"):
+            return np.ldexp(ratios, top_bits - bottom_bits - exponent)
+
+    def may_be_zero(self) -> bool:
+        """For an exact block, whether it is zero."""
+        if self.radius is None:
+            return not self.numerators.astype(bool).any()
+        return bool((abs(self.numerators) <= self.radius).all())
+
+
+def scalar(value: Number) -> Block:
+    return Block.of(vector([value]))
+
+
+def _total(*radii: Any) -> Any:
+    present = [radius for radius in radii if radius is not None]
+    return sum(present[1:], present[0]) if present else None
+
+
+def _spread(left: Numbers, right: Numbers, inner: int) -> Numbers:
+    """left @ right for non-negative matrices, either of which may be constant along the inner dimension."""
+    if left.shape[1] == 1:
+        return left * (right.sum(axis=0, keepdims=True) if len(right) == inner else right * inner)
+    return left.sum(axis=1, keepdims=True) * right if len(right) == 1 else integer_product(left, right)
+
+
+def _aligned(blocks: Sequence[Block]) -> list[Block]:
+    common = fmpz(1)
+    for block in blocks:
+        common = common.lcm(block.denominator)
+    aligned = []
+    for block in blocks:
+        factor = int(common // block.denominator)
+        numerators = block.numerators * factor if block.symbolic else _times(block.numerators, factor)
+        radius = None if block.radius is None else block.radius * factor
+        aligned.append(Block(numerators, int(common), radius, block.symbolic))
+    return aligned

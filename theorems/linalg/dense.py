@@ -1,0 +1,90 @@
+"""Square systems of the size of the features, whose entries may run to many thousands of digits."""
+
+import numpy as np
+from flint import arb_mat, fmpq_mat, fmpz, fmpz_mat
+
+from theorems.errors import UndecidedError
+from theorems.linalg.balls import from_balls, precision, to_balls
+from theorems.linalg.block import Block, from_flint, peak_bits, to_flint
+from theorems.linalg.numbers import Numbers, vector
+from theorems.linalg.reconstruction import precisions, rationalize
+from theorems.linalg.spaces import eliminate, has_full_column_rank
+
+_LIFTING_FROM_BITS = 600
+
+
+def solve(matrix: Block, right: Block) -> Block | None:
+    """The x with matrix @ x = right, or None if the matrix is singular. Enclosures that cannot tell raise."""
+    if len(right.shape) == 1:
+        solution = solve(matrix, right.column)
+        return None if solution is None else solution[:, 0]
+    size = len(matrix)
+    if not size:
+        return right.midpoint()
+    if matrix.symbolic or right.symbolic:
+        reduced, pivots = eliminate(Block.beside([matrix, right]).values())
+        return Block.of(reduced[:, size:]) if pivots == list(range(size)) else None
+    if not (matrix.exact and right.exact):
+        return _enclosed(matrix, right)
+    system = Block.beside([matrix, right]).numerators
+    left, target = system[:, :size], system[:, size:]
+    if not has_full_column_rank(left) and to_flint(left).rank() < size:
+        return None
+    if not target.astype(bool).any():
+        return Block(target)
+    lifted = _lifted(left, target) if size > 3 and peak_bits(left) > _LIFTING_FROM_BITS else None
+    return solve_with_flint(left, target) if lifted is None else lifted
+
+
+def solve_with_flint(matrix: Numbers, right: Numbers) -> Block:
+    numerators, denominator = fmpq_mat(to_flint(matrix)).solve(fmpq_mat(to_flint(right))).numer_denom()
+    return Block(from_flint(numerators), int(denominator))
+
+
+def _enclosed(matrix: Block, right: Block) -> Block:
+    known = max(peak_bits(part.numerators) - peak_bits(part.radii) for part in (matrix, right) if not part.exact)
+    with precision(max(known, 0) + 64):
+        try:
+            return from_balls(to_balls(matrix).solve(to_balls(right), algorithm="precond"))
+        except ZeroDivisionError:
+            raise UndecidedError("whether a matrix is singular") from None
+
+
+def _lifted(matrix: Numbers, right: Numbers) -> Block | None:
+    """Refinement whose steps are as long as the entries, where FLINT's solvers would take one word at a time."""
+    step = max(peak_bits(matrix) // 2, 256)
+    left, residual = to_flint(matrix), to_flint(right)
+    inverse, exponent = _approximate_inverse(matrix, step + max(peak_bits(right) - peak_bits(matrix), 0))
+    digits: list[Numbers] = []
+    longest = 2 * sum(peak_bits(row) + len(row).bit_length() // 2 for row in matrix)
+    for bits in precisions(longest):
+        while len(digits) * step < bits:
+            digit = [entry >> (exponent - step) for entry in (inverse * residual).entries()]
+            residual = residual * (fmpz(1) << step) - left * fmpz_mat(*right.shape, digit)
+            digits.append(vector(digit).reshape(right.shape))
+        solution = rationalize(_joined(digits, step), len(digits) * step)
+        if solution is not None and left * to_flint(solution.numerators) == to_flint(right) * solution.denominator:
+            return solution
+    return None
+
+
+def _approximate_inverse(matrix: Numbers, accuracy: int) -> tuple[fmpz_mat, int]:
+    """Integers that, over 2^exponent, invert a nonsingular matrix to `accuracy` bits."""
+    size, margin = len(matrix), 128
+    identity = to_flint(np.eye(size, dtype=np.int64))
+    while True:
+        with precision(accuracy + margin):
+            balls = to_balls(Block(matrix)).mid()
+            guess = balls.solve(arb_mat(identity), nonstop=True, algorithm="approx")
+            error = (guess.mid() * balls - arb_mat(identity)).entries()
+            if all(abs(entry) * (fmpz(size) << (accuracy + 64)) < 1 for entry in error):
+                inverse = from_balls(guess.mid())
+                return to_flint(inverse.numerators), inverse.denominator.bit_length() - 1
+        margin *= 4
+
+
+def _joined(digits: list[Numbers], step: int) -> Numbers:
+    if len(digits) == 1:
+        return digits[0]
+    half = len(digits) // 2
+    return (_joined(digits[:half], step) << (step * (len(digits) - half))) + _joined(digits[half:], step)

@@ -1,0 +1,145 @@
+"""Solving (I − N) x = y and its transpose for a sparse N: exactly, symbolically, or within a proved error."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from theorems.errors import ConsistencyError, UndecidedError
+from theorems.linalg import dense
+from theorems.linalg.block import Block, bit_lengths, column_peaks, peak_bits, scaled_floats
+from theorems.linalg.floating import FloatSolver
+from theorems.linalg.lifting import Lifter
+from theorems.linalg.numbers import ONE, Numbers, filled
+from theorems.linalg.reconstruction import precisions, rationalize
+from theorems.linalg.sparse import Sparse
+
+_FLINT_UP_TO = 40
+_FLINT_FALLBACK_UP_TO = 4000
+_LIFTING_ENTRY_BITS = 900
+_SPARE_BITS = 192
+_WIDE_FROM = 200_000
+_WIDE_DISCOUNT_BITS = 64
+"""A wide, tall right-hand side is solved to this many fewer bits: at first, what one float solve gives."""
+
+
+class Resolvent:
+    """(I − N)⁻¹, which must exist. With `bits`, solutions are enclosures of about that precision, and N must be ≥ 0."""
+
+    def __init__(self, matrix: Sparse, bits: int | None = None) -> None:
+        self.system = matrix.identity_minus()
+        self.bits = bits
+        self.trivial = not len(matrix.rows)
+        self._inverse_norms: dict[bool, tuple[int, int]] = {}
+
+    def solve(self, right: Block, transposed: bool = False) -> Block:
+        if self.trivial or (right.exact and right.may_be_zero()):
+            return right
+        if len(right.shape) == 1:
+            return self.solve(right.column, transposed)[:, 0]
+        if self.system.symbolic or right.symbolic:
+            solution = dense.solve(Block.of((self.system.T if transposed else self.system).dense() * ONE), right)
+            assert solution is not None
+            return solution
+        # With A = S(I − N) in integers, x = A⁻¹Sy, and for the transpose x = SA⁻ᵀy.
+        scales = Block(self.system.integer_form[1]).column
+        right = right if transposed else right * scales
+        solution = self._exactly(right, transposed) if self.bits is None else self._enclosed(right, transposed, self.bits)
+        return (solution * scales if transposed else solution).reduced()
+
+    def _integers(self, transposed: bool) -> Sparse:
+        matrix = self.system.integer_form[0]
+        return matrix.T if transposed else matrix
+
+    @cached_property
+    def _exponent(self) -> int:
+        return peak_bits(self._integers(False).values)
+
+    @cached_property
+    def _floats(self) -> FloatSolver:
+        matrix = self._integers(False)
+        return FloatSolver(matrix.with_values(scaled_floats(matrix.values, self._exponent)))
+
+    def _exactly(self, right: Block, transposed: bool) -> Block:
+        matrix, solution = self._integers(transposed), None
+        if matrix.size > _FLINT_UP_TO and self._exponent < _LIFTING_ENTRY_BITS:
+            try:
+                solution = self._lifted(right.numerators, transposed)
+            except UndecidedError:
+                if matrix.size > _FLINT_FALLBACK_UP_TO:
+                    raise
+        if solution is None or not self._solves(solution, right.numerators, transposed):
+            solution = dense.solve(Block(matrix.dense()), Block(right.numerators))
+            if solution is None or not self._solves(solution, right.numerators, transposed):
+                raise ConsistencyError("an exact solution does not multiply back")
+        return solution * Block(filled(1, 1), right.denominator)
+
+    def _solves(self, solution: Block, right: Numbers, transposed: bool) -> bool:
+        image = self._integers(transposed).integer_product(solution.numerators)
+        return bool((image == (Block(right) * Block(filled(1, solution.denominator))).numerators).all())
+
+    def _lifter(self, right: Numbers, transposed: bool) -> Lifter:
+        return Lifter(self._integers(transposed), partial(self._floats.solve, transposed=transposed), self._exponent, right)
+
+    @cached_property
+    def _denominator(self) -> int:
+        """The denominator of one generic solution, which clears every other but for a small factor."""
+        probe = np.random.default_rng(0).integers(1 << 16, size=(self.system.size, 1)).astype(object)
+        lifter = self._lifter(probe, transposed=False)
+        for bits in precisions(2 * self._floats.determinant_bits(self._exponent)):
+            approximations, precision = lifter.approximation(bits)
+            solution = rationalize(approximations, precision)
+            if solution is not None and self._solves(solution, probe, transposed=False):
+                return solution.denominator
+        raise UndecidedError("the denominator of an exact solution")
+
+    def _lifted(self, right: Numbers, transposed: bool) -> Block | None:
+        cleared = (Block(right) * Block(filled(1, self._denominator))).numerators
+        solution = rationalize(*self._lifter(cleared, transposed).approximation(_SPARE_BITS))
+        return None if solution is None else Block(solution.numerators, solution.denominator * self._denominator)
+
+    def _enclosed(self, right: Block, transposed: bool, bits: int) -> Block:
+        if right.shape[1] > 1 and right.numerators.size > _WIDE_FROM:
+            bits -= _WIDE_DISCOUNT_BITS
+        lengths = [length for length in bit_lengths(column_peaks(right.numerators)).flat if length]
+        shift = max(bits + self._exponent + self.system.size.bit_length() + 4 - min(lengths, default=0), 0)
+        solution, residual = self._refined(right.numerators << shift, transposed, bits)
+        slack = column_peaks(residual) + (0 if right.radius is None else right.radius.max(axis=0, keepdims=True) << shift)
+        top, bottom = self._inverse_norm(transposed)
+        return Block(solution, right.denominator << shift, -(-slack * top // bottom))
+
+    def _refined(self, right: Numbers, transposed: bool, bits: int) -> tuple[Numbers, Numbers]:
+        """An integer x whose exact residual is `bits` shorter than the right-hand side, and that residual."""
+        matrix, residual = self._integers(transposed), right
+        solution = filled(right.shape, 0)
+        lengths = bit_lengths(column_peaks(right))[0].astype(np.int64)
+        wanted = np.maximum(lengths - bits, 0)
+        stalls = 0
+        while (open_ := lengths > wanted).any():
+            step = self._floats.solve(scaled_floats(residual, lengths) * open_, transposed)
+            exponents = np.frexp(np.abs(step).max(axis=0))[1]
+            mantissas = np.rint(np.ldexp(step, 52 - exponents)).astype(np.int64)
+            shifts = lengths + exponents - 52 - self._exponent
+            mantissas = (mantissas >> np.clip(-shifts, 0, 63)).astype(object)
+            shifts = np.maximum(shifts, 0).astype(object)
+            solution = solution + (mantissas << shifts)
+            residual = residual - (matrix.integer_product(mantissas) << shifts)
+            before, lengths = lengths, bit_lengths(column_peaks(residual))[0].astype(np.int64)
+            stalls += bool((lengths > before - 2)[open_].all())
+            if stalls > 2:
+                raise UndecidedError("a linear system too ill-conditioned for floats")
+        return solution, residual
+
+    def _inverse_norm(self, transposed: bool) -> tuple[int, int]:
+        """A fraction that bounds ‖A⁻¹‖∞.
+
+        A has no positive entry off its diagonal. If u > 0 and Au ≥ c > 0, then A⁻¹ ≥ 0 and so A⁻¹1 ≤ u / c.
+        """
+        if transposed not in self._inverse_norms:
+            ones = filled((self.system.size, 1), 1 << (self._exponent + 64))
+            positive, residual = self._refined(ones, transposed, bits=4)
+            least = (ones - residual).min()
+            off_diagonal = self.system.values[self.system.rows != self.system.columns]
+            if positive.min() <= 0 or least <= 0 or (off_diagonal > 0).any():
+                raise UndecidedError("a bound on the error of a linear solve")
+            self._inverse_norms[transposed] = positive.max(), least
+        return self._inverse_norms[transposed]
