@@ -67,7 +67,9 @@ class MeanDynamics:
             return None
         found = modes(self.restricted, self.stability.bits)
         direction = self.space.basis.floats().T @ found.direction
-        return Modes(found.eigenvalues, found.growth, found.frequency, direction / direction[np.abs(direction).argmax()])
+        return Modes(
+            found.eigenvalues, found.growth, found.frequency, direction / direction[np.abs(direction).argmax()]
+        )
 
     @cached_property
     def fixed_points(self) -> FixedPoints:

@@ -1,11 +1,11 @@
 """The quantities of the projected equation. Each formula stands once, and works on exact, enclosed and symbolic blocks.
 
-    d                       the stationary distribution of the behaviour chain, or the given weighting
-    v = (I − K)⁻¹ r̄         the true values
-    f = (I − Kᵀ)⁻¹ (d∘i)    the follow-on weights
-    m = Λ(d∘i) + (I − Λ)f   the emphasis, the diagonal of M̄ (Yu 2015)
-    C = Φᵀ diag(w) (I − KΛ)⁻¹ (K − I) Φ
-    b = Φᵀ diag(w) (I − KΛ)⁻¹ r̄          with w = d for TD (Yu 2010, eq. 7) and w = m for ETD
+d                       the stationary distribution of the behaviour chain, or the given weighting
+v = (I − K)⁻¹ r̄         the true values
+f = (I − Kᵀ)⁻¹ (d∘i)    the follow-on weights
+m = Λ(d∘i) + (I − Λ)f   the emphasis, the diagonal of M̄ (Yu 2015)
+C = Φᵀ diag(w) (I − KΛ)⁻¹ (K − I) Φ
+b = Φᵀ diag(w) (I − KΛ)⁻¹ r̄          with w = d for TD (Yu 2010, eq. 7) and w = m for ETD
 """
 
 from functools import cached_property
@@ -13,9 +13,8 @@ from functools import cached_property
 import numpy as np
 
 from theorems.graphs import Graph
-from theorems.linalg import dense
 from theorems.linalg.block import Block
-from theorems.linalg.numbers import ONE, Mask, Numbers, filled, nonzero, to_floats
+from theorems.linalg.numbers import Mask, Numbers, filled, nonzero, to_floats
 from theorems.linalg.resolvent import Resolvent
 from theorems.linalg.spaces import RowSpace, row_space
 from theorems.linalg.sparse import Sparse
@@ -50,7 +49,6 @@ class Quantities:
     def __init__(self, model: FiniteModel, bits: int | None = None, weighting: Block | None = None) -> None:
         self.model = model
         self.bits = bits
-        self.methods = model.methods
         self._spaces: dict[bytes, RowSpace] = {}
         if weighting is not None:
             self.weighting = weighting
@@ -67,10 +65,24 @@ class Quantities:
         return Block.of(self.model.initial_weights)
 
     @cached_property
+    def _rewards(self) -> Block:
+        return self._block(self.model.expected_reward)
+
+    @property
+    def _lambdas(self) -> Numbers:
+        return self.model.lambda_
+
+    @cached_property
     def discounted_chain(self) -> Sparse:
         """K."""
         edges = self.model.edges
         return Sparse.summing(self.model.size, edges.source, edges.destination, self.model.flow)
+
+    @cached_property
+    def traced_chain(self) -> Sparse:
+        """KΛ."""
+        chain = self.discounted_chain
+        return Sparse.summing(chain.size, chain.rows, chain.columns, chain.values * self._lambdas[chain.columns])
 
     @cached_property
     def _resolvent(self) -> Resolvent:
@@ -82,12 +94,8 @@ class Quantities:
         return stationary_distribution(self.model, self.bits) if given is None else self._block(given)
 
     @cached_property
-    def true_values(self) -> Block | None:
-        """None only for a linear system whose I − A is singular."""
-        rewards = self._block(self.model.expected_reward)
-        if self.model.form == "linear system":
-            return dense.solve(Block.of(self.discounted_chain.identity_minus().dense() * ONE), rewards)
-        return self._resolvent.solve(rewards)
+    def true_values(self) -> Block:
+        return self._resolvent.solve(self._rewards)
 
     @cached_property
     def _weighted_interest(self) -> Block:
@@ -99,7 +107,7 @@ class Quantities:
 
     @cached_property
     def emphasis(self) -> Block:
-        lambda_ = self.model.lambda_
+        lambda_ = self._lambdas
         return (self._block(lambda_) * self._weighted_interest + self._block(1 - lambda_) * self.follow_on).reduced()
 
     def weights(self, method: Method) -> Block:
@@ -108,20 +116,22 @@ class Quantities:
     @cached_property
     def _returns(self) -> tuple[Block, Block]:
         """(I − KΛ)⁻¹(K − I)Φ and (I − KΛ)⁻¹r̄, which both methods share."""
-        chain, lambda_ = self.discounted_chain, self.model.lambda_
-        traced = Sparse.summing(chain.size, chain.rows, chain.columns, chain.values * lambda_[chain.columns])
-        resolvent = Resolvent(traced, self.bits)
+        chain = self.discounted_chain
+        resolvent = Resolvent(self.traced_chain, self.bits)
         differences = chain.times(self.features, self.bits) - self.features
-        return resolvent.solve(differences), resolvent.solve(self._block(self.model.expected_reward))
+        return resolvent.solve(differences), resolvent.solve(self._rewards)
+
+    def _weighted(self, weights: Block, operand: Block) -> Block:
+        return weights.column * operand
 
     def weighted_products(self, weights: Block, *operands: Block) -> list[Block]:
         """Φᵀ diag(weights) operand, for each operand."""
-        weighted = (weights.column * self.features).T
+        weighted = self._weighted(weights, self.features).T
         return [weighted @ operand for operand in operands]
 
     def weighted_square(self, values: Block) -> Block:
         """Σ d v², as a block with one entry."""
-        return (self.weighting * values).column.T @ values
+        return self._weighted(self.weighting, values.column).T @ values
 
     def equation(self, method: Method) -> tuple[Block, Block]:
         """C and b."""

@@ -205,7 +205,9 @@ class Block:
             common = common.gcd(numerator)
             if common == 1:
                 return self
-        return Block(np.frompyfunc(lambda top: int(top // common), 1, 1)(self.numerators), int(self.denominator // common))
+        return Block(
+            np.frompyfunc(lambda top: int(top // common), 1, 1)(self.numerators), int(self.denominator // common)
+        )
 
     @property
     def magnitude(self) -> int:

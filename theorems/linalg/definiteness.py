@@ -38,7 +38,9 @@ def definiteness(matrix: Block, space: RowSpace | None = None) -> Definiteness:
         space = row_space(matrix)
         inner = strict_definiteness(matrix[np.ix_(space.pivots, space.pivots)])
     else:
-        inner = strict_definiteness(matrix[np.ix_(space.pivots, space.pivots)], _ATTEMPTS_BEFORE_RANK if matrix.exact else None)
+        inner = strict_definiteness(
+            matrix[np.ix_(space.pivots, space.pivots)], _ATTEMPTS_BEFORE_RANK if matrix.exact else None
+        )
         if inner is None:
             return definiteness(matrix)
     assert inner is not None
@@ -55,7 +57,9 @@ def strict_definiteness(matrix: Block, attempts: int | None = None) -> Definiten
     """Show a matrix definite or find a negative direction. With no limit on attempts, it must not be singular."""
     basis = Block.identity(len(matrix))
     for attempt in count() if attempts is None else range(attempts):
-        shortened = Block(matrix.numerators, 1 << peak_bits(matrix.numerators), matrix.radius).rounded(128 * (attempt + 1))
+        shortened = Block(matrix.numerators, 1 << peak_bits(matrix.numerators), matrix.radius).rounded(
+            128 * (attempt + 1)
+        )
         congruent = basis.T @ shortened @ basis if attempt else shortened
         diagonal, radii = congruent.numerators.diagonal(), congruent.radii.diagonal()
         if (diagonal + radii < 0).any():

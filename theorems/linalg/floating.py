@@ -14,14 +14,13 @@ _ALWAYS_FACTOR_UP_TO = 4000
 _WIDEST_FRONT = 4000
 _QUICK_ITERATIONS = 60
 _PATIENT_ITERATIONS = 5000
-_TOLERANCE = 1e-13
 
 
 class FloatSolver:
     """A dense inverse when small; otherwise iteration if it converges quickly, or sparse LU if that stays sparse."""
 
-    def __init__(self, matrix: Sparse) -> None:
-        self.matrix = matrix
+    def __init__(self, matrix: Sparse, tolerance: float = 1e-13) -> None:
+        self.matrix, self.tolerance = matrix, tolerance
         self.iterate = matrix.size > _ALWAYS_FACTOR_UP_TO
 
     def solve(self, right: Floats, transposed: bool = False) -> Floats:
@@ -41,11 +40,11 @@ class FloatSolver:
             return (self._inverse.T if transposed else self._inverse) @ right
         if self.iterate:
             operator = (self.matrix.T if transposed else self.matrix).compressed
-            solution, converged = _bicgstab(operator, right, _QUICK_ITERATIONS)
+            solution, converged = _bicgstab(operator, right, self.tolerance, _QUICK_ITERATIONS)
             if converged:
                 return solution
             if self._fills_in:
-                return _bicgstab(operator, right, _PATIENT_ITERATIONS)[0]
+                return _bicgstab(operator, right, self.tolerance, _PATIENT_ITERATIONS)[0]
             self.iterate = False
         return self._factors.solve(right, trans="T" if transposed else "N")
 
@@ -79,7 +78,7 @@ class FloatSolver:
         return bool(np.abs(banded.row - banded.col).max() > _WIDEST_FRONT)
 
 
-def _bicgstab(operator: Any, right: Floats, iterations: int) -> tuple[Floats, bool]:
+def _bicgstab(operator: Any, right: Floats, tolerance: float, iterations: int) -> tuple[Floats, bool]:
     from scipy.sparse.linalg import bicgstab
 
     solution = np.zeros_like(right)
@@ -88,7 +87,9 @@ def _bicgstab(operator: Any, right: Floats, iterations: int) -> tuple[Floats, bo
     converged = True
     for index, column in enumerate(np.ascontiguousarray(right.T)):
         if size := np.abs(column).max():
-            found, status = bicgstab(operator, column / size, x0=generic / len(right), rtol=_TOLERANCE, maxiter=iterations)
+            found, status = bicgstab(
+                operator, column / size, x0=generic / len(right), rtol=tolerance, maxiter=iterations
+            )
             solution[:, index] = found * size
             converged &= status == 0 or np.abs(operator @ found - column / size).max() < 1e-9
             if not converged and iterations == _QUICK_ITERATIONS:

@@ -43,7 +43,9 @@ class Resolvent:
         # With A = S(I − N) in integers, x = A⁻¹Sy, and for the transpose x = SA⁻ᵀy.
         scales = Block(self.system.integer_form[1]).column
         right = right if transposed else right * scales
-        solution = self._exactly(right, transposed) if self.bits is None else self._enclosed(right, transposed, self.bits)
+        solution = (
+            self._exactly(right, transposed) if self.bits is None else self._enclosed(right, transposed, self.bits)
+        )
         return (solution * scales if transposed else solution).reduced()
 
     def _integers(self, transposed: bool) -> Sparse:
@@ -78,7 +80,9 @@ class Resolvent:
         return bool((image == (Block(right) * Block(filled(1, solution.denominator))).numerators).all())
 
     def _lifter(self, right: Numbers, transposed: bool) -> Lifter:
-        return Lifter(self._integers(transposed), partial(self._floats.solve, transposed=transposed), self._exponent, right)
+        return Lifter(
+            self._integers(transposed), partial(self._floats.solve, transposed=transposed), self._exponent, right
+        )
 
     @cached_property
     def _denominator(self) -> int:
@@ -103,7 +107,9 @@ class Resolvent:
         lengths = [length for length in bit_lengths(column_peaks(right.numerators)).flat if length]
         shift = max(bits + self._exponent + self.system.size.bit_length() + 4 - min(lengths, default=0), 0)
         solution, residual = self._refined(right.numerators << shift, transposed, bits)
-        slack = column_peaks(residual) + (0 if right.radius is None else right.radius.max(axis=0, keepdims=True) << shift)
+        slack = column_peaks(residual) + (
+            0 if right.radius is None else right.radius.max(axis=0, keepdims=True) << shift
+        )
         top, bottom = self._inverse_norm(transposed)
         return Block(solution, right.denominator << shift, -(-slack * top // bottom))
 

@@ -174,4 +174,9 @@ def modes(matrix: Block, bits: int = _FLOAT_BITS) -> Modes:
     leading = max(range(len(parts)), key=parts.__getitem__)
     unit = power_of_two(exponent)
     scale = float(unit) if abs(magnitude(unit)) < 1000 else np.nan
-    return Modes(values.astype(complex) * scale, parts[leading][0] * unit, abs(parts[leading][1]) * unit, vectors[:, leading] + 0j)
+    return Modes(
+        values.astype(complex) * scale,
+        parts[leading][0] * unit,
+        abs(parts[leading][1]) * unit,
+        vectors[:, leading] + 0j,
+    )

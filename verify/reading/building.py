@@ -1,6 +1,5 @@
 """A spec and values for its parameters to the edge list that the mathematics works on. Values are validated here."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -77,7 +76,9 @@ class _Builder:
     def _per_state(self, entries: Numbers, key: str, at_most_one: bool = True) -> Numbers:
         one_for_all = len(distinct(entries)[0]) == 1
         width = entries.size // len(entries)
-        return self._in_range(entries, lambda at: key if one_for_all else f"{key}: {self.states.at(at // width)}", at_most_one)
+        return self._in_range(
+            entries, lambda at: key if one_for_all else f"{key}: {self.states.at(at // width)}", at_most_one
+        )
 
     def _stochastic(self, table: Triples, key: str, columns: Names, needed: Mask) -> Triples:
         values = self._in_range(
@@ -181,19 +182,27 @@ class _Builder:
         rows, actions = process.transitions, process.actions
 
         def place(key: str) -> Place:
-            return lambda at: f"transitions: row {at + 1} ({self.states.at(rows.state[at])}, {actions.at(rows.action[at])}): {key}"
+            return lambda at: (
+                f"transitions: row {at + 1} ({self.states.at(rows.state[at])}, {actions.at(rows.action[at])}): {key}"
+            )
 
         probability = self._in_range(rows.probability, place("probability"))
-        pairs, first, pair_of_row = np.unique(rows.state * len(actions) + rows.action, return_index=True, return_inverse=True)
+        pairs, first, pair_of_row = np.unique(
+            rows.state * len(actions) + rows.action, return_index=True, return_inverse=True
+        )
         _require_sums(
             pair_of_row,
             probability,
             np.ones(len(pairs), dtype=bool),
-            lambda pair: f"transitions: {self.states.at(rows.state[first[pair]])}, {actions.at(rows.action[first[pair]])}",
+            lambda pair: (
+                f"transitions: {self.states.at(rows.state[first[pair]])}, {actions.at(rows.action[first[pair]])}"
+            ),
         )
         own_discount = self._in_range(rows.discount, place("discount"))
         for at in np.flatnonzero(rows.terminal & nonzero(own_discount))[:1]:
-            raise InputError(f"{place('discount')(at)}: a terminal transition has discount 0. Remove one of the two keys.")
+            raise InputError(
+                f"{place('discount')(at)}: a terminal transition has discount 0. Remove one of the two keys."
+            )
         discount = np.where(rows.has_discount | rows.terminal, own_discount, self._discounts()[rows.next])
         reward = self._bound(rows.reward, place("reward"))
         edges = Edges(rows.state, rows.next, probability, probability, reward, discount, rows.action)
@@ -204,7 +213,9 @@ class _Builder:
         if not terminal.any():
             return edges
         if self.spec.start is None and self.spec.weighting is None:
-            raise InputError("`start` is missing. A terminal transition restarts from it: give a state or a distribution.")
+            raise InputError(
+                "`start` is missing. A terminal transition restarts from it: give a state or a distribution."
+            )
         if self.spec.weighting is not None:
             # No trajectory is followed, and nothing is carried over a discount of 0, so any destination will do.
             return replace(edges, destination=np.where(terminal, edges.source, edges.destination))
@@ -295,5 +306,9 @@ def _require_sums(rows: Indices, values: Numbers, needed: Mask, place: Place) ->
         if not total:
             raise InputError(f"{place(row)}: no probabilities are given. Give some that sum to 1.")
         nearly = 49 < 50 * total < 51
-        advice = "Write repeating decimals as fractions, such as 1/3." if nearly else "Correct them; they are never rescaled."
+        advice = (
+            "Write repeating decimals as fractions, such as 1/3."
+            if nearly
+            else "Correct them; they are never rescaled."
+        )
         raise InputError(f"{place(row)}: the probabilities sum to {_short(total)}, not 1. {advice}")

@@ -42,7 +42,9 @@ def read_chains(document: Mapping[str, Any], states: Names, reader: EntryReader)
     def chain(raw: Any, key: str) -> Triples:
         return _table(raw, key, states, states, reader, stochastic=True)
 
-    behavior = chain(required(document, "behavior_chain", "Give a row of probabilities for each state."), "behavior_chain")
+    behavior = chain(
+        required(document, "behavior_chain", "Give a row of probabilities for each state."), "behavior_chain"
+    )
     rewards = document.get("rewards", 0)
     rows = list(rewards.values()) if isinstance(rewards, Mapping) else rewards
     if hasattr(rows, "tocoo") or (is_list(rows := plain(rows)) and any(_is_row(row) for row in rows)):
@@ -79,7 +81,9 @@ def _is_row(raw: Any) -> bool:
 
 def _targets(document: Mapping[str, Any], key: str, read: Callable[[Any, str], Triples]) -> dict[str, Triples]:
     if "targets" not in document:
-        return {DEFAULT_TARGET: read(required(document, key, "Give what is to be evaluated, or several `targets`."), key)}
+        return {
+            DEFAULT_TARGET: read(required(document, key, "Give what is to be evaluated, or several `targets`."), key)
+        }
     if key in document:
         raise InputError(f"`{key}` and `targets` are both given. Keep one.")
     named = document["targets"]
@@ -184,7 +188,9 @@ def _transitions(columns: Mapping[str, Any], states: Names, actions: Names, read
         state=state,
         action=action,
         next=np.where(has_next, following, NO_STATE),
-        probability=reader.probabilities(_with_default(columns["probability"], "1"), rows, place("probability"), pair_place),
+        probability=reader.probabilities(
+            _with_default(columns["probability"], "1"), rows, place("probability"), pair_place
+        ),
         reward=reader.numbers(_with_default(columns["reward"], "0"), place("reward")),
         discount=reader.numbers(_with_default(columns["discount"], "0"), place("discount")),
         has_discount=has_discount,
@@ -226,7 +232,11 @@ def _policy_rows(raw: Any, key: str, states: Names, actions: Names, available: I
         raw = [raw] * len(states)
     elif is_list(raw) and len(raw) == len(actions) > 1 and not any(_is_row(entry) for entry in raw):
         texts = sorted(map(str, raw))
-        if len(raw) != len(states) or texts == ["0"] * (len(raw) - 1) + ["1"] or any("." in t or "/" in t for t in texts):
+        if (
+            len(raw) != len(states)
+            or texts == ["0"] * (len(raw) - 1) + ["1"]
+            or any("." in t or "/" in t for t in texts)
+        ):
             raise InputError(
                 f"{key}: a flat list could be one row of probabilities or one action for each state. "
                 "Write a row for each state, such as [[0, 1], [0, 1]]."
@@ -236,7 +246,9 @@ def _policy_rows(raw: Any, key: str, states: Names, actions: Names, available: I
     for state, row in enumerate(rows):
         if isinstance(row, str) and row == "uniform" and row not in actions.positions:
             first, last = np.searchsorted(available, [state * len(actions), (state + 1) * len(actions)])
-            rows[state] = {actions.labels[pair % len(actions)]: ONE / int(last - first) for pair in available[first:last]}
+            rows[state] = {
+                actions.labels[pair % len(actions)]: ONE / int(last - first) for pair in available[first:last]
+            }
         elif not _is_row(plain(row)):
             with located(f"{key}: {states.at(state)}"):
                 rows[state] = {actions.labels[actions.index(row)]: "1"}

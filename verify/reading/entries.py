@@ -136,7 +136,12 @@ class EntryReader:
         by_size = positions[np.argsort([float(entry) for entry in rounded], kind="stable")]
         for row, position in dict(zip(rows[by_size].tolist(), by_size.tolist(), strict=True)).items():
             gap = gaps[row]
-            if gap and abs(gap) < 1 and abs(float(gap)) <= allowed[row] * noise[row] and 2 * abs(gap) < mended[position]:
+            if (
+                gap
+                and abs(gap) < 1
+                and abs(float(gap)) <= allowed[row] * noise[row]
+                and 2 * abs(gap) < mended[position]
+            ):
                 mended[position] += gap
                 self.changes.add(f"{place(row)}: one entry moved by {float(gap):.1e} so that the row sums to 1")
         return mended

@@ -1,9 +1,9 @@
 """Typed numbers and arithmetic on them. The grammar below is all there is: no text is ever run as code.
 
-    sum     = product (("+" | "-") product)*
-    product = signed (("*" | "/") signed)*
-    signed  = ("+" | "-") signed | atom (("^" | "**") signed)?
-    atom    = decimal | name | "(" sum ")"
+sum     = product (("+" | "-") product)*
+product = signed (("*" | "/") signed)*
+signed  = ("+" | "-") signed | atom (("^" | "**") signed)?
+atom    = decimal | name | "(" sum ")"
 """
 
 import re

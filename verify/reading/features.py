@@ -79,7 +79,7 @@ def _table(rows: Sequence[Any], place: Place, reader: EntryReader) -> Numbers:
     if isinstance(rows, np.ndarray) and rows.ndim == 2:
         width, flat = rows.shape[1], rows.ravel()
     else:
-        rows = [row if type(row) is list or is_list(row := plain(row)) else [row] for row in rows]
+        rows = [row if type(row) is list else _as_row(plain(row)) for row in rows]
         width = len(rows[0])
         for position, row in enumerate(rows):
             if len(row) != width:
@@ -93,6 +93,11 @@ def _table(rows: Sequence[Any], place: Place, reader: EntryReader) -> Numbers:
     _require_size(len(rows), width)
     table = reader.numbers(flat, lambda position: f"{place(position // width)}, feature {position % width}")
     return _without_false_directions(table.reshape(len(rows), width), flat, reader)
+
+
+def _as_row(raw: Any) -> Any:
+    """A single feature may be written without brackets."""
+    return raw if is_list(raw) else [raw]
 
 
 def _without_false_directions(table: Numbers, raw: Any, reader: EntryReader) -> Numbers:

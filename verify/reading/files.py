@@ -27,7 +27,9 @@ def read_document(path: Path) -> Any:
 
 def parse_json(content: bytes) -> Any:
     try:
-        return json.loads(content, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_without_repeats)
+        return json.loads(
+            content, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_without_repeats
+        )
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
     except UnicodeDecodeError as error:

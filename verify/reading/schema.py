@@ -19,7 +19,17 @@ FORMAT = "tdverify-model/1"
 _COMMON = ("format", "name", "description", "notes", "parameters", "features", "lambda", "initial_weights")
 _FINITE = (*_COMMON, "states", "start", "weighting")
 _FORMS = {
-    "transitions": (*_FINITE, "transitions", "actions", "behavior", "target", "targets", "action_features", "discount", "interest"),
+    "transitions": (
+        *_FINITE,
+        "transitions",
+        "actions",
+        "behavior",
+        "target",
+        "targets",
+        "action_features",
+        "discount",
+        "interest",
+    ),
     "behavior_chain": (*_FINITE, "behavior_chain", "target_chain", "targets", "rewards", "discount", "interest"),
     "matrix": (*_FINITE, "matrix", "offset", "sampling_chain"),
     "interval": (*_COMMON, "interval", "behavior_density", "target_density", "cost", "discount"),
@@ -115,7 +125,9 @@ def _parameters(raw: Any, reader: EntryReader) -> dict[str, Any]:
     return dict(zip(names, reader.numbers(list(raw.values()), lambda at: f"parameters: {names[at]}"), strict=True))
 
 
-def _finite(document: Mapping[str, Any], form: str, reader: EntryReader) -> tuple[Names, DecisionProcess | Chains, Numbers]:
+def _finite(
+    document: Mapping[str, Any], form: str, reader: EntryReader
+) -> tuple[Names, DecisionProcess | Chains, Numbers]:
     if "action_features" in document and "features" in document:
         raise InputError("`features` and `action_features` are both given. Keep one.")
     key = "action_features" if "action_features" in document else "features"
@@ -146,7 +158,9 @@ def _interval(document: Mapping[str, Any], reader: EntryReader) -> tuple[Names, 
     if not is_list(features) or not len(features):
         raise InputError(f"features: expected a list of polynomials in x, found {described(features)}.")
     keys = ("behavior_density", "target_density", "cost")
-    raw = [required({"cost": 0, **document}, key, "Give a polynomial in the state x and the next state y.") for key in keys]
+    raw = [
+        required({"cost": 0, **document}, key, "Give a polynomial in the state x and the next state y.") for key in keys
+    ]
     interval = Interval(reader.numbers(ends, lambda _: "interval"), *reader.numbers(raw, keys.__getitem__))
     return Names("state", ["x"]), interval, reader.numbers(features, lambda at: f"features: feature {at}")
 
@@ -155,13 +169,17 @@ def _rows_carry_discounts(process: DecisionProcess) -> bool:
     return bool((process.transitions.has_discount | process.transitions.terminal).all())
 
 
-def _per_state_or_pair(raw: Any, key: str, states: Names, actions: Names | None, reader: EntryReader, default: Any) -> Numbers:
+def _per_state_or_pair(
+    raw: Any, key: str, states: Names, actions: Names | None, reader: EntryReader, default: Any
+) -> Numbers:
     rows = list(raw.values()) if isinstance(raw, Mapping) else plain(raw)
     if actions is None or not is_list(rows) or not any(is_list(row) or isinstance(row, Mapping) for row in rows):
         return per_state(raw, key, states, reader, default)
     with located(key):
         rows = states.row(raw, default)
-    return np.array([per_state(row, f"{key}: {states.at(at)}", actions, reader, default) for at, row in enumerate(rows)])
+    return np.array(
+        [per_state(row, f"{key}: {states.at(at)}", actions, reader, default) for at, row in enumerate(rows)]
+    )
 
 
 def _start(raw: Any, states: Names, reader: EntryReader) -> Numbers:
@@ -181,4 +199,6 @@ def _weighting(raw: Any, states: Names, actions: Names | None, reader: EntryRead
 
 
 def _initial_weights(raw: Any, count: int, reader: EntryReader) -> Numbers:
-    return per_state(raw, "initial_weights", Names("feature", [str(index) for index in range(count)]), reader, default=0)
+    return per_state(
+        raw, "initial_weights", Names("feature", [str(index) for index in range(count)]), reader, default=0
+    )

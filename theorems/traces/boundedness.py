@@ -1,0 +1,127 @@
+"""Whether a trace is bounded, decided for every model, with a witness if it is not.
+
+Repeating a cycle of |gain| > 1 pushes the trace away from the cycle's fixed point ν, unless it sits exactly there.
+It always does only if the trace is a function of the state upstream: it is then *degenerate*. Repeating a cycle of
+gain 1 adds its offset each time, so those offsets must all be 0.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from theorems.graphs import Graph
+from theorems.linalg.numbers import Mask, Numbers, filled, nonzero
+from theorems.traces.gains import CycleGains, by_component
+from theorems.traces.recursion import Recursion, Walk
+
+
+@dataclass(frozen=True)
+class Growth:
+    """Why one component of a trace is unbounded.
+
+    Either `cycle` has gain 1 and a non-zero offset, and there is no `escape`; or it has |gain| > 1, and `escape` is a
+    closed walk from the same state that moves the trace off the cycle's fixed point.
+    """
+
+    component: int
+    cycle: Walk
+    escape: Walk | None
+
+
+class Upstream:
+    """Solves z(s′) = a z(s) + c(s′) backwards from one state, over the edges of a graph."""
+
+    def __init__(self, recursion: Recursion, graph: Graph) -> None:
+        self.recursion, self.graph = recursion, graph
+        self.entering = graph.reversed().edges
+        self.starts = np.searchsorted(graph.destination[self.entering], np.arange(graph.size + 1))
+        self.solved: dict[int, Numbers] = {}
+
+    def conflict(self, root: int, value: Numbers) -> list[list[int]]:
+        """Nothing if there is a solution with z(root) = value, which is then added to `solved`.
+
+        Otherwise one or two walks from one state to the root, which cannot all bring the trace to that value.
+        """
+        gains, inputs, source = self.recursion.gains, self.recursion.inputs, self.graph.source
+        values, leaving, order = {root: value}, {}, [root]
+
+        def to_root(state: int) -> list[int]:
+            walk = []
+            while state != root:
+                walk.append(leaving[state])
+                state = int(self.graph.destination[walk[-1]])
+            return walk
+
+        for state in order:
+            if state in self.solved and not nonzero(self.solved[state] - values[state]).any():
+                continue
+            carried = values[state] - inputs[state]
+            for edge in self.entering[self.starts[state] : self.starts[state + 1]].tolist():
+                tail, gain = int(source[edge]), gains[edge]
+                if gain and tail not in values:
+                    values[tail], leaving[tail] = carried / gain, edge
+                    order.append(tail)
+                elif nonzero(values[tail] * gain - carried if gain else carried).any():
+                    return [[edge, *to_root(state)], *([to_root(tail)] if gain else [])]
+        self.solved |= values
+        return []
+
+    def escape(self, root: int, value: Numbers, conflict: list[list[int]]) -> tuple[list[int], int]:
+        """A closed walk from the root that moves the trace off `value`, and a component that it moves."""
+        approach = self.graph.path(root, int(self.graph.source[conflict[0][0]]))
+        walks = [approach + ending for ending in conflict]
+        return next((walk, moved[0]) for walk in walks if (moved := self.recursion.moved_components(walk, value)))
+
+
+class Boundedness:
+    def __init__(self, recursion: Recursion, gains: CycleGains) -> None:
+        self.recursion, self.gains = recursion, gains
+        self.growth: Growth | None = None
+        self.heavy: list[int] = []
+        """The components that amplify and are not degenerate."""
+        self.degenerate: dict[int, Numbers] = {}
+        """The trace's value in each state where amplification pins it."""
+        self.centres: dict[int, Numbers] = {}
+        """If bounded, a solution on the cycles of gain 1."""
+        if gains.amplifying:
+            self._examine_amplifying()
+        if self.growth is None and len(gains.neutral.edges):
+            self._examine_neutral()
+
+    @property
+    def bounded(self) -> bool:
+        return self.growth is None
+
+    @cached_property
+    def heavy_states(self) -> Mask:
+        return np.isin(self.gains.graph.components, self.heavy)
+
+    def _examine_amplifying(self) -> None:
+        upstream = Upstream(self.recursion, self.recursion.graph)
+        for label, cycle in sorted(self.gains.amplifying.items(), reverse=True):
+            root, value = int(self.recursion.graph.source[cycle[0]]), self.recursion.fixed_point(cycle)
+            if conflict := upstream.conflict(root, value):
+                self.heavy.append(label)
+                if self.growth is None:
+                    escape, component = upstream.escape(root, value, conflict)
+                    self.growth = Growth(component, cycle, escape)
+        self.degenerate = upstream.solved
+
+    def _examine_neutral(self) -> None:
+        neutral = self.gains.neutral
+        upstream = Upstream(self.recursion, neutral)
+        for edges in by_component(neutral).values():
+            root = int(neutral.source[edges[0]])
+            value, reflection = self.degenerate.get(root, filled(self.recursion.inputs.shape[1])), []
+            while conflict := upstream.conflict(root, value):
+                walk, component = upstream.escape(root, value, conflict)
+                # With signed gains a walk may reflect the trace. One reflection pins z; two different ones shift it.
+                if self.recursion.along(walk)[0] == 1:
+                    self.growth = Growth(component, walk, None)
+                    return
+                if reflection:
+                    self.growth = Growth(component, reflection + walk, None)
+                    return
+                value, reflection = self.recursion.fixed_point(walk), walk
+        self.centres = upstream.solved

@@ -1,0 +1,165 @@
+"""Whether the largest cycle gain of each component is below, at or above 1. No cycle is ever enumerated."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import arb, fmpq
+
+from theorems.graphs import Graph, split_by
+from theorems.linalg.balls import ends, precision
+from theorems.linalg.block import all_rational
+from theorems.linalg.numbers import ONE, Indices, Number, Numbers, filled
+from theorems.traces.logarithms import MeanCycles, mean_cycles
+from theorems.traces.recursion import Walk, product
+
+_LONGEST_POWER = 64
+
+
+def heights_or_cycle(
+    graph: Graph, edges: Indices, grown: Callable[[int, Number], Number], seeds: Iterable[int]
+) -> dict[int, Number] | list[int]:
+    """Bellman–Ford on products: heights with grown(e, h(s)) ≤ h(s′) on every edge, or a cycle that keeps growing."""
+    leaving = defaultdict(list)
+    for edge, tail, head in zip(
+        edges.tolist(), graph.source[edges].tolist(), graph.destination[edges].tolist(), strict=True
+    ):
+        leaving[tail].append((edge, head))
+    heights = dict.fromkeys(seeds, ONE)
+    raised_by: dict[int, tuple[int, int]] = {}
+    queue, queued, raises = deque(heights), set(heights), 0
+    while queue:
+        queued.remove(tail := queue.popleft())
+        for edge, head in leaving[tail]:
+            height = grown(edge, heights[tail])
+            if head not in heights or height > heights[head]:
+                heights[head], raised_by[head] = height, (edge, tail)
+                raises += 1
+                if raises % len(leaving) == 0 and (cycle := _cycle_among(raised_by)):
+                    return cycle
+                if head not in queued:
+                    queued.add(head)
+                    queue.append(head)
+    return heights
+
+
+def _cycle_among(raised_by: dict[int, tuple[int, int]]) -> list[int]:
+    visited_from: dict[int, int] = {}
+    for origin in raised_by:
+        state = origin
+        while state in raised_by and state not in visited_from:
+            visited_from[state] = origin
+            state = raised_by[state][1]
+        if visited_from.get(state) == origin:
+            cycle, current = [raised_by[state][0]], raised_by[state][1]
+            while current != state:
+                edge, current = raised_by[current]
+                cycle.append(edge)
+            return cycle[::-1]
+    return []
+
+
+def by_component(graph: Graph) -> dict[int, Indices]:
+    """The edges of each component, for a graph whose edges all lie on cycles."""
+    groups = split_by(graph.components[graph.source[graph.edges]], graph.edges)
+    return {int(graph.components[graph.source[group[0]]]): group for group in groups}
+
+
+@dataclass(frozen=True)
+class GainPerStep:
+    """The greatest geometric mean of |a| around a cycle. If `proved`, it is exactly gain^(1/len(cycle))."""
+
+    cycle: Walk
+    gain: fmpq
+    proved: bool
+    low: fmpq
+    high: fmpq
+
+
+class CycleGains:
+    """`amplifying` has a cycle of |gain| > 1 for each component with one; `neutral` has the others' cycles of gain 1."""
+
+    def __init__(self, carrying: Graph, gains: Numbers) -> None:
+        self.graph = carrying.on_cycles()
+        self.sizes = abs(gains)
+        self.amplifying: dict[int, list[int]] = {}
+        self.neutral = self.graph.only(np.zeros(len(gains), dtype=bool))
+        if len(self.graph.edges):
+            self._decide(self._doubtful() if all_rational(gains) else self.graph)
+
+    @cached_property
+    def logarithms(self) -> MeanCycles:
+        return mean_cycles(self.graph, self.sizes)
+
+    def _contenders(self, components: list[int]) -> Graph:
+        """The edges of these components that can lie on a cycle as good as the best one found."""
+        graph = self.graph
+        chosen = np.zeros(len(self.sizes), dtype=bool)
+        chosen[graph.edges] = self.logarithms.slack <= 4 * graph.size
+        return graph.only(chosen & np.isin(graph.components[graph.source], components)).on_cycles()
+
+    def _doubtful(self) -> Graph | None:
+        means = self.logarithms.means
+        self.amplifying = {label: self.logarithms.cycles[label] for label, mean in means.items() if mean > 3}
+        close = [label for label, mean in means.items() if -3 <= mean <= 3]
+        return self._contenders(close) if close else None
+
+    def _decide(self, doubtful: Graph | None) -> None:
+        if doubtful is None:
+            return
+        graph, heights = self.graph, filled(self.graph.size, ONE)
+        for edges in by_component(doubtful).values():
+            first = int(graph.source[edges[0]])
+            found = heights_or_cycle(graph, edges, lambda edge, height: self.sizes[edge] * height, [first])
+            if isinstance(found, list):
+                self.amplifying[int(graph.components[first])] = found
+            else:
+                heights[list(found)] = list(found.values())
+        edges = doubtful.edges[~np.isin(graph.components[graph.source[doubtful.edges]], list(self.amplifying))]
+        tight = np.zeros(len(self.sizes), dtype=bool)
+        tight[edges] = self.sizes[edges] * heights[graph.source[edges]] == heights[graph.destination[edges]]
+        self.neutral = graph.only(tight).on_cycles()
+
+    @cached_property
+    def best_per_step(self) -> GainPerStep | None:
+        """None if there is no cycle."""
+        if not len(self.graph.edges):
+            return None
+        means, cycles = self.logarithms.means, self.logarithms.cycles
+        top = max(means.values())
+        cycle = min((cycles[label] for label, mean in means.items() if mean == top), key=len)
+        contenders = self._contenders([label for label, mean in means.items() if mean >= top - 4])
+        cycle, proved = self._optimal(cycle, contenders)
+        gain = product(self.sizes[cycle])
+        with precision(96):
+            low, high = ends((arb(gain).log() / len(cycle)).exp())
+            if not proved:
+                high = ends((arb(top + 2) / arb(2) ** self.logarithms.bits).exp())[1]
+        root = exact_root(gain, len(cycle)) if proved else None
+        return GainPerStep(cycle, gain, proved, *((low, high) if root is None else (root, root)))
+
+    def _optimal(self, cycle: list[int], contenders: Graph) -> tuple[list[int], bool]:
+        """A cycle is best iff no cycle amplifies once each a is replaced by a^length / gain."""
+        for edges in by_component(contenders).values():
+            while len(edges) != len(cycle) or set(edges.tolist()) != set(cycle):
+                gain, power = product(self.sizes[cycle]), len(cycle)
+                if (root := exact_root(gain, power)) is not None:
+                    gain, power = root, 1
+                if power > _LONGEST_POWER:
+                    return cycle, False
+
+                def grown(edge: int, height: Number, power: int = power, gain: fmpq = gain) -> Number:
+                    return self.sizes[edge] ** power / gain * height
+
+                better = heights_or_cycle(self.graph, edges, grown, [int(self.graph.source[edges[0]])])
+                if not isinstance(better, list):
+                    break
+                cycle = better
+        return cycle, True
+
+
+def exact_root(value: fmpq, degree: int) -> fmpq | None:
+    root = fmpq(value.p.root(degree), value.q.root(degree))
+    return root if root**degree == value else None

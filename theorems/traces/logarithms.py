@@ -1,0 +1,119 @@
+"""The cycles of greatest mean logarithm, in integer arithmetic on rigorously rounded logarithms.
+
+This settles every component whose best gain is clearly above or below 1, and leaves few edges for exact products.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import arb, fmpq
+
+from theorems.graphs import Graph
+from theorems.linalg.balls import precision
+from theorems.linalg.block import integer_parts, peak_bits
+from theorems.linalg.numbers import Indices, Numbers, vector
+
+DEFAULT_BITS = 40
+
+
+def pooled(values: Numbers) -> tuple[Numbers, Indices]:
+    """The distinct values among fractions, and the position of each entry among them."""
+    seen: dict[tuple[int, int], int] = {}
+    positions = np.array(
+        [seen.setdefault(pair, len(seen)) for pair in zip(*integer_parts(values), strict=True)], dtype=np.int64
+    )
+    return vector(fmpq(*pair) for pair in seen), positions
+
+
+def log_balls(values: Numbers) -> Numbers:
+    """Enclosures of the natural logarithms of positive fractions, at the current precision."""
+    kinds, positions = pooled(values)
+    return vector(arb(kind).log() for kind in kinds)[positions]
+
+
+@dataclass(frozen=True, eq=False)
+class MeanCycles:
+    """In units of 2^−bits: slack[e] = potential[s] − potential[s′] + mean − round(log a) is never negative.
+
+    So no cycle of a component has a mean logarithm above mean + 1, and its cycle in `cycles` has one above mean − 2.
+    """
+
+    bits: int
+    means: dict[int, int]
+    cycles: dict[int, list[int]]
+    potentials: Any
+    slack: Any
+    """For each edge of `graph.edges`."""
+
+
+def mean_cycles(graph: Graph, sizes: Numbers, bits: int = DEFAULT_BITS) -> MeanCycles:
+    """Policy iteration (Howard 1960) with optional stopping. Every edge of the graph must lie on a cycle."""
+    edges = graph.edges
+    kinds, positions = pooled(sizes[edges])
+    with precision(bits + 64):
+        unit = arb(2) ** bits
+        logs = vector(int((arb(kind).log() * unit).mid().floor().unique_fmpz()) for kind in kinds)
+    weights = (logs.astype(np.int64) if peak_bits(logs) + graph.size.bit_length() < 60 else logs)[positions]
+    states, starts, tails = np.unique(graph.source[edges], return_index=True, return_inverse=True)
+    heads = np.searchsorted(states, graph.destination[edges])
+    labels, component = np.unique(graph.components[states], return_inverse=True)
+
+    means = np.full(len(labels), weights.min() - 1, dtype=weights.dtype)
+    chosen_cycles = np.zeros(len(states), dtype=np.int64)
+    anchors = np.zeros(len(labels), dtype=np.int64)
+    policy = _best_edges(weights, starts, tails)
+    while True:
+        roots, found = _cycle_means(heads[policy], weights[policy])
+        before = means.copy()
+        np.maximum.at(means, component[roots], found)
+        winners = roots[(found == means[component[roots]]) & (found > before[component[roots]])]
+        anchors[component[winners]] = winners
+        improved = (means > before)[component]
+        chosen_cycles[improved] = policy[improved]
+        reduced = weights - means[component[tails]]
+        values = _best_prefixes(heads[policy], reduced[policy])
+        worth = reduced + values[heads]
+        if (worth <= values[tails]).all():
+            break
+        best = _best_edges(worth, starts, tails)
+        policy = np.where(worth[best] > worth[policy], best, policy)
+
+    cycles = {}
+    following, numbers = heads[chosen_cycles].tolist(), edges[chosen_cycles].tolist()
+    for label, anchor in zip(labels.tolist(), anchors.tolist(), strict=True):
+        cycles[label], state = [numbers[anchor]], following[anchor]
+        while state != anchor:
+            cycles[label].append(numbers[state])
+            state = following[state]
+    potentials = np.zeros(graph.size, dtype=weights.dtype)
+    potentials[states] = values
+    return MeanCycles(
+        bits, dict(zip(labels.tolist(), means.tolist(), strict=True)), cycles, potentials, values[tails] - worth
+    )
+
+
+def _best_edges(worth: Any, starts: Indices, tails: Indices) -> Indices:
+    winners = np.flatnonzero(worth == np.maximum.reduceat(worth, starts)[tails])
+    return winners[np.diff(tails[winners], prepend=-1) > 0]
+
+
+def _cycle_means(successor: Indices, weights: Any) -> tuple[Indices, Any]:
+    """The first state of each cycle of a map, and its mean weight rounded up. Short cycles come last."""
+    jump, least = successor, np.arange(len(successor))
+    for _ in range(len(successor).bit_length()):
+        jump, least = jump[jump], np.minimum(least, least[jump])
+    on_cycle = np.unique(jump)
+    roots, cycle, lengths = np.unique(least[on_cycle], return_inverse=True, return_counts=True)
+    totals = np.zeros(len(roots), dtype=weights.dtype)
+    np.add.at(totals, cycle, weights[on_cycle])
+    order = np.lexsort((-roots, -lengths))
+    return roots[order], -(-totals // lengths.astype(weights.dtype))[order]
+
+
+def _best_prefixes(successor: Indices, weights: Any) -> Any:
+    """The most that can be collected by following a map from each state and stopping at will."""
+    jump, total, best = successor, weights, np.maximum(weights, 0)
+    for _ in range(len(successor).bit_length()):
+        jump, total, best = jump[jump], total + total[jump], np.maximum(best, total + best[jump])
+    return best

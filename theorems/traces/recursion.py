@@ -1,0 +1,69 @@
+"""A trace as a random affine recursion on the edges of a model, and what a walk does to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from theorems.assumptions import behavior_graph
+from theorems.graphs import Graph
+from theorems.linalg.numbers import ONE, Number, Numbers, filled, nonzero
+from theorems.model import FiniteModel
+
+Walk = Sequence[int]
+"""Edge numbers, each edge starting where the one before it ends."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recursion:
+    """Along edge e the trace becomes gains[e] · z + inputs[destination of e]. `inputs` has a column per component."""
+
+    graph: Graph
+    probability: Numbers
+    gains: Numbers
+    inputs: Numbers
+
+    @cached_property
+    def carrying(self) -> Graph:
+        """The edges that carry some of the trace on."""
+        return self.graph.only(nonzero(self.gains))
+
+    def component(self, index: int) -> "Recursion":
+        return Recursion(self.graph, self.probability, self.gains, self.inputs[:, index : index + 1])
+
+    def along(self, walk: Walk) -> tuple[Number, Numbers]:
+        """The gain and offset of a walk, which takes z to gain · z + offset. Halving keeps long walks fast."""
+        if not len(walk):
+            return ONE, filled(self.inputs.shape[1])
+        if len(walk) == 1:
+            return self.gains[walk[0]], self.inputs[self.graph.destination[walk[0]]]
+        (first_gain, first), (second_gain, second) = (
+            self.along(walk[: len(walk) // 2]),
+            self.along(walk[len(walk) // 2 :]),
+        )
+        return first_gain * second_gain, first * second_gain + second
+
+    def fixed_point(self, cycle: Walk) -> Numbers:
+        """ν = −ε / (gain − 1), the one value that a cycle of gain other than 1 leaves unchanged."""
+        gain, offset = self.along(cycle)
+        return offset / (1 - gain)
+
+    def moved_components(self, walk: Walk, value: Numbers) -> list[int]:
+        gain, offset = self.along(walk)
+        return np.flatnonzero(nonzero(value * gain + offset - value)).tolist()
+
+
+def product(values: Numbers) -> Number:
+    return values.prod(initial=ONE) if len(values) < 16 else product(values[::2]) * product(values[1::2])
+
+
+def eligibility_trace(model: FiniteModel) -> Recursion:
+    """Z′ = λ(s′) γ ρ Z + φ(s′): Yu (2010), eq. 8."""
+    gains = model.lambda_[model.edges.destination] * model.discounted_ratio
+    return Recursion(behavior_graph(model), model.edges.probability, gains, model.features)
+
+
+def follow_on_trace(model: FiniteModel) -> Recursion:
+    """F′ = γ ρ F + i(s′): Yu (2015)."""
+    return Recursion(behavior_graph(model), model.edges.probability, model.discounted_ratio, model.interest[:, None])

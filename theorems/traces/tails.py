@@ -1,0 +1,213 @@
+"""Which moments of a trace are finite: the k-th is iff B(k) = [Σ p |a|^k] has spectral radius below 1.
+
+B(k) is taken over the edges inside the components that amplify and are not degenerate. Two witnesses decide it: u > 0
+with Bu < u puts the radius below 1, and x ≥ 0, x ≠ 0 with Bx ≥ x puts it at or above. Solving (I − B)u = 1 gives one
+or the other. Floats do the solving, in a scaling that keeps them in range; ball arithmetic checks the witness.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import arb, fmpq
+
+from theorems.errors import LimitError, UndecidedError
+from theorems.linalg import dense
+from theorems.linalg.balls import ends, exact_value, precision
+from theorems.linalg.block import Block, all_rational
+from theorems.linalg.floating import FloatSolver
+from theorems.linalg.numbers import ONE, ZERO, Floats, Indices, Numbers, filled, from_float, magnitude, sum_by, vector
+from theorems.linalg.spaces import row_space
+from theorems.linalg.sparse import Sparse
+from theorems.traces.boundedness import Boundedness
+from theorems.traces.logarithms import DEFAULT_BITS, log_balls, mean_cycles, pooled
+from theorems.traces.recursion import product
+
+_EXACT_UP_TO = 2000
+_LARGE_FROM = 5000
+_POWER_STEPS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class RadiusWitness:
+    below_one: bool
+    states: Indices
+    weights: Numbers
+    """u or x on those states: fractions, or balls of radius 0."""
+
+    def fractions(self) -> Numbers:
+        return vector(exact_value(weight) if isinstance(weight, arb) else weight for weight in self.weights)
+
+
+class Tail:
+    """For a trace with at least one heavy component."""
+
+    def __init__(self, found: Boundedness) -> None:
+        self.found = found
+        self.graph = found.gains.graph.only(found.heavy_states[found.gains.graph.source])
+        self.edges = self.graph.edges
+        self.states, self.tails = np.unique(self.graph.source[self.edges], return_inverse=True)
+        self.heads = np.searchsorted(self.states, self.graph.destination[self.edges])
+        self.probability, self.sizes = found.recursion.probability[self.edges], found.gains.sizes[self.edges]
+        self.rational = all_rational(self.probability) and all_rational(self.sizes)
+
+    @cached_property
+    def _search(self) -> "_Search":
+        return _Search(self)
+
+    @cached_property
+    def index(self) -> tuple[fmpq, fmpq]:
+        """An enclosure of the k > 1 at which the radius is 1."""
+        low, high = self._search.bracket()
+        if low <= 2 <= high:
+            return (fmpq(2), high) if self.second_moment.below_one else (low, fmpq(2))
+        return low, high
+
+    @property
+    def finite_variance(self) -> bool:
+        if self.rational and not self.index[0] <= 2 <= self.index[1]:
+            return bool(self.index[0] > 2)
+        return self.second_moment.below_one
+
+    @cached_property
+    def second_moment(self) -> RadiusWitness:
+        witness = self._search.witness(fmpq(2)) if self.rational else None
+        return self._exact_second_moment() if witness is None else witness
+
+    def _exact_second_moment(self) -> RadiusWitness:
+        size = len(self.states)
+        if size > _EXACT_UP_TO:
+            raise LimitError(
+                f"undecided: whether a trace has finite variance. Its tail index is too near 2 for enclosures, "
+                f"and the exact test is limited to {_EXACT_UP_TO:,} states."
+            )
+        squares = Sparse.summing(size, self.tails, self.heads, self.probability * self.sizes * self.sizes)
+        system = Block.of(squares.identity_minus().dense() * ONE)
+        solution = dense.solve(system, Block(filled(size, 1)))
+        if solution is None:
+            return RadiusWitness(False, self.states, abs(row_space(system).kernel[:, 0].values()))
+        values = solution.values()
+        if (values > 0).all():
+            return RadiusWitness(True, self.states, values)
+        return RadiusWitness(False, self.states, np.maximum(-values, ZERO))
+
+
+class _Search:
+    """B(k) is conjugated by exp(k · potential + scale), with `scale` following its leading eigenvector."""
+
+    def __init__(self, tail: Tail) -> None:
+        self.tail, self.size = tail, len(tail.states)
+        gains = tail.found.gains
+        cycles = [gains.amplifying[label] for label in tail.found.heavy]
+        cycle_gains = [product(gains.sizes[cycle]) for cycle in cycles]
+        # The index is about 1 / log(gain), and the potentials must be good to the inverse of that.
+        extra = max(
+            0, *(len(cycle).bit_length() - magnitude(gain - 1) for cycle, gain in zip(cycles, cycle_gains, strict=True))
+        )
+        means = gains.logarithms if extra < 24 else mean_cycles(tail.graph, gains.sizes, DEFAULT_BITS + extra)
+        self.bits = 96 + 2 * extra
+        self.kinds, self.kind = pooled(tail.sizes)
+        with precision(self.bits):
+            self.log_kinds = log_balls(self.kinds)
+            probabilities, positions = pooled(tail.probability)
+            self.probability = vector(map(arb, probabilities))[positions]
+            self.log_probability = log_balls(probabilities).astype(float)[positions]
+            self.potentials = vector(map(arb, means.potentials[tail.states].tolist())) / arb(2) ** means.bits
+            if extra < 24:
+                floats = self.potentials.astype(float)
+                self.log_gain = self.log_kinds.astype(float)[self.kind] + (floats[tail.heads] - floats[tail.tails])
+            else:
+                self.log_gain = (
+                    self.log_kinds[self.kind] + self.potentials[tail.heads] - self.potentials[tail.tails]
+                ).astype(float)
+            # One cycle alone has radius 1 where its probability times gain^k is 1.
+            chances = (product(tail.found.recursion.probability[cycle]) for cycle in cycles)
+            self.ceiling = min(
+                ends(-arb(chance).log() / arb(gain).log())[1] for chance, gain in zip(chances, cycle_gains, strict=True)
+            )
+        self.scale, self.left = np.zeros(self.size), np.ones(self.size)
+        self.pattern = Sparse(self.size, tail.tails, tail.heads, None)
+
+    def _matrix(self, power: float) -> Sparse:
+        logs = self.log_probability + power * self.log_gain + self.scale[self.tail.heads] - self.scale[self.tail.tails]
+        return self.pattern.with_values(np.exp(np.clip(logs, -700, 200)))
+
+    def _rescale(self, factors: Floats) -> None:
+        factors = np.maximum(np.abs(factors) / np.abs(factors).max(), 1e-100)
+        self.scale += np.log(factors)
+        self.left = np.maximum(self.left * factors / (self.left * factors).max(), 1e-200)
+
+    def _newton_step(self, power: float) -> float:
+        """Improve both eigenvectors, then move towards the zero of log radius, which is convex in k."""
+        tails, heads, matrix = self.tail.tails, self.tail.heads, self._matrix(power)
+        entries, right, left = matrix.values, np.ones(self.size), self.left
+        for _ in range(_POWER_STEPS):
+            image, coimage = np.bincount(tails, entries * right[heads]), np.bincount(heads, entries * left[tails])
+            # Keeping some of the old vector damps the rotation of a periodic graph.
+            right, left = image / image.max() + right / 4, coimage / coimage.max() + left / 4
+        flows = left[tails] * entries * right[heads]
+        radius, slope = flows.sum() / (left * right).sum(), (flows * self.log_gain).sum() / flows.sum()
+        self.left = left
+        self._rescale(right)
+        return power - np.log(radius) / slope if slope > 0 else 2 * power
+
+    def _estimate(self, power: float, low: float, high: float) -> tuple[float, float]:
+        """A guess at the index within the bracket, and the size of the last correction."""
+        change = high - low
+        for _ in range(12 if self.size > _LARGE_FROM else 40):
+            guess = self._newton_step(power)
+            guess = guess if low <= guess <= high else (power + (low if guess < low else high)) / 2
+            change, power = abs(guess - power), guess
+            if change < 1e-11 * power:
+                break
+        return power, change
+
+    def bracket(self) -> tuple[fmpq, fmpq]:
+        low, high = ONE, self.ceiling
+        if magnitude(high) > 900:
+            return low, high
+        large = self.size > _LARGE_FROM
+        width = 1e-3 if large else 1e-9
+        guess, margin = float(high), 0.0
+        with np.errstate(all="ignore"):
+            for attempt in range(6 if large else 60):
+                guess, change = self._estimate(guess, float(low), float(high))
+                margin = max(margin * 8 if margin and large else 0, width * guess / 4, 2 * change if large else 0)
+                trials = [guess - margin, guess + margin] if attempt % 2 == 0 or large else [float(low + high) / 2]
+                for trial in map(from_float, trials):
+                    if low < trial < high and (witness := self.witness(trial)):
+                        low, high = (trial, high) if witness.below_one else (low, trial)
+                if high - low <= from_float(max(width * guess, 2.01 * margin if margin < guess / 50 else 0)):
+                    break
+                guess = min(max(guess, float(low)), float(high))
+        return low, high
+
+    def witness(self, power: fmpq) -> RadiusWitness | None:
+        entries, diagonal = self._matrix(float(power)), np.arange(self.size)
+        places, groups = np.unique(
+            np.append(entries.rows, diagonal) * self.size + np.append(entries.columns, diagonal), return_inverse=True
+        )
+        system = Sparse(
+            self.size,
+            *np.divmod(places, self.size),
+            np.bincount(groups, np.append(-entries.values, np.ones(self.size))),
+        )
+        try:
+            solution = FloatSolver(system, tolerance=1e-5).solve(np.ones((self.size, 1)))[:, 0]
+        except UndecidedError:
+            return None
+        below = bool((solution > 0).all())
+        with precision(self.bits):
+            exponent = arb(power)
+            conjugation = np.exp(self.potentials * exponent + vector(map(arb, self.scale.tolist())))
+            weights = conjugation * vector(map(arb, np.maximum(solution if below else -solution, 0).tolist()))
+        with precision(self.bits - 32):
+            weights = vector((+weight).mid() for weight in weights)
+        with precision(self.bits):
+            terms = self.probability * np.exp(self.log_kinds * exponent)[self.kind] * weights[self.tail.heads]
+            image = sum_by(self.tail.tails, terms, self.size)
+            support = weights > 0
+            holds = (support & (image < weights)).all() if below else support.any() and (image > weights)[support].all()
+        if np.abs(solution).max() > 0:
+            self._rescale(np.abs(solution) + 1)
+        return RadiusWitness(below, self.tail.states, weights) if holds else None

@@ -1,0 +1,72 @@
+"""What the commands share: the options that choose a model, printing, and the progress line."""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from theorems.errors import InputError
+from verify.model import Model, load
+from verify.text.layout import printable
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a YAML, JSON or .npz file, or the name of a built-in example")
+    add_override_arguments(parser)
+    parser.add_argument("--target", metavar="NAME", help="which of the model's `targets` to use")
+    add_json_argument(parser)
+
+
+def add_override_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--discount", metavar="NUMBER", help="use this discount in every state")
+    parser.add_argument("--lambda", dest="lambda_", metavar="NUMBER", help="use this λ in every state")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="give a parameter a value")
+
+
+def add_json_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def overrides(options: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `load`."""
+    parameters: dict[str, str] = {}
+    for setting in options.set:
+        name, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals or name in parameters:
+            raise InputError(f"--set {setting}: write NAME=VALUE, once for each parameter.")
+        parameters[name] = value
+    settings = {"discount": options.discount, "lambda_": options.lambda_}
+    for key, name in (("discount", "discount"), ("lambda_", "lambda")):
+        if name in parameters and settings[key] is None:
+            settings[key] = parameters.pop(name)
+    return {**settings, "parameters": parameters}
+
+
+def chosen_model(options: argparse.Namespace) -> Model:
+    return load(options.model, **overrides(options))
+
+
+def emit(options: argparse.Namespace, result: Any, text: Callable[[], str] | None = None) -> None:
+    """Print a result that has `to_dict` and `__str__`."""
+    print(json.dumps(result.to_dict()) if options.json else printable(text() if text else str(result)))
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None]]:
+    """A function that names the current stage on a terminal. The line is wiped at the end."""
+    began = time.monotonic()
+
+    def show(stage: str) -> None:
+        if sys.stderr.isatty():
+            elapsed = time.monotonic() - began
+            clock = f" ({elapsed:.0f} s so far)" if elapsed >= 1 else ""
+            print(f"\r\x1b[K{printable(stage)} …{clock}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        if sys.stderr.isatty():
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,86 @@
+"""The entry point: choosing the command, and turning errors into messages and exit statuses."""
+
+import argparse
+import io
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from theorems.errors import ConsistencyError, InputError, LimitError
+from verify.text.layout import printable
+from verify.version import VERSION
+
+FAILED, BAD_INPUT, LIMIT_REACHED = 1, 2, 3
+
+COMMANDS = {
+    "check": "say whether TD and emphatic TD converge, to what, and whether their traces blow up",
+    "examples": "list the built-in models, or print one as a file to start from",
+    "simulate": "cross-check the exact answers by running an algorithm",
+    "region": "find the values of a parameter at which the verdicts change",
+    "formulas": "give the quantities in closed form, with parameters left symbolic",
+    "cycles": "list the short amplifying cycles, or test one of your own",
+    "report": "write a report in Markdown, HTML or LaTeX",
+    "recheck": "verify a certificate",
+}
+EPILOG = """\
+examples:
+  tdverify check baird
+  tdverify examples theta-2theta > mine.yaml
+  tdverify check mine.yaml --lambda 1/2 --expect td=stable
+
+exit status:
+  0 done, whatever the verdict    1 an expectation, cross-check or certificate failed
+  2 bad input                     3 a limit was reached"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    style = argparse.RawDescriptionHelpFormatter
+    description = "An exact checker for off-policy temporal-difference learning."
+    parser = argparse.ArgumentParser(prog="tdverify", description=description, epilog=EPILOG, formatter_class=style)
+    parser.add_argument("--version", action="version", version=f"tdverify {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=bool(arguments))
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", formatter_class=style
+        )
+        # Only the chosen command is imported, which keeps start-up short.
+        if arguments[:1] == [name]:
+            module = import_module(f"verify.cli.{name}")
+            module.add_arguments(command)
+            command.epilog = module.EXAMPLES
+            command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+    if not arguments:
+        parser.print_help(sys.stderr)
+        return BAD_INPUT
+    try:
+        return options.run(options)
+    except InputError as error:
+        return _complain(str(error), BAD_INPUT)
+    except LimitError as error:
+        return _complain(str(error), LIMIT_REACHED)
+    except MemoryError:
+        return _complain("there is not enough memory for this job.", LIMIT_REACHED)
+    except ConsistencyError as error:
+        return _complain(
+            f"an internal cross-check failed, so no verdict is given: {error}. Please report this.", FAILED
+        )
+
+
+def _complain(message: str, status: int) -> int:
+    print(f"tdverify: {printable(message)}", file=sys.stderr)
+    return status
+
+
+def run() -> NoReturn:
+    # FLINT holds the interpreter until a call returns, so only the default action stops it at once.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(main())

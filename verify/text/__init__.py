@@ -1,0 +1,1 @@
+"""Results as words and short numbers. Nothing here decides anything."""

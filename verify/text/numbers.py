@@ -1,0 +1,81 @@
+"""Numbers for people: fractions where they are short, and otherwise a few digits, at any magnitude."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq
+
+from theorems.linalg.numbers import magnitude
+from verify.values import Array, Enclosure, as_flint
+
+SHORT_FRACTION = 9
+DIGITS = 4
+
+
+def decimal(value: fmpq, digits: int = DIGITS) -> str:
+    """Like the `g` format, but with no float to overflow."""
+    if not value:
+        return "0"
+    exponent = magnitude(value) * 30103 // 100000 - 1
+    while (leading := int((abs(value) / fmpq(10) ** (exponent - digits + 1) + fmpq(1, 2)).floor())) >= 10**digits:
+        exponent += 1
+    while leading < 10 ** (digits - 1):
+        exponent -= 1
+        leading = int((abs(value) / fmpq(10) ** (exponent - digits + 1) + fmpq(1, 2)).floor())
+    sign, text = "-" * (value < 0), str(leading)
+    if not -5 <= exponent < max(digits, 6):
+        return f"{sign}{text[0]}.{text[1:]}".rstrip("0").rstrip(".") + f"e{exponent}"
+    if exponent >= digits - 1:
+        return sign + str((abs(value) + fmpq(1, 2)).floor())
+    text = "0" * -exponent + text
+    point = max(exponent, 0) + 1
+    return f"{sign}{text[:point]}.{text[point:]}"
+
+
+def shown(value: Any, digits: int = DIGITS) -> str:
+    """An exact number, an enclosure or a float. Trailing zeros are dropped only from a decimal that is exact."""
+    if isinstance(value, float):
+        return f"{value + 0.0:.{digits}g}"
+    if isinstance(value, Enclosure):
+        return _enclosure(as_flint(value.low), as_flint(value.high), digits)
+    exact = as_flint(value) if isinstance(value, Fraction) else fmpq(value)
+    if exact.height_bits() < 64:
+        places = next((places for places in range(16) if 10**places % int(exact.q) == 0), None)
+        if places is not None and (length := len(str(abs((exact * 10**places).p)))) <= max(digits, SHORT_FRACTION + 5):
+            return decimal(exact, length)
+        if len(str(abs(exact))) <= SHORT_FRACTION:
+            return str(exact)
+    return decimal(exact, digits)
+
+
+def _enclosure(low: fmpq, high: fmpq, digits: int) -> str:
+    if low <= 0 <= high and low != high:
+        return f"0 ± {decimal(max(-low, high) * fmpq(11, 10), 2)}"
+    middle = (low + high) / 2
+    while digits > 2 and (high - low) * 10**digits > 2 * abs(middle):
+        digits -= 1
+    if (high - low) * 10**digits <= 2 * abs(middle):
+        return decimal(middle, digits)
+    slack = (high - low) / 100
+    return f"{decimal(low - slack)} to {decimal(high + slack)}"
+
+
+def shown_with_decimal(value: Any) -> str:
+    """A short fraction followed by its decimal."""
+    text = shown(value)
+    return f"{text} ≈ {decimal(as_flint(value))}" if "/" in text else text
+
+
+def shown_list(values: Sequence[Any], most: int = 8, digits: int = DIGITS) -> str:
+    if len(values) == 1:
+        return shown(values[0], digits)
+    entries = [shown(values[index], digits) for index in range(min(len(values), most))]
+    return f"({', '.join(entries)}{f', … {len(values) - most:,} more' if len(values) > most else ''})"
+
+
+def shown_array(array: Array, most: int = 8) -> str:
+    if len(array.shape) == 1:
+        return shown_list(array, most)
+    rows = [shown_list(array[index], most) for index in range(min(len(array), most))]
+    return f"[{', '.join(rows)}{', …' if len(array) > most else ''}]"
