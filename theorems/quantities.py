@@ -114,7 +114,7 @@ class Quantities:
         return self.weighting if method == "td" else self.emphasis
 
     @cached_property
-    def _returns(self) -> tuple[Block, Block]:
+    def returns(self) -> tuple[Block, Block]:
         """(I − KΛ)⁻¹(K − I)Φ and (I − KΛ)⁻¹r̄, which both methods share."""
         chain = self.discounted_chain
         resolvent = Resolvent(self.traced_chain, self.bits)
@@ -135,7 +135,7 @@ class Quantities:
 
     def equation(self, method: Method) -> tuple[Block, Block]:
         """C and b."""
-        matrix, offset = self.weighted_products(self.weights(method), *self._returns)
+        matrix, offset = self.weighted_products(self.weights(method), *self.returns)
         return matrix, offset
 
     @cached_property

@@ -10,6 +10,8 @@ from verify.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from theorems.errors import ConsistencyError, InputError, LimitError, TdverifyError
+    from verify.catalogue import examples
+    from verify.certificates.writer import certify
     from verify.checking import check
     from verify.model import Model, from_dict, load
     from verify.results import Result
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "theorems.errors": ("ConsistencyError", "InputError", "LimitError", "TdverifyError"),
+    "verify.catalogue": ("examples",),
+    "verify.certificates.writer": ("certify",),
     "verify.checking": ("check",),
     "verify.model": ("Model", "from_dict", "load"),
     "verify.results": ("Result",),
@@ -33,7 +37,9 @@ __all__ = [
     "Result",
     "TdverifyError",
     "__version__",
+    "certify",
     "check",
+    "examples",
     "from_dict",
     "load",
 ]

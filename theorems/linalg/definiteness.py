@@ -4,14 +4,16 @@ Floats propose a change of basis T. If TᵀST is diagonally dominant with a posi
 diagonal entry shows a direction in which it is not. Repeating this on TᵀST gains precision until one of them happens.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+from flint import fmpq
 
 from theorems.errors import UndecidedError
-from theorems.linalg.block import Block, bit_lengths, peak_bits, scaled_floats
-from theorems.linalg.numbers import Numbers, filled
+from theorems.linalg.block import Block, bit_lengths, peak_bits, scalar, scaled_floats
+from theorems.linalg.numbers import Numbers, filled, from_float, power_of_two, round_down
 from theorems.linalg.spaces import RowSpace, row_space
 
 _ATTEMPTS_BEFORE_RANK = 3
@@ -102,3 +104,18 @@ def _shortest_negative(matrix: Block, direction: Numbers) -> Numbers:
 def _primitive(integers: Numbers) -> Numbers:
     first = integers[np.argmax(integers.astype(bool))]
     return integers // (abs(np.gcd.reduce(integers)) * (1 if first > 0 else -1))
+
+
+def least_eigenvalue_bound(matrix: Block) -> fmpq:
+    """A proved positive lower bound on the eigenvalues of a matrix that is known to be positive definite."""
+    estimate = float(np.linalg.eigvalsh(matrix.floats(matrix.magnitude))[0])
+    bound = round_down(from_float(max(0.9 * estimate, 2.0**-60)), 8) * power_of_two(matrix.magnitude)
+    for retry in range(24):
+        with suppress(UndecidedError):
+            found = strict_definiteness(
+                matrix - Block.identity(len(matrix)) * scalar(bound), _ATTEMPTS_BEFORE_RANK + (1 << retry)
+            )
+            if found is not None and found.definite:
+                return bound
+        bound *= power_of_two(-8 << retry)
+    raise UndecidedError("undecided: a lower bound on the eigenvalues of a definite matrix")

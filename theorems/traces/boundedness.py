@@ -74,6 +74,19 @@ class Upstream:
         return next((walk, moved[0]) for walk in walks if (moved := self.recursion.moved_components(walk, value)))
 
 
+def growth_on(recursion: Recursion, cycle: Walk) -> Growth | None:
+    """The witness that a cycle of |gain| > 1 makes the trace unbounded; None if the trace is degenerate there."""
+    upstream, root, value = (
+        Upstream(recursion, recursion.graph),
+        int(recursion.graph.source[cycle[0]]),
+        recursion.fixed_point(cycle),
+    )
+    if not (conflict := upstream.conflict(root, value)):
+        return None
+    escape, component = upstream.escape(root, value, conflict)
+    return Growth(component, cycle, escape)
+
+
 class Boundedness:
     def __init__(self, recursion: Recursion, gains: CycleGains) -> None:
         self.recursion, self.gains = recursion, gains
@@ -100,13 +113,11 @@ class Boundedness:
     def _examine_amplifying(self) -> None:
         upstream = Upstream(self.recursion, self.recursion.graph)
         for label, cycle in sorted(self.gains.amplifying.items(), reverse=True):
-            root, value = int(self.recursion.graph.source[cycle[0]]), self.recursion.fixed_point(cycle)
-            if conflict := upstream.conflict(root, value):
+            if upstream.conflict(int(self.recursion.graph.source[cycle[0]]), self.recursion.fixed_point(cycle)):
                 self.heavy.append(label)
-                if self.growth is None:
-                    escape, component = upstream.escape(root, value, conflict)
-                    self.growth = Growth(component, cycle, escape)
         self.degenerate = upstream.solved
+        if self.heavy:
+            self.growth = growth_on(self.recursion, self.gains.amplifying[self.heavy[0]])
 
     def _examine_neutral(self) -> None:
         neutral = self.gains.neutral

@@ -12,7 +12,7 @@ from flint import arb, fmpq
 from theorems.graphs import Graph
 from theorems.linalg.balls import ends, precision
 from theorems.linalg.numbers import Mask, Numbers, nonzero
-from theorems.traces.boundedness import Upstream
+from theorems.traces.boundedness import growth_on
 from theorems.traces.gains import CycleGains
 from theorems.traces.recursion import Recursion, Walk, product
 
@@ -48,13 +48,12 @@ def examine(recursion: Recursion, cycle: Walk) -> AmplifyingCycle | None:
     found = None
     for feature in one_signed_features(recursion, cycle):
         single = recursion.component(feature)
-        (gain, offset), value = single.along(cycle), single.fixed_point(cycle)
-        upstream, root = Upstream(single, single.graph), int(single.graph.source[cycle[0]])
-        conflict = upstream.conflict(root, value)
-        escape = upstream.escape(root, value, conflict)[0] if conflict else None
-        if found is None or conflict:
-            found = AmplifyingCycle(feature, cycle, 1, [], gain, offset[0], value[0], escape)
-        if conflict:
+        (gain, offset), growth = single.along(cycle), growth_on(single, cycle)
+        if found is None or growth:
+            found = AmplifyingCycle(
+                feature, cycle, 1, [], gain, offset[0], offset[0] / (1 - gain), growth.escape if growth else None
+            )
+        if growth:
             break
     return found
 
@@ -113,7 +112,7 @@ def _with_detour(recursion: Recursion, feature: int, loop: Walk, graph: Graph, w
 
 
 def short_cycles(graph: Graph, gains: Numbers, longest: int) -> Iterator[tuple[list[int], fmpq] | None]:
-    """The simple cycles of gain above 1, shortest first. Yields None after each step, so a caller can bound the work."""
+    """The simple cycles of gain above 1, shortest first. Yields None after each step, to let a caller stop."""
     leaving: dict[int, list[int]] = {}
     for edge in graph.edges.tolist():
         leaving.setdefault(int(graph.source[edge]), []).append(edge)

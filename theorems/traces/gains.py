@@ -79,7 +79,7 @@ class GainPerStep:
 
 
 class CycleGains:
-    """`amplifying` has a cycle of |gain| > 1 for each component with one; `neutral` has the others' cycles of gain 1."""
+    """`amplifying` has a cycle of |gain| > 1 for each component with one; `neutral`, the others' cycles of gain 1."""
 
     def __init__(self, carrying: Graph, gains: Numbers) -> None:
         self.graph = carrying.on_cycles()

@@ -2,10 +2,12 @@
 
 import argparse
 import json
+import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from theorems.errors import InputError
@@ -47,6 +49,11 @@ def overrides(options: argparse.Namespace) -> dict[str, Any]:
 
 def chosen_model(options: argparse.Namespace) -> Model:
     return load(options.model, **overrides(options))
+
+
+def refuse_overwriting_model(output: Path, models: Iterable[str]) -> None:
+    if any(os.path.isfile(model) and os.path.exists(output) and os.path.samefile(model, output) for model in models):
+        raise InputError(f"{output} is the model file, and writing there would destroy it. Choose another name.")
 
 
 def emit(options: argparse.Namespace, result: Any, text: Callable[[], str] | None = None) -> None:

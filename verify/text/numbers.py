@@ -61,6 +61,16 @@ def _enclosure(low: fmpq, high: fmpq, digits: int) -> str:
     return f"{decimal(low - slack)} to {decimal(high + slack)}"
 
 
+def rounded_towards(value: fmpq, up: bool) -> str:
+    """A positive bound, shortened in the direction that keeps it true."""
+    if not value or (value.height_bits() < 30 and len(str(value)) <= SHORT_FRACTION):
+        return shown(value)
+    unit = fmpq(10) ** (magnitude(value) * 30103 // 100000 - DIGITS - 2)
+    while value / unit >= 10**DIGITS:
+        unit *= 10
+    return decimal(((value / unit).ceil() if up else (value / unit).floor()) * unit)
+
+
 def shown_with_decimal(value: Any) -> str:
     """A short fraction followed by its decimal."""
     text = shown(value)

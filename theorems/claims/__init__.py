@@ -1,0 +1,1 @@
+"""The papers' numbered claims, each tested against one model. Checking a model proves no theorem."""

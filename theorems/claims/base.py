@@ -1,0 +1,61 @@
+"""What a claim is: a source, a statement, hypotheses that are checked, and what follows for this model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from flint import fmpq
+
+from theorems.linalg.numbers import magnitude
+
+Status = Literal["verified", "applies", "does not apply", "undecided"]
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    text: str
+    holds: bool | None
+    """None if it could not be decided."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """*verified*: the conclusion was computed here. *applies*: the hypotheses were, and the conclusion is cited."""
+
+    key: str
+    source: str
+    statement: str
+    hypotheses: tuple[Hypothesis, ...]
+    status: Status
+    conclusion: str
+    reductions: tuple[str, ...] = ()
+    """How the model was brought into the claim's setting."""
+
+
+def judge(
+    key: str,
+    source: str,
+    statement: str,
+    hypotheses: Sequence[Hypothesis],
+    conclusion: str | Callable[[], str],
+    *,
+    computed: bool = False,
+    reductions: Sequence[str] = (),
+) -> Claim:
+    """A conclusion given as a function is worked out only if every hypothesis holds."""
+    status: Status = "verified" if computed else "applies"
+    if failed := [hypothesis.text for hypothesis in hypotheses if hypothesis.holds is False]:
+        status, conclusion, reductions = "does not apply", f"This hypothesis fails: {failed[0]}.", ()
+    elif unknown := [hypothesis.text for hypothesis in hypotheses if hypothesis.holds is None]:
+        status, conclusion = "undecided", f"This hypothesis is undecided: {unknown[0]}."
+    text = conclusion if isinstance(conclusion, str) else conclusion()
+    return Claim(key, source, statement, tuple(hypotheses), status, text, tuple(reductions))
+
+
+def at_most(value: fmpq) -> str:
+    """A short number that is not below a non-negative value, and equals it if it is short itself."""
+    if len(text := str(value) if value.height_bits() < 64 else "") in range(1, 10):
+        return text
+    exponent = magnitude(value) * 30103 // 100000 - 3
+    digits = (value / fmpq(10) ** exponent).ceil()
+    return f"{float(digits * fmpq(10) ** exponent):.6g}" if abs(exponent) < 200 else f"{digits}e{exponent}"

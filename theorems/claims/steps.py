@@ -1,0 +1,23 @@
+"""The conditions on step sizes, each as its own theorem states it."""
+
+from theorems.claims.base import Hypothesis
+from theorems.schedule import Schedule
+
+
+def diminishing(schedule: Schedule) -> Hypothesis:
+    return Hypothesis(f"the steps {schedule} sum to infinity and their squares do not", schedule.square_summable_only)
+
+
+def assumption_2_2(schedule: Schedule) -> list[Hypothesis]:
+    return [
+        Hypothesis(f"the steps {schedule} lie in (0, 1] and never increase", schedule.at_most_one),
+        diminishing(schedule),
+    ]
+
+
+def running_mean(schedule: Schedule) -> Hypothesis:
+    return Hypothesis(f"the steps {schedule} are exactly 1/(t + 1)", schedule.running_mean)
+
+
+def harmonic(schedule: Schedule) -> Hypothesis:
+    return Hypothesis(f"the steps {schedule} are of order 1/t, and so is their relative decrease", schedule.harmonic)

@@ -1,0 +1,226 @@
+"""Yu (2010), "Convergence of least squares temporal difference methods under general conditions": finite models."""
+
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq
+
+from theorems.analysis import Analysis
+from theorems.claims import steps
+from theorems.claims.base import Claim, Hypothesis, at_most, judge
+from theorems.dynamics import MeanDynamics
+from theorems.errors import ConsistencyError
+from theorems.linalg.definiteness import least_eigenvalue_bound
+from theorems.linalg.numbers import distinct, is_constant, sum_by
+from theorems.model import FiniteModel
+from theorems.schedule import Schedule
+
+TRAJECTORY = "states are visited along an irreducible behaviour chain, not by a given weighting"
+ON_THE_SPAN = "The weighted features do not span the whole space, so the claim is applied on their span, W."
+_AS_LINEAR_SYSTEM = (
+    "The discount is not one constant below 1, so the model is read as the linear system x = Kx + r̄ of section 5, "
+    "with each state split by the transition that enters it."
+)
+
+
+def assumption_2_2(schedule: Schedule) -> Claim:
+    return judge(
+        "assumption-2.2",
+        "Yu (2010), Assumption 2.2",
+        "The steps lie in (0, 1], eventually stop increasing, sum to infinity, and have a finite sum of squares.",
+        steps.assumption_2_2(schedule),
+        f"The steps {schedule} meet it.",
+        computed=True,
+    )
+
+
+def ball_radius(dynamics: MeanDynamics) -> fmpq:
+    """On a sphere of larger radius than ‖b‖₁/μ, with θᵀCθ ≤ −μ‖θ‖², the mean update points strictly inwards."""
+    pivots = dynamics.space.pivots
+    curvature = least_eigenvalue_bound(-(dynamics.matrix + dynamics.matrix.T)[np.ix_(pivots, pivots)]) / 2
+    offset = dynamics.offset.rounded(64)
+    return fmpq((abs(offset.numerators) + offset.radii).sum(), offset.denominator) / curvature
+
+
+class Yu2010:
+    def __init__(self, analysis: Analysis, model: FiniteModel, schedule: Schedule) -> None:
+        self.analysis, self.model, self.schedule = analysis, model, schedule
+        self.dynamics = analysis.methods["td"].dynamics
+        discounts = distinct(model.edges.discount)[0]
+        self.discounted = is_constant(discounts) and bool(discounts[0] < 1)
+        self.trajectory = Hypothesis(TRAJECTORY, model.weighting is None)
+        self.constant_lambda = Hypothesis("λ is the same in every state", is_constant(distinct(model.lambda_)[0]))
+        self.setting = [self.trajectory, self.constant_lambda]
+        if not self.discounted:
+            self.setting.append(
+                Hypothesis("every row of λ|K| sums to less than 1 (section 5)", bool(self.contraction < 1))
+            )
+        self.reductions = [] if self.discounted or model.form == "linear system" else [_AS_LINEAR_SYSTEM]
+
+    @cached_property
+    def contraction(self) -> fmpq:
+        """β, the largest expected size of the factor that carries the trace on."""
+        chain = self.analysis.quantities.traced_chain
+        return sum_by(chain.rows, abs(chain.values), chain.size).max()
+
+    def claims(self) -> list[Claim]:
+        return [
+            self.assumption_2_1(),
+            assumption_2_2(self.schedule),
+            self.older_condition(),
+            self.lemma_3_1(),
+            self.lemma_3_2(),
+            self.proposition_3_1(),
+            self.theorem_3_1(),
+            self.theorem_3_2(),
+            self.proposition_3_2(),
+            self.theorem_3_3(),
+            self.remark_3_5(),
+            self.proposition_4_1(),
+        ]
+
+    def _cited(self, name: str, statement: str, conclusion: str, *extra: Hypothesis) -> Claim:
+        key = name.lower().replace(" ", "-")
+        return judge(
+            key, f"Yu (2010), {name}", statement, [*self.setting, *extra], conclusion, reductions=self.reductions
+        )
+
+    def assumption_2_1(self) -> Claim:
+        linear = self.model.form == "linear system"
+        # A model that breaks coverage, or irreducibility without a weighting, is refused when it is read.
+        return judge(
+            "assumption-2.1",
+            "Yu (2010), Assumption 2.1" + (" and section 5" if linear else ""),
+            "The behaviour chain is irreducible, and it can make every move that the target makes.",
+            [self.trajectory],
+            f"The {self.model.size:,} states form one class, and "
+            + ("|A| ≺ P." if linear else "every ratio is finite."),
+            computed=True,
+        )
+
+    def older_condition(self) -> Claim:
+        largest = self.analysis.traces.eligibility.gains.sizes.max() if self.analysis.traces else fmpq(1)
+        value = (
+            f" (it is {'' if largest.height_bits() < 12 else 'about '}{at_most(largest)})"
+            if self.analysis.traces
+            else ""
+        )
+        return judge(
+            "older-condition",
+            "Bertsekas and Yu (2009), as quoted in Yu (2010)",
+            "If λ times the discount times the largest ratio is below 1, the trace is bounded and LSTD(λ) converges.",
+            [*self.setting, Hypothesis(f"the largest λγ|ρ| is below 1{value}", bool(largest < 1))],
+            "Every step shrinks the carried trace, so the trace is bounded.",
+            computed=True,
+            reductions=self.reductions,
+        )
+
+    def lemma_3_1(self) -> Claim:
+        def conclusion() -> str:
+            peak = abs(distinct(self.model.features)[0]).max()
+            return (
+                f"E‖Z′‖ ≤ β‖Z‖ + c in the maximum norm, with β ≤ {at_most(self.contraction)} and c ≤ {at_most(peak)}. "
+                f"So from Z₀ = φ, E‖Z‖ never exceeds {at_most(peak / (1 - self.contraction))}."
+            )
+
+        statement = "The trace contracts in expectation, so its expected norm stays bounded."
+        return judge(
+            "lemma-3.1",
+            "Yu (2010), Lemma 3.1",
+            statement,
+            self.setting,
+            conclusion,
+            computed=True,
+            reductions=self.reductions,
+        )
+
+    def lemma_3_2(self) -> Claim:
+        statement = "Two traces that start apart on the same path come together almost surely."
+        return self._cited("Lemma 3.2", statement, "The initial trace is forgotten.")
+
+    def proposition_3_1(self) -> Claim:
+        traces = self.analysis.traces
+        signs = Hypothesis(
+            "no ratio is negative", self.model.form != "linear system" or bool((self.model.flow >= 0).all())
+        )
+        hypotheses = [*self.setting, signs]
+        if traces is not None and signs.holds:
+            cycle = traces.amplifying_cycle
+            hypotheses.append(Hypothesis("some cycle has properties (a) to (c)", cycle is not None))
+            if cycle is not None:
+                hypotheses.append(Hypothesis("the trace keeps leaving a neighbourhood of ν", cycle.escape is not None))
+                if cycle.escape is not None and traces.eligibility.bounded:
+                    raise ConsistencyError("Proposition 3.1 contradicts the decision that the trace is bounded")
+        return judge(
+            "proposition-3.1",
+            "Yu (2010), Proposition 3.1",
+            "A cycle of gain above 1, on which one feature keeps its sign and is not all zero, makes the trace almost "
+            "surely unbounded, provided that the trace does not settle at the cycle's fixed point ν.",
+            hypotheses,
+            "The eligibility trace is almost surely unbounded; the cycle and a walk that leaves ν are given.",
+            computed=True,
+            reductions=self.reductions,
+        )
+
+    def theorem_3_1(self) -> Claim:
+        statement = "Running averages of a function that is Lipschitz in the trace converge in mean."
+        conclusion = "LSTD(λ)'s estimates of C and b converge to them in mean."
+        return self._cited("Theorem 3.1", statement, conclusion, *steps.assumption_2_2(self.schedule))
+
+    def theorem_3_2(self) -> Claim:
+        statement = (
+            "State and trace together have one invariant distribution, which their occupation measures approach."
+        )
+        return self._cited(
+            "Theorem 3.2", statement, "The trace has one stationary distribution, reached from any start."
+        )
+
+    def proposition_3_2(self) -> Claim:
+        statement = "Under that distribution, every function that is Lipschitz in the trace has a finite mean."
+        return self._cited(
+            "Proposition 3.2", statement, "The stationary trace has a finite mean, whatever its variance."
+        )
+
+    @property
+    def _almost_surely(self) -> str:
+        solvable = self.dynamics.fixed_points.null_space.shape[1] == 0
+        weights = (
+            "and so its θ converges to the fixed point" if solvable else "but C is singular, so that does not settle θ"
+        )
+        return f"LSTD(λ)'s estimates of C and b converge almost surely, {weights}."
+
+    def theorem_3_3(self) -> Claim:
+        statement = "With steps 1/(t + 1), the averages of Theorem 3.1 converge almost surely."
+        return self._cited("Theorem 3.3", statement, self._almost_surely, steps.running_mean(self.schedule))
+
+    def remark_3_5(self) -> Claim:
+        statement = "Almost sure convergence extends to steps such as c₁/(c₂ + t). For slower steps it is left open."
+        return self._cited("Remark 3.5", statement, self._almost_surely, steps.harmonic(self.schedule))
+
+    def proposition_4_1(self) -> Claim:
+        dynamics = self.dynamics
+        convergent = dynamics.definite_on_space and dynamics.space.rank > 0
+        constant_discount = Hypothesis("the discount is one constant below 1, with no episodes", self.discounted)
+
+        def conclusion() -> str:
+            if not convergent:
+                return (
+                    "Constrained TD(λ) converges almost surely to a limit set of the projected mean equation. C is not "
+                    "negative definite, so the paper does not say that this is the fixed point."
+                )
+            start = "" if dynamics.space.full else " Started in W, it reaches the one of least norm."
+            return (
+                f"TD(λ), constrained to a ball of any radius above {at_most(ball_radius(dynamics))} around 0, converges "
+                f"almost surely to the fixed point.{start} Unconstrained TD(λ) is not covered."
+            )
+
+        return judge(
+            "proposition-4.1",
+            "Yu (2010), Proposition 4.1",
+            "TD(λ) projected onto a compact convex set converges almost surely to a limit set of its mean equation; "
+            "to the fixed point, if C is negative definite and the set is a large enough ball.",
+            # Section 5 extends section 3 to linear systems, and is silent on this proposition.
+            [self.trajectory, self.constant_lambda, constant_discount, steps.harmonic(self.schedule)],
+            conclusion,
+            reductions=[ON_THE_SPAN] if convergent and not dynamics.space.full else [],
+        )

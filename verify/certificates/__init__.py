@@ -1,0 +1,1 @@
+"""Certificates: a writer that collects witnesses, and a separate checker that imports nothing of ours."""

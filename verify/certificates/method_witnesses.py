@@ -1,0 +1,78 @@
+"""The witnesses for one method's definiteness, stability and fixed point."""
+
+from typing import Any
+
+import numpy as np
+from flint import fmpz, nmod_mat
+
+from theorems.dynamics import MeanDynamics
+from theorems.linalg.block import Block
+from theorems.linalg.polynomials import applied
+from theorems.linalg.spaces import RowSpace, row_space
+from theorems.linalg.stability import stability
+from verify.certificates.encoding import array, written
+
+
+def method_witnesses(dynamics: MeanDynamics, weighted_features: Block) -> dict[str, Any]:
+    return {
+        "C": array(dynamics.matrix),
+        "b": array(dynamics.offset),
+        "span": _span(dynamics.space, weighted_features),
+        "definiteness": _definiteness(dynamics),
+        "stability": _stability(dynamics),
+        "fixed_point": _fixed_point(dynamics),
+    }
+
+
+def _span(space: RowSpace, matrix: Block) -> dict[str, Any]:
+    """Only finitely many primes lower a rank, so the search for a modulus ends, almost always at once."""
+    columns, modulus = matrix.numerators[:, space.pivots], 2**61 - 1
+    while (
+        not fmpz(modulus).is_prime()
+        or nmod_mat(*columns.shape, (columns % modulus).ravel().tolist(), modulus).rank() < space.rank
+    ):
+        modulus -= 2
+    return {"pivots": space.pivots, "basis": array(space.basis), "modulus": str(modulus)}
+
+
+def _definiteness(dynamics: MeanDynamics) -> dict[str, Any]:
+    found = dynamics.definiteness
+    if found.congruence is None:
+        assert found.vector is not None
+        return {"claim": "not semidefinite", "vector": written(found.vector)}
+    if found.space is None:
+        return {"claim": "definite", "congruence": written(found.congruence)}
+    span = _span(found.space, dynamics.matrix + dynamics.matrix.T)
+    return {"claim": "semidefinite", "span": span, "congruence": written(found.congruence)}
+
+
+def _stability(dynamics: MeanDynamics) -> dict[str, Any]:
+    matrix = dynamics.restricted
+    found = stability(matrix) if dynamics.definite_on_space else dynamics.stability
+    if found.split is not None:
+        on_axis = row_space(applied(found.split.neutral, matrix, Block.identity(len(matrix)))).kernel
+        polynomials = {"decaying": written(found.split.decaying), "neutral": written(found.split.neutral)}
+        return {"claim": "marginal", **polynomials, "vector": written(on_axis.numerators[:, 0])}
+    if (lyapunov := found.lyapunov) is None:
+        return {"claim": "stable", "lyapunov": [], "positive": [], "decrease": []}
+    assert lyapunov.decrease.congruence is not None
+    shared = {
+        "claim": found.verdict,
+        "lyapunov": written(lyapunov.matrix),
+        "decrease": written(lyapunov.decrease.congruence),
+    }
+    if lyapunov.sign.congruence is not None:
+        return {**shared, "positive": written(lyapunov.sign.congruence)}
+    assert lyapunov.sign.vector is not None
+    return {**shared, "shift": str(lyapunov.shift), "vector": written(lyapunov.sign.vector)}
+
+
+def _fixed_point(dynamics: MeanDynamics) -> dict[str, Any]:
+    point = dynamics.fixed_points.least_norm
+    if point is None:
+        left_null = row_space(dynamics.matrix.T).kernel.T
+        blocking = int(np.argmax((left_null @ dynamics.offset).numerators.astype(bool)))
+        return {"claim": "none", "vector": written(left_null.numerators[blocking])}
+    # The row space is the orthogonal complement of the null space, which is often far shorter to write than C.
+    space = row_space(row_space(dynamics.fixed_points.null_space.T).kernel.T)
+    return {"claim": "one" if space.full else "many", "point": array(point), "span": _span(space, dynamics.matrix)}

@@ -1,0 +1,108 @@
+"""The witnesses for the fate of the traces."""
+
+from typing import Any
+
+import numpy as np
+
+from theorems.linalg.block import Block
+from theorems.linalg.numbers import ONE, Mask, Numbers, filled, nonzero, round_up, sum_by, vector
+from theorems.linalg.resolvent import Resolvent
+from theorems.linalg.sparse import Sparse
+from theorems.traces.boundedness import Growth, Upstream, growth_on
+from theorems.traces.fate import Fate, Traces
+from theorems.traces.gains import heights_or_cycle
+from theorems.traces.recursion import Recursion
+from verify.certificates.encoding import written
+
+_LONGEST_WALK = 20_000
+
+
+def trace_witnesses(traces: Traces) -> dict[str, Any]:
+    return {
+        "eligibility": _trace(traces.eligibility),
+        "follow_on": _trace(traces.follow_on) if "etd" in traces.model.methods else None,
+        "cycle": _cycle(traces),
+    }
+
+
+def _growth(growth: Growth | None) -> dict[str, Any]:
+    assert growth is not None
+    return {
+        "component": growth.component,
+        "cycle": list(growth.cycle),
+        "escape": None if growth.escape is None else list(growth.escape),
+    }
+
+
+def _pinning(values: dict[int, Numbers]) -> list[Any]:
+    return [[state, written(value)] for state, value in sorted(values.items())]
+
+
+def _trace(fate: Fate) -> dict[str, Any]:
+    found, size = fate.boundedness, fate.recursion.graph.size
+    if (envelope := fate.envelope) is not None:
+        centres = None if envelope.centres is None else written(envelope.centres)
+        return {"claim": "bounded", "centres": centres, "radii": written(envelope.radii), "bound": str(envelope.bound)}
+    if fate.tail is None or fate.finite_variance:
+        free = ~np.isin(np.arange(size), list(found.degenerate))
+        return {
+            "claim": "unbounded with finite variance",
+            "growth": _growth(found.growth),
+            "pinning": _pinning(found.degenerate),
+            "weights": written(_contracted_weights(fate.recursion, free)),
+        }
+    witness, components, weights = fate.tail.second_moment, fate.gains.graph.components, filled(size)
+    weights[witness.states] = witness.fractions()
+    label = int(components[np.argmax(nonzero(weights))])
+    return {
+        "claim": "unbounded with infinite variance",
+        "growth": _growth(growth_on(fate.recursion, fate.gains.amplifying[label])),
+        "weights": written(weights * (components == label).astype(np.int64).astype(object)),
+    }
+
+
+def _contracted_weights(recursion: Recursion, free: Mask) -> Numbers:
+    """u > 0 with Bu < u on the free states: the solution of u = Bu + 1, rounded as far as that allows."""
+    graph = recursion.graph
+    kept = free[graph.source] & free[graph.destination]
+    tails, heads, squares = (
+        graph.source[kept],
+        graph.destination[kept],
+        (recursion.probability * recursion.gains**2)[kept],
+    )
+    exact = Resolvent(Sparse.summing(graph.size, tails, heads, squares)).solve(Block(filled(graph.size, 1))).values()
+    bits = 16
+    while True:
+        rounded = vector(round_up(weight, bits) for weight in exact)
+        if (sum_by(tails, squares * rounded[heads], graph.size) < rounded).all():
+            return rounded
+        bits *= 2
+
+
+def _cycle(traces: Traces) -> dict[str, Any] | None:
+    recursion = traces.eligibility.recursion
+    if (traces.model.flow < 0).any():
+        return None
+    if not traces.eligibility.gains.amplifying:
+        graph = recursion.carrying
+        heights = heights_or_cycle(
+            graph, graph.edges, lambda edge, height: recursion.gains[edge] * height, range(graph.size)
+        )
+        assert isinstance(heights, dict)
+        return {"claim": "none", "heights": written([heights.get(state, ONE) for state in range(graph.size)])}
+    cycle = traces.amplifying_cycle
+    if cycle is None or cycle.gain is None or cycle.repeats * len(cycle.loop) > _LONGEST_WALK:
+        return None
+    walk = [*cycle.loop] * cycle.repeats + [*cycle.detour]
+    shared = {
+        "walk": walk,
+        "feature": cycle.feature,
+        "gain": str(cycle.gain),
+        "epsilon": str(cycle.epsilon),
+        "nu": str(cycle.nu),
+    }
+    if cycle.escape is not None:
+        return {"claim": "escapes", **shared, "escape": list(cycle.escape)}
+    upstream = Upstream(recursion.component(cycle.feature), recursion.graph)
+    upstream.conflict(int(recursion.graph.source[walk[0]]), vector([cycle.nu]))
+    return {"claim": "degenerate", **shared, "pinning": _pinning(upstream.solved)}

@@ -1,0 +1,64 @@
+"""Collecting a result's claims and witnesses into a certificate."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from theorems.analysis import analyze, exact_bits
+from theorems.errors import InputError, LimitError
+from theorems.linalg.block import Block
+from theorems.model import FiniteModel
+from verify.certificates.encoding import array, encoded_model
+from verify.certificates.method_witnesses import method_witnesses
+from verify.certificates.trace_witnesses import trace_witnesses
+from verify.model import Problem
+from verify.results import Result
+from verify.writing import write_whole
+
+FORMAT = "tdverify-certificate/1"
+MAX_STATES = 1000
+MAX_FEATURES = 100
+_MAX_DIGITS = 200_000_000
+
+
+def require_certifiable(problem: Problem) -> FiniteModel:
+    if not isinstance(problem, FiniteModel):
+        raise InputError("certificates cover finite models, and this one is on an interval.")
+    size, width = problem.size, problem.feature_count
+    if size > MAX_STATES or width > MAX_FEATURES:
+        raise LimitError(
+            f"certificates hold exact solutions, so they are limited to {MAX_STATES:,} states and {MAX_FEATURES} features. "
+            f"This model has {size:,} and {width:,}."
+        )
+    if (digits := (size * (width + 5) + 2 * width * width) * exact_bits(problem) // 7) > _MAX_DIGITS:
+        raise LimitError(f"this certificate could need {digits:,} digits, past the limit of {_MAX_DIGITS:,}.")
+    return problem
+
+
+def certify(result: Result, path: str | os.PathLike[str] | None = None) -> dict[str, Any]:
+    """The certificate for a result of `check`, as JSON data. With a path, it is also written there."""
+    if not isinstance(result, Result):
+        raise InputError("a certificate is for one result of `check`. With several targets, pass results[name].")
+    model = require_certifiable(result.analysis.problem)
+    analysis = result.analysis if result.analysis.exact else analyze(model, exact=True)
+    quantities, emphatic = analysis.quantities, "etd" in model.methods
+    methods = {
+        name: method_witnesses(method.dynamics, quantities.features[quantities.weighted_states(name)])
+        for name, method in analysis.methods.items()
+    }
+    certificate = {
+        "format": FORMAT,
+        "name": result.name,
+        "model": encoded_model(model),
+        "stationary": array(quantities.weighting) if model.weighting is None else None,
+        "true_values": array(quantities.true_values) if emphatic else None,
+        "returns": array(Block.beside(quantities.returns)),
+        "follow_on": array(quantities.follow_on) if emphatic else None,
+        "emphasis": array(quantities.emphasis) if emphatic else None,
+        "methods": {"td": methods["td"], "etd": methods.get("etd")},
+        "traces": None if analysis.traces is None else trace_witnesses(analysis.traces),
+    }
+    if path is not None:
+        write_whole(Path(path), json.dumps(certificate) + "\n")
+    return certificate

@@ -1,0 +1,136 @@
+"""`check`: run the mathematics on a model and put what it finds into a result."""
+
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from theorems.analysis import Analysis, Progress, analyze, silent
+from theorems.claims.ledger import ledger
+from theorems.dynamics import MeanDynamics
+from theorems.linalg.block import Block
+from theorems.model import FiniteModel, Method
+from theorems.schedule import Schedule
+from verify.model import Model, ModelSource, load
+from verify.reading.schedules import read_schedule
+from verify.results import FORMAT, Divergence, EmphaticResult, MethodResult, Methods, Result, TargetResults, Witness
+from verify.text.numbers import decimal
+from verify.trace_results import traces_result
+from verify.values import Array, Exact, value_of
+
+
+def check(
+    model: ModelSource,
+    *,
+    target: str | None = None,
+    exact: bool | None = None,
+    step_sizes: Any = None,
+    moments: bool = False,
+    progress: Progress = silent,
+) -> Result | Any:
+    """The verdicts for a model, a model file or a built-in example.
+
+    `exact=True` forces fractions at any size, and `exact=False` starts with enclosures at any size. `step_sizes`, such
+    as "1/(10+t)^0.8", is tested against each theorem's condition. `moments` adds the traces' means and variances.
+    A model with several targets, none of them chosen, gives a `TargetResults`: a `Result` for each name.
+    """
+    model = load(model)
+    schedule = Schedule() if step_sizes is None else read_schedule(step_sizes)
+    results: dict[str, Result] = {}
+    analysis = None
+    for name in model.targets if target is None else [model.target_name(target)]:
+        analysis = analyze(model.problem(name), exact, progress, like=analysis)
+        results[name] = _result(model, name, analysis, schedule, moments, progress)
+    return TargetResults(MappingProxyType(results)) if len(results) > 1 else results[name]
+
+
+def results_in(outcome: Result | TargetResults) -> list[Result]:
+    return [outcome] if isinstance(outcome, Result) else list(outcome.values())
+
+
+def _array(block: Block | None) -> Array | None:
+    return None if block is None else Array(block)
+
+
+def _result(
+    model: Model, target: str, analysis: Analysis, schedule: Schedule, moments: bool, progress: Progress
+) -> Result:
+    problem, weighting = analysis.problem, Array(analysis.quantities.weighting)
+    if isinstance(problem, FiniteModel):
+        states, dropped, given = tuple(problem.states), tuple(problem.dropped), problem.weighting is not None
+    else:
+        states, dropped, given = tuple(f"x^{power}" for power in range(problem.size)), (), False
+    methods = Methods(MethodResult(**_method_fields(analysis, "td")), _emphatic_result(analysis, states))
+    progress("Deciding the fate of the traces")
+    traces = None if analysis.traces is None else traces_result(analysis.traces, analysis.quantities, moments)
+    return Result(
+        format=FORMAT,
+        name=model.name,
+        target=target,
+        form=problem.form,
+        arithmetic="exact" if analysis.exact else "certified",
+        states=states,
+        dropped_states=dropped,
+        changes=model.spec.changes,
+        notes=model.spec.notes,
+        stationary=None if given else weighting,
+        weighting=weighting if given else None,
+        true_values=_array(analysis.true_values),
+        best_error=None if analysis.fit is None else value_of(analysis.fit.best_error),
+        methods=methods,
+        traces=traces,
+        step_sizes=str(schedule),
+        ledger=tuple(ledger(analysis, schedule)),
+        model=model,
+        analysis=analysis,
+    )
+
+
+def _emphatic_result(analysis: Analysis, states: tuple[str, ...]) -> EmphaticResult | None:
+    if (theorem := analysis.emphasis_theorem) is None:
+        return None
+    return EmphaticResult(
+        **_method_fields(analysis, "etd"),
+        follow_on=Array(analysis.quantities.follow_on),
+        emphasis=Array(analysis.quantities.emphasis),
+        emphasized_states=tuple(states[state] for state in np.flatnonzero(theorem.emphasized).tolist()),
+        interest_rank=theorem.interest_rank,
+    )
+
+
+def _method_fields(analysis: Analysis, name: Method) -> dict[str, Any]:
+    method = analysis.methods[name]
+    dynamics, points, weights = method.dynamics, method.dynamics.fixed_points, method.weights
+    return {
+        "C": Array(dynamics.matrix),
+        "b": Array(dynamics.offset),
+        "negative_definite": dynamics.definiteness.definite,
+        "negative_semidefinite": dynamics.definiteness.semidefinite,
+        "witness": _witness(dynamics),
+        "rank": dynamics.space.rank,
+        "definite_on_span": dynamics.definite_on_space,
+        "stability": dynamics.stability.verdict,
+        "bounded": dynamics.bounded,
+        "divergence": _divergence(dynamics),
+        "fixed_points": "none" if points.least_norm is None else "many" if points.null_space.shape[1] else "one",
+        "fixed_point": _array(points.least_norm),
+        "null_space": Array(points.null_space.T),
+        "limit": _array(dynamics.limit),
+        "error": None if weights is None or analysis.fit is None else value_of(analysis.fit.error(weights)),
+        "_features": analysis.quantities.features,
+    }
+
+
+def _witness(dynamics: MeanDynamics) -> Witness | None:
+    if dynamics.definiteness.vector is None:
+        return None
+    vector = Block(dynamics.definiteness.vector)
+    value = Exact(0) if dynamics.definiteness.semidefinite else value_of(vector.column.T @ (dynamics.matrix @ vector))
+    return Witness(Array(vector), value)
+
+
+def _divergence(dynamics: MeanDynamics) -> Divergence | None:
+    if dynamics.stability.verdict != "unstable" or (modes := dynamics.modes) is None:
+        return None
+    direction = tuple(round(float(entry), 6) + 0.0 for entry in modes.direction.real)
+    return Divergence(decimal(modes.growth, 6), decimal(modes.frequency, 6), direction)

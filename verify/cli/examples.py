@@ -1,0 +1,28 @@
+"""`tdverify examples`."""
+
+import argparse
+import json
+
+from verify.catalogue import examples
+from verify.cli import common
+from verify.model import load
+from verify.text.layout import table
+
+EXAMPLES = """\
+examples:
+  tdverify examples
+  tdverify examples baird > mine.yaml"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", nargs="?", help="print this example's model file")
+    common.add_json_argument(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.name is None:
+        print(json.dumps(examples()) if options.json else table(list(examples().items()), widest=78))
+    else:
+        text = examples(options.name)
+        print(json.dumps(load(options.name).to_dict()) if options.json else text.rstrip("\n"))
+    return 0
