@@ -51,6 +51,8 @@ class FiniteModel:
     lambda_: Numbers
     interest: Numbers
     initial_weights: Numbers
+    origin: Indices
+    """Each state's row in the user's table of features, before any was dropped."""
     start: Numbers | None = None
     weighting: Numbers | None = None
     dropped: Sequence[str] = ()
@@ -99,6 +101,7 @@ class FiniteModel:
             states=[self.states[state] for state in np.flatnonzero(kept)],
             dropped=[*self.dropped, *(self.states[state] for state in np.flatnonzero(~kept))],
             edges=replace(edges, source=renumbered[edges.source], destination=renumbered[edges.destination]),
+            origin=self.origin[kept],
             features=self.features[kept],
             lambda_=self.lambda_[kept],
             interest=self.interest[kept],

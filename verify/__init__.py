@@ -13,8 +13,14 @@ if TYPE_CHECKING:
     from verify.catalogue import examples
     from verify.certificates.writer import certify
     from verify.checking import check
+    from verify.importing import from_arrays, from_gymnasium
     from verify.model import Model, from_dict, load
+    from verify.reading.shorthands import Greedy, aggregation, one_hot
     from verify.results import Result
+    from verify.simulation.oracle import Mismatch, Transition, assert_update
+    from verify.simulation.replaying import replay
+    from verify.simulation.results import Simulation
+    from verify.simulation.simulating import simulate
     from verify.values import Array, Enclosure, Exact
 
 _HOMES = {
@@ -22,8 +28,14 @@ _HOMES = {
     "verify.catalogue": ("examples",),
     "verify.certificates.writer": ("certify",),
     "verify.checking": ("check",),
+    "verify.importing": ("from_arrays", "from_gymnasium"),
+    "verify.reading.shorthands": ("Greedy", "aggregation", "one_hot"),
     "verify.model": ("Model", "from_dict", "load"),
     "verify.results": ("Result",),
+    "verify.simulation.oracle": ("Mismatch", "Transition", "assert_update"),
+    "verify.simulation.replaying": ("replay",),
+    "verify.simulation.results": ("Simulation",),
+    "verify.simulation.simulating": ("simulate",),
     "verify.values": ("Array", "Enclosure", "Exact"),
 }
 __all__ = [
@@ -31,17 +43,28 @@ __all__ = [
     "ConsistencyError",
     "Enclosure",
     "Exact",
+    "Greedy",
     "InputError",
     "LimitError",
+    "Mismatch",
     "Model",
     "Result",
+    "Simulation",
     "TdverifyError",
+    "Transition",
     "__version__",
+    "aggregation",
+    "assert_update",
     "certify",
     "check",
     "examples",
+    "from_arrays",
     "from_dict",
+    "from_gymnasium",
     "load",
+    "one_hot",
+    "replay",
+    "simulate",
 ]
 
 

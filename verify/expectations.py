@@ -1,6 +1,6 @@
 """Expectations such as `td=stable`, for gating a model in CI."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from theorems.errors import InputError
@@ -34,9 +34,9 @@ class Expectation:
         )
 
 
-def read_expectations(texts: Iterable[str]) -> list[Expectation]:
+def read_expectations(texts: Sequence[str]) -> list[Expectation]:
     expectations = []
-    for text in (part for text in texts for part in text.split(",")):
+    for text in ",".join(texts).split(",") if texts else ():
         subject, _, wanted = (part.strip().lower().replace("_", "-") for part in text.partition("="))
         if subject not in CHOICES:
             raise InputError(f"--expect {text}: the part before = must be one of {', '.join(CHOICES)}.")

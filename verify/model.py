@@ -12,6 +12,7 @@ from theorems.compact import CompactModel
 from theorems.errors import InputError
 from theorems.model import FiniteModel
 from verify.reading.building import build
+from verify.reading.dependence import without_false_directions
 from verify.reading.dynamics import per_state
 from verify.reading.entries import EntryReader, located
 from verify.reading.files import parse_yaml, read_document
@@ -27,8 +28,12 @@ class Model:
     """A validated model. It never changes; `replace` makes a variant."""
 
     def __init__(self, spec: Spec) -> None:
-        self.spec = spec
-        self._problems = {target: problem_of(spec, target) for target in spec.target_names}
+        mended: Spec | None = spec
+        while mended is not None:
+            self.spec = mended
+            self._problems = {target: problem_of(mended, target) for target in spec.target_names}
+            finite = [problem for problem in self._problems.values() if isinstance(problem, FiniteModel)]
+            mended = without_false_directions(mended, finite) if spec.feature_noise else None
 
     @property
     def name(self) -> str:

@@ -106,6 +106,7 @@ class _Builder:
             lambda_=self._per_state(spec.lambda_, "lambda"),
             interest=self._per_state(spec.interest, "interest", at_most_one=False),
             initial_weights=self._bound(spec.initial_weights, lambda _: "initial_weights"),
+            origin=np.arange(len(self.states)),
             start=start,
             weighting=weighting,
         )
@@ -262,6 +263,7 @@ class _Builder:
                 ratio=ratios[following],
                 action=behavior.columns[following],
             ),
+            origin=behavior.rows * width + behavior.columns,
             features=features,
             lambda_=per_pair(model.lambda_),
             interest=per_pair(model.interest),

@@ -73,6 +73,7 @@ class EntryReader:
     def __init__(self) -> None:
         self.changes = Changes()
         self.saw_expression = False
+        self.feature_noise = 0.0
 
     def numbers(self, raw: Sequence[Any] | Numbers, place: Place) -> Numbers:
         """A flat list of entries. Equal entries share one object, which later steps use to save work."""

@@ -1,23 +1,20 @@
-"""Feature tables, and the care that float features need: rounding must not pass for an independent direction."""
+"""Feature tables, for states or for pairs of a state and an action."""
 
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from flint import fmpq
 
 from theorems.errors import InputError
-from theorems.linalg.numbers import Floats, Numbers, distinct, filled, to_floats, vector
-from theorems.linalg.spaces import row_space
+from theorems.linalg.numbers import Numbers, distinct, filled
 from verify import limits
 from verify.reading.entries import EntryReader, Place, described, is_list, located, plain
-from verify.reading.expressions import Expression
 from verify.reading.floats import as_rounded_float, noise_of
 from verify.reading.shapes import Names
 
-_LARGEST_DENOMINATOR = 1000
+_NOISE_SAMPLE = 101
 
 
 def state_count(raw: Any) -> int:
@@ -92,7 +89,8 @@ def _table(rows: Sequence[Any], place: Place, reader: EntryReader) -> Numbers:
         raise InputError(f"{place(0)}: there must be at least one feature.")
     _require_size(len(rows), width)
     table = reader.numbers(flat, lambda position: f"{place(position // width)}, feature {position % width}")
-    return _without_false_directions(table.reshape(len(rows), width), flat, reader)
+    reader.feature_noise = _rounding_noise(table, flat)
+    return table.reshape(len(rows), width)
 
 
 def _as_row(raw: Any) -> Any:
@@ -100,62 +98,14 @@ def _as_row(raw: Any) -> Any:
     return raw if is_list(raw) else [raw]
 
 
-def _without_false_directions(table: Numbers, raw: Any, reader: EntryReader) -> Numbers:
-    """Make columns that are dependent but for rounding exactly dependent, or refuse."""
-    noise = _rounding_noise(table, raw)
-    if not noise or (reader.saw_expression and any(isinstance(entry, Expression) for entry in distinct(table)[0])):
-        return table
-    floats = to_floats(table)
-    if not np.isfinite(floats).all():
-        return table
-    scales = np.abs(floats).max(axis=0)
-    scales[scales == 0] = 1
-    tolerance = 8 * noise * np.sqrt(table.shape[1])
-    independent = _independent_columns(floats / scales, tolerance)
-    if len(independent) == table.shape[1] or len(row_space(table).pivots) == len(independent):
-        return table
-    mended = table.copy()
-    for column in sorted(set(range(table.shape[1])) - set(independent)):
-        weights = np.linalg.lstsq((floats / scales)[:, independent], floats[:, column] / scales[column], rcond=None)[0]
-        weights[np.abs(weights) < 64 * tolerance] = 0
-        simple = vector(_simple(weight) for weight in weights * scales[column] / scales[independent])
-        used = simple.astype(bool)
-        mended[:, column] = table[:, independent][:, used] @ simple[used] if used.any() else fmpq(0)
-        if np.abs(to_floats(mended[:, column]) - floats[:, column]).max() > tolerance * scales[column]:
-            raise InputError(
-                f"features: feature {column} is a combination of the earlier ones but for float rounding, and the "
-                "combination is not one of simple fractions. Read exactly, the rounding would decide the verdict. "
-                "Give the features as exact fractions, or remove that one."
-            )
-        if (mended[:, column] != table[:, column]).any():
-            reader.changes.add(f"features: feature {column} was made exactly dependent, as it is but for rounding")
-    return mended
-
-
 def _rounding_noise(table: Numbers, raw: Any) -> float:
     """The relative rounding error in the entries, or 0 if all of them are as typed or are simple fractions."""
     values, positions = distinct(table)
     first = np.unique(positions.ravel(), return_index=True)[1]
-    for value, position in zip(values, first.tolist(), strict=True):
-        if isinstance(value, fmpq) and value.height_bits() > 12 and (rounded := as_rounded_float(raw[position])):
-            return noise_of(rounded)
-    return 0.0
-
-
-def _independent_columns(columns: Floats, tolerance: float) -> list[int]:
-    """The columns that stand clear of the span of those before them, by Gram–Schmidt applied twice."""
-    columns = np.linalg.qr(columns, mode="r")
-    basis = np.zeros((len(columns), 0))
-    chosen = []
-    for index, column in enumerate(columns.T):
-        rest = column - basis @ (basis.T @ column)
-        rest -= basis @ (basis.T @ rest)
-        if np.linalg.norm(rest) > tolerance * np.linalg.norm(column):
-            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
-            chosen.append(index)
-    return chosen
-
-
-def _simple(weight: float) -> fmpq:
-    nearest = Fraction(weight).limit_denominator(_LARGEST_DENOMINATOR)
-    return fmpq(nearest.numerator, nearest.denominator)
+    suspects = (
+        raw[at]
+        for value, at in zip(values, first.tolist(), strict=True)
+        if isinstance(value, fmpq) and value.height_bits() > 12
+    )
+    rounded = islice(filter(None, map(as_rounded_float, suspects)), _NOISE_SAMPLE)
+    return float(np.median([noise_of(entry) for entry in rounded] or [0.0]))

@@ -72,6 +72,7 @@ def read_spec(raw: Any, default_name: str = "model") -> Spec:
         initial_weights=_initial_weights(document.get("initial_weights", 0), features.shape[-1], reader),
         parameters=parameters,
         has_expressions=reader.saw_expression,
+        feature_noise=reader.feature_noise,
         changes=reader.changes.lines(),
         notes=tuple(_text(note, "notes") for note in (notes if is_list(notes) else [notes])),
     )

@@ -73,6 +73,8 @@ class Spec:
     initial_weights: Numbers
     parameters: Mapping[str, Any] = field(default_factory=dict)
     has_expressions: bool = False
+    feature_noise: float = 0.0
+    """The relative rounding error of the features, if they were floats."""
     changes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 

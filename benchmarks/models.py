@@ -1,0 +1,78 @@
+"""The models that the benchmarks run on, as documents in the schema of model files."""
+
+import json
+import math
+import random
+
+
+def thousandths(rng, count):
+    """A distribution with three-digit probabilities."""
+    cuts = [0, *sorted(rng.sample(range(1, 1000), count - 1)), 1000]
+    return [(high - low) / 1000 for low, high in zip(cuts, cuts[1:], strict=False)]
+
+
+def sparse_mdp(states, features=16, seed=0, grid=False, distribution=thousandths):
+    """Two actions with three successors each. A ring, or the grid itself, keeps the chain irreducible."""
+    rng = random.Random(seed)
+    side = math.isqrt(states)
+    states = side * side if grid else states
+    transitions = []
+    for state in range(states):
+        row, column = divmod(state, side)
+        for action in range(2):
+            if grid:
+                sign = 1 - 2 * action
+                steps = [(sign, 0), (0, sign), (0, -sign)] if (row + column) % 2 else [(0, sign), (sign, 0), (-sign, 0)]
+                successors = [
+                    min(max(row + down, 0), side - 1) * side + min(max(column + right, 0), side - 1)
+                    for down, right in steps
+                ]
+            else:
+                successors = rng.sample(range(states), 3)
+                successors[0] = successors[0] if action else (state + 1) % states
+            transitions += [
+                {
+                    "state": state,
+                    "action": action,
+                    "next": following,
+                    "probability": chance,
+                    "reward": rng.randint(-5, 5),
+                }
+                for following, chance in zip(successors, distribution(rng, 3), strict=True)
+            ]
+    return {
+        "transitions": transitions,
+        "behavior": [distribution(rng, 2) for _ in range(states)],
+        "target": [distribution(rng, 2) for _ in range(states)],
+        "features": [[rng.randint(-9, 9) for _ in range(features)] for _ in range(states)],
+        "discount": 0.9,
+        "lambda": 0.5,
+    }
+
+
+def saved(document, path):
+    path.write_text(json.dumps(document))
+    return path
+
+
+def taxi():
+    """Taxi with one-hot features for each of its four factors: 19 features of rank 16."""
+    import gymnasium
+
+    import verify
+
+    env = gymnasium.make("Taxi-v4")
+    features = verify.one_hot(env.unwrapped.decode)
+    return verify.from_gymnasium(env, target="optimal", behavior="uniform", features=features, discount=0.99)
+
+
+def frozen_lake(size=8):
+    """Slippery FrozenLake with the features (1, row, column)."""
+    import gymnasium
+
+    import verify
+
+    env = gymnasium.make("FrozenLake-v1", map_name=f"{size}x{size}")
+    return verify.from_gymnasium(
+        env, target="optimal", behavior="uniform", features=lambda state: (1, *divmod(state, size)), discount=0.99
+    )

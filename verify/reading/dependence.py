@@ -1,0 +1,93 @@
+"""Float features that are dependent but for rounding. Read exactly, the rounding would pass for a direction of its own,
+and an eigenvalue of 1e-30 would decide the verdict.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq
+
+from theorems.errors import InputError
+from theorems.linalg.block import all_rational
+from theorems.linalg.numbers import Floats, Indices, Numbers, to_floats, vector
+from theorems.linalg.spaces import row_space
+from theorems.model import FiniteModel
+from theorems.quantities import Quantities
+from verify.reading.spec import Spec
+
+_LARGEST_DENOMINATOR = 1000
+
+
+def without_false_directions(spec: Spec, models: Iterable[FiniteModel]) -> Spec | None:
+    """A mended spec, or None if none is needed. The ranks that matter are those of the weighted states' features."""
+    for model in models:
+        quantities = Quantities(model)
+        sets = [np.ones(model.size, dtype=bool), *map(quantities.weighted_states, model.methods)]
+        for states in {states.tobytes(): states for states in sets if states.any()}.values():
+            mended, columns = _mended(model.features[states], spec.feature_noise)
+            if columns:
+                return _with_rows(spec, model.origin[states], mended, columns)
+    return None
+
+
+def _with_rows(spec: Spec, rows: Indices, mended: Numbers, columns: list[int]) -> Spec:
+    features = spec.features.copy()
+    features.reshape(-1, features.shape[-1])[np.ix_(rows, columns)] = mended[:, columns]
+    change = (
+        f"features: {', '.join(map(str, columns))} depended on the others but for rounding, and now does so exactly"
+    )
+    if change in spec.changes:
+        raise _refusal(columns[0])
+    return replace(spec, features=features, changes=(change, *spec.changes))
+
+
+def _refusal(column: int) -> InputError:
+    return InputError(
+        f"features: feature {column} is a combination of the earlier ones but for float rounding, and it is not clear which "
+        "combination was meant. Read exactly, the rounding would decide the verdict. Give the features as exact "
+        "fractions, or remove that one."
+    )
+
+
+def _mended(table: Numbers, noise: float) -> tuple[Numbers, list[int]]:
+    if not all_rational(table) or not np.isfinite(floats := to_floats(table)).all():
+        return table, []
+    scales = np.abs(floats).max(axis=0)
+    scales[scales == 0] = 1
+    columns, tolerance = floats / scales, 8 * noise * np.sqrt(table.shape[1])
+    independent = _independent_columns(columns, tolerance)
+    if len(independent) == min(table.shape) or row_space(table).rank == len(independent):
+        return table, []
+    mended, changed = table.copy(), []
+    for column in sorted(set(range(table.shape[1])) - set(independent)):
+        weights = np.linalg.lstsq(columns[:, independent], columns[:, column], rcond=None)[0]
+        weights[np.abs(weights) < 64 * tolerance] = 0
+        simple = vector(map(_simple, weights * scales[column] / scales[independent]))
+        used = simple.astype(bool)
+        mended[:, column] = table[:, independent][:, used] @ simple[used] if used.any() else fmpq(0)
+        if np.abs(to_floats(mended[:, column]) - floats[:, column]).max() > tolerance * scales[column]:
+            raise _refusal(column)
+        if (mended[:, column] != table[:, column]).any():
+            changed.append(column)
+    return mended, changed
+
+
+def _independent_columns(columns: Floats, tolerance: float) -> list[int]:
+    """The columns that stand clear of the span of those before them, by Gram–Schmidt applied twice."""
+    columns = np.linalg.qr(columns, mode="r")
+    basis = np.zeros((len(columns), 0))
+    chosen: list[int] = []
+    for index, column in enumerate(columns.T):
+        rest = column - basis @ (basis.T @ column)
+        rest -= basis @ (basis.T @ rest)
+        if np.linalg.norm(rest) > tolerance * np.linalg.norm(column) and len(chosen) < len(columns):
+            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
+            chosen.append(index)
+    return chosen
+
+
+def _simple(weight: float) -> fmpq:
+    nearest = Fraction(weight).limit_denominator(_LARGEST_DENOMINATOR)
+    return fmpq(nearest.numerator, nearest.denominator)
