@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from verify.certificates.writer import certify
     from verify.checking import check
     from verify.importing import from_arrays, from_gymnasium
+    from verify.amplifying import cycles
+    from verify.parametric.closed_forms import formulas
+    from verify.parametric.thresholds import region
     from verify.model import Model, from_dict, load
     from verify.reading.shorthands import Greedy, aggregation, one_hot
     from verify.results import Result
@@ -30,6 +33,9 @@ _HOMES = {
     "verify.checking": ("check",),
     "verify.importing": ("from_arrays", "from_gymnasium"),
     "verify.reading.shorthands": ("Greedy", "aggregation", "one_hot"),
+    "verify.amplifying": ("cycles",),
+    "verify.parametric.closed_forms": ("formulas",),
+    "verify.parametric.thresholds": ("region",),
     "verify.model": ("Model", "from_dict", "load"),
     "verify.results": ("Result",),
     "verify.simulation.oracle": ("Mismatch", "Transition", "assert_update"),
@@ -60,6 +66,9 @@ __all__ = [
     "examples",
     "from_arrays",
     "from_dict",
+    "cycles",
+    "formulas",
+    "region",
     "from_gymnasium",
     "load",
     "one_hot",
