@@ -49,6 +49,11 @@ class CompactModel:
             *degrees, *(own + cost for own, cost in zip(self.target.degrees, self.cost.degrees, strict=True))
         )
 
+    @property
+    def states(self) -> list[str]:
+        """What the entries of a vector stand for."""
+        return [f"x^{power}" for power in range(self.size)]
+
     @cached_property
     def integrals(self) -> Numbers:
         return power_integrals(3 * self.size, self.low, self.high)

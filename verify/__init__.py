@@ -10,15 +10,17 @@ from verify.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from theorems.errors import ConsistencyError, InputError, LimitError, TdverifyError
+    from verify.amplifying import cycles
     from verify.catalogue import examples
     from verify.certificates.writer import certify
     from verify.checking import check
     from verify.importing import from_arrays, from_gymnasium
-    from verify.amplifying import cycles
+    from verify.model import Model, from_dict, load
     from verify.parametric.closed_forms import formulas
     from verify.parametric.thresholds import region
-    from verify.model import Model, from_dict, load
     from verify.reading.shorthands import Greedy, aggregation, one_hot
+    from verify.reports.reporting import report
+    from verify.reports.results import Report
     from verify.results import Result
     from verify.simulation.oracle import Mismatch, Transition, assert_update
     from verify.simulation.replaying import replay
@@ -37,6 +39,8 @@ _HOMES = {
     "verify.parametric.closed_forms": ("formulas",),
     "verify.parametric.thresholds": ("region",),
     "verify.model": ("Model", "from_dict", "load"),
+    "verify.reports.reporting": ("report",),
+    "verify.reports.results": ("Report",),
     "verify.results": ("Result",),
     "verify.simulation.oracle": ("Mismatch", "Transition", "assert_update"),
     "verify.simulation.replaying": ("replay",),
@@ -54,6 +58,7 @@ __all__ = [
     "LimitError",
     "Mismatch",
     "Model",
+    "Report",
     "Result",
     "Simulation",
     "TdverifyError",
@@ -63,16 +68,17 @@ __all__ = [
     "assert_update",
     "certify",
     "check",
+    "cycles",
     "examples",
+    "formulas",
     "from_arrays",
     "from_dict",
-    "cycles",
-    "formulas",
-    "region",
     "from_gymnasium",
     "load",
     "one_hot",
+    "region",
     "replay",
+    "report",
     "simulate",
 ]
 

@@ -59,7 +59,7 @@ def _result(
     if isinstance(problem, FiniteModel):
         states, dropped, given = tuple(problem.states), tuple(problem.dropped), problem.weighting is not None
     else:
-        states, dropped, given = tuple(f"x^{power}" for power in range(problem.size)), (), False
+        states, dropped, given = tuple(problem.states), (), False
     methods = Methods(MethodResult(**_method_fields(analysis, "td")), _emphatic_result(analysis, states))
     progress("Deciding the fate of the traces")
     traces = None if analysis.traces is None else traces_result(analysis.traces, analysis.quantities, moments)

@@ -217,6 +217,11 @@ class Result(_ByName):
     def __repr__(self) -> str:
         return str(self)
 
+    def _repr_html_(self) -> str:
+        from verify.reports.notebook import summary_html
+
+        return summary_html([self])
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TargetResults(Mapping[str, Result]):
@@ -238,3 +243,8 @@ class TargetResults(Mapping[str, Result]):
 
     def __repr__(self) -> str:
         return "\n\n".join(map(str, self.values()))
+
+    def _repr_html_(self) -> str:
+        from verify.reports.notebook import summary_html
+
+        return summary_html(self.values())

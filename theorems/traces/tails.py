@@ -74,7 +74,8 @@ class Tail:
         witness = self._search.witness(fmpq(2)) if self.rational else None
         return self._exact_second_moment() if witness is None else witness
 
-    def _exact_second_moment(self) -> RadiusWitness:
+    @cached_property
+    def _second_moment_system(self) -> Block:
         size = len(self.states)
         if size > _EXACT_UP_TO:
             raise LimitError(
@@ -82,10 +83,16 @@ class Tail:
                 f"and the exact test is limited to {_EXACT_UP_TO:,} states."
             )
         squares = Sparse.summing(size, self.tails, self.heads, self.probability * self.sizes * self.sizes)
-        system = Block.of(squares.identity_minus().dense() * ONE)
-        solution = dense.solve(system, Block(filled(size, 1)))
+        return Block.of(squares.identity_minus().dense() * ONE)
+
+    def second_moment_sums(self) -> Block | None:
+        """(I − B(2))⁻¹1 exactly, or None if 1 is an eigenvalue."""
+        return dense.solve(self._second_moment_system, Block(filled(len(self.states), 1)))
+
+    def _exact_second_moment(self) -> RadiusWitness:
+        solution = self.second_moment_sums()
         if solution is None:
-            return RadiusWitness(False, self.states, abs(row_space(system).kernel[:, 0].values()))
+            return RadiusWitness(False, self.states, abs(row_space(self._second_moment_system).kernel[:, 0].values()))
         values = solution.values()
         if (values > 0).all():
             return RadiusWitness(True, self.states, values)

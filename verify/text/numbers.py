@@ -71,10 +71,12 @@ def rounded_towards(value: fmpq, up: bool) -> str:
     return decimal(((value / unit).ceil() if up else (value / unit).floor()) * unit)
 
 
-def shown_with_decimal(value: Any) -> str:
-    """A short fraction followed by its decimal."""
-    text = shown(value)
-    return f"{text} ≈ {decimal(as_flint(value))}" if "/" in text else text
+def exact_and_decimal(value: Fraction) -> str:
+    """The fraction itself wherever a line can hold it."""
+    exact = as_flint(value)
+    if exact.q == 1 or exact.height_bits() > 64:
+        return shown(value)
+    return f"{exact} ≈ {decimal(exact)}"
 
 
 def shown_list(values: Sequence[Any], most: int = 8, digits: int = DIGITS) -> str:

@@ -4,7 +4,7 @@ from flint import fmpq
 
 from verify.results import CycleResult, EmphaticTraceResult, TraceResult, TracesResult, Walk
 from verify.text.layout import one_line
-from verify.text.numbers import decimal, rounded_towards, shown, shown_list, shown_with_decimal
+from verify.text.numbers import decimal, exact_and_decimal, rounded_towards, shown, shown_list
 from verify.values import Enclosure, as_flint
 
 _STEPS_SHOWN = 8
@@ -54,13 +54,17 @@ def cycle_text(cycle: CycleResult) -> str:
     route = walk_text(cycle.loop)
     if cycle.detour is not None:
         route = f"{route}, {shown(cycle.repeats)} times, then {walk_text(cycle.detour)}"
-    constants = f"feature {cycle.feature}, ε = {shown(cycle.epsilon)}"
-    if cycle.gain is not None:
-        constants = f"gain {shown_with_decimal(cycle.gain)}, {constants}, ν = {shown(cycle.nu)}"
-    side = "The side condition fails: the trace settles at ν."
-    if cycle.escape is not None:
-        side = f"The side condition holds: {walk_text(cycle.escape)} moves the trace off ν."
-    return f"{route}: {constants}. {side}"
+    gain = "a gain above 1" if cycle.gain is None else f"gain {exact_and_decimal(cycle.gain)}"
+    return f"{route} has {gain}. {constants_text(cycle)}"
+
+
+def constants_text(cycle: CycleResult) -> str:
+    constants = f"For feature {cycle.feature}, ε = {shown(cycle.epsilon)}" + (
+        f" and ν = {shown(cycle.nu)}" if cycle.nu else ""
+    )
+    if cycle.escape is None:
+        return f"{constants}. The side condition fails: the trace settles at ν."
+    return f"{constants}. The side condition holds: {walk_text(cycle.escape)} moves the trace off ν."
 
 
 def safe_lambda_text(traces: TracesResult) -> str:

@@ -1,0 +1,56 @@
+"""`tdverify region`."""
+
+import argparse
+from pathlib import Path
+
+from theorems.errors import InputError
+from verify.cli import common
+from verify.parametric.thresholds import region
+
+EXAMPLES = """\
+examples:
+  tdverify region baird --vary discount
+  tdverify region kolter --vary p --range 0.5:0.9 --plot pole.png
+  tdverify region theta-2theta --vary discount --vary lambda --plot map.png"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_model_arguments(parser)
+    parser.add_argument(
+        "--vary",
+        action="append",
+        required=True,
+        metavar="NAME",
+        help="discount, lambda or a parameter; give two for a sampled map",
+    )
+    parser.add_argument(
+        "--range",
+        action="append",
+        default=[],
+        metavar="[NAME=]LOW:HIGH",
+        help="the values to cover (default: 0:1 for discount and lambda, and every number for a parameter)",
+    )
+    parser.add_argument(
+        "--plot", metavar="FILE", type=Path, help="draw the error with the regions shaded (.png, .svg or .pdf)"
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    names = ",".join(options.vary).split(",")
+    ranges = {}
+    for text in options.range:
+        name, _, ends = text.rpartition("=")
+        if not name and len(names) > 1:
+            raise InputError(f"--range {text}: with two parameters, say which: NAME=LOW:HIGH.")
+        ranges[name or names[0]] = ends.split(":")
+    with common.progress_line() as progress:
+        found = region(
+            common.chosen_model(options),
+            names,
+            ranges=ranges,
+            target=options.target,
+            plot=options.plot,
+            progress=progress,
+        )
+    common.emit(options, found)
+    return 0

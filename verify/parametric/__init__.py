@@ -1,0 +1,1 @@
+"""Questions about parameters: closed forms, exact regions, and their pictures."""
