@@ -1,0 +1,61 @@
+"""`tdverify report`."""
+
+import argparse
+import sys
+
+from verify.cli import common
+from verify.cli.main import BAD_INPUT, FAILED, LIMIT_REACHED
+from verify.reports.cross_check import DEFAULT_STEPS
+from verify.reports.destination import SUFFIXES
+from verify.reports.reporting import report
+from verify.text.layout import printable
+
+EXAMPLES = """\
+examples:
+  tdverify report baird --output baird.html
+  tdverify report mine.yaml --lambda 1/2 --output appendix.tex --steps 1e6
+  tdverify report models/ --output reports/
+  tdverify report models/ --output reports/ --compare
+  tdverify report --examples --output examples.html --no-simulation
+
+A model that fails does not stop the others; the exit status is then 2 or 3.
+It is 1 if a simulation disagrees, or if --compare finds a difference."""
+_STATUS = {"input": BAD_INPUT, "limit": LIMIT_REACHED, "consistency": FAILED}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("models", metavar="MODEL", nargs="*", help="a model file, a folder of them, or the name of a built-in example")
+    add("--examples", action="store_true", help="also report on every built-in example")
+    add("--output", "-o", metavar="PATH", required=True, help="a .md, .html or .tex file, or a folder")
+    add("--format", choices=SUFFIXES, help="by default, what the file's name says; for a folder, markdown")
+    add("--compare", action="store_true", help="write nothing, and exit 1 if the Markdown at PATH is out of date")
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--steps", metavar="N", help=f"the length of the simulated runs (default: {DEFAULT_STEPS:,})")
+    length.add_argument("--no-simulation", dest="steps", action="store_const", const=0, help="skip the simulation")
+    add("--seed", metavar="S", default="0", help="the seed of the simulation (default: 0)")
+    common.add_override_arguments(parser)
+    add("--target", metavar="NAME", help="which of the model's `targets` to use (default: a report for each)")
+    add("--step-sizes", metavar="STEPS", help="test these, c1/(c2+t)^x or a constant, against each theorem")
+    arithmetic = parser.add_mutually_exclusive_group()
+    arithmetic.add_argument("--exact", action="store_true", default=None, help="use fractions at any size")
+    arithmetic.add_argument("--certified", dest="exact", action="store_false", help="start with enclosures at any size")
+    common.add_json_argument(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    passed = ("output", "format", "examples", "steps", "seed", "compare", "target", "exact", "step_sizes")
+    keywords = {name: getattr(options, name) for name in passed} | common.overrides(options)
+    with common.progress_line() as progress:
+        found = report(*options.models, progress=progress, **keywords)
+    common.emit(options, found)
+    complaints = [(_STATUS[failure.kind], failure.message) for failure in found.failures]
+    complaints += [(FAILED, difference) for difference in found.drift or ()]
+    complaints += [
+        (FAILED, f"{one.title}: the simulation disagrees with the exact results.")
+        for one in found.reports
+        if one.simulation == "disagrees"
+    ]
+    for _, message in complaints:
+        print(f"tdverify: {printable(message)}", file=sys.stderr)
+    return max((status for status, _ in complaints), default=0)

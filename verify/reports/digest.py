@@ -1,0 +1,42 @@
+"""A short digest of a result's exact content, which sees the digits that a report rounds away."""
+
+import hashlib
+from typing import Any
+
+from verify.results import Result
+from verify.values import Array, Enclosure, Exact
+
+_PRIME = 2**127 - 1
+_OF_RESULT = ("stationary", "weighting", "true_values", "best_error")
+_OF_METHOD = (
+    *("C", "b", "fixed_point", "null_space", "limit", "error", "emphasis", "follow_on", "fixed_points", "rank"),
+    *("negative_definite", "negative_semidefinite", "definite_on_span", "stability", "bounded"),
+)
+_OF_TRACE = ("bounded", "finite_variance", "degenerate")
+
+
+def digest(result: Result) -> str:
+    """Of the verdicts and, unless they are enclosures, the quantities. Nothing that floats propose is in it."""
+    traces = [result.traces[name] for name in ("eligibility", "follow_on", "emphatic")] if result.traces else []
+    values = [getattr(result, name) for name in _OF_RESULT]
+    values += [getattr(method, name, None) for _, method in result.methods.items() for name in _OF_METHOD]
+    values += [getattr(trace, name, None) for trace in traces for name in _OF_TRACE]
+    values += [f"{claim.key}: {claim.status}" for claim in result.ledger]
+    content = [_canonical(value, result.arithmetic == "exact") for value in values]
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
+
+
+def _canonical(value: Any, exact: bool) -> str:
+    """A fraction is taken modulo a prime, which does not depend on its being in lowest terms and is quick."""
+    if not isinstance(value, Array | Exact | Enclosure):
+        return str(value)
+    if not exact or isinstance(value, Enclosure):
+        return "enclosed"
+    if isinstance(value, Exact):
+        return _residues([value.numerator], value.denominator)
+    return _residues(value.block.numerators.ravel().tolist(), value.block.denominator)
+
+
+def _residues(numerators: list[int], denominator: int) -> str:
+    inverse = pow(int(denominator), _PRIME - 2, _PRIME)
+    return str([int(numerator) % _PRIME * inverse % _PRIME for numerator in numerators])

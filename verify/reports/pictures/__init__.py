@@ -1,0 +1,1 @@
+"""The pictures of a report. They are drawn in floats, and no verdict rests on them."""

@@ -1,0 +1,148 @@
+"""`verify.report`: check each model, compose its document, and write it or compare it with what is there."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from theorems.analysis import Progress, silent
+from theorems.errors import ConsistencyError, InputError, LimitError, TdverifyError
+from verify.checking import check, results_in
+from verify.model import example_files
+from verify.reading.schedules import read_schedule
+from verify.reports import composing, sources
+from verify.reports.cross_check import cross_check
+from verify.reports.destination import Destination
+from verify.reports.digest import digest
+from verify.reports.document import Section, Text
+from verify.reports.drift import drift
+from verify.reports.results import FORMAT, Failure, Report, Reported
+from verify.reports.sources import Source
+from verify.results import Result
+from verify.simulation.settings import MOST_STEPS, whole_number
+from verify.text.layout import one_line
+from verify.text.verdicts import headline, title
+
+
+def report(
+    *models: Any,
+    output: str | os.PathLike[str],
+    format: str | None = None,
+    examples: bool = False,
+    steps: Any = None,
+    seed: Any = 0,
+    compare: bool = False,
+    discount: Any = None,
+    lambda_: Any = None,
+    parameters: Mapping[str, Any] | None = None,
+    target: str | None = None,
+    exact: bool | None = None,
+    step_sizes: Any = None,
+    progress: Progress = silent,
+) -> Report:
+    """Write a report on models, results, model files, folders of them, or built-in examples (`examples`: all).
+
+    `output` is one file ending in .md, .html or .tex, or a folder that gets a file for each model and an index.
+    `steps` is the length of the simulated runs; 0 skips them. `compare` writes nothing, and lists in `drift` how the
+    Markdown at `output` differs from a fresh report. The other keywords are those of `load` and `check`.
+
+    A model that fails is listed in `failures` and in the index. Its error is raised only if no model is left.
+    """
+    chosen = [*sources.gathered(models), *(map(sources.Example, example_files()) if examples else ())]
+    if not chosen:
+        raise InputError("there is nothing to report on. Name a model or a folder, or ask for all with --examples.")
+    overrides = {"discount": discount, "lambda_": lambda_, "parameters": parameters or None}
+    schedule = None if step_sizes is None else read_schedule(step_sizes)
+    settings = {"target": target, "exact": exact, "step_sizes": schedule}
+    if any(isinstance(source, Result) for source in chosen):
+        for name, value in (overrides | settings).items():
+            if value is not None:
+                raise InputError(f"{name}: a result is reported as it is. To change it, pass its model.")
+    destination = Destination(output, format, (Path(source) for source in chosen if isinstance(source, str | Path)))
+    if compare and destination.format != "markdown":
+        raise InputError("only Markdown reports can be compared.")
+    steps = None if steps is None else whole_number(steps, "steps", 0, MOST_STEPS)
+    batch = _Batch(destination, overrides, settings, steps, whole_number(seed, "seed", 0), compare)
+    errors = []
+    for source in chosen:
+        name = one_line(sources.label(source), 80)
+        try:
+            batch.add(source, lambda stage, name=name: progress(f"{name}: {stage}"))  # type: ignore[misc]
+        except TdverifyError as error:
+            errors.append(error)
+            batch.fail(source, error)
+    if not batch.reports:
+        raise errors[0] if len(errors) == 1 else type(errors[0])("\n".join(f.message for f in batch.failures))
+    progress("Writing")
+    return batch.finish()
+
+
+@dataclass
+class _Batch:
+    """Only documents are kept, not results, so that many large models fit in memory."""
+
+    destination: Destination
+    overrides: dict[str, Any]
+    settings: dict[str, Any]
+    steps: int | None
+    seed: int
+    compare: bool
+    reports: list[Reported] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    _documents: list[Section] = field(default_factory=list)
+    _index_rows: list[list[Text]] = field(default_factory=list)
+    _failure_rows: list[tuple[str, str]] = field(default_factory=list)
+    _files: list[Path] = field(default_factory=list)
+    _drift: list[str] = field(default_factory=list)
+
+    def add(self, source: Source, progress: Progress) -> None:
+        progress("Reading the model")
+        model = sources.loaded(source, self.overrides)
+        origin = sources.origin(source, self.overrides, self.settings["exact"])
+        outcome = source if isinstance(source, Result) else check(model, progress=progress, **self.settings)
+        for result in results_in(outcome):
+            target = f"-{sources.slug(result.target)}" * (len(model.targets) > 1)
+            name = self.destination.unused(sources.stem(source) + target)
+            simulated = cross_check(result, 0 if self.compare else self.steps, self.seed, progress)
+            progress("Composing the report")
+            document, file = composing.document(result, origin, simulated, name), self.destination.file(name)
+            if self.destination.is_folder:
+                self._deliver(document, file)
+            else:
+                self._documents.append(replace(document, anchor=name))
+            self._index_rows.append(composing.index_row(result, simulated, self.destination.link(name)))
+            facts = title(result), str(file), headline(result), digest(result), simulated.verdict
+            self.reports.append(Reported(one_line(sources.label(source)), *facts))
+
+    def fail(self, source: Source, error: TdverifyError) -> None:
+        label = one_line(sources.label(source))
+        given = str(source.path if isinstance(source, sources.EmptyFolder) else source)
+        given = given if isinstance(source, str | Path | sources.EmptyFolder) else label
+        reason = str(error).removeprefix(f"{given}: ")
+        kinds: Any = {ConsistencyError: "consistency", LimitError: "limit", TdverifyError: "input"}
+        kind = next(name for family, name in kinds.items() if isinstance(error, family))
+        self.failures.append(Failure(label, kind, f"{given}: {reason}"))
+        self._failure_rows.append((label, one_line(reason.replace(given, label), 1000)))
+
+    def finish(self) -> Report:
+        front = composing.index(self._index_rows, self._failure_rows)
+        if len(self._documents) == 1 and not self.failures:
+            front = replace(self._documents[0], anchor="")
+        else:
+            front = replace(front, parts=[*front.parts, *self._documents])
+        self._deliver(front, self.destination.index)
+        return Report(
+            format=FORMAT,
+            output=str(self.destination.index),
+            reports=tuple(self.reports),
+            failures=tuple(self.failures),
+            files=tuple(map(str, self._files)),
+            drift=tuple(self._drift) if self.compare else None,
+        )
+
+    def _deliver(self, document: Section, file: Path) -> None:
+        if not self.compare:
+            self._files += self.destination.write(document, file)
+        elif difference := drift(document, file, self.destination.addresses(document)):
+            self._drift.append(difference)

@@ -1,0 +1,118 @@
+"""What to report on: files, folders, examples, models and results, each with the way to name it in a command."""
+
+import os
+import re
+import shlex
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from theorems.errors import InputError
+from verify.model import Model, example_files, from_dict, load
+from verify.reading.files import parse_yaml
+from verify.results import Result, TargetResults
+
+MODEL_SUFFIXES = (".yaml", ".yml", ".json", ".npz")
+_CERTIFICATE_SUFFIX = ".certificate.json"
+_SLUG_LENGTH = 60
+
+
+@dataclass(frozen=True)
+class Example:
+    """A built-in example, even if a file here has the same name."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class EmptyFolder:
+    path: Path
+
+
+Source = Path | str | Example | EmptyFolder | Model | Result
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a reader gets the same result from the command line."""
+
+    argument: str
+    overrides: tuple[str, ...]
+    arithmetic: tuple[str, ...]
+    advice: str = ""
+
+
+def gathered(given: Iterable[Any]) -> Iterator[Source]:
+    """Lists, folders and the results for several targets are opened up."""
+    for item in given:
+        if isinstance(item, TargetResults):
+            yield from item.values()
+        elif isinstance(item, list | tuple):
+            yield from gathered(item)
+        elif isinstance(item, Model | Result):
+            yield item
+        elif not isinstance(item, str | os.PathLike):
+            raise InputError(f"expected a model, a result, a path or an example's name, not a {type(item).__name__}.")
+        elif os.fspath(item) and os.path.isdir(item):
+            yield from _models_in(Path(item))
+        else:
+            yield os.fspath(item)
+
+
+def _models_in(folder: Path) -> list[Source]:
+    try:
+        files = sorted(path for path in folder.iterdir() if path.suffix.lower() in MODEL_SUFFIXES and not path.is_dir())
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read: {error.strerror}.") from None
+    models = [path for path in files if not path.name.startswith(".") and not path.name.endswith(_CERTIFICATE_SUFFIX)]
+    return [*models] or [EmptyFolder(folder)]
+
+
+def loaded(source: Source, overrides: Mapping[str, Any]) -> Model:
+    if isinstance(source, EmptyFolder):
+        raise InputError(f"{source.path}: this folder holds no {', '.join(MODEL_SUFFIXES)} file.")
+    if isinstance(source, Example):
+        source = from_dict(parse_yaml(example_files()[source.name].read_bytes()))
+    return load(source.model if isinstance(source, Result) else source, **overrides)
+
+
+def label(source: Source) -> str:
+    """An absolute path is cut to its last part, so that a report tells nothing of the machine that wrote it."""
+    if isinstance(source, Example | Model | Result):
+        return source.name
+    path = source.path if isinstance(source, EmptyFolder) else Path(source)
+    return path.name if path.is_absolute() else path.as_posix()
+
+
+def stem(source: Source) -> str:
+    return slug(source.name if isinstance(source, Example | Model | Result) else Path(label(source)).stem)
+
+
+def slug(text: str) -> str:
+    """A name that is safe in any file system, in a link and in LaTeX."""
+    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower().replace("'", "")
+    name = "-".join(re.findall("[a-z0-9]+", letters))[:_SLUG_LENGTH].strip("-") or "model"
+    return f"{name}-model" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name) else name
+
+
+def origin(source: Source, overrides: Mapping[str, Any], exact: bool | None) -> Origin:
+    if isinstance(source, Result):
+        exact = source.arithmetic == "exact"
+    arithmetic = () if exact is None else ("--exact" if exact else "--certified",)
+    values = {"--discount=": overrides.get("discount"), "--lambda=": overrides.get("lambda_")}
+    values |= {f"--set={name}=": value for name, value in (overrides.get("parameters") or {}).items()}
+    given = {option: value for option, value in values.items() if value is not None}
+    if isinstance(source, Model | Result) or any(
+        hasattr(v, "__len__") and not isinstance(v, str) for v in given.values()
+    ):
+        name = f"{stem(source)}.yaml"
+        return Origin(name, (), arithmetic, f"The model came from Python, where its save method writes {name}.")
+    argument = label(source)
+    options = tuple(f"{option}{value}" for option, value in given.items())
+    return Origin(f"./{argument}" if argument.startswith("-") else argument, options, arithmetic)
+
+
+def quoted(arguments: Iterable[str]) -> str:
+    return shlex.join(arguments)
