@@ -1,0 +1,33 @@
+"""`tdverify recheck`."""
+
+import argparse
+from pathlib import Path
+
+from theorems.errors import InputError
+from verify.cli import common
+from verify.cli.main import FAILED
+from verify.rechecking import recheck
+
+EXAMPLES = """\
+examples:
+  tdverify recheck mine.certificate.json
+  tdverify recheck mine.certificate.json --model mine.yaml --discount 0.8"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", type=Path, help="a file written by `tdverify check --certificate`")
+    parser.add_argument("--model", metavar="MODEL", help="exit 1 unless the certificate is of this file or example")
+    common.add_override_arguments(parser)
+    parser.add_argument("--target", metavar="NAME", help="which of the model's `targets` to use")
+    common.add_json_argument(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    changes = [options.discount, options.lambda_, options.target, *options.set]
+    if options.model is None and any(change is not None for change in changes):
+        raise InputError("--discount, --lambda, --set and --target describe the model to compare with. Add --model.")
+    with common.progress_line() as progress:
+        progress("Rechecking")
+        result = recheck(options.file, None if options.model is None else common.chosen_model(options), options.target)
+    common.emit(options, result)
+    return 0 if result.valid else FAILED
