@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from verify.parametric.closed_forms import formulas
     from verify.parametric.thresholds import region
     from verify.reading.shorthands import Greedy, aggregation, one_hot
+    from verify.rechecking import Recheck, recheck
     from verify.reports.reporting import report
     from verify.reports.results import Report
     from verify.results import Result
@@ -41,6 +42,7 @@ _HOMES = {
     "verify.model": ("Model", "from_dict", "load"),
     "verify.reports.reporting": ("report",),
     "verify.reports.results": ("Report",),
+    "verify.rechecking": ("Recheck", "recheck"),
     "verify.results": ("Result",),
     "verify.simulation.oracle": ("Mismatch", "Transition", "assert_update"),
     "verify.simulation.replaying": ("replay",),
@@ -58,6 +60,7 @@ __all__ = [
     "LimitError",
     "Mismatch",
     "Model",
+    "Recheck",
     "Report",
     "Result",
     "Simulation",
@@ -76,6 +79,7 @@ __all__ = [
     "from_gymnasium",
     "load",
     "one_hot",
+    "recheck",
     "region",
     "replay",
     "report",

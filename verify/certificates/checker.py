@@ -136,7 +136,8 @@ def evaluated(polynomial: list[Fraction], matrix: Array) -> Matrix:
 def passes_routh(monic: list[Fraction]) -> bool:
     upper, lower = monic[0::2], monic[1::2]
     while lower and lower[0] > 0:
-        upper, lower = lower, [x - upper[0] / lower[0] * y for x, y in zip(upper[1:], [*lower[1:], 0], strict=False)]
+        ratio = upper[0] / lower[0]
+        upper, lower = lower, [x - ratio * y for x, y in zip(upper[1:], [*lower[1:], Fraction(0)], strict=False)]
     return not lower
 
 
