@@ -352,7 +352,7 @@ class Trace:
         centres, radii, bound = node["centres"], node["radii"].numbers(self.n), node["bound"].number()
         z = [[Fraction(0)] * len(row) for row in self.c]
         z = z if centres.value is None else [row.numbers(len(z[0])) for row in centres.items(self.n)]
-        node.require(min(radii) >= 0, "no radius is negative")
+        node.expect(min(radii) >= 0, "no negative radius")
         for s, t, a in self.steps:
             drift = max(abs(a * x + self.c[t][j] - z[t][j]) for j, x in enumerate(z[s]))
             node.require(drift + abs(a) * radii[s] <= radii[t], "no step leaves the intervals")

@@ -1,0 +1,102 @@
+"""Models with a planted C or planted gains, and certificates with hand-written witnesses for them."""
+
+import copy
+from fractions import Fraction
+
+import verify
+
+
+def system_with(c, b=None):
+    """A linear system with the given C and b: tabular features, λ = 0 and d = 1/n."""
+    n = len(c)
+    return verify.from_dict(
+        {
+            "matrix": [[n * Fraction(x) + (i == j) for j, x in enumerate(row)] for i, row in enumerate(c)],
+            "offset": [n * Fraction(x) for x in b or [0] * n],
+            "sampling_chain": [[Fraction(1, n)] * n] * n,
+            "features": identity(n),
+        }
+    )
+
+
+def system_with_gains(chain, gains, features):
+    """A linear system whose eligibility trace has a = gains[s][s′]."""
+    matrix = [
+        [Fraction(p) * Fraction(a) for p, a in zip(*rows, strict=True)] for rows in zip(chain, gains, strict=True)
+    ]
+    document = {"matrix": matrix, "offset": [0] * len(chain), "sampling_chain": chain, "features": features}
+    return verify.from_dict(document | {"lambda": 1})
+
+
+def certificate_of(model):
+    return verify.certify(verify.check(model))
+
+
+def identity(size):
+    return [[int(i == j) for j in range(size)] for i in range(size)]
+
+
+def strings(value):
+    return [strings(item) for item in value] if isinstance(value, list) else str(value)
+
+
+def array(numerators, denominator=1):
+    return {"denominator": str(denominator), "numerators": strings(numerators)}
+
+
+def span(pivots, basis, denominator=1, modulus=101):
+    return {"pivots": pivots, "basis": array(basis, denominator), "modulus": str(modulus)}
+
+
+def witness(claim, **keys):
+    """Lists and numbers become strings. Objects and None stay as they are."""
+    kept = {key: value if value is None or isinstance(value, dict) else strings(value) for key, value in keys.items()}
+    return {"claim": claim, **kept}
+
+
+def edited(certificate, changes):
+    """A copy, with the values at dotted paths replaced."""
+    certificate = copy.deepcopy(certificate)
+    for path, value in changes.items():
+        *parents, last = path.split(".")
+        holder = certificate
+        for key in parents:
+            holder = holder[key]
+        holder[last] = copy.deepcopy(value)
+    return certificate
+
+
+def blank(edges, *, kind="mdp", lambda_=0, stationary=None):
+    """With no features, rewards or interest every solution but d is 0, whether or not the assumptions hold.
+
+    An edge is (s, s′, p, ρ, γ). Without `stationary`, the model has a weighting.
+    """
+    n, mdp = 1 + max(edge[0] for edge in edges), kind == "mdp"
+    method = {
+        "C": array([[0]]),
+        "b": array([0]),
+        "span": span([], []),
+        "definiteness": witness("semidefinite", span=span([], []), congruence=[]),
+        "stability": witness("stable", lyapunov=[], positive=[], decrease=[]),
+        "fixed_point": witness("many", point=array([0]), span=span([], [])),
+    }
+    trace = witness("bounded", centres=None, radii=[0] * n, bound=0)
+    traces = {"eligibility": trace, "follow_on": copy.deepcopy(trace) if mdp else None, "cycle": None}
+    return {
+        "format": "tdverify-certificate/1",
+        "name": "blank",
+        "model": {
+            "kind": kind,
+            "states": strings(list(range(n))),
+            "edges": [[s, t, str(p), str(rho), "0", str(gamma)] for s, t, p, rho, gamma in edges],
+            "features": [["0"] for _ in range(n)],
+            "lambda": strings(lambda_ if isinstance(lambda_, list) else [lambda_] * n),
+            "interest": ["0"] * n,
+            "weighting": None if stationary else ["1"] * n,
+        },
+        "stationary": stationary,
+        "returns": array([[0, 0]] * n),
+        **{key: array([0] * n) if mdp else None for key in ("true_values", "follow_on", "emphasis")},
+        "methods": {"td": method, "etd": copy.deepcopy(method) if mdp else None},
+        "traces": traces if stationary else None,
+    }

@@ -1,0 +1,449 @@
+"""Each condition of the checker is needed: some forgery breaks it and nothing else. Near misses that are true pass."""
+
+import ast
+import random
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from planted_certificates import (
+    array,
+    blank,
+    certificate_of,
+    edited,
+    identity,
+    span,
+    strings,
+    system_with,
+    system_with_gains,
+    witness,
+)
+
+from verify.certificates import checker
+
+FORGERIES, TRUTHS = [], []
+FINITE, INFINITE = "unbounded with finite variance", "unbounded with infinite variance"
+DOMINANT, SPANS = "TᵀST is diagonally dominant", "the basis spans every row"
+INDEPENDENT, NEGATIVE = "the pivot columns are independent", "the quadratic form is negative"
+EXPECTED_MODEL = "this is the expected model"
+
+
+def forge(path, condition, certificate):
+    FORGERIES.append(pytest.param(certificate, path, condition, id=f"{path}: {condition}"))
+
+
+class Slot:
+    """One place in a real certificate, to be filled with hand-written witnesses."""
+
+    def __init__(self, model, path):
+        self.certificate, self.path = certificate_of(model), path
+
+    def true(self, value):
+        TRUTHS.append(pytest.param(edited(self.certificate, {self.path: value}), id=self.path))
+
+    def false(self, value, condition, within=""):
+        forge(f"{self.path}.{within}".rstrip("."), condition, edited(self.certificate, {self.path: value}))
+
+
+# The assumptions. An edge is (s, s′, p, ρ, γ).
+HALF, SYSTEM = "1/2", "linear system"
+LOOP, STEP = (0, 0, 1, 1, HALF), (0, 1, 1, 1, HALF)
+forge("model", "every probability is positive", blank([LOOP, (0, 0, 0, 1, 0)]))
+forge("model", "every probability is positive", blank([(0, 0, 2, 1, 0), (0, 0, -1, 1, 0)]))
+forge("model", "the probabilities from each state sum to 1", blank([LOOP, (1, 1, HALF, 2, 0)]))
+forge("model", "every λ lies in [0, 1]", blank([LOOP], lambda_="11/10"))
+forge("model", "every λ lies in [0, 1]", blank([LOOP], lambda_="-1/10"))
+forge("model", "every discount lies in [0, 1]", blank([(0, 0, HALF, 1, "11/10"), (0, 0, HALF, 1, 0)]))
+forge("model", "every discount lies in [0, 1]", blank([(0, 0, 1, 1, "-1/10")]))
+NEGATIVE_INTEREST = {"model.interest": ["-1/2"], "follow_on": array([-1]), "emphasis": array([-1])}
+forge("model", "no interest is negative", edited(blank([LOOP]), NEGATIVE_INTEREST))
+forge("model", "no given weight is negative", edited(blank([LOOP]), {"model.weighting": ["-1/2"]}))
+forge("model", "no ratio is negative", blank([(0, 0, HALF, "5/2", 0), (0, 0, HALF, "-1/2", 0)]))
+forge("model", "the behaviour covers the target", blank([LOOP, (1, 1, 1, HALF, 0)]))
+for edges in (
+    [(0, 0, 1, 1, 1)],
+    [(0, 0, HALF, 2, 1), (0, 0, HALF, 0, 0)],  # only the behaviour is discounted
+    [(0, 0, HALF, 2, 1), (0, 1, HALF, 0, 1), (1, 1, 1, 1, 0)],  # only the behaviour leaves
+    [STEP, (1, 1, 1, 1, 1)],  # the discount is left behind
+):
+    forge("model", "from each state the target meets a discount below 1", blank(edges))
+forge("model", "Σ p|ρ|γλ is below 1 from each state", blank([(0, 0, 1, -1, 1)], kind=SYSTEM, lambda_=1))
+forge("model", "Σ p|ρ|γλ is below 1 from each state", blank([STEP, (1, 0, 1, 2, 1)], kind=SYSTEM, lambda_=[1, 0]))
+TRUTHS.append(pytest.param(blank([(0, 0, 1, -3, HALF)], kind=SYSTEM, lambda_=HALF), id="signed"))
+forge("model", "every state reaches every other", blank([STEP, (1, 1, 1, 1, 0)], stationary=array([0, 1])))
+forge("model", "every state reaches every other", blank([LOOP, (1, 0, 1, 1, 0)], stationary=array([1, 0])))
+
+# The solutions. At λ = 1 the emphasis does not depend on f.
+SWAP = blank([STEP, (1, 0, 1, 1, 1)], lambda_=1, stationary=array([1, 1], 2))
+TRUTHS.append(pytest.param(SWAP, id="blank"))
+forge("stationary", "Σ d = 1", edited(SWAP, {"stationary": array([1, 1])}))
+forge("stationary", "d is stationary", edited(SWAP, {"stationary": array([1, 2], 3)}))
+forge("true_values", "v − Kv = r̄", edited(SWAP, {"true_values": array([0, 1])}))
+forge("returns", "X − KΛX = [KΦ − Φ, r̄]", edited(SWAP, {"returns": array([[0, 0], [1, 0]])}))
+forge("returns", "X − KΛX = [KΦ − Φ, r̄]", edited(SWAP, {"returns": array([[0, 1], [0, 0]])}))
+forge("follow_on", "f − Kᵀf = d∘i", edited(SWAP, {"follow_on": array([0, 1])}))
+forge("emphasis", "m = λ∘d∘i + (1 − λ)∘f", edited(SWAP, {"emphasis": array([0, 1])}))
+
+# C, b and the span of the weighted features.
+THETA = certificate_of("theta-2theta")
+forge("methods.etd", "C is the model's", edited(THETA, {"methods.etd.C": array([[-1]])}))
+NO_FIXED_POINT = {"methods.td.b": array([1]), "methods.td.fixed_point": witness("none", vector=[1])}
+forge("methods.td", "b is the model's", edited(SWAP, NO_FIXED_POINT))
+STABLE = witness("stable", lyapunov=[[1]], positive=[[1]], decrease=[[1]])
+SADDLE = [[-1, 0], [0, 1]]
+HIDDEN_DIRECTION = {"methods.td.span": span([0], [[1, 0]]), "methods.td.stability": STABLE}
+forge("methods.td.span", SPANS, edited(certificate_of(system_with(SADDLE)), HIDDEN_DIRECTION))
+ZERO_EIGENVALUE = witness("marginal", decaying=[1], neutral=[1, 0], vector=[1])
+IDLE_DIRECTION = {"methods.td.span": span([0], [[1]]), "methods.td.stability": ZERO_EIGENVALUE}
+forge("methods.td.span", INDEPENDENT, edited(SWAP, IDLE_DIRECTION))
+
+
+def slot(key, c, b=None):
+    return Slot(system_with(c, b), f"methods.td.{key}")
+
+
+# Definiteness.
+I1, I2, FLAT = identity(1), identity(2), [[-1, -1], [-1, -1]]
+slot("definiteness", FLAT).false(witness("definite", congruence=I2), DOMINANT, "congruence")
+slot("definiteness", [[-1, 2], [2, -1]]).false(witness("definite", congruence=I2), DOMINANT, "congruence")
+slot("definiteness", SADDLE).false(witness("definite", congruence=I2), DOMINANT, "congruence")
+slot("definiteness", [[-1]]).false(witness("definite", congruence=[[0]]), DOMINANT, "congruence")
+slot("definiteness", [[-1, -2], [-2, -5]]).true(witness("definite", congruence=[[1, -2], [0, 1]]))
+slot("definiteness", [[-3, 2], [2, -3]]).true(witness("definite", congruence=I2))
+FIRST_AXIS = witness("semidefinite", span=span([0], [[1, 0]]), congruence=I1)
+slot("definiteness", [[-1, 1], [-1, 0]]).true(FIRST_AXIS)
+slot("definiteness", SADDLE).false(FIRST_AXIS, SPANS, "span")
+slot("definiteness", [[1, 0], [0, 0]]).false(FIRST_AXIS, DOMINANT, "congruence")
+slot("definiteness", [[1]]).false(witness("semidefinite", span=span([], []), congruence=[]), SPANS, "span")
+slot("definiteness", [[-1]]).false(witness("semidefinite", span=span([0], I1), congruence=I1), "C + Cᵀ is singular")
+slot("definiteness", SADDLE).true(witness("not semidefinite", vector=[0, 1]))
+slot("definiteness", FLAT).false(witness("not semidefinite", vector=[1, -1]), NEGATIVE, "vector")
+slot("definiteness", FLAT).false(witness("not semidefinite", vector=[1, 0]), NEGATIVE, "vector")
+
+# Stability.
+growing, decaying, still = slot("stability", [[1]]), slot("stability", [[-1]]), slot("stability", [[0]])
+decaying.true(STABLE)
+growing.false(STABLE, DOMINANT, "decrease")
+still.false(STABLE, DOMINANT, "decrease")
+growing.false(STABLE | {"lyapunov": [["-1"]]}, DOMINANT, "positive")
+LOPSIDED = witness("stable", lyapunov=[[2, 1], [0, 2]], positive=I2, decrease=I2)
+slot("stability", [[-1, 0], [0, -1]]).false(LOPSIDED, "P is symmetric")
+
+
+def unstable(lyapunov, shift):
+    return witness("unstable", lyapunov=[[lyapunov]], shift=shift, decrease=I1, vector=[1])
+
+
+growing.true(unstable(-1, 0))
+growing.true(unstable(-1, "9/10"))
+growing.false(unstable(-1, 1), DOMINANT, "decrease")
+still.false(unstable(-1, "-1/10"), "the shift is not negative")
+decaying.false(unstable(-1, 0), DOMINANT, "decrease")
+decaying.false(unstable(1, 0), NEGATIVE, "vector")
+
+
+def marginal(p, g, x):
+    return witness("marginal", decaying=p, neutral=g, vector=x)
+
+
+still.true(ZERO_EIGENVALUE)
+slot("stability", [[0, 1, 0], [0, 0, 1], [0, 0, 0]]).true(marginal([1], [1, 0], [1, 0, 0]))
+slot("stability", [[0, HALF, 0], [-1, 0, 0], [0, 0, "-1/3"]]).true(marginal([1, "1/3"], [1, 0, HALF], [1, 0, 0]))
+still.true(marginal([1, 1], [1, 0], [1]))
+still.false(marginal([2], [1, 0], [1]), "p and g have leading coefficient 1")
+still.false(marginal([1], [2, 0], [1]), "p and g have leading coefficient 1")
+still.false(marginal([2], [2, 0], [1]), "p and g have leading coefficient 1")
+decaying.false(marginal([1], [1, 1], [1]), "g has only even or only odd powers")
+CUBIC = [[0, 1, 0], [0, 0, 1], [-1, -5, 0]]
+slot("stability", CUBIC).false(marginal([1], [1, 0, 5, 1], [1, 0, 0]), "g has only even or only odd powers")
+slot("stability", [[0, 0], [0, 1]]).false(marginal([1, -1], [1, 0], [1, 0]), "p passes Routh's test")
+slot("stability", SADDLE).false(marginal([1], [1, 0, -1], [1, 0]), "g + g′ passes Routh's test")
+# The roots of s⁴ + s² + 1 are off both axes, though no coefficient is negative.
+QUARTIC = [[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [-1, 0, -1, 0]]
+slot("stability", QUARTIC).false(marginal([1], [1, 0, 1, 0, 1], [1, 0, 0, 0]), "g + g′ passes Routh's test")
+TWO_CLOSE_FREQUENCIES = [[0, 1, 0, 0], [-10, 0, 0, 0], [0, 0, 0, 1], [0, 0, -11, 0]]
+slot("stability", TWO_CLOSE_FREQUENCIES).true(marginal([1], [1, 0, 21, 0, 110], [1, 0, 0, 0]))
+decaying.false(marginal([1, 1], [1, 0], [0]), "x ≠ 0")
+decaying.false(marginal([1, 1], [1, 0], [1]), "g(M)x = 0")
+slot("stability", [[0, 0], [0, 1]]).false(marginal([1], [1, 0], [1, 0]), "p(M) g(M)ʳ = 0")
+
+# The fixed point.
+slot("fixed_point", [[1, 1], [2, 2]], [1, 0]).true(witness("none", vector=[2, -1]))
+slot("fixed_point", [[1, 1], [2, 2]], [1, 2]).false(witness("none", vector=[1, -1]), "yᵀC = 0")
+slot("fixed_point", [[1, 1], [2, 2]], [1, 2]).false(witness("none", vector=[2, -1]), "yᵀb ≠ 0")
+line, FULL_RANK = slot("fixed_point", FLAT, [1, 1]), "C has full rank exactly when the claim is 'one'"
+MIDDLE, DIAGONAL = array([1, 1], 2), span([1], [[3, 3]], denominator=3)
+line.true(witness("many", point=MIDDLE, span=DIAGONAL))
+line.false(witness("many", point=array([-1, -1], 2), span=DIAGONAL), "Cθ + b = 0")
+line.false(witness("many", point=array([1, 0]), span=DIAGONAL), "θ has the least norm")
+line.false(witness("one", point=MIDDLE, span=DIAGONAL), FULL_RANK)
+line.false(witness("one", point=MIDDLE, span=span([0, 1], I2)), INDEPENDENT, "span")
+line.false(witness("one", point=MIDDLE, span=span([0, 0], [[1, 1], [0, 0]])), INDEPENDENT, "span")
+slot("fixed_point", [[0]]).false(witness("many", point=array([1]), span=span([], [])), "θ has the least norm")
+slot("fixed_point", [[-1]]).false(witness("many", point=array([0]), span=span([0], I1)), FULL_RANK)
+
+
+def only_zero(size, modulus):
+    return witness("one", point=array([0] * size), span=span(list(range(size)), identity(size), modulus=modulus))
+
+
+slot("fixed_point", [[-2, 0], [0, -2]]).true(only_zero(2, modulus=2))
+slot("fixed_point", [[2, 1], [1, 1]]).true(only_zero(2, modulus=4))
+slot("fixed_point", [[2, 1], [0, 1]]).false(only_zero(2, modulus=4), INDEPENDENT, "span")
+slot("fixed_point", [[2, 3, 5], [7, 11, 13], [9, 14, 18]]).false(only_zero(3, modulus=101), INDEPENDENT, "span")
+
+
+# Traces. The first feature is 0, so that a witness for the wrong component fails.
+def traced(gains, feature=(1, 2), chain=(("1/4", "3/4"), (HALF, HALF))):
+    """Slots for the trace and the cycle. With two states, the edges are 0 → 0, 0 → 1, 1 → 0 and 1 → 1."""
+    model = system_with_gains([list(row) for row in chain], gains, [[0, x] for x in feature])
+    return Slot(model, "traces.eligibility"), Slot(model, "traces.cycle")
+
+
+def growth(cycle, escape, component=1):
+    return {"component": component, "cycle": cycle, "escape": escape}
+
+
+def pinning(values, lead=(0,)):
+    return {"pinning": [[state, strings([*lead, value])] for state, value in values.items()]}
+
+
+def bounded(centres, radii, bound):
+    return witness("bounded", centres=centres and [[0, z] for z in centres], radii=radii, bound=bound)
+
+
+def finite(grows, weights, pinned=None):
+    return witness(FINITE, growth=grows, weights=weights) | pinning(pinned or {})
+
+
+def infinite(grows, weights):
+    return witness(INFINITE, growth=grows, weights=weights)
+
+
+calm, calm_cycle = traced([["-1/2", 0], [HALF, HALF]], feature=(1, -2))
+heavy, heavy_cycle = traced([[3, "1/6"], [HALF, 1]])
+light, _ = traced([["3/2", "1/6"], [HALF, 1]])
+critical, _ = traced([[2, 0], [HALF, 0]])
+signed, signed_cycle = traced([[-3, "1/6"], [HALF, -1]])
+degenerate, degenerate_cycle = traced([[3, 0], [HALF, 0]], feature=(1, -3))
+tripled, tripled_cycle = traced([[3, 0], [3, 0]], chain=[["1/4", "3/4"]] * 2)
+ESCAPES, NEUTRAL, PINNED = growth([0], [1, 2]), growth([3], None), {0: "-1/2", 1: -3}
+
+calm.true(bounded(None, [3, 4], 4))
+calm.true(bounded([0, -2], [2, 2], 4))
+calm.false(bounded(None, ["29/10", 4], 4), "no step leaves the intervals")
+calm.false(bounded(None, [3, "39/10"], 4), "no step leaves the intervals")
+calm.false(bounded([0, -2], [2, 2], "39/10"), "the bound is enough")
+signed.false(bounded(None, [9, 9], 9), "no step leaves the intervals")
+traced([[-3, 0], [0, 0]])[0].false(bounded(None, [9, 9], 9), "no step leaves the intervals")
+degenerate.true(bounded(["-1/2", -3], [0, 0], 3))
+degenerate.false(bounded([HALF, -3], [0, 0], 3), "no step leaves the intervals")
+forge("traces.follow_on", "no step leaves the intervals", edited(THETA, {"traces.follow_on": bounded(None, [9, 9], 9)}))
+
+light.true(finite(ESCAPES, [1, 2]))
+light.true(finite(NEUTRAL, [HALF, 1]))
+heavy.true(infinite(ESCAPES, [HALF, 0]))
+signed.true(infinite(ESCAPES, [1, 0]))
+critical.true(infinite(ESCAPES, [1, 0]))
+heavy.false(infinite(growth([0, 0, 0, 1], [0]), [1, 0]), "the edges form a closed walk", "growth.cycle")
+heavy.false(infinite(growth([0], [1, 1, 2]), [1, 0]), "the edges form a closed walk", "growth.escape")
+light.false(finite(growth([0], None), [1, 2]), "a cycle with no escape has gain 1", "growth")
+calm.false(finite(growth([3], None), [1, 1]), "a cycle with no escape has gain 1", "growth")
+traced([[0, 0], [0, -1]])[0].false(finite(NEUTRAL, [1, 1]), "a cycle with no escape has gain 1", "growth")
+light.false(finite(growth([3], None, component=0), [1, 2]), "a cycle with no escape has an offset", "growth")
+calm.false(finite(ESCAPES, [1, 1]), "a cycle with an escape has |gain| > 1", "growth")
+signed.false(infinite(growth([3], [2, 1]), [1, 0]), "a cycle with an escape has |gain| > 1", "growth")
+degenerate.false(infinite(growth([0], [3]), [1, 0]), "the escape starts where the cycle does", "growth.escape")
+degenerate.false(infinite(ESCAPES, [1, 0]), "the escape moves the trace off ν", "growth.escape")
+heavy.false(infinite(growth([0], [1, 2], component=0), [1, 0]), "the escape moves the trace off ν", "growth.escape")
+critical.false(finite(ESCAPES, [1, 1]), "second moments contract")
+heavy.false(finite(ESCAPES, [1, 2]), "second moments contract")
+heavy.false(finite(ESCAPES, [-1, 1]), "every weight is positive")
+heavy.false(finite(ESCAPES, [1, 1], {0: 0, 1: 0}), "every edge keeps the pinned values", "pinning")
+tripled.false(finite(ESCAPES, [1, 3], {0: "-1/2"}), "only pinned states feed a pinned state", "pinning")
+heavy.false(infinite(NEUTRAL, [1, 0]), "the growth has an escape")
+light.false(infinite(ESCAPES, [-1, -2]), "no weight is negative")
+light.false(infinite(ESCAPES, ["-1/2", "-1/2"]), "no weight is negative")
+light.false(infinite(ESCAPES, [0, 0]), "some weight is positive")
+light.false(infinite(ESCAPES, [1, 0]), "second moments do not contract")
+
+# State 0 amplifies strongly but is degenerate, and state 2 amplifies weakly. Edge 5 is 2 → 2; 4 and 3 go by state 1.
+mixed, _ = traced(
+    [[3, 0, 0], [HALF, 0, HALF], [0, 0, "3/2"]],
+    feature=(1, -3, 1),
+    chain=[["1/4", "3/4", 0], [HALF, 0, HALF], [0, "3/4", "1/4"]],
+)
+mixed.true(finite(growth([5], [4, 3]), [1, 1, 1], PINNED))
+mixed.false(finite(growth([5], [4, 3]), [0, 1, 1], PINNED), "every weight is positive")
+mixed.false(infinite(growth([5], [4, 3]), [1, 0, 0]), "the cycle feeds every weighted state")
+
+
+# The cycle of Proposition 3.1.
+def cycle(walk=(0,), gain=3, epsilon=1, nu="-1/2", feature=1, escape=(1, 2), pinned=None):
+    keys = witness("escapes" if pinned is None else "degenerate", gain=gain, epsilon=epsilon, nu=nu)
+    side = {"escape": list(escape)} if pinned is None else pinning(pinned, lead=())
+    return keys | side | {"walk": list(walk), "feature": feature}
+
+
+traced([[1, HALF], [2, 0]], chain=[[HALF, HALF], ["1/4", "3/4"]])[1].true(witness("none", heights=[1, HALF]))
+signed_cycle.false(witness("none", heights=[1, 1]), "no edge has a negative gain")
+calm_cycle.false(witness("none", heights=[1, 1]), "no edge has a negative gain")
+heavy_cycle.false(witness("none", heights=[0, 0]), "every height is positive")
+heavy_cycle.false(witness("none", heights=[1, 1]), "a h(s) ≤ h(s′) on every edge")
+heavy_cycle.true(cycle())
+heavy_cycle.false(cycle(gain=4), "the gain is the walk's")
+heavy_cycle.false(cycle([1, 2], gain="1/12", epsilon=2, nu="24/11", escape=[0]), "the gain is above 1")
+heavy_cycle.false(cycle(epsilon=2), "ε is the walk's offset")
+heavy_cycle.false(cycle(nu=HALF), "ν is the walk's fixed point")
+ONE_SIGN = "the feature has one sign on the walk, and is not all 0"
+heavy_cycle.false(cycle(feature=0, epsilon=0, nu=0, pinned={0: 0, 1: 0}), ONE_SIGN)
+ROUND_TRIP = {"walk": [0, 0, 0, 1, 2], "gain": "9/4", "escape": [0]}
+traced([[3, "1/6"], [HALF, 1]], feature=(1, -2))[1].false(cycle(**ROUND_TRIP, epsilon="13/12", nu="-13/15"), ONE_SIGN)
+traced([[3, "1/6"], [HALF, 1]], feature=(1, 0))[1].true(cycle(**ROUND_TRIP, epsilon="25/12", nu="-5/3"))
+degenerate_cycle.true(cycle(pinned=PINNED))
+degenerate_cycle.false(cycle(), "the escape moves the trace off ν", "escape")
+heavy_cycle.false(cycle(pinned={}), "the walk's first state is pinned")
+heavy_cycle.false(cycle(pinned=PINNED), "every edge keeps the pinned values", "pinning")
+tripled_cycle.false(cycle(pinned={1: 2}), "the walk's first state is pinned")
+tripled_cycle.false(cycle(pinned={0: "-1/2"}), "only pinned states feed a pinned state", "pinning")
+
+
+def broken_conditions(certificate, expected_fingerprint=None):
+    """Every condition that fails, when the checker is made to carry on past each."""
+    broken = set()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(checker.Node, "require", lambda node, holds, text: holds or broken.add((node.path, text)))
+        checker.check(certificate, expected_fingerprint)
+    return broken
+
+
+@pytest.mark.parametrize(("certificate", "path", "condition"), FORGERIES)
+def test_a_forgery_breaks_one_condition_and_is_rejected_for_it(certificate, path, condition):
+    outcome = checker.check(certificate)
+    assert (outcome["valid"], outcome["reason"]) == (False, f"{path}: it is not true that {condition}")
+    assert outcome["verified"] == outcome["uncertified"] == []
+    assert broken_conditions(certificate) == {(path, condition)}
+
+
+def test_a_true_certificate_of_another_model_is_rejected():
+    other = checker.fingerprint_of(SWAP["model"])
+    assert not checker.check(THETA, other)["valid"]
+    assert broken_conditions(THETA, other) == {("model", EXPECTED_MODEL)}
+
+
+def test_no_condition_lacks_a_forgery():
+    tree = ast.parse(Path(checker.__file__).read_text(encoding="utf-8"))
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)]
+    conditions = [call.args[1].value for call in calls if call.func.attr == "require"]
+    assert sorted(conditions) == sorted({EXPECTED_MODEL, *(forgery.values[2] for forgery in FORGERIES)})
+
+
+@pytest.mark.parametrize("certificate", TRUTHS)
+def test_a_true_witness_that_the_writer_did_not_choose_passes(certificate):
+    assert checker.check(certificate)["reason"] is None
+
+
+def test_routh_agrees_with_planted_roots():
+    rng = random.Random(0)
+    for _ in range(300):
+        real_parts = [Fraction(rng.choice([-9, -4, -2, -1, -1, -1, 0, 1]), 3) for _ in range(rng.randint(0, 4))]
+        polynomial = [Fraction(1)]
+        for x in real_parts:
+            factor = rng.choice([[1, -x], [1, -2 * x, x * x + rng.randint(1, 9)]])
+            terms = [(i + j, a * b) for i, a in enumerate(polynomial) for j, b in enumerate(factor)]
+            polynomial = [sum(term for i, term in terms if i == place) for place in range(terms[-1][0] + 1)]
+        assert checker.passes_routh(polynomial) == all(x < 0 for x in real_parts), polynomial
+
+
+def places(value, path=()):
+    yield path, value
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from places(item, (*path, key))
+
+
+def replaced(value, path, new):
+    if not path:
+        return new
+    value = value.copy()
+    value[path[0]] = replaced(value[path[0]], path[1:], new)
+    return value
+
+
+def malformations(path, value):
+    """Values that no certificate may hold in place of this one."""
+    if path[-1:] != ("escape",) or value is not None:  # any escape makes a cycle of gain 1 false as well
+        yield from (True, 0.0, [[[[]]]])
+    if isinstance(value, dict):
+        yield value | {"extra": None}
+        yield from ({key: item for key, item in value.items() if key != missing} for missing in value)
+    elif isinstance(value, list):
+        yield "0" * len(value)
+        free_length = {"edges", "decaying", "neutral", "cycle", "escape", "walk"}
+        if value and path[-1] not in free_length:
+            yield [*value, value[-1]]
+        if path[-1] not in {"edges", "pivots", "pinning"} and value:
+            yield []
+    elif isinstance(value, int):
+        yield from (-1, 99, str(value), None)
+    elif isinstance(value, str):
+        yield from (0, None)
+        if path[-1] != "name" and "states" not in path:
+            yield from ("x", f"{value}\n")
+
+
+def kind_of(certificate, path):
+    """Places of one kind are read by the same line of the checker, under the same claim."""
+    claim, value = None, certificate
+    for key in path:
+        value = value[key]
+        claim = (key, value["claim"]) if isinstance(value, dict) and "claim" in value else claim
+    keys = tuple(key if isinstance(key, str) else 0 for key in path)
+    return claim, keys, type(value), path[-1] if keys == ("model", "edges", 0, 0) else None
+
+
+def test_every_part_of_every_kind_of_witness_is_held_to_its_form():
+    seen = set()
+    for certificate in (THETA, blank([LOOP]), *(truth.values[0] for truth in TRUTHS)):
+        for path, value in places(certificate):
+            if (kind := kind_of(certificate, path)) not in seen:
+                seen.add(kind)
+                for wrong in malformations(path, value):
+                    assert is_malformed(replaced(certificate, path, wrong)), (path, wrong)
+    assert len({claim for claim, *_ in seen if claim and claim[0] != "follow_on"}) == 15
+
+
+def is_malformed(certificate):
+    try:
+        checker.check(certificate)
+    except checker.Malformed:
+        return True
+    return False
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"traces.eligibility": bounded(None, ["-1/2", 0], 9)},
+        {"traces.eligibility": infinite(growth([0], [1, 2], component=2), [1, 0])},
+        {"traces.eligibility": infinite(growth([4], [1, 2]), [1, 0])},
+        {"traces.cycle": cycle(feature=2)},
+        {"traces.cycle": cycle(pinned={2: 0})},
+        {"traces.cycle": cycle(pinned={}) | {"pinning": [[0, ["0"]], [0, ["0"]]]}},
+        {"methods.td.span": span([1], [[0, 1]], modulus=1)},
+        {"methods.td.span": span([1], [[0, 0]], denominator=0)},
+        {"methods.td.span": span([1], [[0, -1]], denominator=-1)},
+        {"methods.td.span": span([2], [[0, 1]])},
+        {"methods.td.stability": marginal([1, 2, 1], [1, 0], [1])},
+        {"methods.td.stability": marginal([1], [1, 0, 1], [1])},
+        {"methods.etd": THETA["methods"]["etd"]},
+        {"traces.follow_on": THETA["traces"]["follow_on"]},
+        {"model.weighting": ["1", "1"]},
+        {"true_values": array([0, 0])},
+        {"stationary": None},
+        {"traces": None},
+    ],
+    ids=lambda changes: next(iter(changes)),
+)
+def test_a_value_just_outside_its_range_is_malformed(changes):
+    assert is_malformed(edited(heavy.certificate, changes))
