@@ -5,6 +5,7 @@ redone exactly, and past the limit of that the answer is "undecided". Nothing is
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +15,8 @@ from theorems.compact import CompactModel, CompactQuantities
 from theorems.dynamics import MeanDynamics
 from theorems.errors import ConsistencyError, LimitError, UndecidedError
 from theorems.linalg import dense
-from theorems.linalg.block import Block, peak_bits
+from theorems.linalg.block import Block
+from theorems.linalg.integers import peak_bits
 from theorems.linalg.numbers import ONE, Mask, nonzero
 from theorems.linalg.spaces import row_space
 from theorems.model import FiniteModel, Method
@@ -28,6 +30,8 @@ _EXACT_BY_DEFAULT_WORK = 4e8
 _EXACT_FALLBACK_BYTES = 1 << 29
 _EXACT_LIMIT_BYTES = 1 << 33
 _LINEAR_SYSTEM_STATES = 3000
+_QUICK_ERROR_BITS = 10_000
+_SHOWN_BITS = 256
 
 
 def silent(stage: str) -> None:
@@ -44,15 +48,19 @@ class EmphasisTheorem:
     negative_definite: bool
 
 
+@dataclass(frozen=True, eq=False)
 class Fit:
-    """The d-weighted squared error of value estimates Φθ."""
+    """The d-weighted squared error of value estimates Φθ, from ΦᵀDΦ, ΦᵀDv and vᵀDv."""
 
-    def __init__(self, quantities: Quantities, true_values: Block) -> None:
-        self.gram, self.correlation = quantities.weighted_products(
-            quantities.weighting, quantities.features, true_values
-        )
-        self.square = quantities.weighted_square(true_values)
-        self.pivots = quantities.update_space("td").pivots
+    gram: Block
+    correlation: Block
+    square: Block
+    pivots: list[int]
+
+    @classmethod
+    def of(cls, quantities: Quantities, true_values: Block) -> "Fit":
+        gram, correlation = quantities.weighted_products(quantities.weighting, quantities.features, true_values)
+        return cls(gram, correlation, quantities.weighted_square(true_values), quantities.update_space("td").pivots)
 
     def error(self, weights: Block) -> Block:
         return weights.column.T @ (self.gram @ weights - self.correlation - self.correlation) + self.square
@@ -64,16 +72,23 @@ class Fit:
         assert projection is not None
         return self.square - correlation.column.T @ projection
 
+    def enough_to_show(self, weights: Block | None) -> Block:
+        """The error of θ, or the best error: exact if that is quick, or if an enclosure cannot tell it from 0."""
+        if self.gram.exact and len(self.pivots) * peak_bits(self.gram.numerators) > _QUICK_ERROR_BITS:
+            short = Fit(
+                *(part.rounded(_SHOWN_BITS) for part in (self.gram, self.correlation, self.square)), self.pivots
+            )
+            with suppress(UndecidedError):
+                found = short.best_error if weights is None else short.error(weights.rounded(_SHOWN_BITS))
+                if found.numerators[0] > found.radii[0] << 40:
+                    return found
+        return self.best_error if weights is None else self.error(weights)
+
 
 class MethodAnalysis:
     def __init__(self, quantities: Quantities, method: Method) -> None:
         space, confined = quantities.update_space(method), quantities.reads_only_update_space(method)
         self.dynamics = MeanDynamics(*quantities.equation(method), space, quantities.initial_weights, confined)
-
-    @property
-    def weights(self) -> Block | None:
-        """The θ whose fit is reported: the limit if there is one, and otherwise the fixed point of least norm."""
-        return self.dynamics.fixed_points.least_norm if self.dynamics.limit is None else self.dynamics.limit
 
 
 class Analysis:
@@ -109,7 +124,7 @@ class Analysis:
 
     @cached_property
     def fit(self) -> Fit | None:
-        return None if self.true_values is None else Fit(self.quantities, self.true_values)
+        return None if self.true_values is None else Fit.of(self.quantities, self.true_values)
 
     @cached_property
     def emphasis_theorem(self) -> EmphasisTheorem | None:
@@ -143,7 +158,7 @@ class Analysis:
             progress(f"Solving for the fixed point of {name.upper()}")
             _ = method.dynamics.fixed_points, method.dynamics.limit
         progress("Projecting the true values")
-        _ = self.emphasis_theorem, self.fit and self.fit.best_error
+        _ = self.emphasis_theorem, self.fit and (self.exact or self.fit.best_error)
         return self
 
 

@@ -12,7 +12,8 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from theorems.errors import InputError
 from theorems.linalg.bivariate import Bivariate, Sign, power_integrals
-from theorems.linalg.block import Block, all_rational
+from theorems.linalg.block import Block
+from theorems.linalg.integers import all_rational
 from theorems.linalg.numbers import ONE, Number, Numbers, filled, nonzero, vector
 from theorems.linalg.spaces import RowSpace, row_space
 from theorems.linalg.sparse import Sparse

@@ -11,6 +11,7 @@ from theorems.dynamics import MeanDynamics
 from theorems.linalg.block import Block
 from theorems.model import FiniteModel, Method
 from theorems.schedule import Schedule
+from verify.memory import collector_paused
 from verify.model import Model, ModelSource, load
 from verify.reading.schedules import read_schedule
 from verify.results import FORMAT, Divergence, EmphaticResult, MethodResult, Methods, Result, TargetResults, Witness
@@ -19,6 +20,7 @@ from verify.trace_results import traces_result
 from verify.values import Array, Exact, value_of
 
 
+@collector_paused()
 def check(
     model: ModelSource,
     *,
@@ -76,7 +78,6 @@ def _result(
         stationary=None if given else weighting,
         weighting=weighting if given else None,
         true_values=_array(analysis.true_values),
-        best_error=None if analysis.fit is None else value_of(analysis.fit.best_error),
         methods=methods,
         traces=traces,
         step_sizes=str(schedule),
@@ -99,8 +100,8 @@ def _emphatic_result(analysis: Analysis, states: tuple[str, ...]) -> EmphaticRes
 
 
 def _method_fields(analysis: Analysis, name: Method) -> dict[str, Any]:
-    method = analysis.methods[name]
-    dynamics, points, weights = method.dynamics, method.dynamics.fixed_points, method.weights
+    dynamics = analysis.methods[name].dynamics
+    points = dynamics.fixed_points
     return {
         "C": Array(dynamics.matrix),
         "b": Array(dynamics.offset),
@@ -116,7 +117,7 @@ def _method_fields(analysis: Analysis, name: Method) -> dict[str, Any]:
         "fixed_point": _array(points.least_norm),
         "null_space": Array(points.null_space.T),
         "limit": _array(dynamics.limit),
-        "error": None if weights is None or analysis.fit is None else value_of(analysis.fit.error(weights)),
+        "_fit": analysis.fit,
         "_features": analysis.quantities.features,
     }
 

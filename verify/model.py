@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from theorems.compact import CompactModel
 from theorems.errors import InputError
 from theorems.model import FiniteModel
+from verify.memory import collector_paused
 from verify.reading.building import build
 from verify.reading.dependence import without_false_directions
 from verify.reading.dynamics import per_state
@@ -115,6 +116,7 @@ def example_files() -> dict[str, Any]:
     return dict(sorted((file.name.removesuffix(".yaml"), file) for file in files))
 
 
+@collector_paused()
 def load(
     source: ModelSource, *, discount: Any = None, lambda_: Any = None, parameters: Mapping[str, Any] | None = None
 ) -> Model:
@@ -142,6 +144,7 @@ def load(
         return Model(overridden(read_spec(document, default_name=path.stem), discount, lambda_, parameters))
 
 
+@collector_paused()
 def from_dict(mapping: Mapping[str, Any]) -> Model:
     """A model from a mapping in the schema of model files. Entries may be Python, NumPy or SymPy numbers."""
     return Model(read_spec(mapping))

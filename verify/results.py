@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from theorems.analysis import Analysis
+from theorems.analysis import Analysis, Fit
 from theorems.claims.base import Claim
 from theorems.linalg.block import Block
 from theorems.linalg.polynomials import Verdict
 from verify.model import Model
-from verify.values import Array, Enclosure, Exact, Value, fields_to_json, to_json
+from verify.values import Array, Enclosure, Exact, Value, fields_to_json, to_json, value_of
 
 FORMAT = "tdverify-check/1"
 FITTED_EXACT_BITS = 70_000
@@ -61,12 +61,26 @@ class MethodResult(_ByName):
     null_space: Array
     """Its rows span the null space of C."""
     limit: Array | None
-    error: Value | None
+    _fit: Fit | None = field(compare=False, repr=False)
     _features: Block = field(compare=False, repr=False)
 
     @property
     def _weights(self) -> Array | None:
         return self.fixed_point if self.limit is None else self.limit
+
+    @cached_property
+    def error(self) -> Value | None:
+        """The d-weighted squared error of the fitted values."""
+        return None if self._weights is None or self._fit is None else value_of(self._fit.error(self._weights.block))
+
+    @cached_property
+    def short_error(self) -> Value | None:
+        """The same, or a tight enclosure of it where the fraction is long."""
+        return (
+            None
+            if self._weights is None or self._fit is None
+            else value_of(self._fit.enough_to_show(self._weights.block))
+        )
 
     @cached_property
     def fitted_values(self) -> Array | None:
@@ -81,7 +95,7 @@ class MethodResult(_ByName):
         return Array(self._features @ self._weights.enclosed().block)
 
     def to_json(self) -> dict[str, Any]:
-        return fields_to_json(self) | {"fitted_values": to_json(self.short_fitted_values)}
+        return fields_to_json(self) | {"error": to_json(self.error), "fitted_values": to_json(self.short_fitted_values)}
 
 
 @dataclass(frozen=True)
@@ -194,7 +208,6 @@ class Result(_ByName):
     weighting: Array | None
     """The given weighting, if there is one in place of `stationary`."""
     true_values: Array | None
-    best_error: Value | None
     methods: Methods
     traces: TracesResult | None
     step_sizes: str
@@ -202,12 +215,21 @@ class Result(_ByName):
     model: Model = field(compare=False, repr=False)
     analysis: Analysis = field(compare=False, repr=False)
 
+    @cached_property
+    def best_error(self) -> Value | None:
+        """The least d-weighted squared error that the features allow."""
+        return None if self.analysis.fit is None else value_of(self.analysis.fit.best_error)
+
+    @cached_property
+    def short_best_error(self) -> Value | None:
+        return None if self.analysis.fit is None else value_of(self.analysis.fit.enough_to_show(None))
+
     def claim(self, key: str) -> Claim:
         """An entry of the ledger, such as "theorem-3.3"."""
         return {claim.key: claim for claim in self.ledger}[key]
 
     def to_dict(self) -> dict[str, Any]:
-        return fields_to_json(self)
+        return fields_to_json(self) | {"best_error": to_json(self.best_error)}
 
     def __str__(self) -> str:
         from verify.text.check import check_text

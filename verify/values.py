@@ -11,10 +11,12 @@ from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
 from theorems.errors import InputError
-from theorems.linalg.block import Block, peak_bits
+from theorems.linalg.block import Block
+from theorems.linalg.integers import peak_bits
 from theorems.linalg.numbers import to_float, vector
 
 _ENCLOSURE_BITS = 128
+_LONG_BITS = 70_000
 
 
 @numbers.Rational.register
@@ -139,6 +141,15 @@ class Array(Sequence[Any]):
             return Array(self.block[index])
         radius = None if self.exact else vector([self.block.radii[index]])
         return value_of(Block(vector([picked]), self.block.denominator, radius))
+
+    def for_display(self, index: int) -> Value:
+        """An entry of a vector, enclosed if merely reducing its fraction would take a noticeable time."""
+        entry = self.block[index : index + 1]
+        return value_of(
+            entry.rounded(_ENCLOSURE_BITS)
+            if entry.denominator.bit_length() > _LONG_BITS and entry.numerators[0]
+            else entry
+        )
 
     def __iter__(self) -> Iterator[Any]:
         return (self[index] for index in range(len(self)))

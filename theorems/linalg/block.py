@@ -7,67 +7,22 @@ for numerators. Formulas written on blocks therefore serve fractions, enclosures
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpz, fmpz_mat
+from flint import fmpq, fmpz
 
+from theorems.linalg.integers import (
+    all_rational,
+    bit_lengths,
+    column_peaks,
+    integer_parts,
+    integer_product,
+    peak_bits,
+    scaled_floats,
+    times,
+)
 from theorems.linalg.numbers import Floats, Number, Numbers, distinct, filled, vector
-
-_LONG_BITS = 4000
-"""Past this length FLINT multiplies faster than Python, the conversions included."""
-bit_lengths = np.frompyfunc(int.bit_length, 1, 1)
-
-
-def integer_parts(values: Numbers) -> tuple[Numbers, Numbers]:
-    """The numerators and denominators of a flat array of fractions, as Python integers."""
-    return vector(map(int, map(attrgetter("p"), values))), vector(map(int, map(attrgetter("q"), values)))
-
-
-def all_rational(values: Numbers) -> bool:
-    return set(map(type, values.flat)) <= {fmpq}
-
-
-def peak_bits(integers: Numbers) -> int:
-    return int(max(integers.max(initial=0), -integers.min(initial=0))).bit_length()
-
-
-def column_peaks(integers: Numbers) -> Numbers:
-    return np.maximum(integers.max(axis=0, keepdims=True, initial=0), -integers.min(axis=0, keepdims=True, initial=0))
-
-
-def to_flint(integers: Numbers) -> fmpz_mat:
-    return fmpz_mat(*integers.shape, integers.ravel().tolist())
-
-
-def from_flint(matrix: fmpz_mat) -> Numbers:
-    return vector(map(int, matrix.entries())).reshape(matrix.nrows(), matrix.ncols())
-
-
-def integer_product(left: Numbers, right: Numbers) -> Numbers:
-    left_bits, right_bits = peak_bits(left), peak_bits(right)
-    if max(left_bits, right_bits, left_bits + right_bits + len(right).bit_length()) <= 53:
-        # Every partial sum is an integer below 2⁵³, so this float product is exact.
-        return (left.astype(float) @ right.astype(float)).astype(np.int64).astype(object)
-    return from_flint(to_flint(left) * to_flint(right))
-
-
-def scaled_floats(integers: Numbers, shift: Any) -> Floats:
-    """integers / 2^shift, for a shift (one, or one per column) that brings them into the range of floats."""
-    dropped = np.maximum(np.asarray(shift) - 900, 0)
-    kept = integers >> dropped.astype(object) if dropped.any() else integers
-    return np.ldexp(kept.astype(float), (dropped - shift).astype(np.int64))
-
-
-def _times(left: Any, right: Any) -> Any:
-    """The elementwise product of integer arrays or integers."""
-    left, right = np.asarray(left, dtype=object), np.asarray(right, dtype=object)
-    if right.size == 1 and right.flat[0] == 1 and right.ndim <= left.ndim:
-        return left[()]
-    if min(peak_bits(part.ravel()[:50]) for part in (left, right)) < _LONG_BITS:
-        return left * right
-    return np.frompyfunc(lambda a, b: int(fmpz(a) * b), 2, 1)(left, right)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +96,14 @@ class Block:
         return len(self.numerators)
 
     def __getitem__(self, index: Any) -> "Block":
-        radius = None if self.radius is None else self.radii[index]
-        return Block(self.numerators[index], self.denominator, radius, self.symbolic)
+        numerators, radius = self.numerators[index], self.radius
+        if radius is not None and radius.size == 1:
+            radius = radius.reshape((1,) * numerators.ndim)
+        elif radius is not None:
+            radius = self.radii[index]
+            # An axis along which the radius was only broadcast stays short.
+            radius = radius[tuple(slice(None, None if stride else 1) for stride in radius.strides)]
+        return Block(numerators, self.denominator, radius, self.symbolic)
 
     def __neg__(self) -> "Block":
         return Block(-self.numerators, self.denominator, self.radius, self.symbolic)
@@ -157,19 +118,19 @@ class Block:
 
     def __mul__(self, other: "Block") -> "Block":
         """Elementwise, with NumPy's broadcasting."""
-        denominator = _times(self.denominator, other.denominator)
+        denominator = times(self.denominator, other.denominator)
         if self.symbolic or other.symbolic:
             return Block(self.numerators * other.numerators, denominator, symbolic=True)
         radius = _total(
             None if self.radius is None else self.radius * _total(column_peaks(other.numerators), other.radius),
             None if other.radius is None else other.radius * column_peaks(self.numerators),
         )
-        return Block(_times(self.numerators, other.numerators), denominator, radius)
+        return Block(times(self.numerators, other.numerators), denominator, radius)
 
     def __matmul__(self, other: "Block") -> "Block":
         if other.numerators.ndim == 1:
             return (self @ other.column)._rearranged(np.ravel)
-        denominator = _times(self.denominator, other.denominator)
+        denominator = times(self.denominator, other.denominator)
         if self.symbolic or other.symbolic:
             return Block(self.numerators @ other.numerators, denominator, symbolic=True)
         inner = len(other)
@@ -276,7 +237,7 @@ def _aligned(blocks: Sequence[Block]) -> list[Block]:
     aligned = []
     for block in blocks:
         factor = int(common // block.denominator)
-        numerators = block.numerators * factor if block.symbolic else _times(block.numerators, factor)
+        numerators = block.numerators * factor if block.symbolic else times(block.numerators, factor)
         radius = None if block.radius is None else block.radius * factor
         aligned.append(Block(numerators, int(common), radius, block.symbolic))
     return aligned

@@ -12,7 +12,8 @@ import numpy as np
 from flint import fmpq
 
 from theorems.errors import UndecidedError
-from theorems.linalg.block import Block, bit_lengths, peak_bits, scalar, scaled_floats
+from theorems.linalg.block import Block, scalar
+from theorems.linalg.integers import bit_lengths, peak_bits, scaled_floats
 from theorems.linalg.numbers import Numbers, filled, from_float, power_of_two, round_down
 from theorems.linalg.spaces import RowSpace, row_space
 

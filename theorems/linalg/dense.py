@@ -5,7 +5,8 @@ from flint import arb_mat, fmpq_mat, fmpz, fmpz_mat
 
 from theorems.errors import UndecidedError
 from theorems.linalg.balls import from_balls, precision, to_balls
-from theorems.linalg.block import Block, from_flint, peak_bits, to_flint
+from theorems.linalg.block import Block
+from theorems.linalg.integers import from_flint, peak_bits, to_flint
 from theorems.linalg.numbers import Numbers, vector
 from theorems.linalg.reconstruction import precisions, rationalize
 from theorems.linalg.spaces import eliminate, has_full_column_rank
@@ -52,20 +53,31 @@ def _enclosed(matrix: Block, right: Block) -> Block:
 
 def _lifted(matrix: Numbers, right: Numbers) -> Block | None:
     """Refinement whose steps are as long as the entries, where FLINT's solvers would take one word at a time."""
-    step = max(peak_bits(matrix) // 2, 256)
+    length = peak_bits(matrix)
+    step = max(length // 2, 256)
     left, residual = to_flint(matrix), to_flint(right)
-    inverse, exponent = _approximate_inverse(matrix, step + max(peak_bits(right) - peak_bits(matrix), 0))
+    inverse, exponent = _approximate_inverse(matrix, step + max(peak_bits(right) - length, 0))
+    # The low digits of the residual cannot reach the next digit of the solution.
+    ignored = max(exponent - step - max(entry.bit_length() for entry in inverse.entries()) - 32, 0)
     digits: list[Numbers] = []
-    longest = 2 * sum(peak_bits(row) + len(row).bit_length() // 2 for row in matrix)
-    for bits in precisions(longest):
+    hadamard = sum(peak_bits(row) + len(row).bit_length() // 2 for row in matrix)
+    for bits in [*precisions(2 * (hadamard - (len(matrix) - 1) * _shared_bits(matrix))), 2 * hadamard + 512]:
         while len(digits) * step < bits:
-            digit = [entry >> (exponent - step) for entry in (inverse * residual).entries()]
-            residual = residual * (fmpz(1) << step) - left * fmpz_mat(*right.shape, digit)
+            leading = fmpz_mat(*right.shape, [entry >> ignored for entry in residual.entries()])
+            digit = [entry >> (exponent - step - ignored) for entry in (inverse * leading).entries()]
+            shifted = fmpz_mat(*right.shape, [entry << step for entry in residual.entries()])
+            residual = shifted - left * fmpz_mat(*right.shape, digit)
             digits.append(vector(digit).reshape(right.shape))
         solution = rationalize(_joined(digits, step), len(digits) * step)
         if solution is not None and left * to_flint(solution.numerators) == to_flint(right) * solution.denominator:
             return solution
     return None
+
+
+def _shared_bits(matrix: Numbers) -> int:
+    """The length of a factor common to the 2 × 2 minors, a power of which cancels from the solution. Only a guess."""
+    first, second = (to_flint(matrix[at : at + 2, at : at + 2]).det() for at in (0, 2))
+    return min(first.gcd(second).bit_length(), peak_bits(matrix))
 
 
 def _approximate_inverse(matrix: Numbers, accuracy: int) -> tuple[fmpz_mat, int]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from theorems.errors import UndecidedError
-from theorems.linalg.block import peak_bits
+from theorems.linalg.integers import peak_bits
 from theorems.linalg.numbers import Floats, Indices, Numbers, vector
 from theorems.linalg.sparse import LIMB_BITS, Sparse
 

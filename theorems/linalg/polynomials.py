@@ -8,7 +8,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from theorems.linalg.block import Block, scalar, to_flint
+from theorems.linalg.block import Block, scalar
+from theorems.linalg.integers import to_flint
 from theorems.linalg.numbers import ONE, ZERO, Number
 
 Polynomial: TypeAlias = list[Number]

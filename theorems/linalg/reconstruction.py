@@ -15,9 +15,9 @@ _DIRECT_BITS = 256
 def precisions(likely_enough: int) -> Iterator[int]:
     """Precisions to try. Structured systems have short answers, and generic ones need about `likely_enough` bits."""
     bits = 256
-    while 6 * bits < likely_enough:
+    while 12 * bits < likely_enough:
         yield bits
-        bits *= 3
+        bits *= 4
     yield from (likely_enough + 256, 2 * likely_enough + 512)
 
 

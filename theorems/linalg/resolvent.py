@@ -6,8 +6,9 @@ import numpy as np
 
 from theorems.errors import ConsistencyError, UndecidedError
 from theorems.linalg import dense
-from theorems.linalg.block import Block, bit_lengths, column_peaks, peak_bits, scaled_floats
+from theorems.linalg.block import Block
 from theorems.linalg.floating import FloatSolver
+from theorems.linalg.integers import bit_lengths, column_peaks, peak_bits, scaled_floats
 from theorems.linalg.lifting import Lifter
 from theorems.linalg.numbers import ONE, Numbers, filled
 from theorems.linalg.reconstruction import precisions, rationalize

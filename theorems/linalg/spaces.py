@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from flint import nmod_mat
 
-from theorems.linalg.block import Block, all_rational, from_flint, integer_parts, integer_product, to_flint
+from theorems.linalg.block import Block
+from theorems.linalg.integers import all_rational, from_flint, integer_parts, integer_product, to_flint
 from theorems.linalg.numbers import ONE, Numbers, distinct, filled, nonzero
 
 _PRIME = 2**61 - 1

@@ -1,17 +1,19 @@
 """Sparse square matrices of the size of the state space, and their products with blocks."""
 
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from theorems.linalg.block import Block, all_rational, bit_lengths, integer_parts, integer_product, peak_bits
+from theorems.linalg.block import Block
+from theorems.linalg.integers import all_rational, bit_lengths, integer_parts, integer_product, peak_bits
 from theorems.linalg.numbers import ONE, Indices, Numbers, filled, nonzero, sum_by, vector
 
 LIMB_BITS = 24
-_SCIPY_PAYS_FROM = 40_000
-"""With fewer multiplications than this in a product, importing SciPy costs more than it saves."""
+_SCIPY_PAYS_FROM = 15_000_000
+"""Until a matrix has done this many multiplications, importing SciPy would cost more than it saves."""
 _CHUNK = 2_000_000
 
 
@@ -23,6 +25,7 @@ class Sparse:
     rows: Indices
     columns: Indices
     values: Any
+    _work: list[int] = field(default_factory=lambda: [0], repr=False)
 
     @classmethod
     def summing(cls, size: int, rows: Indices, columns: Indices, values: Numbers) -> "Sparse":
@@ -71,7 +74,10 @@ class Sparse:
 
     def apply(self, table: Any) -> Any:
         """The product with a two-dimensional array, in the arithmetic of their own entries."""
-        if self.values.dtype != object and len(self.rows) * table.shape[1] > _SCIPY_PAYS_FROM:
+        self._work[0] += len(self.rows) * table.shape[1]
+        if self.values.dtype != object and self._work[0] > (
+            20_000 if "scipy.sparse" in sys.modules else _SCIPY_PAYS_FROM
+        ):
             return self.compressed @ table
         result = np.zeros(table.shape, dtype=table.dtype)
         width = max(_CHUNK // max(len(self.rows), 1), 1)

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from theorems.errors import UndecidedError
 from theorems.linalg.balls import exact_value, from_balls, precision, to_balls
-from theorems.linalg.block import Block, peak_bits, scalar
+from theorems.linalg.block import Block, scalar
 from theorems.linalg.definiteness import Definiteness, strict_definiteness
+from theorems.linalg.integers import peak_bits
 from theorems.linalg.numbers import ZERO, Numbers, from_float, magnitude, power_of_two, round_down
 from theorems.linalg.polynomials import AxisSplit, Verdict, characteristic, locate_roots
 

@@ -7,7 +7,7 @@ import numpy as np
 from flint import fmpq
 
 from theorems.linalg.block import Block
-from theorems.linalg.numbers import ONE, Mask, filled, nonzero
+from theorems.linalg.numbers import ONE, Mask, filled, is_constant, nonzero
 from theorems.linalg.resolvent import Resolvent
 from theorems.linalg.sparse import Sparse
 from theorems.model import FiniteModel
@@ -96,7 +96,10 @@ class Traces:
 
     @cached_property
     def eligibility(self) -> Fate:
-        return Fate(eligibility_trace(self.model))
+        recursion, lambda_ = eligibility_trace(self.model), self.model.lambda_
+        if lambda_[0] and is_constant(lambda_):
+            return Fate(recursion, CycleGains(recursion.carrying, recursion.gains, (self.follow_on.gains, lambda_[0])))
+        return Fate(recursion)
 
     @cached_property
     def follow_on(self) -> Fate:

@@ -10,9 +10,9 @@ from flint import arb, fmpq
 
 from theorems.graphs import Graph, split_by
 from theorems.linalg.balls import ends, precision
-from theorems.linalg.block import all_rational
+from theorems.linalg.integers import all_rational
 from theorems.linalg.numbers import ONE, Indices, Number, Numbers, filled
-from theorems.traces.logarithms import MeanCycles, mean_cycles
+from theorems.traces.logarithms import Logarithms, MeanCycles, mean_cycles
 from theorems.traces.recursion import Walk, product
 
 _LONGEST_POWER = 64
@@ -81,28 +81,38 @@ class GainPerStep:
 class CycleGains:
     """`amplifying` has a cycle of |gain| > 1 for each component with one; `neutral`, the others' cycles of gain 1."""
 
-    def __init__(self, carrying: Graph, gains: Numbers) -> None:
-        self.graph = carrying.on_cycles()
-        self.sizes = abs(gains)
+    def __init__(self, carrying: Graph, gains: Numbers, multiple_of: "tuple[CycleGains, fmpq] | None" = None) -> None:
+        """`multiple_of` says that these gains are another's times a positive factor, which saves the search."""
+        self.graph = carrying.on_cycles() if multiple_of is None else multiple_of[0].graph
+        self.sizes = abs(gains) if (gains < 0).any() else gains
+        self.multiple_of = multiple_of
         self.amplifying: dict[int, list[int]] = {}
         self.neutral = self.graph.only(np.zeros(len(gains), dtype=bool))
         if len(self.graph.edges):
             self._decide(self._doubtful() if all_rational(gains) else self.graph)
 
     @cached_property
-    def logarithms(self) -> MeanCycles:
-        return mean_cycles(self.graph, self.sizes)
+    def logarithms(self) -> Logarithms:
+        if self.multiple_of is not None:
+            return self.multiple_of[0].logarithms.scaled(self.multiple_of[1])
+        return Logarithms.of(self.sizes, self.graph.edges)
+
+    @cached_property
+    def approximate(self) -> MeanCycles:
+        if self.multiple_of is not None:
+            return self.multiple_of[0].approximate.scaled(self.multiple_of[1])
+        return mean_cycles(self.graph, self.logarithms)
 
     def _contenders(self, components: list[int]) -> Graph:
         """The edges of these components that can lie on a cycle as good as the best one found."""
         graph = self.graph
         chosen = np.zeros(len(self.sizes), dtype=bool)
-        chosen[graph.edges] = self.logarithms.slack <= 4 * graph.size
+        chosen[graph.edges] = self.approximate.slack <= 8 * graph.size
         return graph.only(chosen & np.isin(graph.components[graph.source], components)).on_cycles()
 
     def _doubtful(self) -> Graph | None:
-        means = self.logarithms.means
-        self.amplifying = {label: self.logarithms.cycles[label] for label, mean in means.items() if mean > 3}
+        means = self.approximate.means
+        self.amplifying = {label: self.approximate.cycles[label] for label, mean in means.items() if mean > 3}
         close = [label for label, mean in means.items() if -3 <= mean <= 3]
         return self._contenders(close) if close else None
 
@@ -127,16 +137,16 @@ class CycleGains:
         """None if there is no cycle."""
         if not len(self.graph.edges):
             return None
-        means, cycles = self.logarithms.means, self.logarithms.cycles
+        means, cycles = self.approximate.means, self.approximate.cycles
         top = max(means.values())
         cycle = min((cycles[label] for label, mean in means.items() if mean == top), key=len)
-        contenders = self._contenders([label for label, mean in means.items() if mean >= top - 4])
+        contenders = self._contenders([label for label, mean in means.items() if mean >= top - 6])
         cycle, proved = self._optimal(cycle, contenders)
         gain = product(self.sizes[cycle])
         with precision(96):
             low, high = ends((arb(gain).log() / len(cycle)).exp())
             if not proved:
-                high = ends((arb(top + 2) / arb(2) ** self.logarithms.bits).exp())[1]
+                high = ends((arb(top + 3) / arb(2) ** self.approximate.bits).exp())[1]
         root = exact_root(gain, len(cycle)) if proved else None
         return GainPerStep(cycle, gain, proved, *((low, high) if root is None else (root, root)))
 

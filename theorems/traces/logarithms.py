@@ -3,7 +3,7 @@
 This settles every component whose best gain is clearly above or below 1, and leaves few edges for exact products.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,32 +11,50 @@ from flint import arb, fmpq
 
 from theorems.graphs import Graph
 from theorems.linalg.balls import precision
-from theorems.linalg.block import integer_parts, peak_bits
+from theorems.linalg.integers import integer_parts, peak_bits
 from theorems.linalg.numbers import Indices, Numbers, vector
 
-DEFAULT_BITS = 40
+DEFAULT_BITS = 34
 
 
-def pooled(values: Numbers) -> tuple[Numbers, Indices]:
-    """The distinct values among fractions, and the position of each entry among them."""
-    seen: dict[tuple[int, int], int] = {}
-    positions = np.array(
-        [seen.setdefault(pair, len(seen)) for pair in zip(*integer_parts(values), strict=True)], dtype=np.int64
-    )
-    return vector(fmpq(*pair) for pair in seen), positions
+@dataclass(frozen=True, eq=False)
+class Logarithms:
+    """Enclosures of the logarithms of an array: entry i has balls[positions[i]]. Equal entries share the work."""
+
+    balls: Numbers
+    positions: Indices
+    bits: int
+
+    @classmethod
+    def of(cls, values: Numbers, chosen: Indices, bits: int = 128) -> "Logarithms":
+        """Only the chosen entries, which must be positive fractions, get a logarithm."""
+        tops, bottoms = integer_parts(values[chosen])
+        keys = tops << peak_bits(bottoms) | bottoms
+        _, first, found = np.unique(
+            keys.astype(np.int64) if peak_bits(keys) < 63 else keys, return_index=True, return_inverse=True
+        )
+        positions = np.zeros(len(values), dtype=np.int64)
+        positions[chosen] = found
+        with precision(bits):
+            return cls(vector(arb(value).log() for value in values[chosen[first]]), positions, bits)
+
+    def scaled(self, factor: fmpq) -> "Logarithms":
+        with precision(self.bits):
+            return Logarithms(self.balls + arb(factor).log(), self.positions, self.bits)
 
 
-def log_balls(values: Numbers) -> Numbers:
-    """Enclosures of the natural logarithms of positive fractions, at the current precision."""
-    kinds, positions = pooled(values)
-    return vector(arb(kind).log() for kind in kinds)[positions]
+def in_units(ball: arb, bits: int) -> int:
+    """An integer within just over 1 of ball × 2^bits."""
+    mantissa, exponent = ball.mid().man_exp()
+    shift = int(exponent) + bits
+    return int(mantissa << shift if shift >= 0 else mantissa >> -shift)
 
 
 @dataclass(frozen=True, eq=False)
 class MeanCycles:
     """In units of 2^−bits: slack[e] = potential[s] − potential[s′] + mean − round(log a) is never negative.
 
-    So no cycle of a component has a mean logarithm above mean + 1, and its cycle in `cycles` has one above mean − 2.
+    So no cycle of a component has a mean logarithm above mean + 3, and its cycle in `cycles` has one above mean − 2.
     """
 
     bits: int
@@ -46,14 +64,17 @@ class MeanCycles:
     slack: Any
     """For each edge of `graph.edges`."""
 
+    def scaled(self, factor: fmpq) -> "MeanCycles":
+        """Multiplying every gain by one factor moves every mean alike, at the price of a second rounding."""
+        with precision(self.bits + 64):
+            shift = in_units(arb(factor).log(), self.bits)
+        return replace(self, means={label: mean + shift for label, mean in self.means.items()})
 
-def mean_cycles(graph: Graph, sizes: Numbers, bits: int = DEFAULT_BITS) -> MeanCycles:
+
+def mean_cycles(graph: Graph, logarithms: Logarithms, bits: int = DEFAULT_BITS) -> MeanCycles:
     """Policy iteration (Howard 1960) with optional stopping. Every edge of the graph must lie on a cycle."""
-    edges = graph.edges
-    kinds, positions = pooled(sizes[edges])
-    with precision(bits + 64):
-        unit = arb(2) ** bits
-        logs = vector(int((arb(kind).log() * unit).mid().floor().unique_fmpz()) for kind in kinds)
+    edges, positions = graph.edges, logarithms.positions[graph.edges]
+    logs = vector(in_units(ball, bits) for ball in logarithms.balls)
     weights = (logs.astype(np.int64) if peak_bits(logs) + graph.size.bit_length() < 60 else logs)[positions]
     states, starts, tails = np.unique(graph.source[edges], return_index=True, return_inverse=True)
     heads = np.searchsorted(states, graph.destination[edges])

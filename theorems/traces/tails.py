@@ -14,18 +14,32 @@ from flint import arb, fmpq
 from theorems.errors import LimitError, UndecidedError
 from theorems.linalg import dense
 from theorems.linalg.balls import ends, exact_value, precision
-from theorems.linalg.block import Block, all_rational
+from theorems.linalg.block import Block
 from theorems.linalg.floating import FloatSolver
-from theorems.linalg.numbers import ONE, ZERO, Floats, Indices, Numbers, filled, from_float, magnitude, sum_by, vector
+from theorems.linalg.integers import all_rational
+from theorems.linalg.numbers import (
+    ONE,
+    ZERO,
+    Floats,
+    Indices,
+    Numbers,
+    filled,
+    from_float,
+    magnitude,
+    sum_by,
+    to_floats,
+    vector,
+)
 from theorems.linalg.spaces import row_space
 from theorems.linalg.sparse import Sparse
 from theorems.traces.boundedness import Boundedness
-from theorems.traces.logarithms import DEFAULT_BITS, log_balls, mean_cycles, pooled
+from theorems.traces.logarithms import DEFAULT_BITS, Logarithms, mean_cycles
 from theorems.traces.recursion import product
 
 _EXACT_UP_TO = 2000
 _LARGE_FROM = 5000
 _POWER_STEPS = 16
+_PLAIN_EXTRA_BITS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,16 +125,16 @@ class _Search:
         extra = max(
             0, *(len(cycle).bit_length() - magnitude(gain - 1) for cycle, gain in zip(cycles, cycle_gains, strict=True))
         )
-        means = gains.logarithms if extra < 24 else mean_cycles(tail.graph, gains.sizes, DEFAULT_BITS + extra)
         self.bits = 96 + 2 * extra
-        self.kinds, self.kind = pooled(tail.sizes)
+        logarithms, means = gains.logarithms, gains.approximate
+        if extra >= _PLAIN_EXTRA_BITS:
+            logarithms = Logarithms.of(gains.sizes, tail.edges, self.bits + 32)
+            means = mean_cycles(tail.graph, logarithms, DEFAULT_BITS + extra)
+        self.log_kinds, self.kind = logarithms.balls, logarithms.positions[tail.edges]
+        self.log_probability = np.log(np.maximum(to_floats(tail.probability), 1e-300))
         with precision(self.bits):
-            self.log_kinds = log_balls(self.kinds)
-            probabilities, positions = pooled(tail.probability)
-            self.probability = vector(map(arb, probabilities))[positions]
-            self.log_probability = log_balls(probabilities).astype(float)[positions]
             self.potentials = vector(map(arb, means.potentials[tail.states].tolist())) / arb(2) ** means.bits
-            if extra < 24:
+            if extra < _PLAIN_EXTRA_BITS:
                 floats = self.potentials.astype(float)
                 self.log_gain = self.log_kinds.astype(float)[self.kind] + (floats[tail.heads] - floats[tail.tails])
             else:
@@ -211,8 +225,14 @@ class _Search:
         with precision(self.bits - 32):
             weights = vector((+weight).mid() for weight in weights)
         with precision(self.bits):
-            terms = self.probability * np.exp(self.log_kinds * exponent)[self.kind] * weights[self.tail.heads]
-            image = sum_by(self.tail.tails, terms, self.size)
+            used = np.flatnonzero((solution if below else -solution)[self.tail.heads] > 0)
+            kinds, kind = np.unique(self.kind[used], return_inverse=True)
+            terms = (
+                np.exp(self.log_kinds[kinds] * exponent)[kind]
+                * weights[self.tail.heads[used]]
+                * self.tail.probability[used]
+            )
+            image = sum_by(self.tail.tails[used], terms, self.size)
             support = weights > 0
             holds = (support & (image < weights)).all() if below else support.any() and (image > weights)[support].all()
         if np.abs(solution).max() > 0:

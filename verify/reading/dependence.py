@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 
 from theorems.errors import InputError
-from theorems.linalg.block import all_rational
+from theorems.linalg.integers import all_rational
 from theorems.linalg.numbers import Floats, Indices, Numbers, to_floats, vector
 from theorems.linalg.spaces import row_space
 from theorems.model import FiniteModel

@@ -80,9 +80,10 @@ def exact_and_decimal(value: Fraction) -> str:
 
 
 def shown_list(values: Sequence[Any], most: int = 8, digits: int = DIGITS) -> str:
+    entry = values.for_display if isinstance(values, Array) else values.__getitem__
     if len(values) == 1:
-        return shown(values[0], digits)
-    entries = [shown(values[index], digits) for index in range(min(len(values), most))]
+        return shown(entry(0), digits)
+    entries = [shown(entry(index), digits) for index in range(min(len(values), most))]
     return f"({', '.join(entries)}{f', … {len(values) - most:,} more' if len(values) > most else ''})"
 
 

@@ -150,7 +150,10 @@ def comparison(result: Result) -> list[list[str]]:
         ["Limit from θ₀", *(_limit(method) for _, method in methods)],
         ["Fixed point", *(_fixed_points(method) for _, method in methods)],
         ["Fitted values", *(values_text(result, method.short_fitted_values) for _, method in methods)],
-        ["Squared error", *("none" if method.error is None else shown(method.error) for _, method in methods)],
+        [
+            "Squared error",
+            *("none" if method.short_error is None else shown(method.short_error) for _, method in methods),
+        ],
         ["C definite", *(_definiteness(method) for _, method in methods)],
     ]
     if result.weighting is None:
@@ -163,7 +166,7 @@ def context(result: Result) -> list[tuple[str, str]]:
     """Labelled lines about the values and the emphasis."""
     lines = [("True values", "none: I − A is singular")]
     if result.true_values is not None:
-        best = f"; the best squared error that the features allow is {shown(result.best_error)}"
+        best = f"; the best squared error that the features allow is {shown(result.short_best_error)}"
         lines = [
             (
                 "True solution" if result.form == "linear system" else "True values",
