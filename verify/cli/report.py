@@ -31,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=SUFFIXES, help="by default, what the file's name says; for a folder, markdown")
     add("--compare", action="store_true", help="write nothing, and exit 1 if the Markdown at PATH is out of date")
     length = parser.add_mutually_exclusive_group()
-    length.add_argument("--steps", metavar="N", help=f"the length of the simulated runs (default: {DEFAULT_STEPS:,})")
+    length.add_argument(
+        "--steps", metavar="N", help=f"the length of the simulated runs (default: up to {DEFAULT_STEPS:,})"
+    )
     length.add_argument("--no-simulation", dest="steps", action="store_const", const=0, help="skip the simulation")
     add("--seed", metavar="S", default="0", help="the seed of the simulation (default: 0)")
     common.add_override_arguments(parser)

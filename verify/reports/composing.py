@@ -72,10 +72,10 @@ def _reproduction(result: Result, origin: Origin, arguments: str) -> Section:
     return Section("How to reproduce this", [Paragraph(about), Commands(commands)])
 
 
-def index_row(result: Result, simulated: CrossCheck, link: str) -> list[Text]:
+def index_row(result: Result, simulated: CrossCheck, link: Span) -> list[Text]:
     problem, traces, etd = result.analysis.problem, result.traces, result.methods.etd
     return [
-        Span(title(result), link=link),
+        link,
         f"{f'{problem.size:,}' if isinstance(problem, FiniteModel) else 'interval'}, {problem.feature_count:,}",
         stability_badge(result.methods.td),
         stability_badge(etd) if etd else "–",

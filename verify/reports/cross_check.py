@@ -12,6 +12,8 @@ from verify.text.numbers import shown_list
 
 TITLE = "Simulation cross-check"
 DEFAULT_STEPS = 200_000
+_DEFAULT_WORK = 20_000_000
+"""Steps × features², which a step's cost follows."""
 MOST_EDGES, MOST_FEATURES = 20_000, 32
 """Past these, the runs are made only if their length is given."""
 _ALGORITHMS = {"td": "lstd", "etd": "elstd"}
@@ -50,7 +52,8 @@ def cross_check(result: Result, steps: int | None, seed: int, progress: Progress
         )
     from verify.simulation.simulating import simulate
 
-    length, algorithms = steps or DEFAULT_STEPS, [_ALGORITHMS[name] for name, _ in result.methods.items()]
+    length = steps or min(DEFAULT_STEPS, round(_DEFAULT_WORK // problem.feature_count**2, -4))
+    algorithms = [_ALGORITHMS[name] for name, _ in result.methods.items()]
     try:
         return CrossCheck(
             [

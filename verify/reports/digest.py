@@ -4,12 +4,12 @@ import hashlib
 from typing import Any
 
 from verify.results import Result
-from verify.values import Array, Enclosure, Exact
+from verify.values import Array
 
 _PRIME = 2**127 - 1
-_OF_RESULT = ("stationary", "weighting", "true_values", "best_error")
+_OF_RESULT = ("stationary", "weighting", "true_values")
 _OF_METHOD = (
-    *("C", "b", "fixed_point", "null_space", "limit", "error", "emphasis", "follow_on", "fixed_points", "rank"),
+    *("C", "b", "fixed_point", "null_space", "limit", "emphasis", "follow_on", "fixed_points", "rank"),
     *("negative_definite", "negative_semidefinite", "definite_on_span", "stability", "bounded"),
 )
 _OF_TRACE = ("bounded", "finite_variance", "degenerate")
@@ -27,16 +27,10 @@ def digest(result: Result) -> str:
 
 
 def _canonical(value: Any, exact: bool) -> str:
-    """A fraction is taken modulo a prime, which does not depend on its being in lowest terms and is quick."""
-    if not isinstance(value, Array | Exact | Enclosure):
+    """Fractions are taken modulo a prime, which is quick and does not depend on their being in lowest terms."""
+    if not isinstance(value, Array):
         return str(value)
-    if not exact or isinstance(value, Enclosure):
+    if not exact:
         return "enclosed"
-    if isinstance(value, Exact):
-        return _residues([value.numerator], value.denominator)
-    return _residues(value.block.numerators.ravel().tolist(), value.block.denominator)
-
-
-def _residues(numerators: list[int], denominator: int) -> str:
-    inverse = pow(int(denominator), _PRIME - 2, _PRIME)
-    return str([int(numerator) % _PRIME * inverse % _PRIME for numerator in numerators])
+    inverse = pow(int(value.block.denominator), _PRIME - 2, _PRIME)
+    return str([int(numerator) % _PRIME * inverse % _PRIME for numerator in value.block.numerators.flat])

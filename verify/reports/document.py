@@ -83,6 +83,10 @@ class Picture:
     """Unique in its document, and safe in a file name."""
     description: str
     draw: Callable[["Axes"], None]
+    height: float = 1
+    """As a share of the usual height."""
+    framed: bool = True
+    """Whether it needs margins for ticks and labels."""
 
 
 @dataclass(frozen=True)

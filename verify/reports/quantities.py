@@ -1,5 +1,8 @@
 """The typeset quantities and the model itself: whole where they are small, and summarized where they are not."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 
 from theorems.compact import CompactModel
@@ -57,17 +60,22 @@ def _polynomials(result: Result) -> Section:
 def _states(result: Result) -> Section:
     columns, size = per_state_columns(result), len(result.states)
     count = size if size <= WHOLE_STATES else FIRST_STATES
-    texts = {name: cells(affordable(column[:count])) for name, column in columns.items()}
+    texts = _columns({name: affordable(column[:count]) for name, column in columns.items()})
     noun = "unknown" if result.form == "linear system" else "state"
-    header = [noun, *(name if exact else f"{name} ≈" for name, (_, exact) in texts.items())]
     names = [one_line(name, _NAME_LENGTH) for name in result.states[:count]]
-    parts: list[Part] = [Table(header, list(zip(names, *(column for column, _ in texts.values()), strict=True)))]
+    parts: list[Part] = [Table([noun, *texts], list(zip(names, *texts.values(), strict=True)))]
     if count < size:
         parts.insert(0, Paragraph(f"The first {count} of the {size:,}:"))
         parts.append(Paragraph(f"Over all {size:,}, rounded:"))
         spreads = zip(("least", "median", "greatest"), *map(_spread, columns.values()), strict=True)
         parts.append(Table(["", *columns], list(spreads)))
     return Section(f"By {noun}", parts)
+
+
+def _columns(columns: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
+    """The heading of a rounded column says so."""
+    written = ((name, *cells(values)) for name, values in columns.items())
+    return {name if exact else f"{name} ≈": texts for name, texts, exact in written}
 
 
 def _spread(column: Array) -> list[str]:
@@ -115,9 +123,9 @@ def _finite(result: Result, model: FiniteModel) -> list[Part]:
     if model.form == "state values" and len(model.actions) > 1:
         labels["action"] = ["" if action == NO_ACTION else model.actions[action] for action in edges.action]
     labels["to"] = [model.states[state] for state in edges.destination]
-    texts = [[one_line(name, _NAME_LENGTH) for name in names] for names in labels.values()]
-    texts += [cells([Exact.of(value) for value in values])[0] for values in columns.values()]
+    texts = {title: [one_line(name, _NAME_LENGTH) for name in names] for title, names in labels.items()}
+    texts |= _columns({title: [Exact.of(value) for value in values] for title, values in columns.items()})
     preface = "The transitions, with the behaviour's probability of each"
     restarts = "; the end of an episode is a restart with discount 0" * (not edges.discount.astype(bool).all())
-    table = Table([*labels, *columns], list(zip(*texts, strict=True)), labels=len(labels))
+    table = Table(list(texts), list(zip(*texts.values(), strict=True)), labels=len(labels))
     return [*parts, Paragraph(f"{preface}{restarts}:"), table]

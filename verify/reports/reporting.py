@@ -15,14 +15,16 @@ from verify.reports import composing, sources
 from verify.reports.cross_check import cross_check
 from verify.reports.destination import Destination
 from verify.reports.digest import digest
-from verify.reports.document import Section, Text
+from verify.reports.document import Section, Span, Text
 from verify.reports.drift import drift
-from verify.reports.results import FORMAT, Failure, Report, Reported
+from verify.reports.results import FORMAT, Failure, FailureKind, Report, Reported
 from verify.reports.sources import Source
 from verify.results import Result
 from verify.simulation.settings import MOST_STEPS, whole_number
 from verify.text.layout import one_line
 from verify.text.verdicts import headline, title
+
+_KINDS: dict[type, FailureKind] = {ConsistencyError: "consistency", LimitError: "limit", TdverifyError: "input"}
 
 
 def report(
@@ -66,9 +68,8 @@ def report(
     batch = _Batch(destination, overrides, settings, steps, whole_number(seed, "seed", 0), compare)
     errors = []
     for source in chosen:
-        name = one_line(sources.label(source), 80)
         try:
-            batch.add(source, lambda stage, name=name: progress(f"{name}: {stage}"))  # type: ignore[misc]
+            batch.add(source, _naming(source, progress))
         except TdverifyError as error:
             errors.append(error)
             batch.fail(source, error)
@@ -76,6 +77,10 @@ def report(
         raise errors[0] if len(errors) == 1 else type(errors[0])("\n".join(f.message for f in batch.failures))
     progress("Writing")
     return batch.finish()
+
+
+def _naming(source: Source, progress: Progress) -> Progress:
+    return lambda stage: progress(f"{one_line(sources.label(source), 40)}: {stage}")
 
 
 @dataclass
@@ -111,17 +116,16 @@ class _Batch:
                 self._deliver(document, file)
             else:
                 self._documents.append(replace(document, anchor=name))
-            self._index_rows.append(composing.index_row(result, simulated, self.destination.link(name)))
+            namesake = any(earlier.title == title(result) for earlier in self.reports)
+            link = Span(title(result) + f" ({name})" * namesake, link=self.destination.link(name))
+            self._index_rows.append(composing.index_row(result, simulated, link))
             facts = title(result), str(file), headline(result), digest(result), simulated.verdict
             self.reports.append(Reported(one_line(sources.label(source)), *facts))
 
     def fail(self, source: Source, error: TdverifyError) -> None:
-        label = one_line(sources.label(source))
-        given = str(source.path if isinstance(source, sources.EmptyFolder) else source)
-        given = given if isinstance(source, str | Path | sources.EmptyFolder) else label
+        label, given = one_line(sources.label(source)), sources.as_given(source)
         reason = str(error).removeprefix(f"{given}: ")
-        kinds: Any = {ConsistencyError: "consistency", LimitError: "limit", TdverifyError: "input"}
-        kind = next(name for family, name in kinds.items() if isinstance(error, family))
+        kind = next(name for family, name in _KINDS.items() if isinstance(error, family))
         self.failures.append(Failure(label, kind, f"{given}: {reason}"))
         self._failure_rows.append((label, one_line(reason.replace(given, label), 1000)))
 

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from verify.text.layout import table
+from verify.text.verdicts import counted
 from verify.values import fields_to_json
 
 FORMAT = "tdverify-report/1"
+FailureKind = Literal["input", "limit", "consistency"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Reported:
 @dataclass(frozen=True)
 class Failure:
     source: str
-    kind: Literal["input", "limit", "consistency"]
+    kind: FailureKind
     message: str
 
 
@@ -52,9 +54,9 @@ class Report:
         rows += [[failure.source, "No report."] for failure in self.failures]
         if self.drift is None:
             others = len(self.files) - 1
-            ending = f"Wrote {self.output}" + f" and {others:,} more file{'s' * (others > 1)}" * (others > 0)
+            ending = f"Wrote {self.output}" + f" and {counted(others, 'more file')}" * (others > 0)
         else:
-            ending = f"{self.output} {'is out of date' if self.drift else 'is up to date'}"
+            ending = f"Out of date: {counted(len(self.drift), 'file')}" if self.drift else "Up to date"
         return f"{table(rows)}\n{ending}."
 
     def __repr__(self) -> str:

@@ -78,11 +78,17 @@ def loaded(source: Source, overrides: Mapping[str, Any]) -> Model:
     return load(source.model if isinstance(source, Result) else source, **overrides)
 
 
+def as_given(source: Source) -> str:
+    if isinstance(source, Example | Model | Result):
+        return source.name
+    return str(source.path if isinstance(source, EmptyFolder) else source)
+
+
 def label(source: Source) -> str:
     """An absolute path is cut to its last part, so that a report tells nothing of the machine that wrote it."""
     if isinstance(source, Example | Model | Result):
         return source.name
-    path = source.path if isinstance(source, EmptyFolder) else Path(source)
+    path = Path(as_given(source))
     return path.name if path.is_absolute() else path.as_posix()
 
 

@@ -8,7 +8,7 @@ from verify.text import verdicts
 from verify.text.traces import trace_lines
 
 _STYLES: dict[str, Style] = {"stable": "good", "marginal": "doubtful", "unstable": "bad"}
-_TAIL_INDEX = re.compile(r"(?<=tail index )([^)]+)|(?<=with x > )([\d.e-]*\d)")
+_TAIL_INDEX = re.compile(r"(?<=tail index )([^)]+)|(?<=for steps )(1/t|\S+ with x > [\d.e-]*\d)")
 _DESCRIPTION_LENGTH = 5000
 
 

@@ -84,7 +84,10 @@ def _table(table: Table, rows: Sequence[Sequence[Text]]) -> str:
     header, *lines = (" & ".join(map(_text, row)) + r" \\" for row in (table.header, *rows))
     body = (" \\addlinespace[2pt]\n" if table.widths else "\n").join(lines)
     tabular = f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{header}\n\\midrule\n{body}\n\\bottomrule\n\\end{{tabular}}"
-    return f"\\tdverifyfit{{\\small{tabular}}}"
+    # In a narrow column, prose is set wider and then shrunk, or its words would not fit their cells.
+    least = f"{16 + 9 * len(table.header) // 2}em"
+    widened = f"\\ifdim\\linewidth<{least}\\setlength{{\\linewidth}}{{{least}}}\\fi" * bool(table.widths)
+    return f"\\tdverifyfit{{\\small{widened}{tabular}}}"
 
 
 def _typed(text: str) -> str:

@@ -11,7 +11,7 @@ def _pairs(listing: str) -> dict[str, str]:
 
 _TEXT = _pairs(r"""
     \\textbackslash{} {\{ }\} $\$ &\& #\# %\% _\_ ^\textasciicircum{} ~\textasciitilde{} <\textless{} >\textgreater{}
-    |\textbar{} "\texttt{\char34} `\texttt{\char18} [{[} ]{]} *{*} …\dots{} –\textendash{} —\textemdash{}
+    |\textbar{} "\texttt{\char34} `\textasciigrave{} [{[} ]{]} *{*} …\dots{} –\textendash{} —\textemdash{}
     ‘{`} ’{'} “{``} ”{''} ─\textendash{}
     ß\ss{} æ\ae{} Æ\AE{} œ\oe{} Œ\OE{} ø\o{} Ø\O{} ł\l{} Ł\L{} ı\i{} §\S{} £\pounds{} ¿{?`} ¡{!`}
 """)

@@ -35,7 +35,7 @@ def dynamics_figures(result: Result) -> list[Figure | Paragraph]:
         title, method, eigenvalues = METHOD_NAMES[name], result.methods[name], dynamics.modes.eigenvalues
         draw = partial(draw_eigenvalues, eigenvalues, f"{title}: {method.stability}", COLOURS[name])
         spectra.append(Picture(f"eigenvalues-{name}", f"The eigenvalues of {title}", draw))
-        behaviour = outcome(method) if method.stability != "marginal" else "is marginal"
+        behaviour = "is marginal" if method.stability == "marginal" and method.limit else outcome(method)
         draw = partial(draw_path, *mean_path(dynamics, start), f"{title} {behaviour}")
         paths.append(Picture(f"path-{name}", f"The mean path of θ under {title}", draw))
     some = f" The first {_CURVES} of its {width:,} entries are drawn." * (width > _CURVES)
@@ -105,6 +105,7 @@ def draw_path(times: Floats, path: Floats, title: str, axes: "Axes") -> None:
     moved = np.abs(path - path[0]).max(axis=1)
     begun = times[np.argmax(moved > moved.max() / 4)]
     axes.set(title=title, xlabel="time", ylabel="θ")
+    axes.locator_params(nbins=6)
     if 0 < _STIFF * begun < times[-1]:
         axes.set(xscale="log", xlabel="time (logarithmic)", xlim=(max(begun / 30, times[1]), times[-1]))
         axes.xaxis.set_major_formatter("{x:g}")
@@ -115,7 +116,7 @@ def draw_path(times: Floats, path: Floats, title: str, axes: "Axes") -> None:
         axes.set_ylim(low, high + (high - low) * 0.12 * rows)
         axes.legend(
             loc="upper left",
-            ncols=min(len(together), 5),
+            ncols=-(-len(together) // rows),
             fontsize=7,
             handlelength=1,
             columnspacing=0.8,
@@ -138,8 +139,7 @@ def draw_eigenvalues(eigenvalues: Any, title: str, colour: str, axes: "Axes") ->
             place = (value.real * size, value.imag * size)
             axes.annotate(f"×{count}", place, xytext=(0, 6), textcoords="offset points", ha="center", fontsize=8)
     largest = eigenvalues.real.max()
-    note = f"largest real part ≈ {0 if abs(largest) < 1e-13 * size else largest:.3g}".replace("-", "−")
-    axes.text(0.02, 0.98, note, transform=axes.transAxes, va="top", fontsize=8)
-    axes.set(xlim=(left - margin, right + margin), ylim=(-height, 1.15 * height))
-    axes.set(title=title, xlabel="real part", ylabel="imaginary part")
+    note = f"real part (largest ≈ {0 if abs(largest) < 1e-13 * size else largest:.3g})".replace("-", "−")
+    axes.set(xlim=(left - margin, right + margin), ylim=(-height, height))
+    axes.set(title=title, xlabel=note, ylabel="imaginary part")
     axes.locator_params(nbins=6)

@@ -44,7 +44,7 @@ def graph_figure(result: Result, model: FiniteModel) -> Figure | Paragraph:
             return Paragraph(f"The transition graph is too large to draw. {about_cycle}")
         nearby = dict.fromkeys([*on_cycle, *edges.destination[np.isin(edges.source, on_cycle)].tolist()])
         states = np.array(list(nearby)[: max(len(on_cycle), _NEARBY_STATES)])
-        scope = f"The {len(states)} of the {model.size:,} states that are on or next to an amplifying cycle."
+        scope = f"The {len(states)} of the {model.size:,} states that are on or next to the red cycle."
     inside = np.flatnonzero(np.isin(edges.source, states) & np.isin(edges.destination, states))
     kinds = np.select(
         [np.isin(inside, cycle), ~nonzero(edges.discount[inside]), nonzero(edges.ratio[inside])],
@@ -64,7 +64,18 @@ def graph_figure(result: Result, model: FiniteModel) -> Figure | Paragraph:
     }
     caption = " ".join([scope, *(text for kind, text in key.items() if kind in arrows.values()), about_cycle])
     graph = Graph([one_line(model.states[state], 14) for state in states.tolist()], arrows)
-    return Figure([Picture("graph", "The transition graph", partial(draw_graph, graph))], caption.strip())
+    return Figure(
+        [
+            Picture(
+                "graph",
+                "The transition graph",
+                partial(draw_graph, graph),
+                height=1 if len(states) > 2 else 0.35,
+                framed=False,
+            )
+        ],
+        caption.strip(),
+    )
 
 
 def _marked_cycle(result: Result) -> tuple[list[int], str]:
@@ -92,7 +103,9 @@ def draw_graph(graph: Graph, axes: "Axes") -> None:
     radius = (0.27 if longest > 3 or count < 4 else 0.17) if inside else min(0.09, 1.7 / count)
     for kind, (colour, width, dashes) in _STYLES.items():
         curves = [
-            _loop(places[tail], outward[tail], radius) if tail == head else _arc(places[tail], places[head], radius)
+            _loop(places[tail], outward[tail], radius)
+            if tail == head
+            else _arc(places[tail], places[head], radius, count > 5 and 1 < abs(tail - head) < count - 1)
             for (tail, head), found in graph.arrows.items()
             if found == kind
         ]
@@ -113,14 +126,17 @@ def draw_graph(graph: Graph, axes: "Axes") -> None:
             axes.text(spot.real, spot.imag + 0.05 * away.imag, name, ha=side, va="center", fontsize=7)
     looped = any(tail == head for tail, head in graph.arrows)
     reach = 1.06 + radius + 1.7 * _loop_radius(radius) * looped + (0 if inside else 0.15 + 0.012 * longest)
-    axes.set(xlim=(-1.31 * reach, 1.31 * reach), ylim=(-reach, reach), aspect="equal", position=(0, 0, 1, 1))
+    tall = 1 if count > 2 else 0.35
+    axes.set(xlim=(-1.31 * reach, 1.31 * reach), ylim=(-tall * reach, tall * reach), aspect="equal")
     axes.set_axis_off()
 
 
-def _arc(start: complex, end: complex, radius: float) -> Floats:
-    """Bent to one side, so that the arrow back does not lie on it."""
+def _arc(start: complex, end: complex, radius: float, crowded: bool) -> Floats:
+    """Bent to one side, off the arrow back; and in a crowd bent inwards too, off the states that it passes."""
     share = np.linspace(0, 1, 200)
     bend = (start + end) / 2 + 0.12j * (end - start)
+    if crowded:
+        bend *= 1 - min(0.6 * abs(end - start), 0.3)
     points = (1 - share) ** 2 * start + 2 * share * (1 - share) * bend + share**2 * end
     return points[(np.abs(points - start) > radius) & (np.abs(points - end) > radius)]
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # From Okabe and Ito's palette, which people with colour blindness can tell apart.
 COLOURS = {"td": "#0072b2", "etd": "#e69f00"}
 INK, FAINT, ALARM = "#333333", "#b4b4b4", "#d5341c"
-_SIZE = (4.2, 3.2)
+_WIDTH, _HEIGHT = 4.2, 3.2
 _SETTINGS: Any = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -50,8 +50,8 @@ def painted(picture: Picture, kind: Literal["svg", "pdf"]) -> bytes:
     content = io.BytesIO()
     with house_style():
         # Fixed margins, because a layout engine draws everything twice.
-        figure = Figure(figsize=_SIZE)
-        picture.draw(figure.add_axes((0.17, 0.16, 0.8, 0.73)))
+        figure = Figure(figsize=(_WIDTH, _HEIGHT * picture.height))
+        picture.draw(figure.add_axes((0.17, 0.16, 0.8, 0.73) if picture.framed else (0, 0, 1, 1)))
         figure.savefig(content, format=kind, metadata=_UNDATED[kind])
     return content.getvalue()
 

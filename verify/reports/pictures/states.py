@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _NAMED_STATES, _STATES_IN_ORDER, _SAMPLE = 16, 100, 500
 _FLOAT_RANGE = 900
+# A marker, its size and a line's width. Each series is finer than the last, so that equal values stay visible.
+_MARKS = {INK: ("o", 12, 4.5), COLOURS["td"]: ("s", 6.5, 2.4), COLOURS["etd"]: ("D", 4, 1.2)}
 Series = dict[str, tuple[Floats, str]]
 """The values and the colour for each label."""
 
@@ -93,12 +95,11 @@ def draw_shares(names: list[str], series: Series, axes: "Axes") -> None:
 
 def draw_values(names: list[str], series: Series, axes: "Axes") -> None:
     few = len(names) <= _NAMED_STATES
-    for index, (label, (values, colour)) in enumerate(series.items()):
-        # Each series is finer than the last, so that equal values stay visible.
-        marker = {"marker": "os."[index], "markersize": (11, 5.5, 6)[index], "linestyle": ""}
-        style: Any = marker if few else {"linewidth": (4, 2.2, 1)[index]}
-        if label == "true":
-            style, colour = style | {"markerfacecolor": "none"}, colour if few else FAINT
+    for label, (values, colour) in series.items():
+        marker, size, width = _MARKS[colour]
+        style: Any = {"marker": marker, "markersize": size, "linewidth": 0.5} if few else {"linewidth": width}
+        if colour == INK:
+            style, colour = style | {"markerfacecolor": "white"}, colour if few else FAINT
         axes.plot(values, color=colour, label=label, **style)
     axes.margins(x=0.5 / len(names) + 0.02, y=0.1)
     _label(axes, names, "value")
