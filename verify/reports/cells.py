@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from verify.reports.document import Equation
-from verify.results import FITTED_EXACT_BITS
 from verify.text.numbers import decimal, shown
-from verify.values import Array, Enclosure, Exact, as_flint
+from verify.values import Array, Enclosure, Exact, Value, as_flint
 
 DIGITS = 6
 WHOLE_MATRIX, CORNER = 12, 6
@@ -29,9 +28,8 @@ def cells(values: Sequence[Any]) -> tuple[list[str], bool]:
     return [decimal(number, DIGITS) for number in numbers], False
 
 
-def affordable(array: Array) -> Array:
-    """Reducing a very long fraction takes far longer than enclosing it, and neither would be shown whole."""
-    return array.enclosed() if array.block.denominator.bit_length() > FITTED_EXACT_BITS else array
+def entries(vector: Array) -> list[Value]:
+    return [vector.for_display(index) for index in range(len(vector))]
 
 
 def equation(symbol: str, array: Array, subscript: str = "") -> Equation:
@@ -39,7 +37,7 @@ def equation(symbol: str, array: Array, subscript: str = "") -> Equation:
     is_vector = len(array.shape) == 1
     table = Array(array.block.column.T) if is_vector else array
     height, width = (size if size <= WHOLE_MATRIX else CORNER for size in table.shape)
-    texts, exact = cells([value for row in affordable(table[:height, :width]) for value in row])
+    texts, exact = cells([value for row in table[:height, :width] for value in entries(row)])
     wider, taller = width < table.shape[1], height < table.shape[0]
     rows = [texts[start : start + width] + ["⋯"] * wider for start in range(0, len(texts), width)]
     rows += [["⋮"] * width + ["⋱"] * wider] * taller

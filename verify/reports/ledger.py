@@ -1,4 +1,4 @@
-"""The ledger of theorems. Most hypotheses serve many claims, so each is listed once and cited by number."""
+"""The ledger of theorems. Most hypotheses and reductions serve many claims, so each is listed once and cited by number."""
 
 import re
 
@@ -16,6 +16,8 @@ def ledger_section(result: Result) -> Section:
     hypotheses = dict.fromkeys(hypothesis for claim in result.ledger for hypothesis in claim.hypotheses)
     labels = {hypothesis: f"H{number}" for number, hypothesis in enumerate(hypotheses, 1)}
     rows: list[list[Text]] = [[label, (f"{one.text}: ", _MARKS[one.holds])] for one, label in labels.items()]
+    reductions = dict.fromkeys(reduction for claim in result.ledger for reduction in claim.reductions)
+    routes = {reduction: f"R{number}" for number, reduction in enumerate(reductions, 1)}
     preface = (
         f"For step sizes {result.step_sizes}. A claim is ",
         Span("verified", "strong"),
@@ -27,20 +29,21 @@ def ledger_section(result: Result) -> Section:
         "Theorems",
         [
             Paragraph(preface),
-            Table(["", "Hypothesis"], rows, widths=(1, 11)),
-            Entries([_entry(claim, labels) for claim in result.ledger]),
+            Table(["", "Hypothesis"], rows, widths=(1, 8)),
+            *(Paragraph((Span(f"Reduction {label}.", "strong"), f" {text}")) for text, label in routes.items()),
+            Entries([_entry(claim, labels, routes) for claim in result.ledger]),
         ],
     )
 
 
-def _entry(claim: Claim, labels: dict[Hypothesis, str]) -> Entry:
+def _entry(claim: Claim, labels: dict[Hypothesis, str], routes: dict[str, str]) -> Entry:
     needs = ", ".join(
         labels[hypothesis] + ("" if hypothesis.holds else f" ({_MARKS[hypothesis.holds].text})")
         for hypothesis in labels
         if hypothesis in claim.hypotheses
     )
-    lines: list[Text] = [claim.statement + (f" Needs {needs}." if needs else "")]
-    lines += [f"Reduction: {reduction}" for reduction in claim.reductions]
+    uses = ", ".join(routes[reduction] for reduction in claim.reductions)
+    lines: list[Text] = [claim.statement + f" Needs {needs}." * bool(needs) + f" Uses {uses}." * bool(uses)]
     if claim.status in ("verified", "applies"):
         pieces = enumerate(_BALL_RADIUS.split(claim.conclusion))
         lines.append(("Here: ", *(Span(piece, varies=position % 2 == 1) for position, piece in pieces)))

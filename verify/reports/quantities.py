@@ -7,7 +7,7 @@ import numpy as np
 
 from theorems.compact import CompactModel
 from theorems.model import NO_ACTION, FiniteModel
-from verify.reports.cells import CORNER, DIGITS, WHOLE_MATRIX, affordable, cells, equation
+from verify.reports.cells import CORNER, DIGITS, WHOLE_MATRIX, cells, entries, equation
 from verify.reports.document import Formula, Paragraph, Part, Section, Span, Table
 from verify.results import MethodResult, Result
 from verify.text.check import per_state_columns
@@ -60,7 +60,7 @@ def _polynomials(result: Result) -> Section:
 def _states(result: Result) -> Section:
     columns, size = per_state_columns(result), len(result.states)
     count = size if size <= WHOLE_STATES else FIRST_STATES
-    texts = _columns({name: affordable(column[:count]) for name, column in columns.items()})
+    texts = _columns({name: entries(column[:count]) for name, column in columns.items()})
     noun = "unknown" if result.form == "linear system" else "state"
     names = [one_line(name, _NAME_LENGTH) for name in result.states[:count]]
     parts: list[Part] = [Table([noun, *texts], list(zip(names, *texts.values(), strict=True)))]
@@ -83,7 +83,7 @@ def _spread(column: Array) -> list[str]:
     numerators = column.block.numerators.tolist()
     ordered = sorted(numerators)
     picked = [numerators.index(ordered[rank]) for rank in (0, len(ordered) // 2, -1)]
-    return [shown(value) for value in affordable(column[np.array(picked)])]
+    return [shown(value) for value in entries(column[np.array(picked)])]
 
 
 def model_section(result: Result) -> Section:

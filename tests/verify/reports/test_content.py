@@ -45,6 +45,14 @@ def test_verdicts_come_first_and_every_claim_follows():
         assert {labels[label] for label in re.findall(r"H\d+", entry)} == {one.text for one in claim.hypotheses}
 
 
+def test_a_reduction_is_stated_once_and_cited_by_each_claim():
+    result = verify.check("collision")
+    reduction = result.claim("theorem-3.3").reductions[0]
+    text = markdown(composed(result)).replace("\\", "")
+    assert text.count(reduction) == 1 and f"**Reduction R1.** {reduction}" in text
+    assert text.count("Uses R1") == sum(reduction in claim.reductions for claim in result.ledger)
+
+
 def test_the_interval_shows_its_known_matrix_and_polynomials():
     text = markdown(composed(verify.check("unit-interval")))
     assert "-\\frac{2}{11} & 0 \\\\[3pt]\n0 & -\\frac{14}{51}" in text

@@ -27,7 +27,8 @@ _OPENING = rf"""% {SIGNATURE}
 \begingroup
 \providecommand{{\tdverifyfolder}}{{}}
 \def\tdverifyfit#1{{\sbox0{{#1}}\ifdim\wd0>\linewidth\resizebox{{\linewidth}}{{!}}{{\usebox0}}\else\usebox0\fi}}
-\setlength{{\parindent}}{{0pt}}\setlength{{\parskip}}{{0.5\baselineskip}}\setlength{{\emergencystretch}}{{3em}}"""
+\setlength{{\parindent}}{{0pt}}\setlength{{\parskip}}{{0.5\baselineskip}}
+\setlength{{\emergencystretch}}{{3em}}\setlength{{\tabcolsep}}{{4pt}}"""
 _HEADINGS = ("section", "subsection", "subsubsection", "paragraph")
 # A tabular cannot break across pages, and longtable refuses two columns, so long tables are set in pieces.
 _SHORT_ROWS, _PROSE_ROWS = 32, 13
@@ -85,7 +86,7 @@ def _table(table: Table, rows: Sequence[Sequence[Text]]) -> str:
     body = (" \\addlinespace[2pt]\n" if table.widths else "\n").join(lines)
     tabular = f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{header}\n\\midrule\n{body}\n\\bottomrule\n\\end{{tabular}}"
     # In a narrow column, prose is set wider and then shrunk, or its words would not fit their cells.
-    least = f"{16 + 9 * len(table.header) // 2}em"
+    least = f"{19 + 9 * len(table.header) // 2}em"
     widened = f"\\ifdim\\linewidth<{least}\\setlength{{\\linewidth}}{{{least}}}\\fi" * bool(table.widths)
     return f"\\tdverifyfit{{\\small{widened}{tabular}}}"
 
