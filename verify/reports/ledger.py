@@ -1,4 +1,4 @@
-"""The ledger of theorems. Most hypotheses and reductions serve many claims, so each is listed once and cited by number."""
+"""The ledger of theorems. Hypotheses and reductions serve many claims, so each is stated once and cited by number."""
 
 import re
 
