@@ -71,7 +71,7 @@ class FloatSolver:
 
         pattern = abs(self.matrix.compressed) + abs(self.matrix.T.compressed)
         degrees = np.diff(pattern.indptr)
-        ordinary = degrees <= max(np.sort(degrees)[-200], 2 * np.median(degrees))
+        ordinary = degrees <= max(np.quantile(degrees, 0.998), 2 * np.median(degrees))
         pattern = pattern[ordinary][:, ordinary]
         order = reverse_cuthill_mckee(pattern, symmetric_mode=True)
         banded = pattern[order][:, order].tocoo()

@@ -96,6 +96,10 @@ def _checked(matrix: Block, proposal: Block | None, shift: fmpq, bits: int) -> L
 def _proposal(matrix: Block, bits: int) -> tuple[Block | None, fmpq]:
     """A candidate for P and σ, by Newton's iteration for the matrix sign (Roberts 1980)."""
     growth = modes(matrix, bits).growth
+    visible = min(bits, peak_bits(matrix.numerators) - peak_bits(matrix.radii)) if not matrix.exact else bits
+    if not growth or magnitude(growth) < matrix.magnitude - visible + 4:
+        # The iteration would take as many steps as there are bits, only to fail.
+        return None, ZERO
     # An odd fraction of the growth, so that the shift lands on no other eigenvalue of a tidy model.
     shift = round_down(growth * fmpq(53, 97), 12) if growth > 0 else ZERO
     shifted = (matrix.midpoint() - Block.identity(len(matrix)) * scalar(shift)).rounded(bits + 8).midpoint()

@@ -1,0 +1,102 @@
+"""Each claim's status on models that meet or break its hypotheses."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from random_models import random_models
+from two_states import two_states
+
+import verify
+from theorems.claims.yu2010 import ball_radius
+from theorems.errors import ConsistencyError
+from theorems.quantities import Quantities
+
+BY_STEPS = (
+    "assumption-2.2",
+    "theorem-3.1",
+    "theorem-3.3",
+    "remark-3.5",
+    "proposition-4.1",
+    "elstd-convergence",
+    "etd-convergence",
+)
+
+
+def holding(result):
+    return {claim.key for claim in result.ledger if claim.status in ("verified", "applies")}
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("1/(t+1)", "1111111"),
+        ("2/(10+t)", "1101111"),
+        ("5/(1+t)", "0001111"),
+        ("1/(1+t)^0.8", "1100010"),
+        ("2/(3+t)^(1/2)", "0000000"),
+        ("1/t^2", "0000000"),
+        ("0.01", "0000000"),
+        ((8, 15, "3/4"), "1100010"),
+        (("8.01", 15, "3/4"), "0000010"),
+    ],
+)
+def test_each_theorem_tests_its_own_condition_on_steps(steps, expected):
+    met = holding(verify.check("yu-appendix", step_sizes=steps))
+    assert "".join(str(int(key in met)) for key in BY_STEPS) == expected
+
+
+def test_yus_appendix_is_beyond_the_older_condition():
+    result = verify.check("yu-appendix")
+    assert {claim.key for claim in result.ledger} - holding(result) == {"older-condition"}
+    assert (result.claim("proposition-3.1").status, result.claim("theorem-3.3").status) == ("verified", "applies")
+    # The largest ratio is 0.8/0.55, so the condition is λ < 0.55/(0.98 · 0.8) = 275/392.
+    for lambda_, met in ((Fraction(274, 392), True), (Fraction(275, 392), False)):
+        assert ("older-condition" in holding(verify.check(verify.load("yu-appendix", lambda_=lambda_)))) == met
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "failing"),
+    [
+        ("yu-variable-lambda", "theorem-3.3", "λ is the same"),
+        ("kolter", "etd-convergence", "given weighting"),
+        ("collision", "proposition-4.1", "discount is one constant"),
+        ("baird", "sufficient-condition", "7 of 8"),
+        ("linear-system", "proposition-3.1", "no ratio is negative"),
+    ],
+)
+def test_a_claim_that_does_not_apply_names_its_hypothesis(name, key, failing):
+    claim = verify.check(name).claim(key)
+    assert claim.status == "does not apply"
+    assert failing in claim.conclusion
+
+
+def test_reductions_are_stated():
+    assert "span" in verify.check("baird").claim("etd-convergence").reductions[0]
+    assert "split" in verify.check("collision").claim("etd-convergence").reductions[0]
+    assert "section 5" in verify.check("collision").claim("theorem-3.3").reductions[0]
+    assert not verify.check("yu-appendix").claim("etd-convergence").reductions
+
+
+def test_the_mean_update_points_inwards_beyond_the_radius():
+    rng, met = np.random.default_rng(0), 0
+    for model in random_models(80, seed=41):
+        result = verify.check(model)
+        if result.methods.td.negative_definite and any(result.methods.td.b):
+            points = rng.normal(size=(200, len(result.methods.td.b)))
+            points *= (
+                1.0001
+                * float(ball_radius(result.analysis.methods["td"].dynamics))
+                / np.linalg.norm(points, axis=1, keepdims=True)
+            )
+            assert ((points @ result.methods.td.C.to_numpy().T + result.methods.td.b.to_numpy()) * points).sum(
+                axis=1
+            ).max() < 0
+            met += 1
+    assert met > 10
+
+
+def test_a_contradiction_of_the_stability_theorem_fails_loudly(monkeypatch):
+    monkeypatch.setattr(Quantities, "emphasis", property(lambda self: self.weighting))
+    with pytest.raises(ConsistencyError):
+        verify.check(verify.from_dict(two_states()))

@@ -1,0 +1,158 @@
+"""Regions against published thresholds, and against `check` at random points and beside every boundary."""
+
+import json
+import random
+from fractions import Fraction
+
+import pytest
+import sympy
+from random_models import random_documents
+from two_states import two_states
+
+import verify
+
+
+def boundaries(*arguments, tdverify):
+    status, output, _ = tdverify("region", *arguments, "--json")
+    assert status == 0
+    return json.loads(output)["methods"]["td"]["boundaries"]
+
+
+def test_published_thresholds(tdverify):
+    assert boundaries("theta-2theta", "--vary", "lambda", tdverify=tdverify) == [
+        {"decimal": "0.44444444444444444444", "exact": "4/9"}
+    ]
+    assert [found["exact"] for found in boundaries("baird", "--vary", "discount", tdverify=tdverify)] == ["15/17"]
+    for epsilon in (Fraction(1, 100), Fraction(1, 7)):
+        setting = ("--set", f"epsilon={epsilon}")
+        assert [
+            found["exact"]
+            for found in boundaries("tsitsiklis-van-roy", "--vary", "discount", *setting, tdverify=tdverify)
+        ] == [str(5 / (6 - 4 * epsilon))]
+        pole = (2961 + 45240 * epsilon + 40400 * epsilon**2) / (4141 + 84840 * epsilon + 40400 * epsilon**2)
+        found = verify.region(verify.load("kolter", parameters={"epsilon": epsilon}), "p").methods["td"]
+        assert [point.exact for point in found.poles] == [point.exact for point in found.boundaries] == [pole]
+
+
+def test_an_irrational_boundary_is_a_polynomial_with_an_interval():
+    (boundary,) = (
+        verify.region(verify.from_dict(two_states(discount="p^2", parameters={"p": "1/2"})), "p", ranges={"p": (0, 2)})
+        .methods["td"]
+        .boundaries
+    )
+    assert boundary.exact.polynomial == (6, 0, -5)
+    assert boundary.exact.low**2 < Fraction(5, 6) < boundary.exact.high**2
+    assert abs(sympy.Rational(boundary.decimal) - sympy.sqrt(30) / 6) < 1e-19
+    assert sympy.minimal_polynomial(boundary.exact.to_sympy() - sympy.sqrt(30) / 6).is_Symbol
+
+
+def test_a_window_that_any_grid_would_miss():
+    model = verify.from_dict(two_states(discount="(5/6 + 1e-40)/(1 + (p - 1/3)^2)", parameters={"p": 0}))
+    found = verify.region(model, "p").methods["td"]
+    assert len(found.boundaries) == 2
+    assert (found.at(Fraction(1, 3)).stability, found.at(Fraction(1, 3) + Fraction(1, 10**19)).stability) == (
+        "unstable",
+        "stable",
+    )
+
+
+def test_a_rank_that_drops_at_an_irrational_point():
+    found = verify.region(
+        verify.from_dict(two_states(features=[[1, 1], [2, "p^2"]], parameters={"p": 1})), "p", ranges={"p": (1, 2)}
+    )
+    assert [region.verdict.ranks for region in found.structure.regions] == [(2, 2), (1, 1), (2, 2)]
+    # With one direction left this is θ → 2θ again, and with two it is tabular.
+    assert [region.verdict.stability for region in found.methods["td"].regions if region.is_point] == ["unstable"]
+    assert found.methods["td"].boundaries[0].exact.polynomial == (1, 0, -2)
+
+
+def test_invalid_values_are_excluded_with_their_reason():
+    found = verify.region(verify.from_dict(two_states(behavior=[["1 - p", "p"]] * 2, parameters={"p": "1/2"})), "p")
+    assert [
+        value for value in (-1, 0, Fraction(1, 2), 1, 2) if not any(value in region for region in found.excluded)
+    ] == [Fraction(1, 2)]
+    assert "between 0 and 1" in str(found)
+
+
+def with_parameter(rng, document):
+    """Put p into the policies, the features or the interest."""
+    place = rng.choice(["target", "behavior", "features", "interest"])
+    if place == "interest":
+        return document | {"interest": ["p", *[0] * (len(document["features"]) - 1)], "parameters": {"p": "1/2"}}
+    rows = [list(row) for row in document[place]]
+    row = rng.choice(rows)
+    row[:] = [f"p*{entry} + (1 - p)*{int(index == 0)}" for index, entry in enumerate(row)]
+    return document | {place: rows, "parameters": {"p": 1}}
+
+
+@pytest.mark.parametrize("name", ["discount", "lambda", "p"])
+def test_regions_agree_with_check(name):
+    rng, crossed = random.Random(name), 0
+    for document in random_documents(30, seed=len(name), largest=4):
+        model = verify.from_dict(with_parameter(rng, document) if name == "p" else document)
+        found = verify.region(model, name)
+        partitions = {**found.methods, **found.traces}
+        points = {Fraction(rng.randint(0, 97), 97) for _ in range(3)} | {Fraction(0), Fraction(1)}
+        for end in (
+            end for part in partitions.values() for region in part.regions for end in (region.low, region.high) if end
+        ):
+            middle = end.exact if isinstance(end.exact, Fraction) else end.exact.low
+            points |= {middle + Fraction(side, 10**15) for side in (-1, 0, 1)}
+        crossed += sum(len(part.boundaries) for part in partitions.values())
+        for point in points:
+            try:
+                result = verify.check(
+                    model.replace(
+                        **{
+                            "discount": {"discount": point},
+                            "lambda": {"lambda_": point},
+                            "p": {"parameters": {"p": point}},
+                        }[name]
+                    )
+                )
+            except verify.InputError:
+                assert found.methods["td"].at(point) is None
+                continue
+            for key, part in partitions.items():
+                actual = result.methods[key] if key in found.methods else result.traces[key]
+                assert all(
+                    getattr(actual, field) == value for field, value in vars(part.at(point)).items() if field != "pole"
+                ), (document, point)
+    assert crossed >= 5
+
+
+def test_pictures_and_the_sampled_map(tmp_path):
+    verify.region("kolter", "p", plot=tmp_path / "pole.svg")
+    assert "sampled curve" in (tmp_path / "pole.svg").read_text()
+    found = verify.region("theta-2theta", ["discount", "lambda"], plot=tmp_path / "map.png")
+    assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+    assert "sampled" in str(found)
+    for lambda_, row in zip(found.values[1], found.methods["td"], strict=True):
+        margins = [5 - 6 * discount + discount * lambda_ for discount in found.values[0][:-1]]
+        assert row == (*("stable" if margin > 0 else "unstable" if margin else "marginal" for margin in margins), None)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "baird --vary gama",
+        "baird --vary lambda --range 1:0",
+        "baird --vary lambda --range 2:3",
+        "baird --vary lambda --plot map.txt",
+        "linear-system --vary discount",
+    ],
+)
+def test_bad_requests(arguments, tdverify):
+    assert tdverify("region", *arguments.split())[:2] == (2, "")
+
+
+def test_a_model_past_the_size_limit_is_refused(tdverify, tmp_path):
+    ring = [{(state + 1) % 500: 1} for state in range(500)]
+    verify.from_dict({"behavior_chain": ring, "target_chain": ring, "features": [1] * 500, "discount": "0.9"}).save(
+        tmp_path / "ring.json"
+    )
+    assert (
+        tdverify("region", tmp_path / "ring.json", "--vary", "lambda")[0]
+        == tdverify("formulas", tmp_path / "ring.json")[0]
+        == 3
+    )
