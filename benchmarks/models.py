@@ -3,12 +3,13 @@
 import json
 import math
 import random
+from itertools import pairwise
 
 
 def thousandths(rng, count):
     """A distribution with three-digit probabilities."""
     cuts = [0, *sorted(rng.sample(range(1, 1000), count - 1)), 1000]
-    return [(high - low) / 1000 for low, high in zip(cuts, cuts[1:], strict=False)]
+    return [(high - low) / 1000 for low, high in pairwise(cuts)]
 
 
 def sparse_mdp(states, features=16, seed=0, grid=False, distribution=thousandths):

@@ -75,9 +75,10 @@ class Fit:
     def enough_to_show(self, weights: Block | None) -> Block:
         """The error of θ, or the best error: exact if that is quick, or if an enclosure cannot tell it from 0."""
         if self.gram.exact and len(self.pivots) * peak_bits(self.gram.numerators) > _QUICK_ERROR_BITS:
-            short = Fit(
-                *(part.rounded(_SHOWN_BITS) for part in (self.gram, self.correlation, self.square)), self.pivots
+            gram, correlation, square = (
+                part.rounded(_SHOWN_BITS) for part in (self.gram, self.correlation, self.square)
             )
+            short = Fit(gram, correlation, square, self.pivots)
             with suppress(UndecidedError):
                 found = short.best_error if weights is None else short.error(weights.rounded(_SHOWN_BITS))
                 if found.numerators[0] > found.radii[0] << 40:
@@ -221,7 +222,7 @@ def analyze(
         except UndecidedError as error:
             question = str(error)
     raise UndecidedError(
-        f"undecided: {question}. Enclosures of up to {PRECISIONS[-1]} bits do not settle it, and the model is too large to "
-        "settle it in fractions"
+        f"undecided: {question}. Enclosures of up to {PRECISIONS[-1]} bits do not settle it, and the model is too "
+        "large to settle it in fractions"
         + ("." if exact or needed > _EXACT_LIMIT_BYTES else " unless you ask for that with --exact.")
     )

@@ -6,6 +6,7 @@ is the finite one, with K acting on coefficients and diag(d) replaced by the mom
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
@@ -36,7 +37,7 @@ class CompactModel:
     initial_weights: Numbers
 
     form = "interval"
-    methods = ("td",)
+    methods: ClassVar[tuple[Method, ...]] = ("td",)
 
     @property
     def feature_count(self) -> int:

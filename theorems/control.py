@@ -11,7 +11,7 @@ from theorems.quantities import Quantities
 
 
 def optimal_actions(model: FiniteModel) -> tuple[Indices, Indices]:
-    """Every optimal pair of a state and an action. The model's behaviour must take all actions; its target starts off."""
+    """The optimal pairs of state and action. The behaviour must take every action; the target is the first guess."""
     edges, width = model.edges, len(model.actions)
     pairs, pair = np.unique(edges.source * width + edges.action, return_inverse=True)
     state, chance = pairs // width, sum_by(pair, edges.probability, len(pairs))

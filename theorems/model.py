@@ -98,8 +98,8 @@ class FiniteModel:
         edges = self.edges.select(kept[self.edges.source])
         return replace(
             self,
-            states=[self.states[state] for state in np.flatnonzero(kept)],
-            dropped=[*self.dropped, *(self.states[state] for state in np.flatnonzero(~kept))],
+            states=[self.states[state] for state in np.flatnonzero(kept).tolist()],
+            dropped=[*self.dropped, *(self.states[state] for state in np.flatnonzero(~kept).tolist())],
             edges=replace(edges, source=renumbered[edges.source], destination=renumbered[edges.destination]),
             origin=self.origin[kept],
             features=self.features[kept],

@@ -81,7 +81,7 @@ def regions(
     progress("Computing C and b as functions of the parameter")
     families = [_families(piece) for piece in pieces]
     found: dict[str, list[Cell[Any]]] = {
-        "structure": [replace(piece, answer=_structure(piece.answer)) for piece in pieces]
+        "structure": [Cell(piece.low, piece.high, _structure(piece.answer)) for piece in pieces]
     }
     for name in dict.fromkeys(name for family in families for name in family):
         progress(f"Isolating the boundaries for {name}")

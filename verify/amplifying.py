@@ -78,7 +78,7 @@ def cycles(
     cap: int = 20,
     target: str | None = None,
 ) -> Cycles:
-    """Up to `cap` simple amplifying cycles of at most `longest` steps; or, given `states` (and `actions`), that cycle."""
+    """Up to `cap` simple amplifying cycles of at most `longest` steps; or the cycle of `states` and `actions`."""
     model = load(model)
     problem = model.problem(target)
     if not isinstance(problem, FiniteModel) or problem.weighting is not None:
@@ -118,7 +118,11 @@ def _tested(problem: FiniteModel, recursion: Recursion, walk: list[int]) -> Test
     gain, found = product(recursion.gains[walk]), examine(recursion, walk)
     features = tuple(one_signed_features(recursion, walk))
     return TestedCycle(
-        walk_result(problem, walk), Exact.of(gain), bool(gain > 1), features, found and cycle_result(problem, found)
+        walk_result(problem, walk),
+        Exact.of(gain),
+        bool(gain > 1),
+        features,
+        cycle_result(problem, found) if found else None,
     )
 
 
@@ -143,7 +147,8 @@ def _named_walk(
         move = f"from {problem.states[tail]} to {problem.states[head]}"
         if not len(candidates):
             raise InputError(
-                f"the behaviour never moves {move}{' by that action' * (actions is not None)}, so the cycle lacks property (a)."
+                f"the behaviour never moves {move}{' by that action' * (actions is not None)}, so the cycle lacks "
+                "property (a)."
             )
         if len(set(edges.action[candidates].tolist())) > 1 and len(set(recursion.gains[candidates])) > 1:
             raise InputError(f"several actions lead {move}, with different gains. Give the actions too.")

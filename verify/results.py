@@ -128,7 +128,7 @@ class Walk:
 
 @dataclass(frozen=True)
 class Growth:
-    """Repeating `cycle` makes one component of the trace grow, once `escape` has moved it off the cycle's fixed point."""
+    """Repeating `cycle` makes one component grow, once `escape` has moved it off the cycle's fixed point."""
 
     component: int
     cycle: Walk

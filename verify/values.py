@@ -35,7 +35,7 @@ class Exact(Fraction):
 
     @classmethod
     def of(cls, value: fmpq) -> "Exact":
-        return cls(_InLowestTerms(int(value.p), int(value.q)))  # type: ignore[arg-type]
+        return cls(_InLowestTerms(int(value.p), int(value.q)))  # type: ignore[call-overload]
 
     @classmethod
     def parse(cls, text: str) -> "Exact":
@@ -207,7 +207,7 @@ class Array(Sequence[Any]):
 
 
 def _decimal_enclosures(block: Block) -> list[dict[str, str]]:
-    finest = min((radius for radius in np.ravel(block.radius) if radius), default=1)
+    finest = min(filter(None, () if block.radius is None else block.radius.flat), default=1)
     places = max((block.denominator.bit_length() - peak_bits(vector([finest]))) * 3 // 10 + 3, 0)
     scale = 10**places
     lows = (block.numerators - block.radii) * scale // block.denominator

@@ -94,7 +94,7 @@ def document_of(spec: Spec) -> dict[str, Any]:
 def _entry(value: Any) -> int | str | None:
     """Long numbers are written as fractions, so that they are never taken for floats."""
     if value is None or isinstance(value, Expression):
-        return value and value.text
+        return None if value is None else value.text
     if value.q == 1 and value.height_bits() < 40:
         return int(value.p)
     scaled = value * fmpz(10) ** _TYPED_DIGITS

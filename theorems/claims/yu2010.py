@@ -14,6 +14,7 @@ from theorems.linalg.definiteness import least_eigenvalue_bound
 from theorems.linalg.numbers import distinct, is_constant, sum_by
 from theorems.model import FiniteModel
 from theorems.schedule import Schedule
+from theorems.traces.recursion import eligibility_trace
 
 TRAJECTORY = "states are visited along an irreducible behaviour chain, not by a given weighting"
 ON_THE_SPAN = "The weighted features do not span the whole space, so the claim is applied on their span, W."
@@ -99,12 +100,9 @@ class Yu2010:
         )
 
     def older_condition(self) -> Claim:
-        largest = self.analysis.traces.eligibility.gains.sizes.max() if self.analysis.traces else fmpq(1)
-        value = (
-            f" (it is {'' if largest.height_bits() < 12 else 'about '}{at_most(largest)})"
-            if self.analysis.traces
-            else ""
-        )
+        traces = self.analysis.traces
+        largest = (abs(eligibility_trace(self.model).gains) if traces is None else traces.eligibility.gains.sizes).max()
+        value = f" (it is {'' if str(largest) == at_most(largest) else 'about '}{at_most(largest)})"
         return judge(
             "older-condition",
             "Bertsekas and Yu (2009), as quoted in Yu (2010)",
@@ -210,8 +208,8 @@ class Yu2010:
                 )
             start = "" if dynamics.space.full else " Started in W, it reaches the one of least norm."
             return (
-                f"TD(λ), constrained to a ball of any radius above {at_most(ball_radius(dynamics))} around 0, converges "
-                f"almost surely to the fixed point.{start} Unconstrained TD(λ) is not covered."
+                f"TD(λ), constrained to a ball of any radius above {at_most(ball_radius(dynamics))} around 0, "
+                f"converges almost surely to the fixed point.{start} Unconstrained TD(λ) is not covered."
             )
 
         return judge(

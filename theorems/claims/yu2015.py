@@ -43,9 +43,9 @@ class Yu2015:
             "Yu (2015), stability theorem",
             "C is negative definite exactly when the features of the emphasized states have full rank.",
             [],
-            f"The emphasized states ({int(theorem.emphasized.sum()):,} of {len(theorem.emphasized):,}) have features of rank "
-            f"{theorem.rank} of {self.width}, and C is {'' if theorem.negative_definite else 'not '}negative definite. "
-            "The two sides agree.",
+            f"The emphasized states ({int(theorem.emphasized.sum()):,} of {len(theorem.emphasized):,}) have features "
+            f"of rank {theorem.rank} of {self.width}, and C is {'' if theorem.negative_definite else 'not '}negative "
+            "definite. The two sides agree.",
             computed=True,
         )
 

@@ -35,7 +35,7 @@ def ends(ball: arb) -> tuple[fmpq, fmpq]:
 
 def to_balls(matrix: Block) -> arb_mat:
     tops = [arb(fmpz(top), fmpz(radius)) for top, radius in zip(matrix.numerators.flat, matrix.radii.flat, strict=True)]
-    return arb_mat(*matrix.shape, tops) / arb(fmpz(matrix.denominator))
+    return arb_mat(len(matrix), matrix.shape[1], tops) / arb(fmpz(matrix.denominator))
 
 
 def from_balls(matrix: arb_mat) -> Block:

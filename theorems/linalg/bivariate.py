@@ -17,7 +17,7 @@ Sign = Literal["positive", "non-negative", "negative somewhere", "undecided"]
 class Bivariate:
     """terms[i, j] is the coefficient of xⁱyʲ."""
 
-    def __init__(self, terms: dict[tuple[int, int], Number]) -> None:
+    def __init__(self, terms: dict[tuple[int, ...], Number]) -> None:
         self.terms = {powers: value for powers, value in terms.items() if value}
         if max(self.degrees) > MAX_DEGREE:
             raise InputError(f"a polynomial's degree is past the limit of {MAX_DEGREE}.")
@@ -40,7 +40,7 @@ class Bivariate:
         return Bivariate(terms)
 
     def __mul__(self, other: Any) -> "Bivariate":
-        terms: dict[tuple[int, int], Number] = defaultdict(lambda: ZERO)
+        terms: dict[tuple[int, ...], Number] = defaultdict(lambda: ZERO)
         for (k, m), second in Bivariate.of(other).terms.items():
             for (i, j), first in self.terms.items():
                 terms[i + k, j + m] += first * second

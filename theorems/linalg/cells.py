@@ -6,7 +6,7 @@ it asked about, so its answer holds from the sample out to their nearest roots. 
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from flint import fmpq, fmpq_mpoly
 
@@ -80,17 +80,17 @@ def at_point(point: Algebraic, compute: Callable[[], Answer]) -> Cell[Answer]:
         return Cell(point, point, compute())
 
 
-def split(cell: Cell[object], compute: Callable[[], Answer]) -> Iterator[Cell[Answer]]:
+def split(cell: Cell[Any], compute: Callable[[], Answer]) -> Iterator[Cell[Answer]]:
     """The cells inside a cell, in ascending order."""
-    outer = (cell.low and cell.low.low, cell.high and cell.high.high)
+    outer = (cell.low.low if cell.low else None, cell.high.high if cell.high else None)
     roots_of: dict[str, list[Algebraic]] = {}
-    pending: list[tuple[Cell[object], bool]] = [(cell, False)]
+    pending: list[tuple[Cell[Any], bool]] = [(cell, False)]
     for _ in range(2 * MAX_CELLS):
         if not pending:
             return
         gap, solved = pending.pop()
         if solved:
-            yield gap  # type: ignore[misc]
+            yield gap
         elif gap.low is not None and gap.is_point:
             yield at_point(gap.low, compute)
         else:
@@ -111,16 +111,17 @@ def split(cell: Cell[object], compute: Callable[[], Answer]) -> Iterator[Cell[An
     raise LimitError(f"the range splits into more than {MAX_CELLS:,} pieces. Give a narrower range.")
 
 
-def _around(
-    gap: Cell[object], sample: Algebraic, roots: list[Algebraic], answer: object
-) -> list[tuple[Cell[object], bool]]:
+def _around(gap: Cell[Any], sample: Algebraic, roots: list[Algebraic], answer: object) -> list[tuple[Cell[Any], bool]]:
     """The gap in pieces, each marked with whether its answer is known."""
     inside = [root for root in roots if (gap.low is None or gap.low < root) and (gap.high is None or root < gap.high)]
     if sample in inside:
-        return [(Cell(*ends, None), False) for ends in ((gap.low, sample), (sample, sample), (sample, gap.high))]
+        return [
+            (Cell(low, high, None), False) for low, high in ((gap.low, sample), (sample, sample), (sample, gap.high))
+        ]
     below = max((root for root in inside if root < sample), default=None)
     above = min((root for root in inside if sample < root), default=None)
     before = [Cell(gap.low, below, None), Cell(below, below, None)] if below else []
     after = [Cell(above, above, None), Cell(above, gap.high, None)] if above else []
     solved = Cell(below or gap.low, above or gap.high, answer)
-    return [(piece, piece is solved) for piece in (*before, solved, *after)]
+    pieces: list[Cell[Any]] = [*before, solved, *after]
+    return [(piece, piece is solved) for piece in pieces]

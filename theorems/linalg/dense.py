@@ -55,7 +55,7 @@ def _lifted(matrix: Numbers, right: Numbers) -> Block | None:
     """Refinement whose steps are as long as the entries, where FLINT's solvers would take one word at a time."""
     length = peak_bits(matrix)
     step = max(length // 2, 256)
-    left, residual = to_flint(matrix), to_flint(right)
+    left, residual = to_flint(matrix), _entries(to_flint(right))
     inverse, exponent = _approximate_inverse(matrix, step + max(peak_bits(right) - length, 0))
     # The low digits of the residual cannot reach the next digit of the solution.
     ignored = max(exponent - step - max(entry.bit_length() for entry in inverse.entries()) - 32, 0)
@@ -63,15 +63,18 @@ def _lifted(matrix: Numbers, right: Numbers) -> Block | None:
     hadamard = sum(peak_bits(row) + len(row).bit_length() // 2 for row in matrix)
     for bits in [*precisions(2 * (hadamard - (len(matrix) - 1) * _shared_bits(matrix))), 2 * hadamard + 512]:
         while len(digits) * step < bits:
-            leading = fmpz_mat(*right.shape, [entry >> ignored for entry in residual.entries()])
-            digit = [entry >> (exponent - step - ignored) for entry in (inverse * leading).entries()]
-            shifted = fmpz_mat(*right.shape, [entry << step for entry in residual.entries()])
-            residual = shifted - left * fmpz_mat(*right.shape, digit)
-            digits.append(vector(digit).reshape(right.shape))
+            digit = _entries(inverse * to_flint(residual >> ignored)) >> (exponent - step - ignored)
+            residual = (residual << step) - _entries(left * to_flint(digit))
+            digits.append(digit)
         solution = rationalize(_joined(digits, step), len(digits) * step)
         if solution is not None and left * to_flint(solution.numerators) == to_flint(right) * solution.denominator:
             return solution
     return None
+
+
+def _entries(matrix: fmpz_mat) -> Numbers:
+    """Still as FLINT's integers, because converting long ones at every step would cost more than the step."""
+    return vector(matrix.entries()).reshape(matrix.nrows(), matrix.ncols())
 
 
 def _shared_bits(matrix: Numbers) -> int:

@@ -13,7 +13,10 @@ _FEW_DIGITS = 24
 _FLOATS_AT_ONCE = 1 << 22
 _LONG_BITS = 4000
 """Past this length FLINT multiplies faster than Python, the conversions included."""
-bit_lengths = np.frompyfunc(int.bit_length, 1, 1)
+
+
+def bit_lengths(integers: Numbers) -> Numbers:
+    return vector(map(int.bit_length, integers.flat)).reshape(integers.shape)
 
 
 def integer_parts(values: Numbers) -> tuple[Numbers, Numbers]:
@@ -34,7 +37,7 @@ def column_peaks(integers: Numbers) -> Numbers:
 
 
 def to_flint(integers: Numbers) -> fmpz_mat:
-    return fmpz_mat(*integers.shape, integers.ravel().tolist())
+    return fmpz_mat(len(integers), integers.shape[1], integers.ravel().tolist())
 
 
 def from_flint(matrix: fmpz_mat) -> Numbers:

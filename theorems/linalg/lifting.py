@@ -47,7 +47,7 @@ class Lifter:
         residual <<= self.step
         if len(self.digits) < len(self.pending):
             residual[0] += self.pending[len(self.digits)]
-        digit = np.rint(self.solve(np.tensordot(self.weights, residual, axes=1)))
+        digit = np.rint(self.solve(np.tensordot(self.weights, residual.astype(np.float64), axes=1)))
         if not np.abs(digit).max() <= 4 << self.step:
             raise UndecidedError("a linear system too ill-conditioned for floats")
         self.digits.append(digit.astype(np.int64))

@@ -10,7 +10,7 @@ from theorems.linalg.block import Block
 from theorems.linalg.integers import all_rational, from_flint, integer_parts, integer_product, to_flint
 from theorems.linalg.numbers import ONE, Numbers, distinct, filled, nonzero
 
-_PRIME = 2**61 - 1
+PRIME = 2**61 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,11 @@ def row_space(table: Numbers | Block) -> RowSpace:
 
 def has_full_column_rank(integers: Numbers) -> bool:
     """A quick proof of full rank. False proves nothing: a rank can drop modulo a prime, though it cannot rise."""
-    return bool(nmod_mat(*integers.shape, (integers % _PRIME).ravel().tolist(), _PRIME).rank() == integers.shape[1])
+    return bool(rank_modulo(integers, PRIME) == integers.shape[1])
+
+
+def rank_modulo(integers: Numbers, prime: int) -> int:
+    return nmod_mat(len(integers), integers.shape[1], (integers % prime).ravel().tolist(), prime).rank()
 
 
 def _rows_as_integers(table: Numbers) -> Block:

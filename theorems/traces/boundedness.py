@@ -44,7 +44,8 @@ class Upstream:
         Otherwise one or two walks from one state to the root, which cannot all bring the trace to that value.
         """
         gains, inputs, source = self.recursion.gains, self.recursion.inputs, self.graph.source
-        values, leaving, order = {root: value}, {}, [root]
+        values, order = {root: value}, [root]
+        leaving: dict[int, int] = {}
 
         def to_root(state: int) -> list[int]:
             walk = []
@@ -124,7 +125,8 @@ class Boundedness:
         upstream = Upstream(self.recursion, neutral)
         for edges in by_component(neutral).values():
             root = int(neutral.source[edges[0]])
-            value, reflection = self.degenerate.get(root, filled(self.recursion.inputs.shape[1])), []
+            value = self.degenerate.get(root, filled(self.recursion.inputs.shape[1]))
+            reflection: list[int] = []
             while conflict := upstream.conflict(root, value):
                 walk, component = upstream.escape(root, value, conflict)
                 # With signed gains a walk may reflect the trace. One reflection pins z; two different ones shift it.

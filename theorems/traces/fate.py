@@ -54,7 +54,8 @@ class Fate:
             weights * inputs, True
         )
         ones = Block(filled((1, graph.size), 1))
-        means, variances = (ones @ by_state)[0], []
+        means = (ones @ by_state)[0]
+        variances: list[Block | None] = []
         resolvents: dict[bytes, Resolvent] = {}
         for index in range(len(means)):
             single = Fate(recursion.component(index), self.gains)

@@ -83,7 +83,7 @@ class CycleGains:
 
     def __init__(self, carrying: Graph, gains: Numbers, multiple_of: "tuple[CycleGains, fmpq] | None" = None) -> None:
         """`multiple_of` says that these gains are another's times a positive factor, which saves the search."""
-        self.graph = carrying.on_cycles() if multiple_of is None else multiple_of[0].graph
+        self.graph: Graph = carrying.on_cycles() if multiple_of is None else multiple_of[0].graph
         self.sizes = abs(gains) if (gains < 0).any() else gains
         self.multiple_of = multiple_of
         self.amplifying: dict[int, list[int]] = {}

@@ -1,5 +1,6 @@
 """A trace as a random affine recursion on the edges of a model, and what a walk does to it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,7 +56,7 @@ class Recursion:
 
 
 def product(values: Numbers) -> Number:
-    return values.prod(initial=ONE) if len(values) < 16 else product(values[::2]) * product(values[1::2])
+    return math.prod(values, start=ONE) if len(values) < 16 else product(values[::2]) * product(values[1::2])
 
 
 def eligibility_trace(model: FiniteModel) -> Recursion:

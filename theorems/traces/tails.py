@@ -63,7 +63,7 @@ class Tail:
         self.states, self.tails = np.unique(self.graph.source[self.edges], return_inverse=True)
         self.heads = np.searchsorted(self.states, self.graph.destination[self.edges])
         self.probability, self.sizes = found.recursion.probability[self.edges], found.gains.sizes[self.edges]
-        self.rational = all_rational(self.probability) and all_rational(self.sizes)
+        self.rational = all_rational(self.probability) and all_rational(found.gains.sizes)
 
     @cached_property
     def _search(self) -> "_Search":
@@ -110,7 +110,7 @@ class Tail:
         values = solution.values()
         if (values > 0).all():
             return RadiusWitness(True, self.states, values)
-        return RadiusWitness(False, self.states, np.maximum(-values, ZERO))
+        return RadiusWitness(False, self.states, vector(max(-value, ZERO) for value in values))
 
 
 class _Search:

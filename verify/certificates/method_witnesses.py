@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from flint import fmpz, nmod_mat
+from flint import fmpz
 
 from theorems.dynamics import MeanDynamics
 from theorems.linalg.block import Block
 from theorems.linalg.polynomials import applied
-from theorems.linalg.spaces import RowSpace, row_space
+from theorems.linalg.spaces import PRIME, RowSpace, rank_modulo, row_space
 from theorems.linalg.stability import stability
 from verify.certificates.encoding import array, written
 
@@ -26,11 +26,8 @@ def method_witnesses(dynamics: MeanDynamics, weighted_features: Block) -> dict[s
 
 def _span(space: RowSpace, matrix: Block) -> dict[str, Any]:
     """Only finitely many primes lower a rank, so the search for a modulus ends, almost always at once."""
-    columns, modulus = matrix.numerators[:, space.pivots], 2**61 - 1
-    while (
-        not fmpz(modulus).is_prime()
-        or nmod_mat(*columns.shape, (columns % modulus).ravel().tolist(), modulus).rank() < space.rank
-    ):
+    columns, modulus = matrix.numerators[:, space.pivots], PRIME
+    while not fmpz(modulus).is_prime() or rank_modulo(columns, modulus) < space.rank:
         modulus -= 2
     return {"pivots": space.pivots, "basis": array(space.basis), "modulus": str(modulus)}
 

@@ -28,8 +28,8 @@ def require_certifiable(problem: Problem) -> FiniteModel:
     size, width = problem.size, problem.feature_count
     if size > MAX_STATES or width > MAX_FEATURES:
         raise LimitError(
-            f"certificates hold exact solutions, so they are limited to {MAX_STATES:,} states and {MAX_FEATURES} features. "
-            f"This model has {size:,} and {width:,}."
+            f"certificates hold exact solutions, so they are limited to {MAX_STATES:,} states and {MAX_FEATURES} "
+            f"features. This model has {size:,} and {width:,}."
         )
     if (digits := (size * (width + 5) + 2 * width * width) * exact_bits(problem) // 7) > _MAX_DIGITS:
         raise LimitError(f"this certificate could need {digits:,} digits, past the limit of {_MAX_DIGITS:,}.")

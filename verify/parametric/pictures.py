@@ -38,7 +38,7 @@ def draw(found: Regions | SampledMap, path: Path) -> None:
 def _draw_map(found: SampledMap, panels: dict[str, Any]) -> list[Any]:
     across, up = ([float(value) for value in axis] for axis in found.values)
     for name, axes in panels.items():
-        codes = [[list(_SHADES).index(verdict) for verdict in row] for row in found.methods[name]]  # type: ignore[arg-type]
+        codes = [[list(_SHADES).index(verdict) for verdict in row] for row in found.methods[name]]
         axes.pcolormesh(
             across,
             up,
@@ -56,7 +56,9 @@ def _draw_map(found: SampledMap, panels: dict[str, Any]) -> list[Any]:
 
 def _draw_regions(found: Regions, panels: dict[str, Any]) -> list[Any]:
     regions = found.methods["td"].regions
-    low, high = varying.visible_range([end and end.number for region in regions for end in (region.low, region.high)])
+    low, high = varying.visible_range(
+        [end.number if end else None for region in regions for end in (region.low, region.high)]
+    )
     values = [low + (high - low) * step / _CURVE_POINTS for step in range(_CURVE_POINTS + 1)]
     # The error shoots up near a pole, which an even grid would miss.
     for pole in (pole for partition in found.methods.values() for pole in partition.poles):

@@ -80,7 +80,7 @@ def _exact(model: Model, target: str, name: str, ends: Ends, progress: Progress)
     )
     if not layers:
         raise InputError(f"the model is invalid for every {name} in the range. {excluded[0].verdict}")
-    methods = {
+    methods: dict[str, MethodPartition] = {
         key: MethodPartition(
             **vars(_partition(layers[key], lambda verdict: verdict.stability)),
             poles=tuple(Boundary.of(cell.low) for cell in layers[key] if cell.low and cell.answer and cell.answer.pole),
@@ -88,7 +88,9 @@ def _exact(model: Model, target: str, name: str, ends: Ends, progress: Progress)
         for key in ("td", "etd")
         if key in layers
     }
-    traces = {key: _partition(layers[key]) for key in ("eligibility", "follow_on") if key in layers}
+    traces: dict[str, Partition] = {
+        key: _partition(layers[key]) for key in ("eligibility", "follow_on") if key in layers
+    }
     return Regions(FORMAT, model.name, target, name, excluded, _partition(structure), methods, traces, model)
 
 

@@ -57,17 +57,23 @@ def _is_sparse_stack(raw: Any) -> bool:
     return is_list(raw) and len(raw) > 0 and all(hasattr(part, "tocoo") for part in raw)
 
 
+def _tidied(matrix: Any) -> Any:
+    table = matrix.tocoo(copy=True)
+    table.sum_duplicates()
+    table.eliminate_zeros()
+    return table
+
+
 def _entries(raw: Any, layout: str, key: str) -> tuple[tuple[int, ...], Any, Any]:
     if _is_sparse_stack(raw):
         from scipy.sparse import vstack
 
         if len({part.shape for part in raw}) > 1:
             raise InputError(f"{key}: the sparse matrices differ in shape.")
-        raw = vstack(list(raw)).tocoo().reshape(len(raw), *raw[0].shape)
+        table = _tidied(vstack(list(raw)))
+        return (len(raw), *raw[0].shape), (*np.divmod(table.row, raw[0].shape[0]), table.col), table.data
     if hasattr(raw, "tocoo"):
-        table = raw.tocoo(copy=True)
-        table.sum_duplicates()
-        table.eliminate_zeros()
+        table = _tidied(raw)
         if table.ndim == 3:
             return table.shape, table.coords, table.data
         rows, states = table.shape
@@ -94,8 +100,8 @@ def _rewards(raw: Any, moves: _Tensor, layout: str) -> Any:
     if array is not None and array.ndim < 3:
         if array.shape not in ((), (moves.states,), (moves.states, moves.actions)):
             raise InputError(
-                f"rewards: shape {array.shape} is none of ({moves.states},) for states, ({moves.states}, {moves.actions}) "
-                "for states and actions, or that of the transitions."
+                f"rewards: shape {array.shape} is none of ({moves.states},) for states, ({moves.states}, "
+                f"{moves.actions}) for states and actions, or that of the transitions."
             )
         return array[(moves.state, moves.action)[: array.ndim]] if array.ndim else np.full(len(moves.state), array)
     rewards = _Tensor(raw, layout, "rewards")

@@ -34,7 +34,7 @@ def without_false_directions(spec: Spec, models: Iterable[FiniteModel]) -> Spec 
 
 def _with_rows(spec: Spec, rows: Indices, mended: Numbers, columns: list[int]) -> Spec:
     features = spec.features.copy()
-    features.reshape(-1, features.shape[-1])[np.ix_(rows, columns)] = mended[:, columns]
+    features.reshape(-1, features.shape[-1])[rows[:, None], columns] = mended[:, columns]
     change = (
         f"features: {', '.join(map(str, columns))} depended on the others but for rounding, and now does so exactly"
     )
@@ -45,8 +45,8 @@ def _with_rows(spec: Spec, rows: Indices, mended: Numbers, columns: list[int]) -
 
 def _refusal(column: int) -> InputError:
     return InputError(
-        f"features: feature {column} is a combination of the earlier ones but for float rounding, and it is not clear which "
-        "combination was meant. Read exactly, the rounding would decide the verdict. Give the features as exact "
+        f"features: feature {column} is a combination of the earlier ones but for float rounding, and it is not clear "
+        "which combination was meant. Read exactly, the rounding would decide the verdict. Give the features as exact "
         "fractions, or remove that one."
     )
 
@@ -76,7 +76,7 @@ def _mended(table: Numbers, noise: float) -> tuple[Numbers, list[int]]:
 
 def _independent_columns(columns: Floats, tolerance: float) -> list[int]:
     """The columns that stand clear of the span of those before them, by Gram–Schmidt applied twice."""
-    columns = np.linalg.qr(columns, mode="r")
+    columns = np.asarray(np.linalg.qr(columns, mode="r"))
     basis = np.zeros((len(columns), 0))
     chosen: list[int] = []
     for index, column in enumerate(columns.T):

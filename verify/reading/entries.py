@@ -118,7 +118,7 @@ class EntryReader:
             known = ~np.isin(rows, rows[[isinstance(value, Expression) for value in values]])
         totals = sum_by(rows[known], values[known], count)
         suspects = np.flatnonzero(((totals != 1) & totals.astype(bool))[rows])
-        rounded = vector(as_rounded_float(raw[position]) for position in suspects)
+        rounded = vector(as_rounded_float(raw[position]) for position in suspects.tolist())
         floats = np.fromiter((entry is not None for entry in rounded), dtype=bool)
         if floats.any():
             values = self._mended(values, rows, suspects[floats], rounded[floats], row_place)

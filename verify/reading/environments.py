@@ -99,7 +99,7 @@ def _require_faithful_table(inner: Any, rows: list[tuple[Any, ...]], name: str) 
         following, reward, ends, truncated, _ = twin.step(action)
         if (state, action, following, float(reward), bool(ends)) not in possible:
             raise InputError(
-                f"{name}: its table is not its dynamics. Action {action} in state {state} led to state {following} with "
-                f"reward {reward}, which `P` does not list."
+                f"{name}: its table is not its dynamics. Action {action} in state {state} led to state {following} "
+                f"with reward {reward}, which `P` does not list."
             )
         state = twin.reset()[0] if ends or truncated else following

@@ -78,6 +78,7 @@ class _YamlBuilder:
         self.values_from_aliases = 0
 
     def build(self, content: bytes) -> Any:
+        event: Any
         for event in yaml.parse(content, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             kind = type(event)
             if kind is yaml.ScalarEvent:

@@ -129,7 +129,7 @@ def as_rounded_float(raw: Any) -> Any:
     if not isinstance(raw, float | np.floating):
         return None
     if not isinstance(raw, float):
-        return raw if from_float(raw) != parse_entry(str(raw)) else None
+        return raw if from_float(float(raw)) != parse_entry(str(raw)) else None
     if significant_digits(repr(float(raw))) < 13:
         return None
     # `tolist` widens float32 and keeps its rounding.

@@ -86,7 +86,7 @@ def _document(raw: Any) -> tuple[dict[str, Any], str]:
     for key, value in raw.items():
         if key in _OTHER_NAMES:
             raise InputError(f"unknown key '{key}'. Did you mean `{_OTHER_NAMES[key]}`?")
-        standard = _SPELLINGS.get(key, key)
+        standard = _SPELLINGS.get(key, str(key))
         if standard in document:
             raise InputError(f"the key `{standard}` is repeated under two spellings. Keep one.")
         document[standard] = value

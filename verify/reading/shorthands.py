@@ -163,6 +163,7 @@ class _GreedySolver:
             )
         kind = f"ε-greedy with ε = {epsilon}" if epsilon else "exactly optimal"
         self.notes.append(
-            f"The {key} is {kind} at the discount first given. Ties {_TIE_RULES[greedy.ties]}; another rule may change the verdict."
+            f"The {key} is {kind} at the discount first given. Ties {_TIE_RULES[greedy.ties]}; another rule may "
+            "change the verdict."
         )
         return rows

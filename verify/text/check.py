@@ -21,7 +21,8 @@ def labelled(lines: Iterable[tuple[str, str]]) -> str:
 def check_text(result: Result) -> str:
     rows = [[row[0].ljust(_LABEL_WIDTH - 3, "\xa0"), *row[1:]] for row in verdicts.comparison(result)]
     sections = [
-        f"{verdicts.title(result)}: {verdicts.headline(result).replace('In the', 'in the', 1)}\n{verdicts.setting(result)}",
+        paragraph(f"{verdicts.title(result)}: {verdicts.headline(result).replace('In', 'in', 1)}")
+        + f"\n{paragraph(verdicts.setting(result))}",
         table(rows, _COLUMN_WIDTH * (3 - len(result.methods.items()))).replace("\xa0", " "),
         labelled([*verdicts.context(result), *(trace_lines(result.traces) if result.traces else [])]),
         "\n".join(paragraph(remark, "Note: ", "      ") for remark in verdicts.remarks(result)),

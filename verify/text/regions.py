@@ -73,7 +73,8 @@ def regions_text(found: Regions) -> str:
     }
     if len(found.structure.regions) > 1:
         partitions["Structure"] = found.structure
-    rows, inner = [], {}
+    rows = []
+    inner: dict[str, Boundary] = {}
     for heading, partition in partitions.items():
         for position, region in enumerate(partition.regions):
             rows.append(["" if position else heading, _interval_text(region, letter), *_verdict_cells(region.verdict)])
@@ -102,5 +103,6 @@ def map_text(found: SampledMap) -> str:
         rows.append([shown(second[index]) if index % 5 == 0 else "", *marks])
     return (
         f"{one_line(found.name)}: stability, sampled on a grid. Each point is exact; nothing is claimed between them.\n"
-        f"{across} runs from {shown(first[0])} to {shown(first[-1])} across. · stable, o marginal, # unstable, blank invalid.\n\n{table(rows)}"
+        f"{across} runs from {shown(first[0])} to {shown(first[-1])} across. · stable, o marginal, # unstable, blank "
+        f"invalid.\n\n{table(rows)}"
     )

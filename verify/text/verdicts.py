@@ -177,8 +177,9 @@ def context(result: Result) -> list[tuple[str, str]]:
         verdict = "C is negative definite" if etd.negative_definite else "C is only semidefinite"
         lines.append((
             "Emphasis",
-            f"{shown_list(etd.emphasis, most=5)}. Positive in {len(etd.emphasized_states):,} of {len(result.states):,}, "
-            f"with features of rank {etd.rank} of {len(etd.b)}, and {verdict}, as Yu's theorem says.",
+            f"{shown_list(etd.emphasis, most=5)}. Positive in {len(etd.emphasized_states):,} of "
+            f"{len(result.states):,}, with features of rank {etd.rank} of {len(etd.b)}, and {verdict}, as Yu's "
+            "theorem says.",
         ))  # fmt: skip
     return lines
 

@@ -53,7 +53,7 @@ def followed(recursion, walk, value):
 
 
 def peaks_by_brute_force(recursion, steps):
-    """The largest |z| over all walks so far, from the fixed point of a contracting cycle, which the trace comes near."""
+    """The largest |z| over all walks, from the fixed point of a contracting cycle, which the trace comes near."""
     cycle = next((cycle for cycle in simple_cycles(recursion.graph) if abs(prod(recursion.gains[cycle])) < 1), None)
     if cycle is None:
         return None

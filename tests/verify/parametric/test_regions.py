@@ -61,9 +61,11 @@ def test_a_rank_that_drops_at_an_irrational_point():
         verify.from_dict(two_states(features=[[1, 1], [2, "p^2"]], parameters={"p": 1})), "p", ranges={"p": (1, 2)}
     )
     assert [region.verdict.ranks for region in found.structure.regions] == [(2, 2), (1, 1), (2, 2)]
-    # With one direction left this is θ → 2θ again, and with two it is tabular.
-    assert [region.verdict.stability for region in found.methods["td"].regions if region.is_point] == ["unstable"]
-    assert found.methods["td"].boundaries[0].exact.polynomial == (1, 0, -2)
+    (drop,) = found.structure.boundaries
+    assert drop.exact.polynomial == (1, 0, -2)
+    # With one direction left, this is θ → 2θ again.
+    (there,) = [part.verdict for part in found.methods["td"].regions if part.low == part.high == drop]
+    assert (there.stability, there.fixed_points) == ("unstable", "many")
 
 
 def test_invalid_values_are_excluded_with_their_reason():
@@ -71,7 +73,7 @@ def test_invalid_values_are_excluded_with_their_reason():
     assert [
         value for value in (-1, 0, Fraction(1, 2), 1, 2) if not any(value in region for region in found.excluded)
     ] == [Fraction(1, 2)]
-    assert "between 0 and 1" in str(found)
+    assert "between 0 and 1" in found.excluded[0].verdict
 
 
 def with_parameter(rng, document):
