@@ -14,7 +14,7 @@ from theorems.linalg.numbers import Number, distinct
 from theorems.linalg.symbolic import Symbolic, Viewpoint, symbols
 from verify.model import Model, ModelSource, load
 from verify.parametric import varying
-from verify.reading.building import parameter_values
+from verify.reading.binding import parameter_values
 from verify.text.layout import one_line
 from verify.text.verdicts import METHOD_NAMES
 from verify.values import Exact

@@ -6,7 +6,7 @@ from theorems.compact import CompactModel
 from theorems.errors import InputError
 from theorems.linalg.bivariate import Bivariate, X, Y
 from theorems.linalg.numbers import Number, vector
-from verify.reading.building import parameter_values
+from verify.reading.binding import parameter_values
 from verify.reading.entries import located
 from verify.reading.expressions import Expression
 from verify.reading.spec import Interval, Spec
