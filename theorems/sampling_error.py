@@ -28,6 +28,7 @@ from theorems.linalg.floating import FloatSolver
 from theorems.linalg.numbers import Floats, Indices
 from theorems.linalg.sparse import Sparse
 
+_SCIPY_PAYS_FROM = 200_000
 _ROUNDING = 1e-14
 _MARGIN = 1.02
 """Covers the error of the float solves for the moments, and of quadrature on an interval."""
@@ -124,16 +125,26 @@ class SamplingError:
         values = np.bincount(groups, np.append(-matrix.values, np.ones(self.size)))
         return FloatSolver(Sparse(self.size, *np.divmod(places, self.size), values), tolerance)
 
+    @cached_property
+    def _leaving(self) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((self.chain.probability, (self.chain.source, np.arange(len(self.carry)))))
+
     def _mean(self, by_edge: Floats) -> Floats:
         """The expectation in each state, over the edge that leaves it."""
+        if by_edge.size > _SCIPY_PAYS_FROM:
+            return self._leaving @ by_edge
         return np.add.reduceat((self.chain.probability[:, None] * by_edge)[self._order], self._starts)
 
     def _mean_and_variance(self, by_edge: Floats) -> tuple[Floats, Floats]:
         mean = self._mean(by_edge)
-        return mean, self._mean((by_edge - mean[self.chain.source]) ** 2)
+        surprises = mean[self.chain.source]
+        surprises -= by_edge
+        return mean, self._mean(np.square(surprises, out=surprises))
 
     def _paired(self, by_feature: Floats, by_column: Floats) -> Floats:
-        return by_feature[:, self.rows] * by_column[:, self.columns]
+        return by_feature.take(self.rows, axis=1) * by_column.take(self.columns, axis=1)
 
     def _backward(self, u: Floats, v: Floats) -> _Future:
         """Look one step further ahead."""

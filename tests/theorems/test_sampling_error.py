@@ -106,3 +106,10 @@ def test_the_noise_of_the_trace_is_its_closed_form():
 def test_infinite_variance_gives_no_bound():
     with pytest.raises(UndecidedError, match="infinite"):
         errors_of(verify.load("yu-appendix").problem(), False).full()
+
+
+def test_large_tables_take_another_route_to_the_same_bounds(monkeypatch):
+    model = verify.load("collision").problem()
+    usual = errors_of(model, True).full().deviation(1000)
+    monkeypatch.setattr("theorems.sampling_error._SCIPY_PAYS_FROM", 0)
+    assert errors_of(model, True).full().deviation(1000) == pytest.approx(usual)

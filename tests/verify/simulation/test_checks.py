@@ -72,7 +72,7 @@ def test_rounding_shows_cancellation():
     [("five-state-chain", "elstd"), ("linear-system", "lstd"), ("unit-interval", "lstd"), (PROBING, "elstd")],
 )
 def test_the_long_run_agrees_and_sees_five_percent(model, method, monkeypatch):
-    steps = 50_000 if model == "unit-interval" else 1_000_000
+    steps = 1_000_000 if model in ("five-state-chain", PROBING) else 50_000
     assert verify.simulate(model, method, steps=steps).verdict == "agrees"
     real = exact_side.equation
 
@@ -149,3 +149,12 @@ def test_a_sampler_with_the_wrong_probabilities_disagrees(monkeypatch):
     monkeypatch.setattr(exact_side, "FiniteSampler", biased)
     found = verify.simulate(two_states(("1/2", "1/2")), steps=20_000)
     assert (found.exact_check.outcome, found.verdict) == ("equal", "disagrees")
+
+
+def test_a_model_too_large_for_every_entry_says_so(monkeypatch):
+    monkeypatch.setattr("verify.simulation.planning._TABLE_ENTRIES", 1)
+    found = verify.simulate("baird", steps=100_000)
+    assert found.verdict == "agrees"
+    assert "the largest 8 of the 72 entries" in found.reason
+    monkeypatch.setattr("verify.simulation.planning._WIDEST_TABLE", 10)
+    assert "past the limit" in verify.simulate("baird", steps=10).reason

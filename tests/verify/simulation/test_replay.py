@@ -16,9 +16,9 @@ def test_emphatic_steps_worked_by_hand():
     assert (first.F, first.M, first.e) == (2, 2, [2, 4])
     assert first.theta == [F(1, 2) + F(21, 50), F(-3, 4) + F(21, 25)]
     assert first.b == [F(-3, 5), F(-6, 5)]
-    assert first.C[0] == [F(21, 50), F(-27, 25)]
+    assert first.C.tolist()[0] == [F(21, 50), F(-27, 25)]
     # γρ = 6/5, i = 3, λ = 17/20.
-    assert (second.F, second.M) == (F(27, 5), F(84, 25))
+    assert (F(27, 5), F(84, 25)) == (second.F, second.M)
     assert second.e == [F(51, 25) + F(252, 25), F(102, 25) - F(168, 25)]
 
 
