@@ -9,7 +9,7 @@ from theorems.errors import InputError
 from theorems.linalg.numbers import ONE, Indices, Mask, Numbers, filled, vector
 from verify import limits
 from verify.reading.entries import EntryReader, Place, described, is_list, located, plain
-from verify.reading.shapes import Names, Triples, as_name, raw_triples, require_known_keys
+from verify.reading.shapes import Names, Triples, as_name, raw_triples, require_known_keys, suggestion
 from verify.reading.spec import DEFAULT_TARGET, NO_STATE, Chains, DecisionProcess, Transitions
 
 TRANSITION_KEYS = ("state", "action", "next", "probability", "reward", "discount", "terminal")
@@ -250,6 +250,8 @@ def _policy_rows(raw: Any, key: str, states: Names, actions: Names, available: I
                 actions.labels[pair % len(actions)]: ONE / int(last - first) for pair in available[first:last]
             }
         elif not _is_row(plain(row)):
+            if isinstance(row, str) and row not in actions.positions and (hint := suggestion(row, ["uniform"])):
+                raise InputError(f"{key}: {described(row)} is not a policy or an action.{hint}")
             with located(f"{key}: {states.at(state)}"):
                 rows[state] = {actions.labels[actions.index(row)]: "1"}
     return rows

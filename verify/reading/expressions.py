@@ -135,7 +135,8 @@ class _Parser:
             return self.parameters[token]
         if NAME.fullmatch(token):
             known = f" The parameters are {', '.join(self.parameters)}." if self.parameters else ""
-            raise InputError(f"{quoted(token)} is neither a number nor a name under `parameters`.{known}")
+            within = "" if token == self.text else f" in {quoted(self.text)}"
+            raise InputError(f"{quoted(token)}{within} is neither a number nor a name under `parameters`.{known}")
         self._refuse(token)
 
     def _refuse(self, token: str) -> NoReturn:

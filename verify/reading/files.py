@@ -1,6 +1,7 @@
 """Bytes to a plain document. Numbers stay as the text that was typed, so that none passes through a float."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +32,10 @@ def parse_json(content: bytes) -> Any:
             content, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_without_repeats
         )
     except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+        if not error.doc.strip():
+            raise InputError("is empty.") from None
+        hint = _advice(error.doc[max(error.pos - 200, 0) : error.pos], error.doc[error.pos : error.pos + 200])
+        raise InputError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.{hint}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"byte {error.start} is not valid {error.encoding} text. Save the file as UTF-8.") from None
     except RecursionError:
@@ -52,10 +56,25 @@ def parse_yaml(content: bytes) -> Any:
     except yaml.reader.ReaderError as error:
         raise InputError(f"byte {error.position} is not text ({error.reason}). Save the file as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        hint = " Indent with spaces, not tabs." if "cannot start any token" in str(error.problem) else ""
-        raise InputError(f"not valid YAML{place}: {error.problem}.{hint}") from None
+        line, column = (error.problem_mark.line, error.problem_mark.column) if error.problem_mark else (0, 0)
+        lines = [text.decode(errors="replace") for text in content.splitlines()[max(line - 1, 0) : line + 1]] or [""]
+        hint = _advice("\n".join([*lines[:-1], lines[-1][:column]]), lines[-1][column:])
+        raise InputError(f"not valid YAML at line {line + 1}, column {column + 1}: {error.problem}.{hint}") from None
+
+
+def _advice(before: str, after: str) -> str:
+    """The likely cause of a syntax error, from the text on either side of it."""
+    causes = {
+        "Remove the Markdown fence (```).": after.startswith("```"),
+        "Indent with spaces, not tabs.": after.startswith("\t"),
+        "Replace the no-break space near there with a plain one.": "\xa0" in before + after[:1],
+        "Use straight quotes.": after[:1] in tuple("“”‘’'"),
+        "JSON has no comments; YAML has.": after.startswith(("#", "/")),
+        "Remove the comma before it.": bool(
+            re.match(r",\s*[]}]", before.rstrip()[-1:] + after) or re.match(r",\s*[]}]", after)
+        ),
+    }
+    return next((f" {advice}" for advice, applies in causes.items() if applies), "")
 
 
 @dataclass(slots=True)

@@ -19,7 +19,7 @@ from verify.reading.expressions import quoted
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
-    close = difflib.get_close_matches(word[:100].lower(), list(choices)[:1000], n=1)
+    close = difflib.get_close_matches(unicodedata.normalize("NFKC", word[:100]).lower(), list(choices)[:1000], n=1)
     return f" Did you mean `{close[0]}`?" if close else ""
 
 

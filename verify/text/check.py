@@ -67,6 +67,7 @@ def quantities_text(result: Result) -> str:
     for name, method in result.methods.items():
         parts = {"C (most papers write A = −C)": method.C, "b": method.b, "fixed point": method.fixed_point}
         parts |= {"null space": method.null_space if len(method.null_space) else None, "limit": method.limit}
+        parts |= {"witness x": method.witness.vector if method.witness else None}
         for label, array in parts.items():
             if array is not None:
                 cells = [

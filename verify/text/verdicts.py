@@ -84,7 +84,9 @@ def _definiteness(method: MethodResult) -> str:
     if method.witness is None:
         return "yes"
     kind = "only semidefinite" if method.negative_semidefinite else "no"
-    return f"{kind}: xᵀCx = {shown(method.witness.value)} at x = {shown_list(method.witness.vector)}"
+    vector = method.witness.vector
+    place = f"x = {shown_list(vector)}" if len(vector) <= 8 else "the witness x (see --full)"
+    return f"{kind}: xᵀCx = {shown(method.witness.value)} at {place}"
 
 
 def _limit(method: MethodResult) -> str:
@@ -101,9 +103,11 @@ def _limit(method: MethodResult) -> str:
 def _fixed_points(method: MethodResult) -> str:
     if method.fixed_point is None:
         return "none"
+    is_limit = method.limit is not None and method.limit.block is method.fixed_point.block
+    point = "the limit" if is_limit else shown_list(method.fixed_point)
     if method.fixed_points == "one":
-        return "the limit" if method.stability == "stable" else shown_list(method.fixed_point)
-    return f"many ({counted(len(method.null_space), 'free direction')}); least norm {shown_list(method.fixed_point)}"
+        return point
+    return f"many ({counted(len(method.null_space), 'free direction')}); of least norm, {point}"
 
 
 def values_text(result: Result, values: Array | None) -> str:
@@ -174,7 +178,7 @@ def context(result: Result) -> list[tuple[str, str]]:
             )
         ]
     if (etd := result.methods.etd) is not None:
-        verdict = "C is negative definite" if etd.negative_definite else "C is only semidefinite"
+        verdict = "ETD's C is negative definite" if etd.negative_definite else "ETD's C is only semidefinite"
         lines.append((
             "Emphasis",
             f"{shown_list(etd.emphasis, most=5)}. Positive in {len(etd.emphasized_states):,} of "
