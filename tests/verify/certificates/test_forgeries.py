@@ -19,6 +19,7 @@ from planted_certificates import (
     witness,
 )
 
+import verify
 from verify.certificates import checker
 
 FORGERIES, TRUTHS = [], []
@@ -53,10 +54,13 @@ forge("model", "every probability is positive", blank([(0, 0, 2, 1, 0), (0, 0, -
 forge("model", "the probabilities from each state sum to 1", blank([LOOP, (1, 1, HALF, 2, 0)]))
 forge("model", "every λ lies in [0, 1]", blank([LOOP], lambda_="11/10"))
 forge("model", "every λ lies in [0, 1]", blank([LOOP], lambda_="-1/10"))
+forge("model", "every λ lies in [0, 1]", blank([STEP, (1, 1, 1, 1, 0)], lambda_=[0, 2]))
 forge("model", "every discount lies in [0, 1]", blank([(0, 0, HALF, 1, "11/10"), (0, 0, HALF, 1, 0)]))
 forge("model", "every discount lies in [0, 1]", blank([(0, 0, 1, 1, "-1/10")]))
 NEGATIVE_INTEREST = {"model.interest": ["-1/2"], "follow_on": array([-1]), "emphasis": array([-1])}
 forge("model", "no interest is negative", edited(blank([LOOP]), NEGATIVE_INTEREST))
+ONE_NEGATIVE = {"model.interest": ["0", "-1"], "follow_on": array([0, -1]), "emphasis": array([0, -1])}
+forge("model", "no interest is negative", edited(blank([STEP, (1, 1, 1, 1, 0)]), ONE_NEGATIVE))
 forge("model", "no given weight is negative", edited(blank([LOOP]), {"model.weighting": ["-1/2"]}))
 forge("model", "no ratio is negative", blank([(0, 0, HALF, "5/2", 0), (0, 0, HALF, "-1/2", 0)]))
 forge("model", "the behaviour covers the target", blank([LOOP, (1, 1, 1, HALF, 0)]))
@@ -77,7 +81,9 @@ forge("model", "every state reaches every other", blank([LOOP, (1, 0, 1, 1, 0)],
 SWAP = blank([STEP, (1, 0, 1, 1, 1)], lambda_=1, stationary=array([1, 1], 2))
 TRUTHS.append(pytest.param(SWAP, id="blank"))
 forge("stationary", "Σ d = 1", edited(SWAP, {"stationary": array([1, 1])}))
+forge("stationary", "Σ d = 1", edited(SWAP, {"stationary": array([0, 0])}))
 forge("stationary", "d is stationary", edited(SWAP, {"stationary": array([1, 2], 3)}))
+forge("stationary", "d is stationary", edited(SWAP, {"stationary": array([2, 1], 3)}))
 forge("true_values", "v − Kv = r̄", edited(SWAP, {"true_values": array([0, 1])}))
 forge("returns", "X − KΛX = [KΦ − Φ, r̄]", edited(SWAP, {"returns": array([[0, 0], [1, 0]])}))
 forge("returns", "X − KΛX = [KΦ − Φ, r̄]", edited(SWAP, {"returns": array([[0, 1], [0, 0]])}))
@@ -128,6 +134,7 @@ still.false(STABLE, DOMINANT, "decrease")
 growing.false(STABLE | {"lyapunov": [["-1"]]}, DOMINANT, "positive")
 LOPSIDED = witness("stable", lyapunov=[[2, 1], [0, 2]], positive=I2, decrease=I2)
 slot("stability", [[-1, 0], [0, -1]]).false(LOPSIDED, "P is symmetric")
+slot("stability", [[-1, 0], [0, -1]]).false(LOPSIDED | {"lyapunov": strings([[2, 0], [1, 2]])}, "P is symmetric")
 
 
 def unstable(lyapunov, shift):
@@ -153,18 +160,21 @@ still.true(marginal([1, 1], [1, 0], [1]))
 still.false(marginal([2], [1, 0], [1]), "p and g have leading coefficient 1")
 still.false(marginal([1], [2, 0], [1]), "p and g have leading coefficient 1")
 still.false(marginal([2], [2, 0], [1]), "p and g have leading coefficient 1")
+still.false(marginal([HALF], [1, 0], [1]), "p and g have leading coefficient 1")
+still.false(marginal([HALF], [HALF, 0], [1]), "p and g have leading coefficient 1")
 decaying.false(marginal([1], [1, 1], [1]), "g has only even or only odd powers")
 CUBIC = [[0, 1, 0], [0, 0, 1], [-1, -5, 0]]
 slot("stability", CUBIC).false(marginal([1], [1, 0, 5, 1], [1, 0, 0]), "g has only even or only odd powers")
 slot("stability", [[0, 0], [0, 1]]).false(marginal([1, -1], [1, 0], [1, 0]), "p passes Routh's test")
 slot("stability", SADDLE).false(marginal([1], [1, 0, -1], [1, 0]), "g + g′ passes Routh's test")
-# The roots of s⁴ + s² + 1 are off both axes, though no coefficient is negative.
-QUARTIC = [[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [-1, 0, -1, 0]]
-slot("stability", QUARTIC).false(marginal([1], [1, 0, 1, 0, 1], [1, 0, 0, 0]), "g + g′ passes Routh's test")
+# The roots of s⁴ + 3s² + 3 are off both axes, though no coefficient is negative.
+QUARTIC = [[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [-3, 0, -3, 0]]
+slot("stability", QUARTIC).false(marginal([1], [1, 0, 3, 0, 3], [1, 0, 0, 0]), "g + g′ passes Routh's test")
 TWO_CLOSE_FREQUENCIES = [[0, 1, 0, 0], [-10, 0, 0, 0], [0, 0, 0, 1], [0, 0, -11, 0]]
 slot("stability", TWO_CLOSE_FREQUENCIES).true(marginal([1], [1, 0, 21, 0, 110], [1, 0, 0, 0]))
 decaying.false(marginal([1, 1], [1, 0], [0]), "x ≠ 0")
 decaying.false(marginal([1, 1], [1, 0], [1]), "g(M)x = 0")
+decaying.false(marginal([1, 1], [1], [1]), "g(M)x = 0")
 slot("stability", [[0, 0], [0, 1]]).false(marginal([1], [1, 0], [1, 0]), "p(M) g(M)ʳ = 0")
 
 # The fixed point.
@@ -224,6 +234,7 @@ calm, calm_cycle = traced([["-1/2", 0], [HALF, HALF]], feature=(1, -2))
 heavy, heavy_cycle = traced([[3, "1/6"], [HALF, 1]])
 light, _ = traced([["3/2", "1/6"], [HALF, 1]])
 critical, _ = traced([[2, 0], [HALF, 0]])
+apart, apart_cycle = traced([["3/2", 0], [0, 0]])
 signed, signed_cycle = traced([[-3, "1/6"], [HALF, -1]])
 degenerate, degenerate_cycle = traced([[3, 0], [HALF, 0]], feature=(1, -3))
 tripled, tripled_cycle = traced([[3, 0], [3, 0]], chain=[["1/4", "3/4"]] * 2)
@@ -234,6 +245,7 @@ calm.true(bounded([0, -2], [2, 2], 4))
 calm.false(bounded(None, ["29/10", 4], 4), "no step leaves the intervals")
 calm.false(bounded(None, [3, "39/10"], 4), "no step leaves the intervals")
 calm.false(bounded([0, -2], [2, 2], "39/10"), "the bound is enough")
+traced([[0, 0], [0, 0]], feature=(3, 1))[0].false(bounded([3, 1], [0, 0], 2), "the bound is enough")
 signed.false(bounded(None, [9, 9], 9), "no step leaves the intervals")
 traced([[-3, 0], [0, 0]])[0].false(bounded(None, [9, 9], 9), "no step leaves the intervals")
 degenerate.true(bounded(["-1/2", -3], [0, 0], 3))
@@ -247,6 +259,7 @@ signed.true(infinite(ESCAPES, [1, 0]))
 critical.true(infinite(ESCAPES, [1, 0]))
 heavy.false(infinite(growth([0, 0, 0, 1], [0]), [1, 0]), "the edges form a closed walk", "growth.cycle")
 heavy.false(infinite(growth([0], [1, 1, 2]), [1, 0]), "the edges form a closed walk", "growth.escape")
+tripled.false(infinite(growth([2], [3]), [1, 0]), "the edges form a closed walk", "growth.cycle")
 light.false(finite(growth([0], None), [1, 2]), "a cycle with no escape has gain 1", "growth")
 calm.false(finite(growth([3], None), [1, 1]), "a cycle with no escape has gain 1", "growth")
 traced([[0, 0], [0, -1]])[0].false(finite(NEUTRAL, [1, 1]), "a cycle with no escape has gain 1", "growth")
@@ -255,14 +268,16 @@ calm.false(finite(ESCAPES, [1, 1]), "a cycle with an escape has |gain| > 1", "gr
 signed.false(infinite(growth([3], [2, 1]), [1, 0]), "a cycle with an escape has |gain| > 1", "growth")
 degenerate.false(infinite(growth([0], [3]), [1, 0]), "the escape starts where the cycle does", "growth.escape")
 degenerate.false(infinite(ESCAPES, [1, 0]), "the escape moves the trace off ν", "growth.escape")
+heavy.false(infinite(growth([0], [0]), [1, 0]), "the escape moves the trace off ν", "growth.escape")
 heavy.false(infinite(growth([0], [1, 2], component=0), [1, 0]), "the escape moves the trace off ν", "growth.escape")
 critical.false(finite(ESCAPES, [1, 1]), "second moments contract")
 heavy.false(finite(ESCAPES, [1, 2]), "second moments contract")
 heavy.false(finite(ESCAPES, [-1, 1]), "every weight is positive")
 heavy.false(finite(ESCAPES, [1, 1], {0: 0, 1: 0}), "every edge keeps the pinned values", "pinning")
+apart.false(finite(ESCAPES, [1, 1], {1: 5}), "every edge keeps the pinned values", "pinning")
 tripled.false(finite(ESCAPES, [1, 3], {0: "-1/2"}), "only pinned states feed a pinned state", "pinning")
 heavy.false(infinite(NEUTRAL, [1, 0]), "the growth has an escape")
-light.false(infinite(ESCAPES, [-1, -2]), "no weight is negative")
+apart.false(infinite(ESCAPES, [-1, 0]), "no weight is negative")
 light.false(infinite(ESCAPES, ["-1/2", "-1/2"]), "no weight is negative")
 light.false(infinite(ESCAPES, [0, 0]), "some weight is positive")
 light.false(infinite(ESCAPES, [1, 0]), "second moments do not contract")
@@ -274,6 +289,7 @@ mixed, _ = traced(
     chain=[["1/4", "3/4", 0], [HALF, 0, HALF], [0, "3/4", "1/4"]],
 )
 mixed.true(finite(growth([5], [4, 3]), [1, 1, 1], PINNED))
+mixed.false(finite(growth([5], [0]), [1, 1, 1], PINNED), "the escape starts where the cycle does", "growth.escape")
 mixed.false(finite(growth([5], [4, 3]), [0, 1, 1], PINNED), "every weight is positive")
 mixed.false(infinite(growth([5], [4, 3]), [1, 0, 0]), "the cycle feeds every weighted state")
 
@@ -289,18 +305,26 @@ traced([[1, HALF], [2, 0]], chain=[[HALF, HALF], ["1/4", "3/4"]])[1].true(witnes
 signed_cycle.false(witness("none", heights=[1, 1]), "no edge has a negative gain")
 calm_cycle.false(witness("none", heights=[1, 1]), "no edge has a negative gain")
 heavy_cycle.false(witness("none", heights=[0, 0]), "every height is positive")
+apart_cycle.false(witness("none", heights=[0, 1]), "every height is positive")
 heavy_cycle.false(witness("none", heights=[1, 1]), "a h(s) ≤ h(s′) on every edge")
 heavy_cycle.true(cycle())
 heavy_cycle.false(cycle(gain=4), "the gain is the walk's")
+heavy_cycle.false(cycle(gain=2), "the gain is the walk's")
 heavy_cycle.false(cycle([1, 2], gain="1/12", epsilon=2, nu="24/11", escape=[0]), "the gain is above 1")
 heavy_cycle.false(cycle(epsilon=2), "ε is the walk's offset")
+heavy_cycle.false(cycle(epsilon=0), "ε is the walk's offset")
 heavy_cycle.false(cycle(nu=HALF), "ν is the walk's fixed point")
+heavy_cycle.false(cycle(nu=-1), "ν is the walk's fixed point")
 ONE_SIGN = "the feature has one sign on the walk, and is not all 0"
 heavy_cycle.false(cycle(feature=0, epsilon=0, nu=0, pinned={0: 0, 1: 0}), ONE_SIGN)
 ROUND_TRIP = {"walk": [0, 0, 0, 1, 2], "gain": "9/4", "escape": [0]}
-traced([[3, "1/6"], [HALF, 1]], feature=(1, -2))[1].false(cycle(**ROUND_TRIP, epsilon="13/12", nu="-13/15"), ONE_SIGN)
+_, both_signs = traced([[3, "1/6"], [HALF, 1]], feature=(1, "-1/2"))
+both_signs.false(cycle(**ROUND_TRIP, epsilon="11/6", nu="-22/15"), ONE_SIGN)
 traced([[3, "1/6"], [HALF, 1]], feature=(1, 0))[1].true(cycle(**ROUND_TRIP, epsilon="25/12", nu="-5/3"))
 degenerate_cycle.true(cycle(pinned=PINNED))
+ONE_STATE = {"transitions": [{"state": 0, "action": action, "next": 0} for action in (0, 1)], "features": [[1]]}
+ONE_STATE |= {"behavior": "uniform", "target": [[1, 0]], "discount": HALF}
+Slot(verify.from_dict(ONE_STATE), "traces.follow_on").true(finite(growth([0], None, component=0), [1]))
 degenerate_cycle.false(cycle(), "the escape moves the trace off ν", "escape")
 heavy_cycle.false(cycle(pinned={}), "the walk's first state is pinned")
 heavy_cycle.false(cycle(pinned=PINNED), "every edge keeps the pinned values", "pinning")

@@ -172,6 +172,10 @@ def test_a_malformed_file_exits_2(tmp_path, capsys, name):
         assert message in err
 
 
+def test_numbers_need_not_be_in_lowest_terms():
+    assert verify.recheck(edited(TRUE, {"model.lambda": ["-0", "0/7"], "model.interest": ["01/1", "2/2"]})).valid
+
+
 def test_a_missing_file_and_a_folder_exit_2(tmp_path):
     assert checker.main([str(tmp_path / "absent.json")]) == checker.main([str(tmp_path)]) == 2
 
