@@ -293,6 +293,12 @@ mixed.false(finite(growth([5], [0]), [1, 1, 1], PINNED), "the escape starts wher
 mixed.false(finite(growth([5], [4, 3]), [0, 1, 1], PINNED), "every weight is positive")
 mixed.false(infinite(growth([5], [4, 3]), [1, 0, 0]), "the cycle feeds every weighted state")
 
+ONE_STATE = {"transitions": [{"state": 0, "action": action, "next": 0} for action in (0, 1)], "features": [[1]]}
+ONE_STATE |= {"behavior": "uniform", "target": [[1, 0]], "discount": HALF}
+lone, COUNTING = Slot(verify.from_dict(ONE_STATE), "traces.follow_on"), finite(growth([0], None, component=0), [1])
+lone.true(COUNTING)
+lone.false(COUNTING | pinning({0: 1}, lead=()), "every edge keeps the pinned values", "pinning")
+
 
 # The cycle of Proposition 3.1.
 def cycle(walk=(0,), gain=3, epsilon=1, nu="-1/2", feature=1, escape=(1, 2), pinned=None):
@@ -322,9 +328,6 @@ _, both_signs = traced([[3, "1/6"], [HALF, 1]], feature=(1, "-1/2"))
 both_signs.false(cycle(**ROUND_TRIP, epsilon="11/6", nu="-22/15"), ONE_SIGN)
 traced([[3, "1/6"], [HALF, 1]], feature=(1, 0))[1].true(cycle(**ROUND_TRIP, epsilon="25/12", nu="-5/3"))
 degenerate_cycle.true(cycle(pinned=PINNED))
-ONE_STATE = {"transitions": [{"state": 0, "action": action, "next": 0} for action in (0, 1)], "features": [[1]]}
-ONE_STATE |= {"behavior": "uniform", "target": [[1, 0]], "discount": HALF}
-Slot(verify.from_dict(ONE_STATE), "traces.follow_on").true(finite(growth([0], None, component=0), [1]))
 degenerate_cycle.false(cycle(), "the escape moves the trace off ν", "escape")
 heavy_cycle.false(cycle(pinned={}), "the walk's first state is pinned")
 heavy_cycle.false(cycle(pinned=PINNED), "every edge keeps the pinned values", "pinning")
