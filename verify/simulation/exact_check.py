@@ -18,7 +18,7 @@ from verify.simulation.settings import family
 
 _MULTIPLICATIONS = 300_000
 _STEP_OVERHEAD = 150
-_PATIENCE = 10
+_PATIENCE = 5
 _LONGEST, _SHORTEST, _WANTED = 8, 2, 3
 
 
@@ -85,7 +85,7 @@ def _affordable(model: FiniteModel) -> tuple[list[int], int, int]:
         horizon, paths, steps = 0, 0, 0
         while horizon < _LONGEST:
             ends = np.bincount(edges.destination, ends[edges.source], model.size)
-            essential = count == 1 and horizon < _SHORTEST
+            essential = count == 1 and horizon < _WANTED
             if (steps := steps + ends.sum()) > budget * (_PATIENCE if essential else 1):
                 break
             horizon, paths = horizon + 1, int(ends.sum())

@@ -114,9 +114,11 @@ def _reason(found: Comparison, planner: Planner, plan: Plan) -> str:
             f"which excludes its exact value {entry.exact:.6g}."
         )
     if found.verdict == "agrees":
-        untested = ", though the full trace is too noisy to test" * (
-            found.depth is not None and planner.rule.depth == FULL
-        )
+        untested = ""
+        if found.depth is not None and planner.rule.depth == FULL:
+            left_out = planner.shares(np.abs(plan.spread.left_out), planner.exact).max()
+            share = percent(max(left_out, 1e-4)) if left_out < 0.995 else "most"
+            untested = f", though that leaves out {share} of the mean and the full trace is too noisy to test"
         within = percent(found.resolution)
         return f"The long-run means of {what}{trace} match their exact values to within {within}{untested}."
     lead = f"Nothing contradicts the exact {what}" if what == "C and b" else f"Nothing contradicts {what}"

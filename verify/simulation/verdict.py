@@ -54,4 +54,4 @@ def weights_behaviour(
     size = median_low(max(abs(float(weight)) for weight in run.theta) for run in runs)
     if overflow or size > _CLEAR_GROWTH * natural_size:
         return True, "θ diverges, as its unstable mean update predicts"
-    return False, "θ has not yet diverged as its unstable mean update predicts, so try more steps or larger step sizes"
+    return False, "θ has not yet diverged as its unstable mean update predicts, so try more steps or other step sizes"

@@ -78,12 +78,12 @@ def draw(found: Figures, first: Path, second: Path) -> None:
     plots.save(figure, first)
 
     figure = plots.new_figure(8, 6.4)
-    panels = figure.subplots(len(EXPONENTS), 1, sharex=True)
+    panels = figure.subplots(len(EXPONENTS), 1, sharex=True, sharey=True)
     for axes, exponent, curve in zip(panels, EXPONENTS, found.curves, strict=True):
         axes.axhline(float(found.exact), color="black", linestyle="--", linewidth=1)
         axes.plot(found.times, curve, linewidth=1)
         axes.set_ylabel(f"x = {float(exponent):g}")
-        axes.margins(y=0.15)
+        axes.margins(y=0.1)
     panels[0].set_title(f"G with step sizes 1/(1+t)^x. Dashed: G* = {found.exact} ≈ {float(found.exact):.2f}")
     panels[-1].set_xlabel(f"t − {(WINDOWS - 1) * found.window:,}")
     figure.align_ylabels()
