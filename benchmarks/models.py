@@ -5,6 +5,8 @@ import math
 import random
 from itertools import pairwise
 
+import yaml
+
 
 def thousandths(rng, count):
     """A distribution with three-digit probabilities."""
@@ -51,8 +53,67 @@ def sparse_mdp(states, features=16, seed=0, grid=False, distribution=thousandths
     }
 
 
+def dirichlet(rng, count):
+    """A distribution in 17-digit floats, which misses 1 by rounding."""
+    weights = [rng.expovariate(1) for _ in range(count)]
+    return [weight / sum(weights) for weight in weights]
+
+
+def dense_chains(states, features=16, seed=0):
+    rng = random.Random(seed)
+    behavior, target = ([dirichlet(rng, states) for _ in range(states)] for _ in range(2))
+    table = [[rng.gauss(0, 1) for _ in range(features)] for _ in range(states)]
+    return {
+        "behavior_chain": behavior,
+        "target_chain": target,
+        "rewards": 1,
+        "features": table,
+        "discount": 0.9,
+        "lambda": 0.5,
+    }
+
+
+def action_values(states, features=16):
+    document, other = sparse_mdp(states, features), sparse_mdp(states, features, seed=1)
+    return (
+        document
+        | {"action_features": list(zip(document.pop("features"), other["features"], strict=True))}
+        | {"features": None}
+    )
+
+
+def many_targets(states, count):
+    document = sparse_mdp(states)
+    del document["target"]
+    return document | {"targets": {f"policy {seed}": sparse_mdp(states, seed=seed)["target"] for seed in range(count)}}
+
+
+def corridor(states):
+    """A long walk with a drift, whose far end is exponentially rare."""
+
+    def chain(right):
+        return [
+            {max(state - 1, 0): f"{10 - right}/10", min(state + 1, states - 1): f"{right}/10"}
+            for state in range(states)
+        ]
+
+    features = [[1, state % 7, state % 3] for state in range(states)]
+    return {
+        "behavior_chain": chain(4),
+        "target_chain": chain(5),
+        "rewards": 1,
+        "features": features,
+        "discount": 0.9,
+        "lambda": 0.5,
+    }
+
+
 def saved(document, path):
-    path.write_text(json.dumps(document))
+    document = {key: value for key, value in document.items() if value is not None}
+    as_yaml = path.suffix == ".yaml"
+    path.write_text(
+        yaml.dump(document, Dumper=yaml.CSafeDumper, default_flow_style=None) if as_yaml else json.dumps(document)
+    )
     return path
 
 

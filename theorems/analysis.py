@@ -26,7 +26,8 @@ from theorems.traces.fate import Traces
 Progress = Callable[[str], None]
 PRECISIONS = (102, 320, 1280)
 EXACT_BY_DEFAULT_STATES = 600
-_EXACT_BY_DEFAULT_WORK = 4e8
+_QUICK_FIXED_POINT_WORK = 2.5e8
+_QUICK_LIFTING_WORK = 4e9
 _EXACT_FALLBACK_BYTES = 1 << 29
 _EXACT_LIMIT_BYTES = 1 << 33
 _LINEAR_SYSTEM_STATES = 3000
@@ -176,6 +177,12 @@ def exact_bits(model: FiniteModel) -> int:
     )
 
 
+def _exact_is_quick(model: FiniteModel) -> bool:
+    """Whether fractions would take no more than a few seconds."""
+    width, bits = model.feature_count, exact_bits(model)
+    return width**3 * bits <= _QUICK_FIXED_POINT_WORK and len(model.edges) * (width + 4) * bits <= _QUICK_LIFTING_WORK
+
+
 def _exact_bytes(model: FiniteModel) -> int:
     """The state-space solutions, and θ, whose entries are longer than C's by a factor of the number of features."""
     return (model.size * (model.feature_count + 4) + model.feature_count**3 // 8) * exact_bits(model) // 8
@@ -203,7 +210,7 @@ def analyze(
             )
         exact = True
     if exact is None and problem.size <= EXACT_BY_DEFAULT_STATES:
-        exact = problem.feature_count**3 * exact_bits(problem) <= _EXACT_BY_DEFAULT_WORK
+        exact = _exact_is_quick(problem)
     question = ""
     for bits in () if exact else PRECISIONS:
         try:

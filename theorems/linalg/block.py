@@ -13,6 +13,7 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from theorems.linalg.integers import (
+    LONG_BITS,
     all_rational,
     bit_lengths,
     column_peaks,
@@ -23,6 +24,9 @@ from theorems.linalg.integers import (
     times,
 )
 from theorems.linalg.numbers import Floats, Number, Numbers, distinct, filled, vector
+
+_NEGLIGIBLE_RADIUS = 256
+"""Radii below this are merged into one, which makes products much cheaper."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,10 +185,17 @@ class Block:
         if min(longest, self.denominator.bit_length()) <= bits:
             return self
         shift = max(bits + self.denominator.bit_length() - longest, 0)
-        top, bottom = fmpz(1) << shift, fmpz(self.denominator)
-        scale = np.frompyfunc(lambda integer: int(top * integer // bottom), 1, 1)
-        radius = filled((1,) * len(self.shape), 1) if self.radius is None else scale(self.radius) + 2
-        return Block(scale(self.numerators), 1 << shift, radius)
+
+        def scaled(integers: Numbers) -> Numbers:
+            if self.denominator.bit_length() < LONG_BITS:
+                return (integers << shift) // self.denominator
+            bottom = fmpz(self.denominator)
+            return vector(int((fmpz(integer) << shift) // bottom) for integer in integers.flat).reshape(integers.shape)
+
+        radius = filled((1,) * len(self.shape), 1) if self.radius is None else scaled(self.radius) + 2
+        if radius.max() < _NEGLIGIBLE_RADIUS:
+            radius = filled((1,) * len(self.shape), radius.max())
+        return Block(scaled(self.numerators), 1 << shift, radius)
 
     def midpoint(self) -> "Block":
         return Block(self.numerators, self.denominator)

@@ -27,7 +27,7 @@ class Sample(Viewpoint):
         self.asked: dict[str, fmpq_mpoly] = {}
 
     def without_notes(self) -> Viewpoint:
-        return Sample(self.values[0])
+        return Viewpoint(self.values)
 
     def vanishes(self, polynomial: fmpq_mpoly) -> bool:
         if not polynomial.is_constant():

@@ -17,7 +17,8 @@ from theorems.linalg.integers import bit_lengths, peak_bits, scaled_floats
 from theorems.linalg.numbers import Numbers, filled, from_float, power_of_two, round_down
 from theorems.linalg.spaces import RowSpace, row_space
 
-_ATTEMPTS_BEFORE_RANK = 3
+_ATTEMPTS_BEFORE_RANK = 4
+_FIRST_BITS = 46
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ def strict_definiteness(matrix: Block, attempts: int | None = None) -> Definiten
     basis = Block.identity(len(matrix))
     for attempt in count() if attempts is None else range(attempts):
         shortened = Block(matrix.numerators, 1 << peak_bits(matrix.numerators), matrix.radius).rounded(
-            128 * (attempt + 1)
+            _FIRST_BITS + 128 * max(attempt - 1, 0)
         )
         congruent = basis.T @ shortened @ basis if attempt else shortened
         diagonal, radii = congruent.numerators.diagonal(), congruent.radii.diagonal()
@@ -70,7 +71,7 @@ def strict_definiteness(matrix: Block, attempts: int | None = None) -> Definiten
             return Definiteness(False, False, _shortest_negative(shortened, direction))
         if (2 * diagonal > (abs(congruent.numerators) + congruent.radii).sum(axis=1)).all():
             return Definiteness(True, True, congruence=basis.numerators)
-        if not matrix.exact and 16 * attempt > peak_bits(matrix.numerators) - peak_bits(matrix.radii) + 32:
+        if not matrix.exact and 16 * attempt > peak_bits(matrix.numerators) - peak_bits(matrix.radii) + 48:
             raise UndecidedError("definiteness")
         basis = basis @ _diagonalizing(congruent.numerators, 20 if attempt == 0 else 50)
     return None

@@ -11,7 +11,7 @@ from theorems.linalg.numbers import Floats, Numbers, vector
 _DIGIT_BITS = 16
 _FEW_DIGITS = 24
 _FLOATS_AT_ONCE = 1 << 22
-_LONG_BITS = 4000
+LONG_BITS = 4000
 """Past this length FLINT multiplies faster than Python, the conversions included."""
 
 
@@ -96,6 +96,6 @@ def times(left: Any, right: Any) -> Any:
     left, right = np.asarray(left, dtype=object), np.asarray(right, dtype=object)
     if right.size == 1 and right.flat[0] == 1 and right.ndim <= left.ndim:
         return left[()]
-    if min(peak_bits(part.ravel()[:50]) for part in (left, right)) < _LONG_BITS:
+    if min(peak_bits(part.ravel()[:50]) for part in (left, right)) < LONG_BITS:
         return left * right
     return np.frompyfunc(lambda a, b: int(fmpz(a) * b), 2, 1)(left, right)

@@ -82,7 +82,7 @@ def _checked(matrix: Block, proposal: Block | None, shift: fmpq, bits: int) -> L
         return None
     symmetric = Block((proposal + proposal.T).numerators)
     product = symmetric @ (matrix.rounded(2 * bits + 64) - Block.identity(len(matrix)) * scalar(shift))
-    attempts = 3 + bits // 24
+    attempts = 4 + bits // 24
     try:
         decrease = strict_definiteness(-(product + product.T), attempts)
     except UndecidedError:

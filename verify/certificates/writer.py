@@ -19,7 +19,9 @@ from verify.writing import write_whole
 FORMAT = "tdverify-certificate/1"
 MAX_STATES = 1000
 MAX_FEATURES = 100
-_MAX_DIGITS = 200_000_000
+_MAX_EDGES = 1_000_000
+_MAX_LENGTH = 800_000
+_MAX_DIGITS = 300_000_000
 
 
 def require_certifiable(problem: Problem) -> FiniteModel:
@@ -31,8 +33,15 @@ def require_certifiable(problem: Problem) -> FiniteModel:
             f"certificates hold exact solutions, so they are limited to {MAX_STATES:,} states and {MAX_FEATURES} "
             f"features. This model has {size:,} and {width:,}."
         )
-    if (digits := (size * (width + 5) + 2 * width * width) * exact_bits(problem) // 7) > _MAX_DIGITS:
-        raise LimitError(f"this certificate could need {digits:,} digits, past the limit of {_MAX_DIGITS:,}.")
+    length = exact_bits(problem) * 3 // 10
+    needs = {
+        "edges": (len(problem.edges), _MAX_EDGES),
+        "digits in one number": (width * length, _MAX_LENGTH),
+        "digits in all": ((size * (width + 5) // 2 + 4 * width * width) * length, _MAX_DIGITS),
+    }
+    for what, (amount, limit) in needs.items():
+        if amount > limit:
+            raise LimitError(f"this certificate could need {amount:,} {what}, past the limit of {limit:,}.")
     return problem
 
 

@@ -19,6 +19,8 @@ from verify import limits
 
 _UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _DECIMAL = re.compile(rf"[+-]?{_UNSIGNED}")
+_PLAIN_DECIMAL = re.compile(r"(-?[0-9]{1,20})\.([0-9]{1,30})")
+"""The commonest entry by far, which gets a short cut."""
 _FRACTION = re.compile(r"(-?[0-9]+)/([0-9]+)")
 NAME = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(rf"{_UNSIGNED}|{NAME.pattern}|\*\*|\S")
@@ -38,6 +40,8 @@ class Expression:
 
 
 def parse_entry(text: str) -> fmpq | Expression:
+    if plain := _PLAIN_DECIMAL.fullmatch(text):
+        return fmpq(int(plain[1] + plain[2]), 10 ** len(plain[2]))
     limits.require_at_most(2 * limits.DIGITS, len(text), "characters in a number")
     if _DECIMAL.fullmatch(text):
         return _decimal(text)

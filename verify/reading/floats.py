@@ -1,5 +1,6 @@
 """Floats, read as the numbers that were meant. The rule is specified in docs/floats.md."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from theorems.errors import InputError
-from theorems.linalg.numbers import Floats, Numbers, filled, from_float
+from theorems.linalg.numbers import Floats, Numbers, from_float, vector
 from verify.reading.expressions import evaluate, parse_entry
 
 CHANGES_LISTED = 20
@@ -60,17 +61,24 @@ def meant(floats: NDArray[Any], key: str, changes: Changes) -> Numbers:
     values, positions = np.unique(floats, return_inverse=True)
     if not np.isfinite(values).all():
         raise InputError(f"{values[~np.isfinite(values)][0]} is not a finite number.")
-    numerators, denominators = _simple_fractions(np.abs(values.astype(np.float64)), precision)
-    exact = filled(len(values))
-    for index, value in enumerate(values):
-        printed = str(value)
+    sizes = np.abs(values.astype(np.float64))
+    numerators, denominators = _simple_fractions(sizes, precision)
+    exact = vector(map(parse_entry, map(str, values.tolist() if floats.dtype == np.float64 else values)))
+    for index in np.flatnonzero((denominators > 0) | _may_be_short(sizes, precision)).tolist():
+        value, printed, typed = values[index], str(values[index]), exact[index]
         simple = fmpq(int(numerators[index]), int(denominators[index])) if denominators[index] else None
-        exact[index] = typed = parse_entry(printed)
         better = _better_than_printed(value, printed, simple, precision)
         if better is not None and better != typed:
             exact[index] = better
             changes.add(f"{key}: {printed} was read as {better}")
     return exact[positions].reshape(floats.shape)
+
+
+def _may_be_short(sizes: Floats, precision: Precision) -> Any:
+    """A quick, generous test for being near a short decimal. Most long floats are not, and need no second look."""
+    with np.errstate(all="ignore"):
+        scaled = sizes / 10.0 ** (np.floor(np.log10(sizes)) - precision.short_digits)
+        return ~(np.abs(scaled - np.rint(scaled)) > 4 * precision.noise * scaled) | (sizes < 1e-290)
 
 
 def _better_than_printed(value: Any, printed: str, simple: fmpq | None, precision: Precision) -> fmpq | None:
@@ -116,21 +124,17 @@ def as_rounded_float(raw: Any) -> Any:
 
     Text counts if a program could have printed it from a float, and it is too long for a person to have typed.
     """
-    if isinstance(raw, str):
-        if not 13 <= significant_digits(raw) <= 17:
-            return None
-        try:
-            value = float(raw)
-        except ValueError:
-            return None
-        if not np.isfinite(value) or parse_entry(raw) not in (parse_entry(repr(value)), parse_entry(f"{value:.17g}")):
-            return None
-        raw = value
-    if not isinstance(raw, float | np.floating):
-        return None
-    if not isinstance(raw, float):
+    if isinstance(raw, np.floating) and not isinstance(raw, float):
         return raw if from_float(float(raw)) != parse_entry(str(raw)) else None
-    if significant_digits(repr(float(raw))) < 13:
+    if not isinstance(raw, str | float):
+        return None
+    try:
+        text, raw = raw if isinstance(raw, str) else repr(float(raw)), float(raw)
+    except ValueError:
+        return None
+    if not (math.isfinite(raw) and 13 <= significant_digits(text) <= 17):
+        return None
+    if text != repr(raw) and parse_entry(text) not in (parse_entry(repr(raw)), parse_entry(f"{raw:.17g}")):
         return None
     # `tolist` widens float32 and keeps its rounding.
     return np.float32(raw) if abs(raw) < 1e38 and float(np.float32(raw)) == raw else np.float64(raw)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from verify.results import Result
 from verify.text import verdicts
 from verify.text.layout import one_line, paragraph, table
-from verify.text.numbers import shown
+from verify.text.numbers import shown_entries
 from verify.text.traces import trace_lines
 from verify.values import Array
 
@@ -59,10 +59,8 @@ def per_state_columns(result: Result) -> dict[str, Array]:
 
 def quantities_text(result: Result) -> str:
     columns = per_state_columns(result)
-    rows = [
-        [one_line(name, 40), *(shown(value, _FULL_DIGITS) for value in values)]
-        for name, *values in zip(result.states, *columns.values(), strict=True)
-    ]
+    cells = (shown_entries(column, _FULL_DIGITS) for column in columns.values())
+    rows = [[one_line(name, 40), *values] for name, *values in zip(result.states, *cells, strict=True)]
     sections = [table([["term" if result.form == "interval" else "state", *columns], *rows])]
     for name, method in result.methods.items():
         parts = {"C (most papers write A = −C)": method.C, "b": method.b, "fixed point": method.fixed_point}
@@ -70,9 +68,6 @@ def quantities_text(result: Result) -> str:
         parts |= {"witness x": method.witness.vector if method.witness else None}
         for label, array in parts.items():
             if array is not None:
-                cells = [
-                    [shown(value, _FULL_DIGITS) for value in row]
-                    for row in (array if len(array.shape) == 2 else [array])
-                ]
-                sections.append(f"{verdicts.METHOD_NAMES[name]}, {label}\n{table(cells, indent='  ')}")
+                entries = [shown_entries(row, _FULL_DIGITS) for row in (array if len(array.shape) == 2 else [array])]
+                sections.append(f"{verdicts.METHOD_NAMES[name]}, {label}\n{table(entries, indent='  ')}")
     return "\n\n".join(sections)

@@ -87,6 +87,15 @@ def shown_list(values: Sequence[Any], most: int = 8, digits: int = DIGITS) -> st
     return f"({', '.join(entries)}{f', … {len(values) - most:,} more' if len(values) > most else ''})"
 
 
+def shown_entries(values: Array, digits: int) -> list[str]:
+    """Every entry of a vector. Where an enclosure is far tighter than the digits shown, its float will do."""
+    if values.exact:
+        return [shown(values.for_display(index), digits) for index in range(len(values))]
+    block, floats = values.block, values.to_numpy()
+    sharp = (abs(block.numerators) > block.radii * 10 ** (digits + 1)) & (abs(floats) > 1e-300) & (abs(floats) < 1e300)
+    return [shown(near if sharp[index] else values[index], digits) for index, near in enumerate(floats.tolist())]
+
+
 def shown_array(array: Array, most: int = 8) -> str:
     if len(array.shape) == 1:
         return shown_list(array, most)

@@ -28,7 +28,10 @@ def trace_text(trace: TraceResult) -> str:
     if trace.bound is not None:
         bound = rounded_towards(as_flint(trace.bound), up=True)
         if trace.degenerate:
-            return f"bounded, by {bound} in the long run: a cycle amplifies, but the trace settles at its fixed point."
+            return (
+                f"bounded, by {bound} in the limit: a cycle amplifies, and may cause early peaks, "
+                "but the trace settles at its fixed point."
+            )
         return f"bounded by {bound}."
     assert trace.witness is not None
     cause = f"{walk_text(trace.witness.cycle)} has gain {near_one(as_flint(trace.witness.gain))}"
