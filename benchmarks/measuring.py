@@ -48,7 +48,8 @@ def tdverify(*arguments, **options):
 
 def written_apart(expression, path):
     """Save a document of `models` from another process: a child inherits its parent's peak memory."""
-    script = f"import pathlib, sys; sys.path.insert(0, sys.argv[1]); from models import *; saved({expression}, pathlib.Path(sys.argv[2]))"
+    imports = "import pathlib, sys; sys.path.insert(0, sys.argv[1]); from models import *"
+    script = f"{imports}; saved({expression}, pathlib.Path(sys.argv[2]))"
     run("-c", script, FOLDER, path)
     return path
 

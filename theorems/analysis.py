@@ -24,7 +24,7 @@ from theorems.quantities import Quantities
 from theorems.traces.fate import Traces
 
 Progress = Callable[[str], None]
-PRECISIONS = (102, 320, 1280)
+PRECISIONS = (80, 320, 1280)
 EXACT_BY_DEFAULT_STATES = 600
 _QUICK_FIXED_POINT_WORK = 2.5e8
 _QUICK_LIFTING_WORK = 4e9

@@ -8,16 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.graphs import Graph
 from theorems.linalg.numbers import Indices, nonzero, sum_by
 from theorems.model import FiniteModel
 
 RESTART_ADVICE = "If the episode ends there, mark the transitions into it `terminal: true` and give `start`."
 NAMES_SHOWN = 5
-
-
-def behavior_graph(model: FiniteModel) -> Graph:
-    return Graph(model.size, model.edges.source, model.edges.destination)
 
 
 def reachable_part(model: FiniteModel) -> FiniteModel:
@@ -27,7 +22,7 @@ def reachable_part(model: FiniteModel) -> FiniteModel:
     roots = nonzero(model.start)
     if model.weighting is not None:
         roots |= nonzero(model.weighting)
-    return model.restricted_to(behavior_graph(model).reachable(roots))
+    return model.restricted_to(model.graph.reachable(roots))
 
 
 def require_assumptions(model: FiniteModel) -> None:
@@ -54,7 +49,7 @@ def _require_no_dead_end(model: FiniteModel) -> None:
 
 
 def _require_irreducible(model: FiniteModel) -> None:
-    graph = behavior_graph(model)
+    graph = model.graph
     if graph.components.max() == 0:
         return
     closed = sorted(graph.closed_classes(), key=lambda states: (len(states), states[0]))
@@ -84,7 +79,7 @@ def _require_termination(model: FiniteModel) -> None:
     leaking[model.edges.source[taken & (model.edges.discount != 1)]] = True
     if leaking.all():
         return
-    endless = np.flatnonzero(~behavior_graph(model).only(taken).reversed().reachable(leaking))
+    endless = np.flatnonzero(~model.graph.only(taken).reversed().reachable(leaking))
     if len(endless):
         raise InputError(
             f"discount: it is 1 and the target never ends from state {_listed(model.states, endless)}, so values are "

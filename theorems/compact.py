@@ -135,7 +135,7 @@ class CompactQuantities(Quantities):
     """The same formulas, on polynomial coefficients."""
 
     def __init__(self, space: CompactModel) -> None:
-        self.space, self.bits = space, None
+        self.space, self.bits, self._wide_bits = space, None, None
 
     @cached_property
     def features(self) -> Block:

@@ -24,6 +24,8 @@ class Graph:
         self.chosen = np.ones(len(source), dtype=bool) if chosen is None else chosen
 
     def only(self, chosen: Mask) -> "Graph":
+        if chosen[self.chosen].all():
+            return self
         return Graph(self.size, self.source, self.destination, self.chosen & chosen)
 
     def reversed(self) -> "Graph":

@@ -13,6 +13,7 @@ from typing import Literal
 
 import numpy as np
 
+from theorems.graphs import Graph
 from theorems.linalg.numbers import Indices, Mask, Numbers, sum_by
 
 Form = Literal["chains", "state values", "action values", "linear system"]
@@ -69,6 +70,11 @@ class FiniteModel:
     def methods(self) -> tuple[Method, ...]:
         """Emphasis needs non-negative ratios, which a linear system does not promise."""
         return ("td",) if self.form == "linear system" else ("td", "etd")
+
+    @cached_property
+    def graph(self) -> Graph:
+        """Of the behaviour chain."""
+        return Graph(self.size, self.edges.source, self.edges.destination)
 
     @cached_property
     def discounted_ratio(self) -> Numbers:

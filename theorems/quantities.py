@@ -11,9 +11,11 @@ b = Φᵀ diag(w) (I − KΛ)⁻¹ r̄          with w = d for TD (Yu 2010, eq. 
 from functools import cached_property
 
 import numpy as np
+from flint import fmpq
 
 from theorems.graphs import Graph
 from theorems.linalg.block import Block
+from theorems.linalg.integers import column_peaks
 from theorems.linalg.numbers import Mask, Numbers, filled, nonzero, to_floats
 from theorems.linalg.resolvent import Resolvent
 from theorems.linalg.spaces import RowSpace, row_space
@@ -21,6 +23,9 @@ from theorems.linalg.sparse import Sparse
 from theorems.model import FiniteModel, Method
 
 _MIXING_STEPS = 40
+_WIDE_FROM = 100_000
+_WIDE_SAVING = 42
+"""Past that many entries in Φ, work of its width has this many fewer bits: at first, one float solve's worth."""
 
 
 def stationary_distribution(model: FiniteModel, bits: int | None = None) -> Block:
@@ -49,6 +54,7 @@ class Quantities:
     def __init__(self, model: FiniteModel, bits: int | None = None, weighting: Block | None = None) -> None:
         self.model = model
         self.bits = bits
+        self._wide_bits = bits - _WIDE_SAVING if bits and model.features.size > _WIDE_FROM else bits
         self._spaces: dict[bytes, RowSpace] = {}
         if weighting is not None:
             self.weighting = weighting
@@ -59,6 +65,12 @@ class Quantities:
     @cached_property
     def features(self) -> Block:
         return self._block(self.model.features)
+
+    @property
+    def largest_feature(self) -> fmpq:
+        """An upper bound on max|φ|, which is exact unless the features had to be rounded."""
+        features = self.features
+        return fmpq(column_peaks(features.numerators).max() + features.radii.flat[0], features.denominator)
 
     @cached_property
     def initial_weights(self) -> Block:
@@ -81,8 +93,7 @@ class Quantities:
     @cached_property
     def traced_chain(self) -> Sparse:
         """KΛ."""
-        chain = self.discounted_chain
-        return Sparse.summing(chain.size, chain.rows, chain.columns, chain.values * self._lambdas[chain.columns])
+        return self.discounted_chain.scaled_columns(self._lambdas)
 
     @cached_property
     def _resolvent(self) -> Resolvent:
@@ -117,12 +128,12 @@ class Quantities:
     def returns(self) -> tuple[Block, Block]:
         """(I − KΛ)⁻¹(K − I)Φ and (I − KΛ)⁻¹r̄, which both methods share."""
         chain = self.discounted_chain
-        resolvent = Resolvent(self.traced_chain, self.bits)
-        differences = chain.times(self.features, self.bits) - self.features
+        resolvent = Resolvent(self.traced_chain, self._wide_bits)
+        differences = chain.times(self.features, self._wide_bits) - self.features
         return resolvent.solve(differences), resolvent.solve(self._rewards)
 
     def _weighted(self, weights: Block, operand: Block) -> Block:
-        return weights.column * operand
+        return (weights if self._wide_bits is None else weights.rounded(self._wide_bits + 16)).column * operand
 
     def weighted_products(self, weights: Block, *operands: Block) -> list[Block]:
         """Φᵀ diag(weights) operand, for each operand."""

@@ -94,6 +94,10 @@ class MethodResult(_ByName):
             return self.fitted_values
         return Array(self._features @ self._weights.enclosed().block)
 
+    def leading_fitted_values(self, count: int) -> Array | None:
+        """The first few, without the work of the rest."""
+        return None if self._weights is None else Array(self._features[:count] @ self._weights.block)
+
     def to_json(self) -> dict[str, Any]:
         return fields_to_json(self) | {"error": to_json(self.error), "fitted_values": to_json(self.short_fitted_values)}
 

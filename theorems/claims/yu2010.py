@@ -115,7 +115,7 @@ class Yu2010:
 
     def lemma_3_1(self) -> Claim:
         def conclusion() -> str:
-            peak = abs(distinct(self.model.features)[0]).max()
+            peak = self.analysis.quantities.largest_feature
             return (
                 f"E‖Z′‖ ≤ β‖Z‖ + c in the maximum norm, with β ≤ {at_most(self.contraction)} and c ≤ {at_most(peak)}. "
                 f"So from Z₀ = φ, E‖Z‖ never exceeds {at_most(peak / (1 - self.contraction))}."

@@ -25,6 +25,7 @@ from theorems.linalg.integers import (
 )
 from theorems.linalg.numbers import Floats, Number, Numbers, distinct, filled, vector
 
+_GUARD_BITS = 6
 _NEGLIGIBLE_RADIUS = 256
 """Radii below this are merged into one, which makes products much cheaper."""
 
@@ -196,6 +197,16 @@ class Block:
         if radius.max() < _NEGLIGIBLE_RADIUS:
             radius = filled((1,) * len(self.shape), radius.max())
         return Block(scaled(self.numerators), 1 << shift, radius)
+
+    def trimmed(self) -> "Block":
+        """Without the low digits that its radius makes meaningless."""
+        if self.radius is None or not self.radius.all():
+            return self
+        twos = (self.denominator & -self.denominator).bit_length() - 1
+        dropped = min(self.radius.min().bit_length() - _GUARD_BITS, twos)
+        if dropped <= 0:
+            return self
+        return Block(self.numerators >> dropped, self.denominator >> dropped, (self.radius >> dropped) + 2)
 
     def midpoint(self) -> "Block":
         return Block(self.numerators, self.denominator)

@@ -12,6 +12,7 @@ from theorems.linalg.sparse import Sparse
 DENSE_UP_TO = 1500
 _ALWAYS_FACTOR_UP_TO = 4000
 _WIDEST_FRONT = 4000
+_HUB_DEGREE = 200
 _QUICK_ITERATIONS = 60
 _PATIENT_ITERATIONS = 5000
 
@@ -19,9 +20,10 @@ _PATIENT_ITERATIONS = 5000
 class FloatSolver:
     """A dense inverse when small; otherwise iteration if it converges quickly, or sparse LU if that stays sparse."""
 
-    def __init__(self, matrix: Sparse, tolerance: float = 1e-13) -> None:
+    def __init__(self, matrix: Sparse, tolerance: float = 1e-13, like: "FloatSolver | None" = None) -> None:
+        """`like` has solved a similar system, and so knows which way works."""
         self.matrix, self.tolerance = matrix, tolerance
-        self.iterate = matrix.size > _ALWAYS_FACTOR_UP_TO
+        self.way: str = like.way if like else "try iterating" if matrix.size > _ALWAYS_FACTOR_UP_TO else "factor"
 
     def solve(self, right: Floats, transposed: bool = False) -> Floats:
         with np.errstate(all="ignore"):
@@ -38,14 +40,14 @@ class FloatSolver:
     def _solve(self, right: Floats, transposed: bool) -> Floats:
         if self.matrix.size <= DENSE_UP_TO:
             return (self._inverse.T if transposed else self._inverse) @ right
-        if self.iterate:
-            operator = (self.matrix.T if transposed else self.matrix).compressed
+        operator = (self.matrix.T if transposed and self.way != "factor" else self.matrix).compressed
+        if self.way == "try iterating":
             solution, converged = _bicgstab(operator, right, self.tolerance, _QUICK_ITERATIONS)
             if converged:
                 return solution
-            if self._fills_in:
-                return _bicgstab(operator, right, self.tolerance, _PATIENT_ITERATIONS)[0]
-            self.iterate = False
+            self.way = "iterate" if self._fills_in else "factor"
+        if self.way == "iterate":
+            return _bicgstab(operator, right, self.tolerance, _PATIENT_ITERATIONS)[0]
         return self._factors.solve(right, trans="T" if transposed else "N")
 
     @cached_property
@@ -59,8 +61,13 @@ class FloatSolver:
     def _factors(self) -> Any:
         from scipy.sparse.linalg import splu
 
+        # These matrices need no pivoting, which allows a better ordering; but hubs make that ordering slow to find.
+        hubs = max(self.matrix.widest_row, np.bincount(self.matrix.columns).max()) > _HUB_DEGREE
+        ordering: Any = (
+            {} if hubs else {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+        )
         try:
-            return splu(self.matrix.compressed.tocsc())
+            return splu(self.matrix.compressed.tocsc(), **ordering)
         except RuntimeError:
             raise UndecidedError("a linear system too ill-conditioned for floats") from None
 

@@ -49,7 +49,11 @@ def integer_product(left: Numbers, right: Numbers) -> Numbers:
     if max(left_bits, right_bits, left_bits + right_bits + len(right).bit_length()) <= 53:
         # Every partial sum is an integer below 2⁵³, so this float product is exact.
         return (left.astype(float) @ right.astype(float)).astype(np.int64).astype(object)
-    if len(right) >= 64 and left.size and right.size and max(left_bits, right_bits) < _FEW_DIGITS * _DIGIT_BITS:
+    if (
+        min(left.size, right.size)
+        and left.size + right.size > 500
+        and max(left_bits, right_bits) < _FEW_DIGITS * _DIGIT_BITS
+    ):
         return _product_by_digits(left.T, right, left_bits // _DIGIT_BITS + 1, right_bits // _DIGIT_BITS + 1)
     return from_flint(to_flint(left) * to_flint(right))
 

@@ -18,16 +18,13 @@ _FLINT_UP_TO = 40
 _FLINT_FALLBACK_UP_TO = 4000
 _LIFTING_ENTRY_BITS = 900
 _SPARE_BITS = 192
-_WIDE_FROM = 200_000
-_WIDE_DISCOUNT_BITS = 64
-"""A wide, tall right-hand side is solved to this many fewer bits: at first, what one float solve gives."""
 
 
 class Resolvent:
     """(I − N)⁻¹, which must exist. With `bits`, solutions are enclosures of about that precision, and N must be ≥ 0."""
 
     def __init__(self, matrix: Sparse, bits: int | None = None) -> None:
-        self.system = matrix.identity_minus()
+        self.matrix = matrix
         self.bits = bits
         self.trivial = not len(matrix.rows)
         self._inverse_norms: dict[bool, tuple[int, int]] = {}
@@ -37,30 +34,34 @@ class Resolvent:
             return right
         if len(right.shape) == 1:
             return self.solve(right.column, transposed)[:, 0]
-        if self.system.symbolic or right.symbolic:
-            solution = dense.solve(Block.of((self.system.T if transposed else self.system).dense() * ONE), right)
+        if self.matrix.symbolic or right.symbolic:
+            system = (self.matrix.T if transposed else self.matrix).identity_minus()
+            solution = dense.solve(Block.of(system.dense() * ONE), right)
             assert solution is not None
             return solution
         # With A = S(I − N) in integers, x = A⁻¹Sy, and for the transpose x = SA⁻ᵀy.
-        scales = Block(self.system.integer_form[1]).column
+        scales = Block(self.matrix.integer_form[1]).column
         right = right if transposed else right * scales
         solution = (
             self._exactly(right, transposed) if self.bits is None else self._enclosed(right, transposed, self.bits)
         )
-        return (solution * scales if transposed else solution).reduced()
+        return (solution * scales if transposed else solution).reduced().trimmed()
+
+    @cached_property
+    def _system(self) -> Sparse:
+        integers, scales = self.matrix.integer_form
+        return integers.identity_minus(scales)
 
     def _integers(self, transposed: bool) -> Sparse:
-        matrix = self.system.integer_form[0]
-        return matrix.T if transposed else matrix
+        return self._system.T if transposed else self._system
 
     @cached_property
     def _exponent(self) -> int:
-        return peak_bits(self._integers(False).values)
+        return peak_bits(self._system.values)
 
     @cached_property
     def _floats(self) -> FloatSolver:
-        matrix = self._integers(False)
-        return FloatSolver(matrix.with_values(scaled_floats(matrix.values, self._exponent)))
+        return FloatSolver(self._system.with_values(scaled_floats(self._system.values, self._exponent)))
 
     def _exactly(self, right: Block, transposed: bool) -> Block:
         matrix, solution = self._integers(transposed), None
@@ -88,7 +89,7 @@ class Resolvent:
     @cached_property
     def _denominator(self) -> int:
         """The denominator of one generic solution, which clears every other but for a small factor."""
-        probe = np.random.default_rng(0).integers(1 << 16, size=(self.system.size, 1)).astype(object)
+        probe = np.random.default_rng(0).integers(1 << 16, size=(self.matrix.size, 1)).astype(object)
         lifter = self._lifter(probe, transposed=False)
         for bits in precisions(2 * self._floats.determinant_bits(self._exponent)):
             approximations, precision = lifter.approximation(bits)
@@ -103,11 +104,10 @@ class Resolvent:
         return None if solution is None else Block(solution.numerators, solution.denominator * self._denominator)
 
     def _enclosed(self, right: Block, transposed: bool, bits: int) -> Block:
-        if right.shape[1] > 1 and right.numerators.size > _WIDE_FROM:
-            bits -= _WIDE_DISCOUNT_BITS
-        lengths = [length for length in bit_lengths(column_peaks(right.numerators)).flat if length]
-        shift = max(bits + self._exponent + self.system.size.bit_length() + 4 - min(lengths, default=0), 0)
-        solution, residual = self._refined(right.numerators << shift, transposed, bits)
+        lengths = bit_lengths(column_peaks(right.numerators))[0].astype(np.int64)
+        shortest = int(min(lengths[lengths > 0], default=0))
+        shift = max(bits + self._exponent + self.matrix.size.bit_length() + 4 - shortest, 0)
+        solution, residual = self._refined(right.numerators << shift if shift else right.numerators, transposed, bits)
         slack = column_peaks(residual) + (
             0 if right.radius is None else right.radius.max(axis=0, keepdims=True) << shift
         )
@@ -126,10 +126,13 @@ class Resolvent:
             exponents = np.frexp(np.abs(step).max(axis=0))[1]
             mantissas = np.rint(np.ldexp(step, 52 - exponents)).astype(np.int64)
             shifts = lengths + exponents - 52 - self._exponent
-            mantissas = (mantissas >> np.clip(-shifts, 0, 63)).astype(object)
-            shifts = np.maximum(shifts, 0).astype(object)
-            solution = solution + (mantissas << shifts)
-            residual = residual - (matrix.integer_product(mantissas) << shifts)
+            mantissas = mantissas >> np.clip(-shifts, 0, 63)
+            image = matrix.integer_product(mantissas)
+            if shifts.max() > 0:
+                mantissas, image = (
+                    part << np.maximum(shifts, 0).astype(object) for part in (mantissas.astype(object), image)
+                )
+            solution, residual = solution + mantissas, residual - image
             before, lengths = lengths, bit_lengths(column_peaks(residual))[0].astype(np.int64)
             stalls += bool((lengths > before - 2)[open_].all())
             if stalls > 2:
@@ -142,11 +145,10 @@ class Resolvent:
         A has no positive entry off its diagonal. If u > 0 and Au ≥ c > 0, then A⁻¹ ≥ 0 and so A⁻¹1 ≤ u / c.
         """
         if transposed not in self._inverse_norms:
-            ones = filled((self.system.size, 1), 1 << (self._exponent + 64))
+            ones = filled((self.matrix.size, 1), 1 << (self._exponent + 64))
             positive, residual = self._refined(ones, transposed, bits=4)
             least = (ones - residual).min()
-            off_diagonal = self.system.values[self.system.rows != self.system.columns]
-            if positive.min() <= 0 or least <= 0 or (off_diagonal > 0).any():
+            if positive.min() <= 0 or least <= 0 or self.matrix.integer_form[0].values.min() < 0:
                 raise UndecidedError("a bound on the error of a linear solve")
             self._inverse_norms[transposed] = positive.max(), least
         return self._inverse_norms[transposed]

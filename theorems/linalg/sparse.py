@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from theorems.linalg.block import Block
 from theorems.linalg.integers import all_rational, bit_lengths, integer_parts, integer_product, peak_bits
-from theorems.linalg.numbers import ONE, Indices, Numbers, filled, nonzero, sum_by, vector
+from theorems.linalg.numbers import ONE, Indices, Numbers, filled, is_constant, nonzero, sum_by, vector
 
 LIMB_BITS = 24
+_LIMB_MASK = (1 << LIMB_BITS) - 1
 _SCIPY_PAYS_FROM = 15_000_000
 """Until a matrix has done this many multiplications, importing SciPy would cost more than it saves."""
 _CHUNK = 2_000_000
@@ -38,10 +40,22 @@ class Sparse:
     def with_values(self, values: Any) -> "Sparse":
         return Sparse(self.size, self.rows, self.columns, values)
 
-    def identity_minus(self) -> "Sparse":
-        diagonal = np.arange(self.size)
-        values = np.concatenate([filled(self.size, ONE), -self.values])
-        return Sparse.summing(self.size, np.append(diagonal, self.rows), np.append(diagonal, self.columns), values)
+    def identity_minus(self, diagonal: Numbers | None = None) -> "Sparse":
+        """I − this matrix, or diag(diagonal) − this matrix."""
+        places = np.arange(self.size)
+        values = np.concatenate([filled(self.size, ONE) if diagonal is None else diagonal, -self.values])
+        return Sparse.summing(self.size, np.append(places, self.rows), np.append(places, self.columns), values)
+
+    def scaled_columns(self, factors: Numbers) -> "Sparse":
+        if not (factors[0] and isinstance(factors[0], fmpq) and is_constant(factors)) or self.symbolic:
+            return Sparse.summing(self.size, self.rows, self.columns, self.values * factors[self.columns])
+        # One factor carries the integer form over, and taking fractions apart is the slowest step on a large model.
+        result, (integers, scales) = self.with_values(self.values * factors[0]), self.integer_form
+        vars(result)["integer_form"] = (
+            integers.with_values(integers.values * int(factors[0].p)),
+            scales * int(factors[0].q),
+        )
+        return result
 
     @cached_property
     def T(self) -> "Sparse":
@@ -104,18 +118,18 @@ class Sparse:
 
     def integer_product(self, table: Numbers) -> Numbers:
         """The exact product of an integer matrix and an array of integers, by the cheapest route."""
-        width = 62 - LIMB_BITS - self.widest_row.bit_length()
-        parts = -(-peak_bits(table) // width) or 1
-        if 4 * len(self.rows) > self.size**2 and parts > 4:
+        length, width = peak_bits(table), self.widest_row.bit_length()
+        if 4 * len(self.rows) > self.size**2 and length > 6 * LIMB_BITS:
             return integer_product(self.dense(), table)
-        if parts * len(self.limbs) * self.size > len(self.rows):
-            return self.apply(table)
-        total: Any = None
-        for low, part in enumerate(_split(table, width)):
+        parts = length // LIMB_BITS + 1
+        if parts > 6 or 2 * LIMB_BITS + width + parts.bit_length() > 62:
+            return self.apply(table.astype(object))
+        # Long multiplication in machine integers, with only the final words made into Python's.
+        columns: list[Any] = [0] * (len(self.limbs) + parts + 1)
+        for low, part in enumerate(_split(table, LIMB_BITS)):
             for high, limb in enumerate(self.limbs):
-                term = limb.apply(part).astype(object)
-                total = term if total is None else total + (term << (low * width + high * LIMB_BITS))
-        return total
+                columns[low + high] += limb.apply(part)
+        return _carried(columns, LIMB_BITS * (len(self.limbs) - 1) + peak_bits(self.limbs[-1].values) + length + width)
 
     def times(self, block: Block, bits: int | None = None) -> Block:
         """The product with an exact or enclosed matrix. `bits` allows rounding, as in `Block.of`."""
@@ -140,3 +154,18 @@ def _split(integers: Numbers, width: int) -> list[Indices]:
         digits.append((rest & ((1 << width) - 1)).astype(np.int64))
         rest = rest >> width
     return [*digits, rest.astype(np.int64)]
+
+
+def _carried(columns: list[Any], bits: int) -> Numbers:
+    """Σ columns[j] 2^(j LIMB_BITS), a sum that is known to have at most `bits` binary digits."""
+    words, carry = [], 0
+    while bits > 62:
+        low = carry + columns.pop(0)
+        high = (low >> LIMB_BITS) + columns.pop(0)
+        words.append((high & _LIMB_MASK) << LIMB_BITS | low & _LIMB_MASK)
+        carry, bits = high >> LIMB_BITS, bits - 2 * LIMB_BITS
+    # What is left fits in a machine integer, so sums that wrap around on the way still end on it.
+    total = (carry + sum(column << (LIMB_BITS * place) for place, column in enumerate(columns[:3]))).astype(object)
+    for word in reversed(words):
+        total = (total << 2 * LIMB_BITS) + word
+    return total

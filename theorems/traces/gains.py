@@ -11,7 +11,7 @@ from flint import arb, fmpq
 from theorems.graphs import Graph, split_by
 from theorems.linalg.balls import ends, precision
 from theorems.linalg.integers import all_rational
-from theorems.linalg.numbers import ONE, Indices, Number, Numbers, filled
+from theorems.linalg.numbers import ONE, ZERO, Indices, Number, Numbers, filled
 from theorems.traces.logarithms import Logarithms, MeanCycles, mean_cycles
 from theorems.traces.recursion import Walk, product
 
@@ -84,7 +84,7 @@ class CycleGains:
     def __init__(self, carrying: Graph, gains: Numbers, multiple_of: "tuple[CycleGains, fmpq] | None" = None) -> None:
         """`multiple_of` says that these gains are another's times a positive factor, which saves the search."""
         self.graph: Graph = carrying.on_cycles() if multiple_of is None else multiple_of[0].graph
-        self.sizes = abs(gains) if (gains < 0).any() else gains
+        self.sizes = abs(gains) if (gains < ZERO).any() else gains
         self.multiple_of = multiple_of
         self.amplifying: dict[int, list[int]] = {}
         self.neutral = self.graph.only(np.zeros(len(gains), dtype=bool))

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from theorems.assumptions import behavior_graph
 from theorems.graphs import Graph
 from theorems.linalg.numbers import ONE, Number, Numbers, filled, nonzero
 from theorems.model import FiniteModel
@@ -62,9 +61,9 @@ def product(values: Numbers) -> Number:
 def eligibility_trace(model: FiniteModel) -> Recursion:
     """Z′ = λ(s′) γ ρ Z + φ(s′): Yu (2010), eq. 8."""
     gains = model.lambda_[model.edges.destination] * model.discounted_ratio
-    return Recursion(behavior_graph(model), model.edges.probability, gains, model.features)
+    return Recursion(model.graph, model.edges.probability, gains, model.features)
 
 
 def follow_on_trace(model: FiniteModel) -> Recursion:
     """F′ = γ ρ F + i(s′): Yu (2015)."""
-    return Recursion(behavior_graph(model), model.edges.probability, model.discounted_ratio, model.interest[:, None])
+    return Recursion(model.graph, model.edges.probability, model.discounted_ratio, model.interest[:, None])

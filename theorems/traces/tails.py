@@ -133,6 +133,7 @@ class _Search:
         self.log_kinds, self.kind = logarithms.balls, logarithms.positions[tail.edges]
         self.log_probability = np.log(np.maximum(to_floats(tail.probability), 1e-300))
         with precision(self.bits):
+            self.probability = vector(map(arb, tail.probability))
             self.potentials = vector(map(arb, means.potentials[tail.states].tolist())) / arb(2) ** means.bits
             if extra < _PLAIN_EXTRA_BITS:
                 floats = self.potentials.astype(float)
@@ -147,6 +148,7 @@ class _Search:
                 ends(-arb(chance).log() / arb(gain).log())[1] for chance, gain in zip(chances, cycle_gains, strict=True)
             )
         self.scale, self.left = np.zeros(self.size), np.ones(self.size)
+        self.solver: FloatSolver | None = None
         self.pattern = Sparse(self.size, tail.tails, tail.heads, None)
 
     def _matrix(self, power: float) -> Sparse:
@@ -179,7 +181,7 @@ class _Search:
             guess = self._newton_step(power)
             guess = guess if low <= guess <= high else (power + (low if guess < low else high)) / 2
             change, power = abs(guess - power), guess
-            if change < 1e-11 * power:
+            if change < (2e-5 if self.size > _LARGE_FROM else 1e-11) * power:
                 break
         return power, change
 
@@ -213,8 +215,9 @@ class _Search:
             *np.divmod(places, self.size),
             np.bincount(groups, np.append(-entries.values, np.ones(self.size))),
         )
+        self.solver = FloatSolver(system, tolerance=1e-5, like=self.solver)
         try:
-            solution = FloatSolver(system, tolerance=1e-5).solve(np.ones((self.size, 1)))[:, 0]
+            solution = self.solver.solve(np.ones((self.size, 1)))[:, 0]
         except UndecidedError:
             return None
         below = bool((solution > 0).all())
@@ -228,12 +231,10 @@ class _Search:
             used = np.flatnonzero((solution if below else -solution)[self.tail.heads] > 0)
             kinds, kind = np.unique(self.kind[used], return_inverse=True)
             terms = (
-                np.exp(self.log_kinds[kinds] * exponent)[kind]
-                * weights[self.tail.heads[used]]
-                * self.tail.probability[used]
+                np.exp(self.log_kinds[kinds] * exponent)[kind] * weights[self.tail.heads[used]] * self.probability[used]
             )
             image = sum_by(self.tail.tails[used], terms, self.size)
-            support = weights > 0
+            support = weights > arb(0)
             holds = (support & (image < weights)).all() if below else support.any() and (image > weights)[support].all()
         if np.abs(solution).max() > 0:
             self._rescale(np.abs(solution) + 1)

@@ -1,6 +1,8 @@
 """The keys that say how a model moves: transitions with policies, two chains, or a linear system."""
 
 from collections.abc import Callable, Mapping
+from itertools import repeat
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -118,13 +120,14 @@ def _columns(raw: Any) -> dict[str, Any]:
         blank = [None] * lengths.pop()
         columns = {key: raw.get(key, blank) for key in TRANSITION_KEYS}
     elif is_list(raw):
-        if not all(type(row) is dict for row in raw) or set().union(*raw) - set(TRANSITION_KEYS):
+        used = set().union(*raw) if set(map(type, raw)) == {dict} else {None, *TRANSITION_KEYS}
+        if used - set(TRANSITION_KEYS):
             for number, row in enumerate(raw, start=1):
                 with located(f"transitions: row {number}"):
                     if not isinstance(row, Mapping):
                         raise InputError(f"expected {{state: ..., action: ..., next: ...}}, found {described(row)}.")
                     require_known_keys(row, TRANSITION_KEYS)
-        columns = {key: [row.get(key) for row in raw] for key in TRANSITION_KEYS}
+        columns = {key: [row.get(key) for row in raw] if key in used else [None] * len(raw) for key in TRANSITION_KEYS}
         _refuse_blank_numbers(raw, columns)
     else:
         raise InputError(f"transitions: expected a list of rows, found {described(raw)}.")
@@ -136,7 +139,7 @@ def _columns(raw: Any) -> dict[str, Any]:
 
 def _refuse_blank_numbers(rows: Any, columns: Mapping[str, list[Any]]) -> None:
     """`reward:` with nothing after it is an unfinished row, not a request for the default."""
-    if sum(map(len, rows)) == sum(len(column) - int((~_given(column)).sum()) for column in columns.values()):
+    if sum(map(len, rows)) == sum(len(column) - _blanks(column) for column in columns.values()):
         return
     for number, row in enumerate(rows, start=1):
         for key in ("probability", "reward"):
@@ -144,22 +147,24 @@ def _refuse_blank_numbers(rows: Any, columns: Mapping[str, list[Any]]) -> None:
                 raise InputError(f"transitions: row {number}: `{key}` has no value. Give one, or remove the key.")
 
 
+def _blanks(column: Any) -> int:
+    return 0 if isinstance(column, np.ndarray) and column.dtype != object else sum(map(is_, column, repeat(None)))
+
+
 def _given(column: Any) -> Mask:
-    if isinstance(column, np.ndarray) and column.dtype != object:
-        return np.ones(len(column), dtype=bool)
-    return np.array([entry is not None for entry in column], dtype=bool)
+    if (blanks := _blanks(column)) in (0, len(column)):
+        return np.full(len(column), not blanks)
+    return np.array([entry is not None for entry in column])
 
 
 def _with_default(column: Any, default: Any) -> Any:
-    if isinstance(column, np.ndarray) and column.dtype != object:
-        return column
-    return [default if entry is None else entry for entry in column]
+    return [default if entry is None else entry for entry in column] if _blanks(column) else column
 
 
 def _action_count(column: Any) -> int:
     if isinstance(column, np.ndarray) and column.dtype.kind in "iu":
         return int(column.max()) + 1
-    texts = {str(entry) for entry in column if isinstance(entry, str | int | np.integer)}
+    texts = set(map(str, column))
     return 1 + max((int(text) for text in texts if text.isascii() and text.isdigit() and len(text) < 20), default=0)
 
 

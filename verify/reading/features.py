@@ -5,16 +5,16 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from flint import fmpq
 
 from theorems.errors import InputError
-from theorems.linalg.numbers import Numbers, distinct, filled
+from theorems.linalg.numbers import Numbers, filled
 from verify import limits
 from verify.reading.entries import EntryReader, Place, described, is_list, located, plain
 from verify.reading.floats import as_rounded_float, noise_of
 from verify.reading.shapes import Names
 
 _NOISE_SAMPLE = 101
+_FLOAT_LIKE = (str, float, np.floating)
 
 
 def state_count(raw: Any) -> int:
@@ -89,7 +89,7 @@ def _table(rows: Sequence[Any], place: Place, reader: EntryReader) -> Numbers:
         raise InputError(f"{place(0)}: there must be at least one feature.")
     _require_size(len(rows), width)
     table = reader.numbers(flat, lambda position: f"{place(position // width)}, feature {position % width}")
-    reader.feature_noise = _rounding_noise(table, flat)
+    reader.feature_noise = _rounding_noise(flat)
     return table.reshape(len(rows), width)
 
 
@@ -98,14 +98,13 @@ def _as_row(raw: Any) -> Any:
     return raw if is_list(raw) else [raw]
 
 
-def _rounding_noise(table: Numbers, raw: Any) -> float:
-    """The relative rounding error in the entries, or 0 if all of them are as typed or are simple fractions."""
-    values, positions = distinct(table)
-    first = np.unique(positions.ravel(), return_index=True)[1]
-    suspects = (
-        raw[at]
-        for value, at in zip(values, first.tolist(), strict=True)
-        if isinstance(value, fmpq) and value.height_bits() > 12
-    )
-    rounded = islice(filter(None, map(as_rounded_float, suspects)), _NOISE_SAMPLE)
+def _rounding_noise(raw: Any) -> float:
+    """The relative rounding error in the entries, or 0 if none shows a sign of rounding."""
+    if isinstance(raw, np.ndarray) and raw.dtype != object:
+        kinds = list(np.unique(raw)) if raw.dtype.kind == "f" else []
+    else:
+        kinds = list(
+            dict.fromkeys(raw if set(map(type, raw)) == {str} else (e for e in raw if isinstance(e, _FLOAT_LIKE)))
+        )
+    rounded = islice(filter(None, map(as_rounded_float, kinds)), _NOISE_SAMPLE)
     return float(np.median([noise_of(entry) for entry in rounded] or [0.0]))

@@ -4,6 +4,7 @@ import difflib
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -88,6 +89,8 @@ class Names:
     def indices(self, raw: Sequence[Any] | Numbers, place: Place) -> Indices:
         if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu" and ((raw >= 0) & (raw < len(self))).all():
             return raw.astype(np.int64)
+        with suppress(KeyError, TypeError):
+            return np.fromiter(map(self.positions.__getitem__, raw), dtype=np.int64, count=len(raw))
         if set(map(type, raw)) <= {str, int}:
             found = {entry: self.positions.get(str(entry)) for entry in set(raw)}
             if None not in found.values():

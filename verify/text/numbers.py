@@ -79,12 +79,14 @@ def exact_and_decimal(value: Fraction) -> str:
     return f"{exact} ≈ {decimal(exact)}"
 
 
-def shown_list(values: Sequence[Any], most: int = 8, digits: int = DIGITS) -> str:
+def shown_list(values: Sequence[Any], most: int = 8, digits: int = DIGITS, length: int | None = None) -> str:
+    """`length` is that of the whole list, if `values` is only its start."""
+    length = length or len(values)
     entry = values.for_display if isinstance(values, Array) else values.__getitem__
     if len(values) == 1:
         return shown(entry(0), digits)
     entries = [shown(entry(index), digits) for index in range(min(len(values), most))]
-    return f"({', '.join(entries)}{f', … {len(values) - most:,} more' if len(values) > most else ''})"
+    return f"({', '.join(entries)}{f', … {length - most:,} more' if length > most else ''})"
 
 
 def shown_entries(values: Array, digits: int) -> list[str]:

@@ -9,6 +9,8 @@ from verify.values import Array, Exact, as_flint
 
 METHOD_NAMES = {"td": "TD(λ)", "etd": "Emphatic TD(λ)"}
 _NAMES_SHOWN = 8
+_LEADING = 100
+"""Enough entries for the start of a list, and for every coefficient of a polynomial."""
 
 
 def counted(count: int, noun: str) -> str:
@@ -114,7 +116,7 @@ def values_text(result: Result, values: Array | None) -> str:
     if values is None:
         return "none"
     if result.form != "interval":
-        return shown_list(values, most=5)
+        return shown_list(values, most=5, length=len(result.states))
     powers = ["", " x", *(f" x^{power}" for power in range(2, len(values)))]
     terms = [f"{shown(value)}{power}" for value, power in zip(values, powers, strict=False) if value]
     return " + ".join(terms).replace("+ -", "- ") or "0"
@@ -153,7 +155,7 @@ def comparison(result: Result) -> list[list[str]]:
         ["Why", *(_reason(method) for _, method in methods)],
         ["Limit from θ₀", *(_limit(method) for _, method in methods)],
         ["Fixed point", *(_fixed_points(method) for _, method in methods)],
-        ["Fitted values", *(values_text(result, method.short_fitted_values) for _, method in methods)],
+        ["Fitted values", *(values_text(result, method.leading_fitted_values(_LEADING)) for _, method in methods)],
         [
             "Squared error",
             *("none" if method.short_error is None else shown(method.short_error) for _, method in methods),

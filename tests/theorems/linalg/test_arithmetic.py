@@ -38,13 +38,14 @@ def test_integer_products_are_exact_on_every_route(bits, inner):
     assert (integer_product(left, right) == left @ right).all()
 
 
-@pytest.mark.parametrize("bits", [(5, 5), (40, 60), (150, 30), (20, 3000)])
+@pytest.mark.parametrize("bits", [(5, 5), (23, 24), (28, 31), (40, 60), (47, 48), (150, 30), (20, 143), (20, 3000)])
 @pytest.mark.parametrize("density", [0.05, 1])
 def test_sparse_products_are_exact_on_every_route(bits, density):
     rng = random.Random(0)
     table = integers(rng, (40, 40), bits[0]) * (np.random.default_rng(0).random((40, 40)) < density).astype(object)
     rows, columns = np.nonzero(table)
     operand = integers(rng, (40, 3), bits[1])
+    operand[:, 0] = np.where(table[0] < 0, 1, -1).astype(object) << bits[1]
     assert (Sparse(40, rows, columns, table[rows, columns]).integer_product(operand) == table @ operand).all()
 
 
