@@ -14,6 +14,7 @@ from theorems.errors import ConsistencyError, UndecidedError
 from theorems.linalg import dense
 from theorems.linalg.block import Block, scalar
 from theorems.linalg.definiteness import Definiteness, definiteness
+from theorems.linalg.numbers import magnitude
 from theorems.linalg.polynomials import applied
 from theorems.linalg.spaces import RowSpace, row_space
 from theorems.linalg.stability import Modes, Stability, modes, stability
@@ -65,8 +66,12 @@ class MeanDynamics:
         """Approximate eigenvalues on W, with the leading eigenvector in the coordinates of θ."""
         if not self.space.rank:
             return None
-        found = modes(self.restricted, self.stability.bits)
-        direction = self.space.basis.floats().T @ found.direction
+        bits = self.stability.bits
+        found = modes(self.restricted, bits)
+        if self.stability.verdict == "unstable" and magnitude(found.growth) < self.restricted.magnitude - bits + 30:
+            # That precision showed the sign of the growth, but would not give six of its digits.
+            found = modes(self.restricted, 2 * bits)
+        direction = self.space.basis.floats(self.space.basis.magnitude).T @ found.direction
         return Modes(
             found.eigenvalues, found.growth, found.frequency, direction / direction[np.abs(direction).argmax()]
         )

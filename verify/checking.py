@@ -12,7 +12,7 @@ from theorems.linalg.block import Block
 from theorems.model import FiniteModel, Method
 from theorems.schedule import Schedule
 from verify.memory import collector_paused
-from verify.model import Model, ModelSource, load
+from verify.model import Model, ModelSource, Problem, load
 from verify.reading.schedules import read_schedule
 from verify.results import FORMAT, Divergence, EmphaticResult, MethodResult, Methods, Result, TargetResults, Witness
 from verify.text.numbers import decimal
@@ -74,7 +74,7 @@ def _result(
         states=states,
         dropped_states=dropped,
         changes=model.spec.changes,
-        notes=model.spec.notes,
+        notes=(*model.spec.notes, *_doubts(problem)),
         stationary=None if given else weighting,
         weighting=weighting if given else None,
         true_values=_array(analysis.true_values),
@@ -85,6 +85,17 @@ def _result(
         model=model,
         analysis=analysis,
     )
+
+
+def _doubts(problem: Problem) -> list[str]:
+    signs = (
+        {} if isinstance(problem, FiniteModel) else {"behaviour": problem.behavior_sign, "target": problem.target_sign}
+    )
+    return [
+        f"It is undecided whether the {name} density is non-negative. If it is not, this is no Markov chain."
+        for name, sign in signs.items()
+        if sign == "undecided"
+    ]
 
 
 def _emphatic_result(analysis: Analysis, states: tuple[str, ...]) -> EmphaticResult | None:

@@ -100,3 +100,17 @@ def test_a_contradiction_of_the_stability_theorem_fails_loudly(monkeypatch):
     monkeypatch.setattr(Quantities, "emphasis", property(lambda self: self.weighting))
     with pytest.raises(ConsistencyError):
         verify.check(verify.from_dict(two_states()))
+
+
+def test_a_degenerate_cycle_does_not_hide_one_that_escapes():
+    behavior = [{1: 1}, {1: "1/2", 2: "1/2"}, {3: 1}, {0: "1/2", 2: "1/2"}]
+    document = {
+        "behavior_chain": behavior,
+        "target_chain": [{1: 1}, {1: 1}, {3: 1}, {2: 1}],
+        "features": ["-10/3", 1, 1, 1],
+    }
+    result = verify.check(verify.from_dict(document | {"discount": "4/5", "lambda": 1}))
+    assert (result.claim("proposition-3.1").status, result.traces.amplifying_cycle.gain) == (
+        "verified",
+        Fraction(32, 25),
+    )

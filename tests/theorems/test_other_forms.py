@@ -94,3 +94,9 @@ def test_the_ratio_is_shown_continuous_or_left_undecided(behavior, target, statu
 def test_bad_intervals(changes, cause):
     with pytest.raises(verify.InputError, match=cause):
         interval(**changes)
+
+
+def test_an_undecided_density_is_flagged_in_the_summary():
+    settings = {"parameters": {"e": "1e-8", "c": "(1/12 - e/2)/(1/9 - e)"}}
+    result = verify.check(interval(target_density="((y - 1/3)^2 - e)/(1/9 - e)*(1 + x*(y - c))", **settings))
+    assert "undecided whether the target density is non-negative" in str(result)

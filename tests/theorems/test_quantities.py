@@ -190,3 +190,16 @@ def test_divergence_has_the_rate_and_direction_of_the_eigenvector():
     # C is 1/5 times the outer product of (1, 2) with itself.
     assert Fraction(result.methods.td.divergence.rate) == 1
     assert result.methods.td.divergence.direction == (0.5, 1.0)
+
+
+def test_a_walk_whose_far_end_is_astronomically_rare():
+    walk = [{min(state + 1, 199): "1/10", max(state - 1, 0): "9/10"} for state in range(200)]
+    features = [[int(state // 20 == group) for group in range(10)] for state in range(200)]
+    result = check(
+        {"behavior_chain": walk, "target_chain": walk, "rewards": 1, "features": features, "discount": "0.9"}
+    )
+    assert result.methods.td.limit == [10] * 10
+
+
+def test_features_beyond_the_range_of_floats_still_give_a_direction():
+    assert check(two_states(features=[[1, "1e400"], [2, "2e400"]])).methods.td.divergence.direction == (0, 1)

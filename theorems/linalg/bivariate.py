@@ -6,11 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from theorems.errors import InputError
+from theorems.errors import InputError, LimitError
+from theorems.linalg.integers import all_rational
 from theorems.linalg.numbers import ONE, ZERO, Number, Numbers, filled, vector
 
 MAX_DEGREE = 40
 _MAX_BOXES = 3000
+_MAX_SYMBOLIC_BOXES = 12
 Sign = Literal["positive", "non-negative", "negative somewhere", "undecided"]
 
 
@@ -91,6 +93,10 @@ class Bivariate:
             touches_zero |= bool((corners == 0).any())
             if (box > 0).all() or (touches_zero and (box >= 0).all()):
                 continue
+            if examined > _MAX_SYMBOLIC_BOXES and not all_rational(box):
+                raise LimitError(
+                    "the values at which a density turns negative cannot be isolated. Give a narrower range."
+                )
             if examined * box.size > _MAX_BOXES * 9:
                 return "undecided"
             boxes.extend(quarter.T for half in _halves(box) for quarter in _halves(half.T))

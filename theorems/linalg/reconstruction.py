@@ -14,7 +14,7 @@ _DIRECT_BITS = 256
 
 def precisions(likely_enough: int) -> Iterator[int]:
     """Precisions to try. Structured systems have short answers, and generic ones need about `likely_enough` bits."""
-    bits = 256
+    bits, likely_enough = 256, max(likely_enough, 0)
     while 12 * bits < likely_enough:
         yield bits
         bits *= 4

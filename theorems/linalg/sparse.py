@@ -158,7 +158,8 @@ def _split(integers: Numbers, width: int) -> list[Indices]:
 
 def _carried(columns: list[Any], bits: int) -> Numbers:
     """Σ columns[j] 2^(j LIMB_BITS), a sum that is known to have at most `bits` binary digits."""
-    words, carry = [], 0
+    words = []
+    carry: Any = 0
     while bits > 62:
         low = carry + columns.pop(0)
         high = (low >> LIMB_BITS) + columns.pop(0)

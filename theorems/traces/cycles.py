@@ -86,8 +86,7 @@ def _candidates(recursion: Recursion, gains: CycleGains) -> Iterator[AmplifyingC
                 )
             inside = searched[key]
             labels = set(inside.graph.components[marked].tolist()) & set(inside.amplifying)
-            if labels:
-                label = min(labels, key=lambda label: len(inside.amplifying[label]))
+            for label in sorted(labels, key=lambda label: len(inside.amplifying[label])):
                 loop, wanted = inside.amplifying[label], marked & (inside.graph.components == label)
                 visits = wanted[graph.source[loop]].any()
                 yield (

@@ -6,7 +6,7 @@ from pathlib import Path
 from theorems.errors import InputError
 from verify.cli import common
 from verify.cli.main import FAILED
-from verify.simulation.plots import picture_format
+from verify.figures import picture_format
 from verify.simulation.settings import ALGORITHMS
 from verify.simulation.simulating import simulate
 

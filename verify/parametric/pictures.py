@@ -10,9 +10,9 @@ from matplotlib.patches import Patch
 
 from theorems.analysis import Analysis
 from theorems.linalg.numbers import round_down, to_float
+from verify.figures import new_figure, save
 from verify.parametric import varying
 from verify.parametric.results import Region, Regions, SampledMap
-from verify.simulation.plots import new_figure, save
 from verify.text.layout import one_line
 from verify.text.verdicts import METHOD_NAMES
 

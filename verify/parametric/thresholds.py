@@ -12,6 +12,7 @@ from theorems.errors import InputError
 from theorems.linalg.algebraic import Algebraic, between
 from theorems.linalg.cells import Cell
 from theorems.regions import merged, regions, valid_cells
+from verify.figures import picture_format
 from verify.model import Model, ModelSource, load
 from verify.parametric import varying
 from verify.parametric.results import FORMAT, Boundary, MethodPartition, Partition, Region, Regions, SampledMap
@@ -46,7 +47,6 @@ def region(
     varying.require_symbolic_size(model.problem(target))
     if plot is not None:
         from verify.parametric.pictures import draw
-        from verify.simulation.plots import picture_format
 
         picture_format(plot)
     ends = [_ends(name, given.get(name)) for name in names]

@@ -139,6 +139,10 @@ def document_from_arrays(arrays: Mapping[str, Any]) -> dict[str, Any]:
         (states, moves.states),
         (Names.read("action", rest.setdefault("actions", moves.actions), 0), moves.actions),
     ):
+        if not names.numbered and any(label.isdigit() for label in names.labels):
+            raise InputError(
+                f"{names.kind}s: a name that is a number could be taken for an index. Use words, or no names."
+            )
         if len(names) != count:
             raise InputError(
                 f"{names.kind}s: there are {len(names)} names, but the transitions have {count} {names.kind}s."

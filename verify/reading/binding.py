@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from flint import fmpq
 
 from theorems.errors import InputError
 from theorems.linalg.numbers import ONE, ZERO, Indices, Mask, Number, Numbers, distinct, filled, nonzero, sum_by
@@ -128,7 +129,7 @@ def look_up(table: Triples, rows: Indices, columns: Indices) -> Numbers:
 
 
 def _short(value: Number) -> str:
-    text = str(value)
+    text = str(value) if isinstance(value, fmpq) else "an expression in the parameters"
     return text if len(text) <= 60 else f"{text[:28]}...{text[-28:]}"
 
 

@@ -233,7 +233,13 @@ def _policy(raw: Any, key: str, states: Names, actions: Names, available: Indice
 def _policy_rows(raw: Any, key: str, states: Names, actions: Names, available: Indices) -> list[Any]:
     """Expand the short forms: one action or one mapping for all states, and an action or `uniform` for one state."""
     by_action = isinstance(raw, Mapping) and not actions.numbered and raw and set(raw) <= set(actions.labels)
-    if not _is_row(raw) or (by_action and not set(raw) <= set(states.labels)):
+    if by_action and set(raw) <= set(states.labels):
+        by_action = False
+        if not all(_is_row(entry) or entry in ("uniform", *actions.labels) for entry in raw.values()):
+            raise InputError(
+                f"{key}: its keys name both states and actions. Write a row, or an action's name, for each state."
+            )
+    if not _is_row(raw) or by_action:
         raw = [raw] * len(states)
     elif is_list(raw) and len(raw) == len(actions) > 1 and not any(_is_row(entry) for entry in raw):
         texts = sorted(map(str, raw))

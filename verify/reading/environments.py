@@ -37,8 +37,10 @@ def document_from_environment(environment: Any, settings: Mapping[str, Any]) -> 
     note = "The model has no time limit" + (
         f": the environment's, {limit} steps, is not in its table." if limit else "."
     )
-    document = {"name": name, "states": states, "actions": actions, "transitions": columns, "notes": [note]}
+    document = {"name": name, "states": states, "actions": actions, "transitions": columns}
     document["start"] = getattr(inner, "initial_state_distrib", getattr(inner, "isd", None))
+    own = settings.get("notes") or []
+    settings = {**settings, "notes": [note, *([own] if isinstance(own, str) else own)]}
     return spelled_out(document | {key: value for key, value in settings.items() if value is not None}, states, actions)
 
 

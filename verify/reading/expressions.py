@@ -13,8 +13,9 @@ from typing import NoReturn
 
 from flint import fmpq, fmpz
 
-from theorems.errors import InputError
+from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers import Number
+from theorems.linalg.symbolic import Symbolic
 from verify import limits
 
 _UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -24,6 +25,7 @@ _PLAIN_DECIMAL = re.compile(r"(-?[0-9]{1,20})\.([0-9]{1,30})")
 _FRACTION = re.compile(r"(-?[0-9]+)/([0-9]+)")
 NAME = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(rf"{_UNSIGNED}|{NAME.pattern}|\*\*|\S")
+_MISSING_COMMA = re.compile(r"[\w.)]\s+[-+−][0-9.]")
 _TYPOGRAPHIC = str.maketrans({"−": "-", "×": "*", "·": "*", "⁄": "/"})
 _NOT_FINITE = frozenset({"nan", "inf", "infinity"})
 _BITS = limits.DIGITS * 10 // 3
@@ -49,6 +51,8 @@ def parse_entry(text: str) -> fmpq | Expression:
         return fmpq(fmpz(fraction[1]), fmpz(fraction[2]))
     if text.strip("+-. ").lower() in _NOT_FINITE:
         raise InputError(f"{text} is not a finite number.")
+    if _MISSING_COMMA.search(text):
+        raise InputError(f"{quoted(text)} could be two numbers. Add a comma, or a space after the sign.")
     if any(NAME.fullmatch(token) for token in _tokens(text)):
         return Expression(text)
     return evaluate(text, {})
@@ -122,6 +126,10 @@ class _Parser:
         return value
 
     def _power(self, base: Number, exponent: Number) -> Number:
+        if isinstance(exponent, Symbolic):
+            raise LimitError(
+                f"{quoted(self.text)}: a parameter that is used as a power cannot be varied or kept symbolic."
+            )
         if not isinstance(exponent, fmpq) or exponent.q != 1 or abs(exponent) > limits.POWER:
             raise InputError(f"{quoted(self.text)}: a power must be a whole number within ±{limits.POWER:,}.")
         return _bounded(base, abs(int(exponent.p))) ** int(exponent.p)
@@ -152,5 +160,8 @@ class _Parser:
 
 def _bounded(value: Number, power: int = 1) -> Number:
     if value.height_bits() * power > _BITS:
+        # An invalid model is one thing, and one that is only too large to treat symbolically is another.
+        if isinstance(value, Symbolic):
+            raise LimitError("an expression's degree is too high for symbolic work.")
         raise InputError(f"an expression grows past the limit of {limits.DIGITS:,} digits.")
     return value

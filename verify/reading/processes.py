@@ -109,6 +109,13 @@ def _over_pairs(binder: Binder, model: FiniteModel, outcomes: Edges, behavior: T
         if entry is None and model.states[state] not in dropped:
             raise InputError(f"action_features: the behaviour takes the pair {label}, which has no row. Add one.")
 
+    if model.weighting is not None:
+        placed = np.zeros(model.weighting.shape, dtype=bool)
+        placed[pairs[: model.weighting.ndim]] = True
+        for state, *action in np.argwhere(nonzero(model.weighting) & ~placed)[:1].tolist():
+            pair = ", ".join([model.states[state], *(model.actions[index] for index in action)])
+            raise InputError(f"weighting: ({pair}) has weight, but the behaviour never takes it. Give it weight 0.")
+
     def per_pair(values: Numbers, share: Number = ONE) -> Numbers:
         return values[pairs] if values.ndim == 2 else values[behavior.rows] * share
 

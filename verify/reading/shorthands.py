@@ -1,6 +1,6 @@
 """Policies and features that are described rather than listed: functions, greedy policies and indicators."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -38,7 +38,11 @@ class Indicators:
     labels: Callable[[int], Sequence[Hashable]]
 
     def table(self, states: int) -> Any:
-        factors = list(zip(*(tuple(self.labels(state)) for state in range(states)), strict=True))
+        given = (self.labels(state) for state in range(states))
+        rows = [tuple(row) if isinstance(row, Iterable) and not isinstance(row, str) else (row,) for row in given]
+        if len(set(map(len, rows))) > 1:
+            raise InputError("one_hot: every state must have the same number of factors.")
+        factors = list(zip(*rows, strict=True))
         kinds = [_in_order(set(factor)) for factor in factors]
         limits.require_at_most(limits.FEATURES, sum(map(len, kinds)), "features")
         positions = ({label: position for position, label in enumerate(labels)} for labels in kinds)
@@ -101,7 +105,8 @@ def spelled_out(document: Mapping[str, Any], states: int, actions: int) -> dict[
         document[key] = policy(document[key], key)
     if isinstance(document.get("targets"), Mapping):
         document["targets"] = {name: policy(raw, f"target {name}") for name, raw in document["targets"].items()}
-    return document | {"notes": [*document.get("notes", []), *sorted(solver.notes)]}
+    notes = document.get("notes", [])
+    return document | {"notes": [*(notes if is_list(notes) else [notes]), *sorted(solver.notes)]}
 
 
 def _as_row(choice: Any) -> Any:

@@ -56,10 +56,7 @@ def cross_check(result: Result, steps: int | None, seed: int, progress: Progress
     algorithms = [_ALGORITHMS[name] for name, _ in result.methods.items()]
     try:
         return CrossCheck(
-            [
-                simulate(result.model, algorithm, steps=length, seed=seed, target=result.target, progress=progress)
-                for algorithm in algorithms
-            ]
+            [simulate(result, algorithm, steps=length, seed=seed, progress=progress) for algorithm in algorithms]
         )
     except (InputError, LimitError) as error:
         return CrossCheck(excuse=f"This model cannot be simulated: {error}")

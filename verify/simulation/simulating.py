@@ -14,6 +14,7 @@ from theorems.linalg.numbers import ONE, Floats, filled, nonzero, to_float, vect
 from theorems.schedule import Schedule
 from verify.model import ModelSource, Problem, load
 from verify.reading.schedules import read_schedule
+from verify.results import Result
 from verify.simulation import exact_side, settings
 from verify.simulation.arithmetic import Float64, LongFloats
 from verify.simulation.exact_check import exact_check
@@ -35,7 +36,7 @@ _COMPILED_WORK, _INTERPRETED_WORK = 2e9, 5e6
 
 
 def simulate(
-    model: ModelSource,
+    model: ModelSource | Result,
     method: str = "lstd",
     *,
     steps: Any = None,
@@ -57,9 +58,9 @@ def simulate(
     `steps` is the length of each of the `runs`, and the most that a run of the long-run check may take. `step_sizes`
     is a constant or "c1/(c2+t)^x". `truncate`, `clip` and `radius` are eq. 26, Remark 3.4 and eq. 38 of Yu (2010).
     `initial` may give state, e, F, theta, C and b. `agrees` needs every error of `resolution` or more to be ruled out.
-    The result depends on `seed` and not on `workers`.
+    The result depends on `seed` and not on `workers`. Given a result of `check`, its exact work is not repeated.
     """
-    loaded = load(model)
+    loaded, target = (model.model, model.target) if isinstance(model, Result) else (load(model), target)
     problem = loaded.problem(target)
     settings.require_trajectory(problem)
     rule, width = settings.read_rule(problem, method, truncate, clip, radius), problem.feature_count
@@ -73,7 +74,10 @@ def simulate(
     steps, check_steps = _lengths(steps, digits, width, rule)
     problem, notes = _with_weights(problem, rule, first)
 
-    analysis = analyze(problem, progress=progress or silent)
+    reusable = isinstance(model, Result) and model.analysis.problem is problem
+    analysis = (
+        model.analysis if isinstance(model, Result) and reusable else analyze(problem, progress=progress or silent)
+    )
     prediction, fixed_size = exact_side.prediction(analysis, rule)
     equation, sampler = exact_side.equation(analysis, rule), exact_side.sampler(analysis)
     long_run, gain = _long_run(analysis, sampler, rule, equation, resolution, check_steps, seed, crew)

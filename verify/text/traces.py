@@ -86,7 +86,7 @@ def trace_lines(traces: TracesResult) -> list[tuple[str, str]]:
     if traces.emphatic is not None:
         lines.append(("ETD's trace", _emphatic_text(traces.emphatic)))
     best = traces.eligibility.best_cycle
-    per_step = f" At this λ the largest gain per step is {shown(best.per_step)}." if best else ""
+    per_step = f" At the model's λ, the largest gain per step is {shown(best.per_step)}." if best else ""
     lines.append(("Safe λ", safe_lambda_text(traces) + per_step))
     if traces.amplifying_cycle is not None:
         lines.append(("Proposition 3.1", cycle_text(traces.amplifying_cycle)))

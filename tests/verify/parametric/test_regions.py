@@ -158,3 +158,16 @@ def test_a_model_past_the_size_limit_is_refused(tdverify, tmp_path):
         == tdverify("formulas", tmp_path / "ring.json")[0]
         == 3
     )
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        two_states(discount="0.9^p"),
+        two_states(discount="(p/3)^400"),
+        verify.load("unit-interval").to_dict() | {"target_density": "1 + p*((y - 1/3)^2 - 1/9)"},
+    ],
+)
+def test_what_cannot_be_isolated_is_refused_and_not_called_invalid(document):
+    with pytest.raises(verify.LimitError):
+        verify.region(verify.from_dict(document | {"parameters": {"p": 2}}), "p")

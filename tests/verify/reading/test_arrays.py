@@ -62,6 +62,8 @@ def test_rewards_for_states_and_for_pairs():
         ({"layout": "SAS", "rewards": [1, 2]}, "rewards"),
         ({"layout": "SAS", "states": ["a", "b"]}, "2 names"),
         ({"layout": "SAS", "terminal": [0, 0, 1]}, "repeated"),
+        ({"layout": "SAS", "actions": [1, 2, 3]}, "taken for an index"),
+        ({"layout": "SAS", "features": verify.one_hot(range)}, "same number of factors"),
         ({"layout": "SAS", "featurs": 1}, "`features`"),
     ],
 )

@@ -76,6 +76,17 @@ def first_row(**changes):
         (two_states(target=[0, 1]), ["flat list"]),
         (two_states(initial_weights=[1, 2]), ["initial_weights", "1 entries"]),
         (two_states(rewards=[1, 2]), ["`rewards` belongs"]),
+        (two_states(features=[["2 -1"], ["4 -2"]]), ["two numbers"]),
+        (
+            json.loads(
+                json.dumps(two_states(target={"low": 0, "high": 1})).replace("low", "left").replace("high", "right")
+            ),
+            ["both states and actions"],
+        ),
+        (
+            two_states(features=None, action_features="one-hot", behavior="right", weighting=[[1, 0], [0, 0]]),
+            ["(low, left)", "never takes"],
+        ),
         (two_states(states=10**9), ["limit"]),
         (two_states(format="tdverify-model/9"), ["format"]),
         ([1, 2], ["mapping"]),

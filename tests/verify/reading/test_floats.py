@@ -151,3 +151,28 @@ def test_nearly_dependent_features_that_were_typed_stay_independent():
         verify.check(verify.from_dict(two_states(features=[[1, 1], [2, "2.00000000000000000001"]]))).methods.td.rank
         == 2
     )
+
+
+def heading_right(features, **changes):
+    chains = {"behavior_chain": [["1/3"] * 3] * 3, "target_chain": [{1: 1}, {1: 1}, {2: 1}]}
+    return verify.from_dict(chains | {"features": features, "discount": "0.9"} | changes)
+
+
+@pytest.mark.parametrize(
+    ("features", "changes"),
+    [
+        ([[1, np.sin(np.pi * state)] for state in range(3)], {}),
+        ([[1.0], [np.cos(np.pi / 2)], [-1.0]], {"weighting": [0, 1, 0]}),
+        ([[2**0.5, 3 * 2**0.5], [3, "p"], [0, 0]], {"parameters": {"p": 9}}),
+    ],
+)
+def test_rounding_that_cannot_be_mended_is_refused(features, changes):
+    with pytest.raises(verify.InputError, match="but for float rounding"):
+        heading_right(features, **changes)
+
+
+@pytest.mark.parametrize("huge", [np.float32(np.exp(15)), np.exp(40)])
+def test_one_huge_row_does_not_make_the_others_noise(huge):
+    """Along (1, −1) only the first two states count, and give θ → 2θ with the eigenvalue 2 · 2/15."""
+    td = verify.check(heading_right(np.array([[1, -1], [2, -2], [huge, huge]], dtype=huge.dtype))).methods.td
+    assert (td.rank, td.stability, td.divergence.rate) == (2, "unstable", "0.266667")
