@@ -15,7 +15,6 @@ SYMPY_CAP = 120
 IN_PYTHON = """
 import sys, time, verify
 from theorems.traces.fate import Traces
-from theorems.quantities import Quantities
 from verify.trace_results import traces_result
 model, check = verify.load(sys.argv[1]), verify.check
 began = time.perf_counter()
@@ -23,7 +22,7 @@ check(model)
 checked = time.perf_counter()
 problem = verify.load(sys.argv[1]).problem()
 loaded = time.perf_counter()
-traces_result(Traces(problem), Quantities(problem), moments=False)
+traces_result(Traces(problem))
 print(checked - began, time.perf_counter() - loaded)
 """
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measuring import header, row, tdverify, written_apart
 
-CAP = 40
+CAP = 200
 CORNERS = [
     ("300 features, 1,000 states", "sparse_mdp(1000, 300)", "check"),
     ("500 one-hot features on Taxi", "taxi().to_dict() | {'features': 'one-hot'}", "check"),
@@ -45,7 +45,7 @@ if __name__ == "__main__":
         for description, expression, command, *suffix in CORNERS:
             if all(word in description for word in sys.argv[1:]):
                 path = written_apart(expression, folder / f"model.{suffix[0] if suffix else 'json'}")
-                found = tdverify(*command.format(folder=folder).split(), path, cap=CAP, allowed=(0, 1, 2, 3))
+                found = tdverify(*command.format(folder=folder).split(), path, cap=CAP)
                 at_least = "" if found.finished else "> "
                 row(
                     description,

@@ -20,12 +20,12 @@ class Run:
     finished: bool
 
 
-def run(*arguments, repeats=1, cap=None, allowed=(0,)):
+def run(*arguments, repeats=1, cap=None):
     """The fastest of some runs of Python with these arguments. A run that passes the cap is stopped."""
-    return min((_run_once(arguments, cap, allowed) for _ in range(repeats)), key=lambda found: found.seconds)
+    return min((_run_once(arguments, cap) for _ in range(repeats)), key=lambda found: found.seconds)
 
 
-def _run_once(arguments, cap, allowed):
+def _run_once(arguments, cap):
     with tempfile.TemporaryFile() as output:
         began = time.perf_counter()
         process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output)
@@ -36,7 +36,7 @@ def _run_once(arguments, cap, allowed):
         timer.cancel()
         process.returncode = os.waitstatus_to_exitcode(status)
         stopped = cap is not None and seconds >= cap
-        if process.returncode not in allowed and not stopped:
+        if process.returncode and not stopped:
             raise SystemExit(f"{arguments} exited with status {process.returncode}")
         output.seek(0)
         return Run(seconds, usage.ru_maxrss / 1024, output.read().decode(), not stopped)

@@ -15,7 +15,6 @@ from flint import fmpq
 
 from theorems.graphs import Graph
 from theorems.linalg.block import Block
-from theorems.linalg.integers import column_peaks
 from theorems.linalg.numbers import Mask, Numbers, filled, nonzero, to_floats
 from theorems.linalg.resolvent import Resolvent
 from theorems.linalg.spaces import RowSpace, row_space
@@ -70,7 +69,7 @@ class Quantities:
     def largest_feature(self) -> fmpq:
         """An upper bound on max|φ|, which is exact unless the features had to be rounded."""
         features = self.features
-        return fmpq(column_peaks(features.numerators).max() + features.radii.flat[0], features.denominator)
+        return fmpq(features.peaks.max() + features.radii.flat[0], features.denominator)
 
     @cached_property
     def initial_weights(self) -> Block:

@@ -8,16 +8,33 @@ import numpy as np
 from theorems.analysis import Analysis, Progress, analyze, silent
 from theorems.claims.ledger import ledger
 from theorems.dynamics import MeanDynamics
+from theorems.errors import LimitError
 from theorems.linalg.block import Block
 from theorems.model import FiniteModel, Method
+from theorems.quantities import stationary_distribution
 from theorems.schedule import Schedule
+from theorems.traces.fate import EligibilityFacts, Traces
+from verify.background import in_background
 from verify.memory import collector_paused
 from verify.model import Model, ModelSource, Problem, load
 from verify.reading.schedules import read_schedule
-from verify.results import FORMAT, Divergence, EmphaticResult, MethodResult, Methods, Result, TargetResults, Witness
+from verify.results import (
+    FORMAT,
+    Divergence,
+    EmphaticResult,
+    MethodResult,
+    Methods,
+    Result,
+    TargetResults,
+    TracesResult,
+    Witness,
+)
 from verify.text.numbers import decimal
 from verify.trace_results import traces_result
 from verify.values import Array, Exact, value_of
+
+MOMENT_STATES = 2000
+_SECOND_CORE_EDGES = 5000
 
 
 @collector_paused()
@@ -41,8 +58,8 @@ def check(
     results: dict[str, Result] = {}
     analysis = None
     for name in model.targets if target is None else [model.target_name(target)]:
-        analysis = analyze(model.problem(name), exact, progress, like=analysis)
-        results[name] = _result(model, name, analysis, schedule, moments, progress)
+        analysis, traces = _examined(model.problem(name), exact, moments, progress, analysis)
+        results[name] = _result(model, name, analysis, traces, schedule)
     return TargetResults(MappingProxyType(results)) if len(results) > 1 else results[name]
 
 
@@ -54,17 +71,35 @@ def _array(block: Block | None) -> Array | None:
     return None if block is None else Array(block)
 
 
-def _result(
-    model: Model, target: str, analysis: Analysis, schedule: Schedule, moments: bool, progress: Progress
-) -> Result:
+def _examined(
+    problem: Problem, exact: bool | None, moments: bool, progress: Progress, like: Analysis | None
+) -> tuple[Analysis, TracesResult | None]:
+    """The traces need nothing from the linear algebra unless moments are asked for, so the two can run side by side."""
+    if not isinstance(problem, FiniteModel) or problem.weighting is not None:
+        return analyze(problem, exact, progress, like), None
+    if moments and problem.size > MOMENT_STATES:
+        raise LimitError(f"the moments of the traces are exact, which is limited to {MOMENT_STATES:,} states.")
+    traces = Traces(problem)
+
+    def decide_traces() -> tuple[TracesResult, EligibilityFacts]:
+        return traces_result(traces, stationary_distribution(problem) if moments else None), traces.facts
+
+    with in_background(decide_traces, worthwhile=len(problem.edges) >= _SECOND_CORE_EDGES) as decided:
+        analysis = analyze(problem, exact, progress, like)
+        progress("Deciding the fate of the traces")
+        found, traces.facts = decided()
+    analysis.traces = traces
+    return analysis, found
+
+
+def _result(model: Model, target: str, analysis: Analysis, traces: TracesResult | None, schedule: Schedule) -> Result:
     problem, weighting = analysis.problem, Array(analysis.quantities.weighting)
-    if isinstance(problem, FiniteModel):
-        states, dropped, given = tuple(problem.states), tuple(problem.dropped), problem.weighting is not None
-    else:
-        states, dropped, given = tuple(problem.states), (), False
+    states, dropped, given = (
+        tuple(problem.states),
+        tuple(getattr(problem, "dropped", ())),
+        getattr(problem, "weighting", None) is not None,
+    )
     methods = Methods(MethodResult(**_method_fields(analysis, "td")), _emphatic_result(analysis, states))
-    progress("Deciding the fate of the traces")
-    traces = None if analysis.traces is None else traces_result(analysis.traces, analysis.quantities, moments)
     return Result(
         format=FORMAT,
         name=model.name,

@@ -2,17 +2,13 @@
 
 from collections.abc import Sequence
 
-from theorems.errors import LimitError
 from theorems.linalg.block import Block
 from theorems.model import NO_ACTION, FiniteModel
-from theorems.quantities import Quantities
 from theorems.traces.cycles import AmplifyingCycle
 from theorems.traces.fate import Fate, Traces
 from theorems.traces.recursion import product
 from verify.results import BestCycle, CycleResult, EmphaticTraceResult, Growth, TraceResult, TracesResult, Walk
 from verify.values import Array, Enclosure, Exact, value_between, value_of
-
-MOMENT_STATES = 2000
 
 
 def walk_result(model: FiniteModel, walk: Sequence[int]) -> Walk:
@@ -38,14 +34,10 @@ def cycle_result(model: FiniteModel, cycle: AmplifyingCycle) -> CycleResult:
     )
 
 
-def traces_result(traces: Traces, quantities: Quantities, moments: bool) -> TracesResult:
-    model, stationary = traces.model, None
-    if moments:
-        if model.size > MOMENT_STATES:
-            raise LimitError(f"the moments of the traces are exact, which is limited to {MOMENT_STATES:,} states.")
-        stationary = (quantities if quantities.bits is None else Quantities(model)).weighting
+def traces_result(traces: Traces, stationary: Block | None = None) -> TracesResult:
+    """With the exact stationary distribution, the moments are included."""
+    model, cycle = traces.model, traces.amplifying_cycle
     emphatic = "etd" in model.methods
-    cycle = traces.amplifying_cycle if emphatic or (model.flow >= 0).all() else None
     return TracesResult(
         eligibility=_trace_result(model, traces.eligibility, stationary),
         follow_on=_trace_result(model, traces.follow_on, stationary) if emphatic else None,

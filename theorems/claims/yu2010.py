@@ -101,7 +101,7 @@ class Yu2010:
 
     def older_condition(self) -> Claim:
         traces = self.analysis.traces
-        largest = (abs(eligibility_trace(self.model).gains) if traces is None else traces.eligibility.gains.sizes).max()
+        largest = abs(eligibility_trace(self.model).gains).max() if traces is None else traces.facts.largest_gain
         value = f" (it is {'' if str(largest) == at_most(largest) else 'about '}{at_most(largest)})"
         return judge(
             "older-condition",
@@ -143,11 +143,11 @@ class Yu2010:
         )
         hypotheses = [*self.setting, signs]
         if traces is not None and signs.holds:
-            cycle = traces.amplifying_cycle
+            cycle = traces.facts.cycle
             hypotheses.append(Hypothesis("some cycle has properties (a) to (c)", cycle is not None))
             if cycle is not None:
                 hypotheses.append(Hypothesis("the trace keeps leaving a neighbourhood of ν", cycle.escape is not None))
-                if cycle.escape is not None and traces.eligibility.bounded:
+                if cycle.escape is not None and traces.facts.bounded:
                     raise ConsistencyError("Proposition 3.1 contradicts the decision that the trace is bounded")
         return judge(
             "proposition-3.1",

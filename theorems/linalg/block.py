@@ -7,6 +7,7 @@ for numerators. Formulas written on blocks therefore serve fractions, enclosures
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,16 @@ class Block:
     def shape(self) -> tuple[int, ...]:
         return self.numerators.shape
 
+    @cached_property
+    def peaks(self) -> Numbers:
+        """The largest size of a numerator in each column."""
+        return column_peaks(self.numerators)
+
+    @cached_property
+    def length(self) -> int:
+        """The number of bits in the longest numerator."""
+        return peak_bits(self.peaks if "peaks" in vars(self) else self.numerators)
+
     @property
     def radii(self) -> Numbers:
         return np.broadcast_to(np.array(0, dtype=object) if self.radius is None else self.radius, self.shape)
@@ -127,8 +138,8 @@ class Block:
         if self.symbolic or other.symbolic:
             return Block(self.numerators * other.numerators, denominator, symbolic=True)
         radius = _total(
-            None if self.radius is None else self.radius * _total(column_peaks(other.numerators), other.radius),
-            None if other.radius is None else other.radius * column_peaks(self.numerators),
+            None if self.radius is None else self.radius * _total(other.peaks, other.radius),
+            None if other.radius is None else other.radius * self.peaks,
         )
         return Block(times(self.numerators, other.numerators), denominator, radius)
 
@@ -144,7 +155,9 @@ class Block:
             None if other.radius is None else _spread(abs(self.numerators), other.radius, inner),
             None if self.radius is None or other.radius is None else _spread(self.radius, other.radius, inner),
         )
-        return Block(integer_product(self.numerators, other.numerators), denominator, radius)
+        return Block(
+            integer_product(self.numerators, other.numerators, (self.length, other.length)), denominator, radius
+        )
 
     def shifted(self, exponent: int) -> "Block":
         """This block times 2^exponent."""
@@ -178,11 +191,11 @@ class Block:
     @property
     def magnitude(self) -> int:
         """An integer within 1 of log₂ of the largest entry."""
-        return peak_bits(self.numerators) - self.denominator.bit_length()
+        return self.length - self.denominator.bit_length()
 
     def rounded(self, bits: int) -> "Block":
         """An enclosure whose largest numerator has about `bits` binary digits; unchanged if it is no longer."""
-        longest = max(peak_bits(self.numerators), 0 if self.radius is None else peak_bits(self.radius))
+        longest = max(self.length, 0 if self.radius is None else peak_bits(self.radius))
         if min(longest, self.denominator.bit_length()) <= bits:
             return self
         shift = max(bits + self.denominator.bit_length() - longest, 0)
@@ -224,7 +237,7 @@ class Block:
 
     def floats(self, exponent: int = 0) -> Floats:
         """Floats near the entries divided by 2^exponent. They propose and draw; they never decide."""
-        top_bits, bottom_bits = peak_bits(self.numerators), self.denominator.bit_length()
+        top_bits, bottom_bits = self.length, self.denominator.bit_length()
         ratios = scaled_floats(self.numerators, top_bits) / scaled_floats(vector([self.denominator]), bottom_bits)[0]
         with np.errstate(over="ignore"):
             return np.ldexp(ratios, top_bits - bottom_bits - exponent)

@@ -1,16 +1,16 @@
 """Object arrays of Python integers, and their products by whichever exact route is quickest."""
 
-from operator import attrgetter, methodcaller
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
 
+from theorems.linalg.digits import DIGIT_BITS, product_by_digits, product_by_transform
 from theorems.linalg.numbers import Floats, Numbers, vector
 
-_DIGIT_BITS = 16
 _FEW_DIGITS = 24
-_FLOATS_AT_ONCE = 1 << 22
+_PRIME = 2**61 - 1
 LONG_BITS = 4000
 """Past this length FLINT multiplies faster than Python, the conversions included."""
 
@@ -44,48 +44,28 @@ def from_flint(matrix: fmpz_mat) -> Numbers:
     return vector(map(int, matrix.entries())).reshape(matrix.nrows(), matrix.ncols())
 
 
-def integer_product(left: Numbers, right: Numbers) -> Numbers:
-    left_bits, right_bits = peak_bits(left), peak_bits(right)
+def integer_product(left: Numbers, right: Numbers, lengths: tuple[int, int] | None = None) -> Numbers:
+    """`lengths` are the operands' `peak_bits`, if those are known."""
+    left_bits, right_bits = lengths or (peak_bits(left), peak_bits(right))
     if max(left_bits, right_bits, left_bits + right_bits + len(right).bit_length()) <= 53:
         # Every partial sum is an integer below 2⁵³, so this float product is exact.
         return (left.astype(float) @ right.astype(float)).astype(np.int64).astype(object)
     if (
         min(left.size, right.size)
         and left.size + right.size > 500
-        and max(left_bits, right_bits) < _FEW_DIGITS * _DIGIT_BITS
+        and max(left_bits, right_bits) < _FEW_DIGITS * DIGIT_BITS
     ):
-        return _product_by_digits(left.T, right, left_bits // _DIGIT_BITS + 1, right_bits // _DIGIT_BITS + 1)
+        return product_by_digits(left.T, right, left_bits // DIGIT_BITS + 1, right_bits // DIGIT_BITS + 1)
+    if (
+        min(left_bits, right_bits) > LONG_BITS
+        and min(*left.shape, *right.shape) >= 8
+        and left_bits + right_bits < 1 << 19
+    ):
+        product = product_by_transform(left.T, right, left_bits, right_bits)
+        # The error bound trusts the transform's own sines and cosines, so the result is also checked modulo a prime.
+        if not (((left % _PRIME) @ (right % _PRIME) - product) % _PRIME).any():
+            return product
     return from_flint(to_flint(left) * to_flint(right))
-
-
-def _digits(integers: Numbers, count: int) -> Floats:
-    """Each row as `count` digits for each entry, lowest first. Only the last digit carries a sign."""
-    if count <= 4:
-        packed = integers.astype("<i8").tobytes()
-    else:
-        packed = b"".join(map(methodcaller("to_bytes", 2 * count, "little", signed=True), integers.flat))
-    words = np.frombuffer(packed, dtype="<u2").reshape(*integers.shape, -1)[..., :count]
-    digits = words.astype(float)
-    digits[..., -1] = words[..., -1].astype(np.int16)
-    return digits.reshape(len(integers), -1)
-
-
-def _product_by_digits(left: Numbers, right: Numbers, left_count: int, right_count: int) -> Numbers:
-    """leftᵀ @ right. Sums of up to 2²⁰ products of 16-bit digits are exact in floats, where BLAS is fast."""
-    sums = np.zeros((left_count + right_count - 1, left.shape[1], right.shape[1]), dtype=np.int64)
-    rows = min(max(_FLOATS_AT_ONCE // (left.shape[1] * left_count + right.shape[1] * right_count + 1), 256), 1 << 20)
-    for first in range(0, len(right), rows):
-        theirs = _digits(right[first : first + rows], right_count)
-        own = _digits(left[first : first + rows], left_count)
-        for place in range(left_count):
-            partial = np.ascontiguousarray(own[:, place::left_count]).T @ theirs
-            sums[place : place + right_count] += (
-                partial.reshape(left.shape[1], -1, right_count).transpose(2, 0, 1).astype(np.int64)
-            )
-    total = sums[-1].astype(object)
-    for lower in sums[-2::-1]:
-        total = (total << _DIGIT_BITS) + lower.astype(object)
-    return total
 
 
 def scaled_floats(integers: Numbers, shift: Any) -> Floats:

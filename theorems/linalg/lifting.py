@@ -9,8 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from theorems.errors import UndecidedError
+from theorems.linalg.digits import from_digits, to_digits
 from theorems.linalg.integers import peak_bits
-from theorems.linalg.numbers import Floats, Indices, Numbers, vector
+from theorems.linalg.numbers import Floats, Indices, Numbers
 from theorems.linalg.sparse import LIMB_BITS, Sparse
 
 _LONGEST_STEP_BYTES = 4
@@ -31,7 +32,7 @@ class Lifter:
         if self.step_bytes < 1:
             raise UndecidedError("a linear system too ill-conditioned for floats")
         self.step = 8 * self.step_bytes
-        self.pending = _digits(right, -(-(peak_bits(right) + self.delay) // self.step), self.step_bytes)
+        self.pending = to_digits(right, -(-(peak_bits(right) + self.delay) // self.step), self.step_bytes)
         self.residual = np.zeros((len(matrix.limbs) + 2, *right.shape), dtype=np.int64)
         self.weights = np.ldexp(1.0, LIMB_BITS * np.arange(len(self.residual)) - exponent)
         self.digits: list[Indices] = []
@@ -40,7 +41,7 @@ class Lifter:
         """Integers near the solution times 2^precision, and that precision, which is at least `bits`."""
         while (len(self.digits) - len(self.pending)) * self.step < bits:
             self._advance()
-        return _joined(self.digits, self.step_bytes), (len(self.digits) - len(self.pending)) * self.step
+        return from_digits(self.digits, self.step_bytes), (len(self.digits) - len(self.pending)) * self.step
 
     def _advance(self) -> None:
         residual = self.residual
@@ -57,26 +58,3 @@ class Lifter:
             carry = (residual[place] + (1 << (LIMB_BITS - 1))) >> LIMB_BITS
             residual[place] -= carry << LIMB_BITS
             residual[place + 1] += carry
-
-
-def _digits(integers: Numbers, count: int, width: int) -> Indices:
-    """Signed digits of `width` bytes, highest first, along a new first axis."""
-    packed = b"".join(abs(integer).to_bytes(count * width, "little") for integer in integers.flat)
-    padded = np.zeros((integers.size, count, 4), dtype=np.uint8)
-    padded[:, :, :width] = np.frombuffer(packed, dtype=np.uint8).reshape(integers.size, count, width)
-    magnitudes = padded.view("<u4")[:, ::-1, 0].T.astype(np.int64, order="C")
-    magnitudes *= np.where(integers.ravel() < 0, -1, 1)
-    return magnitudes.reshape(count, *integers.shape)
-
-
-def _joined(digits: list[Indices], width: int) -> Numbers:
-    shape, step = digits[0].shape, 8 * width
-    words = np.empty((len(digits), digits[0].size), dtype="<u4")
-    carry = np.zeros(digits[0].size, dtype=np.int64)
-    for place, digit in enumerate(reversed(digits)):
-        carry += digit.ravel()
-        words[place] = carry & ((1 << step) - 1)
-        carry >>= step
-    packed = np.ascontiguousarray(words.T).view(np.uint8).reshape(len(carry), len(digits), 4)[:, :, :width]
-    low = vector(int.from_bytes(row.tobytes(), "little") for row in packed)
-    return (low + (carry.astype(object) << (step * len(digits)))).reshape(shape)

@@ -18,6 +18,8 @@ _FLINT_UP_TO = 40
 _FLINT_FALLBACK_UP_TO = 4000
 _LIFTING_ENTRY_BITS = 900
 _SPARE_BITS = 192
+_EXACT_COLUMNS = 8
+_MANY_ENTRIES = 2000
 
 
 class Resolvent:
@@ -39,6 +41,10 @@ class Resolvent:
             solution = dense.solve(Block.of(system.dense() * ONE), right)
             assert solution is not None
             return solution
+        if self.bits is None and right.shape[1] > _EXACT_COLUMNS and right.numerators.size > _MANY_ENTRIES:
+            # Lifting holds several copies of its solution, so a wide one is found in parts.
+            parts = np.array_split(np.arange(right.shape[1]), -(-right.shape[1] // _EXACT_COLUMNS))
+            return Block.beside([self.solve(right[:, columns], transposed) for columns in parts])
         # With A = S(I − N) in integers, x = A⁻¹Sy, and for the transpose x = SA⁻ᵀy.
         scales = Block(self.matrix.integer_form[1]).column
         right = right if transposed else right * scales
@@ -104,7 +110,7 @@ class Resolvent:
         return None if solution is None else Block(solution.numerators, solution.denominator * self._denominator)
 
     def _enclosed(self, right: Block, transposed: bool, bits: int) -> Block:
-        lengths = bit_lengths(column_peaks(right.numerators))[0].astype(np.int64)
+        lengths = bit_lengths(right.peaks)[0].astype(np.int64)
         shortest = int(min(lengths[lengths > 0], default=0))
         shift = max(bits + self._exponent + self.matrix.size.bit_length() + 4 - shortest, 0)
         solution, residual = self._refined(right.numerators << shift if shift else right.numerators, transposed, bits)

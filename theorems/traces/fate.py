@@ -89,6 +89,15 @@ class EmphaticFate:
     reason: str
 
 
+@dataclass(frozen=True)
+class EligibilityFacts:
+    """All that the papers' claims ask about the eligibility trace."""
+
+    largest_gain: fmpq
+    bounded: bool
+    cycle: AmplifyingCycle | None
+
+
 class Traces:
     """For a model whose behaviour chain is irreducible."""
 
@@ -109,7 +118,13 @@ class Traces:
 
     @cached_property
     def amplifying_cycle(self) -> AmplifyingCycle | None:
-        return find_amplifying_cycle(self.eligibility.recursion, self.eligibility.gains)
+        """None also where a gain is negative, because Proposition 3.1 does not hold with signs."""
+        fate = self.eligibility
+        return None if fate.gains.signed else find_amplifying_cycle(fate.recursion, fate.gains)
+
+    @cached_property
+    def facts(self) -> EligibilityFacts:
+        return EligibilityFacts(self.eligibility.gains.sizes.max(), self.eligibility.bounded, self.amplifying_cycle)
 
     @cached_property
     def safe_lambda(self) -> tuple[fmpq, fmpq]:

@@ -84,7 +84,8 @@ class CycleGains:
     def __init__(self, carrying: Graph, gains: Numbers, multiple_of: "tuple[CycleGains, fmpq] | None" = None) -> None:
         """`multiple_of` says that these gains are another's times a positive factor, which saves the search."""
         self.graph: Graph = carrying.on_cycles() if multiple_of is None else multiple_of[0].graph
-        self.sizes = abs(gains) if (gains < ZERO).any() else gains
+        self.sizes = abs(gains) if (multiple_of[0].signed if multiple_of else (gains < ZERO).any()) else gains
+        self.signed: bool = self.sizes is not gains
         self.multiple_of = multiple_of
         self.amplifying: dict[int, list[int]] = {}
         self.neutral = self.graph.only(np.zeros(len(gains), dtype=bool))

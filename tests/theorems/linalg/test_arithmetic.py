@@ -7,6 +7,7 @@ import pytest
 from flint import fmpq
 
 from theorems.linalg.block import Block
+from theorems.linalg.digits import product_by_transform
 from theorems.linalg.integers import integer_product
 from theorems.linalg.numbers import vector
 from theorems.linalg.reconstruction import rationalize
@@ -88,3 +89,11 @@ def test_planted_fractions_are_recovered_from_their_leading_bits(bits):
     tops[0] *= 6
     found = rationalize((tops << precision) // bottom + integers(rng, (5,), 8), precision)
     assert (found.values() == Block(tops, bottom).values()).all()
+
+
+@pytest.mark.parametrize("bits", [(4100, 4100), (5000, 30_011), (24_575, 24_552)])
+def test_products_by_transform_are_exact_even_when_every_digit_is_full(bits):
+    rng = random.Random(3)
+    left, right = integers(rng, (150, 2), bits[0] - 1), integers(rng, (150, 3), bits[1] - 1)
+    left[:, 0], right[:, 0] = 2 ** bits[0] - 1, 2 ** bits[1] - 1
+    assert (product_by_transform(left, right, *bits) == left.T @ right).all()
