@@ -59,7 +59,8 @@ class Algebraic:
         return self.high < other.low
 
     def is_root_of(self, polynomial: fmpq_poly) -> bool:
-        return bool(polynomial % fmpq_poly(self.polynomial) == 0)
+        # A modular gcd, because a remainder over the fractions grows enormous.
+        return polynomial.numer().gcd(self.polynomial).degree() > 0
 
     def sign_of(self, polynomial: fmpq_poly) -> int:
         if self.rational:

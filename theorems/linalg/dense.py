@@ -4,14 +4,17 @@ import numpy as np
 from flint import arb_mat, fmpq_mat, fmpz, fmpz_mat
 
 from theorems.errors import UndecidedError
+from theorems.linalg import interpolation
 from theorems.linalg.balls import from_balls, precision, to_balls
 from theorems.linalg.block import Block
 from theorems.linalg.integers import from_flint, peak_bits, to_flint
+from theorems.linalg.interpolation import has_one_parameter
 from theorems.linalg.numbers import Numbers, vector
 from theorems.linalg.reconstruction import precisions, rationalize
 from theorems.linalg.spaces import eliminate, has_full_column_rank
 
 _LIFTING_FROM_BITS = 600
+_INTERPOLATING_FROM = 2
 
 
 def solve(matrix: Block, right: Block) -> Block | None:
@@ -23,7 +26,10 @@ def solve(matrix: Block, right: Block) -> Block | None:
     if not size:
         return right.midpoint()
     if matrix.symbolic or right.symbolic:
-        reduced, pivots = eliminate(Block.beside([matrix, right]).values())
+        rows = Block.beside([matrix, right]).values()
+        if size > _INTERPOLATING_FROM and has_one_parameter(rows) and (found := interpolation.solve(rows)) is not None:
+            return Block.of(found)
+        reduced, pivots = eliminate(rows)
         return Block.of(reduced[:, size:]) if pivots == list(range(size)) else None
     if not (matrix.exact and right.exact):
         return _enclosed(matrix, right)

@@ -6,8 +6,7 @@ These decide where the roots lie relative to the imaginary axis without finding 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-import numpy as np
-
+from theorems.linalg import interpolation
 from theorems.linalg.block import Block, scalar
 from theorems.linalg.integers import to_flint
 from theorems.linalg.numbers import ONE, ZERO, Number
@@ -17,19 +16,11 @@ Verdict = Literal["stable", "marginal", "unstable"]
 
 
 def characteristic(matrix: Block) -> Polynomial:
-    """det(xI − matrix), for an exact or symbolic block."""
-    if not matrix.symbolic:
-        coefficients = reversed(to_flint(matrix.numerators).charpoly().coeffs())
-        return [coefficient * ONE / matrix.denominator**power for power, coefficient in enumerate(coefficients)]
-    # The Faddeev–LeVerrier recurrence divides only by whole numbers.
-    values, polynomial = matrix.values(), [ONE]
-    product = values.copy()
-    for power in range(1, len(values) + 1):
-        polynomial.append(-product.trace() / power)
-        if power < len(values):
-            product[np.diag_indices(len(values))] += polynomial[-1]
-            product = values @ product
-    return polynomial
+    """det(xI − matrix), for an exact block, or one of polynomials in one parameter."""
+    if matrix.symbolic:
+        return interpolation.characteristic(matrix.values())
+    coefficients = reversed(to_flint(matrix.numerators).charpoly().coeffs())
+    return [coefficient * ONE / matrix.denominator**power for power, coefficient in enumerate(coefficients)]
 
 
 def applied(polynomial: Polynomial, matrix: Block, operand: Block) -> Block:

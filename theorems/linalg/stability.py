@@ -48,9 +48,6 @@ class Stability:
 def stability(matrix: Block) -> Stability:
     if not len(matrix):
         return Stability("stable")
-    if matrix.symbolic:
-        verdict, split = locate_roots(characteristic(matrix))
-        return Stability(verdict, split=split)
     known = peak_bits(matrix.numerators) - peak_bits(matrix.radii)
     cheap = matrix.exact and len(matrix) ** 2 * known < _CHEAP_POLYNOMIAL
     last = _FLOAT_BITS if cheap else min(known, 1024) if matrix.exact else 2 * known

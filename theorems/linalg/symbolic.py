@@ -67,6 +67,13 @@ def univariate(polynomial: fmpq_mpoly) -> fmpq_poly:
     return fmpq_poly(coefficients)
 
 
+def from_univariate(polynomial: fmpq_poly) -> Number:
+    ring = fmpq_mpoly_ctx.get(("t", 1))
+    return _quotient(
+        ring.from_dict({(power,): value for power, value in enumerate(polynomial.coeffs())}), ring.constant(1)
+    )
+
+
 def _quotient(top: fmpq_mpoly, bottom: fmpq_mpoly) -> Number:
     """From coprime polynomials. A constant becomes a plain fraction again, which keeps the fast routes open."""
     if top.is_zero():

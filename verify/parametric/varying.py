@@ -5,14 +5,17 @@ from dataclasses import replace
 
 from flint import fmpq
 
+from theorems.analysis import exact_bits
 from theorems.errors import InputError, LimitError
 from theorems.linalg.algebraic import Algebraic
 from theorems.linalg.numbers import Number, filled
+from theorems.model import FiniteModel
 from verify.model import Model, Problem, problem_of
 from verify.reading.shapes import suggestion
 from verify.reading.spec import Spec
 
 MAX_STATES = 150
+MAX_WORK = 30_000_000
 MAX_FEATURES = 12
 _SPELLINGS = {"λ": "lambda", "lambda_": "lambda", "γ": "discount"}
 
@@ -64,6 +67,14 @@ def require_symbolic_size(problem: Problem) -> None:
         raise LimitError(
             f"symbolic work is limited to {MAX_STATES} states and {MAX_FEATURES} features, and this model has "
             f"{problem.size:,} and {problem.feature_count:,}. Run `check` at chosen values instead."
+        )
+    if (
+        isinstance(problem, FiniteModel)
+        and (work := problem.size * problem.feature_count**3 * exact_bits(problem)) > MAX_WORK
+    ):
+        raise LimitError(
+            f"symbolic work is limited to states × features³ × bits in an entry of C of {MAX_WORK:,}, and this model "
+            f"has about {work:,}. Use fewer features or shorter probabilities, or run `check` at chosen values."
         )
 
 

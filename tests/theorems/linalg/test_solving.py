@@ -7,12 +7,13 @@ import pytest
 import sympy
 from flint import fmpq, fmpq_mat
 
-from theorems.linalg import dense, floating
+from theorems.linalg import dense, floating, interpolation
 from theorems.linalg.block import Block
 from theorems.linalg.numbers import vector
 from theorems.linalg.resolvent import Resolvent
 from theorems.linalg.spaces import eliminate, row_space
 from theorems.linalg.sparse import Sparse
+from theorems.linalg.symbolic import Viewpoint, symbols
 
 
 def substochastic(rng, size, bits, leak):
@@ -96,3 +97,15 @@ def test_row_spaces_match_sympy():
 
 def test_a_rank_that_drops_only_modulo_the_prime_is_still_full():
     assert row_space(Block(np.array([[1, 0], [0, 2**61 - 1]], dtype=object))).full
+
+
+def test_interpolation_agrees_with_elimination_even_when_singular_at_a_whole_number():
+    rng, (t,) = random.Random(5), symbols(1)
+    with Viewpoint([fmpq(1, 2)]).current():
+        rows = vector(rng.randint(-3, 3) + t * fmpq(rng.randint(-2, 2), 3) for _ in range(24)).reshape(4, 6)
+        rows[0, :4] *= t - 3
+        rows[1] /= t * t + 1
+        rows[2, 5] /= t - 7
+        assert (interpolation.solve(rows) == eliminate(rows)[0][:, 4:]).all()
+        rows[3] = rows[2] * t
+        assert interpolation.solve(rows) is None
