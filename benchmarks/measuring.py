@@ -1,15 +1,22 @@
 """Timing whole processes, start-up included, and printing a table."""
 
-import os
+import signal
 import subprocess
 import sys
-import tempfile
-import threading
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+# A process inherits its parent's peak memory, so each run is started by a small one.
+LAUNCHER = """
+import os, signal, sys, time
+began = time.perf_counter()
+if not (child := os.fork()):
+    signal.alarm(int(sys.argv[1]))
+    os.execv(sys.argv[2], sys.argv[2:])
+_, status, usage = os.wait4(child, 0)
+print(f"\\n{os.waitstatus_to_exitcode(status)}", time.perf_counter() - began, usage.ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -26,20 +33,14 @@ def run(*arguments, repeats=1, cap=None):
 
 
 def _run_once(arguments, cap):
-    with tempfile.TemporaryFile() as output:
-        began = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output)
-        timer = threading.Timer(cap or 1e6, process.kill)
-        timer.start()
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        timer.cancel()
-        process.returncode = os.waitstatus_to_exitcode(status)
-        stopped = cap is not None and seconds >= cap
-        if process.returncode and not stopped:
-            raise SystemExit(f"{arguments} exited with status {process.returncode}")
-        output.seek(0)
-        return Run(seconds, usage.ru_maxrss / 1024, output.read().decode(), not stopped)
+    launcher = [sys.executable, "-S", "-c", LAUNCHER, str(cap or 0), sys.executable, *map(str, arguments)]
+    done = subprocess.run(launcher, stdout=subprocess.PIPE, check=True)
+    output, _, last = done.stdout.decode().rstrip().rpartition("\n")
+    status, seconds, kilobytes = map(float, last.split())
+    stopped = cap is not None and status == -signal.SIGALRM
+    if status and not stopped:
+        raise SystemExit(f"{arguments} exited with status {status:.0f}")
+    return Run(seconds, kilobytes / 1024, output, not stopped)
 
 
 def tdverify(*arguments, **options):
@@ -47,7 +48,7 @@ def tdverify(*arguments, **options):
 
 
 def written_apart(expression, path):
-    """Save a document of `models` from another process: a child inherits its parent's peak memory."""
+    """Save the document that an expression over `models` gives."""
     imports = "import pathlib, sys; sys.path.insert(0, sys.argv[1]); from models import *"
     script = f"{imports}; saved({expression}, pathlib.Path(sys.argv[2]))"
     run("-c", script, FOLDER, path)

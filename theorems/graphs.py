@@ -76,7 +76,7 @@ class Graph:
 
     @cached_property
     def components(self) -> Indices:
-        """The strongly connected component of each state (Tarjan 1972). No edge leads to a higher number."""
+        """The strongly connected component of each state, by Tarjan's method. No edge leads to a higher number."""
         starts, heads = self._adjacency
         component = [-1] * self.size
         entered = [0] * self.size

@@ -1,4 +1,4 @@
-"""Numeric-symbolic lifting (Wan 2006): thousands of digits of a solution from one float factorisation.
+"""Numeric-symbolic lifting: thousands of digits of a solution from one float factorisation.
 
 Each step takes a few dozen bits from the float solver and updates the residual exactly, in machine integers.
 The digits are a proposal; the caller multiplies back.

@@ -91,7 +91,7 @@ def _checked(matrix: Block, proposal: Block | None, shift: fmpq, bits: int) -> L
 
 
 def _proposal(matrix: Block, bits: int) -> tuple[Block | None, fmpq]:
-    """A candidate for P and σ, by Newton's iteration for the matrix sign (Roberts 1980)."""
+    """A candidate for P and σ, by Newton's iteration for the matrix sign."""
     growth = modes(matrix, bits).growth
     visible = min(bits, peak_bits(matrix.numerators) - peak_bits(matrix.radii)) if not matrix.exact else bits
     if not growth or magnitude(growth) < matrix.magnitude - visible + 4:

@@ -72,7 +72,7 @@ class MeanCycles:
 
 
 def mean_cycles(graph: Graph, logarithms: Logarithms, bits: int = DEFAULT_BITS) -> MeanCycles:
-    """Policy iteration (Howard 1960) with optional stopping. Every edge of the graph must lie on a cycle."""
+    """Howard's policy iteration, with optional stopping. Every edge of the graph must lie on a cycle."""
     edges, positions = graph.edges, logarithms.positions[graph.edges]
     logs = vector(in_units(ball, bits) for ball in logarithms.balls)
     weights = (logs.astype(np.int64) if peak_bits(logs) + graph.size.bit_length() < 60 else logs)[positions]

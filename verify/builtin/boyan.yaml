@@ -1,6 +1,6 @@
 name: Boyan's chain
 description: >
-  Boyan (2002). An on-policy episodic chain whose four features represent the true values exactly, with weights
+  The on-policy episodic chain due to Boyan, whose four features represent the true values exactly, with weights
   (-24, -16, -8, 0).
 start: 0
 discount: 1

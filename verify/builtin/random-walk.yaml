@@ -1,6 +1,6 @@
 name: The five-state random walk
 description: >
-  Sutton (1988), and Sutton and Barto (2018), example 6.2. On-policy and tabular, so both methods find the true
+  Sutton and Barto (2018). On-policy and tabular, so both methods find the true
   values 1/6, 2/6, ..., 5/6.
 states: [A, B, C, D, E]
 actions: [left, right]

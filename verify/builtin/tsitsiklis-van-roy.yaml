@@ -1,6 +1,6 @@
 name: Tsitsiklis and Van Roy's counterexample
 description: >
-  Tsitsiklis and Van Roy (1996), in the form of Sutton and Barto (2018), example 11.1. Both states are updated
+  In the form of Sutton and Barto (2018), example 11.1. Both states are updated
   equally often, and TD diverges when the discount exceeds 5/(6 - 4 epsilon).
 parameters: {epsilon: 1/100}
 states: [first, second]
