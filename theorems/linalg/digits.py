@@ -70,8 +70,8 @@ def product_by_digits(left: Numbers, right: Numbers, left_count: int, right_coun
 def product_by_transform(left: Numbers, right: Numbers, left_bits: int, right_bits: int) -> Numbers:
     """leftᵀ @ right for very long entries, each Fourier-transformed once rather than once for each product.
 
-    A float convolution of length N errs by at most about 2⁻⁵³ · 13 log₂N · ‖x‖‖y‖. With 12-bit digits and rows × N ≤ 2¹⁹,
-    that and the error of summing over the rows stay below 1/2, so rounding gives the exact sums.
+    A float convolution of length N errs by at most about 2⁻⁵³ · 13 log₂N · ‖x‖‖y‖. With 12-bit digits and
+    rows × N ≤ 2¹⁹, that and the error of summing over the rows stay below 1/2, so rounding gives the exact sums.
     """
     counts = [bits // (2 * _HALF_BITS) + 1 for bits in (left_bits, right_bits)]
     needed = 2 * sum(counts)
