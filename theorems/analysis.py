@@ -26,7 +26,7 @@ from theorems.traces.fate import Traces
 Progress = Callable[[str], None]
 PRECISIONS = (80, 320, 1280)
 EXACT_BY_DEFAULT_STATES = 600
-_QUICK_FIXED_POINT_WORK = 2.5e8
+_QUICK_FIXED_POINT_WORK = 7e12
 _QUICK_LIFTING_WORK = 4e9
 _EXACT_FALLBACK_BYTES = 1 << 29
 _EXACT_LIMIT_BYTES = 1 << 33
@@ -180,7 +180,9 @@ def exact_bits(model: FiniteModel) -> int:
 def _exact_is_quick(model: FiniteModel) -> bool:
     """Whether fractions would take no more than a few seconds."""
     width, bits = model.feature_count, exact_bits(model)
-    return width**3 * bits <= _QUICK_FIXED_POINT_WORK and len(model.edges) * (width + 4) * bits <= _QUICK_LIFTING_WORK
+    return (
+        width**3 * bits**2 <= _QUICK_FIXED_POINT_WORK and len(model.edges) * (width + 4) * bits <= _QUICK_LIFTING_WORK
+    )
 
 
 def _exact_bytes(model: FiniteModel) -> int:
