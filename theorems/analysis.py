@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -106,6 +107,10 @@ class Analysis:
         else:
             self.quantities = Quantities(problem, bits, weighting)
             self.traces = Traces(problem) if problem.weighting is None else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Solvers and ball arithmetic do not pickle, so a copy keeps the fit and works the rest out again if asked."""
+        return Analysis, (self.problem, self.quantities.bits), {"fit": self.fit}
 
     @property
     def exact(self) -> bool:

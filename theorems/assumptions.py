@@ -11,7 +11,10 @@ from theorems.errors import InputError
 from theorems.linalg.numbers import Indices, nonzero, sum_by
 from theorems.model import FiniteModel
 
-RESTART_ADVICE = "If the episode ends there, mark the transitions into it `terminal: true` and give `start`."
+RESTART_ADVICE = (
+    "If the episode ends there, give `start` and mark the rows of `transitions` that enter it `terminal: true` "
+    "(with arrays, list the state under `terminal`)."
+)
 NAMES_SHOWN = 5
 
 
@@ -56,7 +59,7 @@ def _require_irreducible(model: FiniteModel) -> None:
     if len(closed[0]) == 1:
         raise InputError(
             f"behavior: state {model.states[closed[0][0]]} is absorbing, so in the long run no other state is "
-            f"visited and any verdict would be empty. {RESTART_ADVICE} (Those keys belong to the `transitions` form.)"
+            f"visited and any verdict would be empty. {RESTART_ADVICE} Otherwise give a `weighting`."
         )
     if len(closed) > 1:
         raise InputError(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from theorems.errors import InputError
+from theorems.linalg.numbers import Mask
 from theorems.model import FiniteModel
 from theorems.traces.cycles import examine, one_signed_features, short_cycles
 from theorems.traces.fate import Traces
@@ -18,6 +19,7 @@ from verify.results import CycleResult, Walk
 from verify.text.layout import one_line, paragraph
 from verify.text.numbers import exact_and_decimal
 from verify.text.traces import constants_text, walk_text
+from verify.text.verdicts import counted
 from verify.trace_results import cycle_result, walk_result
 from verify.values import Exact, fields_to_json
 
@@ -95,15 +97,19 @@ def cycles(
     if states is not None:
         walks, complete, summary = [_named_walk(problem, fate.recursion, states, actions)], True, "the given cycle."
     elif not fate.gains.amplifying:
-        walks, complete, summary = [], True, "no cycle of any length amplifies the eligibility trace."
+        walks, complete, summary = (
+            [],
+            True,
+            "no cycle amplifies the eligibility trace. For the follow-on trace's cycles, set λ to 1.",
+        )
     else:
         amplifying = np.isin(fate.gains.graph.components, list(fate.gains.amplifying))
-        search = short_cycles(fate.gains.graph.only(amplifying[problem.edges.source]), fate.recursion.gains, longest)
+        usable = amplifying[problem.edges.source] & _one_of_each_kind(problem)
+        search = short_cycles(fate.gains.graph.only(usable), fate.recursion.gains, longest)
         walks = [walk for walk, _ in islice(filter(None, islice(search, SEARCH_STEPS)), cap + 1)]
         complete, walks = len(walks) <= cap and next(search, False) is False, walks[:cap]
-        summary = (
-            f"{'all' if complete else 'the first'} {len(walks)} simple amplifying cycles of up to {longest} steps."
-        )
+        listed = counted(len(walks), "simple amplifying cycle")
+        summary = f"{listed} of up to {longest} steps; the list is {'complete' if complete else 'cut short'}."
         if not walks:
             walks, summary = (
                 [min(fate.gains.amplifying.values(), key=len)],
@@ -112,6 +118,16 @@ def cycles(
     return Cycles(
         FORMAT, model.name, tuple(_tested(problem, fate.recursion, walk) for walk in walks), complete, summary
     )
+
+
+def _one_of_each_kind(problem: FiniteModel) -> Mask:
+    """Outcomes that differ only in reward or probability would list one cycle several times."""
+    edges = problem.edges
+    kinds = zip(
+        edges.source.tolist(), edges.action.tolist(), edges.destination.tolist(), map(str, edges.discount), strict=True
+    )
+    last = {kind: edge for edge, kind in enumerate(kinds)}
+    return np.isin(np.arange(len(edges)), list(last.values()))
 
 
 def _tested(problem: FiniteModel, recursion: Recursion, walk: list[int]) -> TestedCycle:

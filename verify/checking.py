@@ -1,6 +1,6 @@
 """`check`: run the mathematics on a model and put what it finds into a result."""
 
-from types import MappingProxyType
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,9 @@ _SECOND_CORE_EDGES = 5000
 def check(
     model: ModelSource,
     *,
+    discount: Any = None,
+    lambda_: Any = None,
+    parameters: Mapping[str, Any] | None = None,
     target: str | None = None,
     exact: bool | None = None,
     step_sizes: Any = None,
@@ -49,18 +52,19 @@ def check(
 ) -> Result | Any:
     """The verdicts for a model, a model file or a built-in example.
 
+    `discount`, `lambda_` and `parameters` override the model, as in `load`.
     `exact=True` forces fractions at any size, and `exact=False` starts with enclosures at any size. `step_sizes`, such
     as "1/(10+t)^0.8", is tested against each theorem's condition. `moments` adds the traces' means and variances.
     A model with several targets, none of them chosen, gives a `TargetResults`: a `Result` for each name.
     """
-    model = load(model)
+    model = load(model, discount=discount, lambda_=lambda_, parameters=parameters)
     schedule = Schedule() if step_sizes is None else read_schedule(step_sizes)
     results: dict[str, Result] = {}
     analysis = None
     for name in model.targets if target is None else [model.target_name(target)]:
         analysis, traces = _examined(model.problem(name), exact, moments, progress, analysis)
         results[name] = _result(model, name, analysis, traces, schedule)
-    return TargetResults(MappingProxyType(results)) if len(results) > 1 else results[name]
+    return TargetResults(results) if len(results) > 1 else results[name]
 
 
 def results_in(outcome: Result | TargetResults) -> list[Result]:

@@ -54,7 +54,10 @@ class Model:
 
     def target_name(self, target: str | None) -> str:
         if target is None and len(self.targets) > 1:
-            raise InputError(f"the model has several targets. Choose one of {', '.join(self.targets)} with --target.")
+            raise InputError(
+                f"the model has several targets. Choose one of {', '.join(self.targets)} with --target (in Python, "
+                "target=)."
+            )
         if target is not None and target not in self.targets:
             raise InputError(f"there is no target '{target}'. The targets are {', '.join(self.targets)}.")
         return self.targets[0] if target is None else target

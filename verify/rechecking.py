@@ -32,7 +32,12 @@ class Recheck:
         return {"format": "tdverify-recheck/1", **asdict(self), **claims}
 
     def __str__(self) -> str:
-        return checker.summary(self.to_dict())
+        verdict, _, details = checker.summary(self.to_dict()).partition("\n")
+        if self.reason is not None and self.reason.endswith("the expected model"):
+            verdict = (
+                "The certificate is for a different model. Give the same --discount, --lambda, --set and --target."
+            )
+        return f"{verdict}\n{details}"
 
 
 def recheck(

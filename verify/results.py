@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from theorems.analysis import Analysis, Fit
 from theorems.claims.base import Claim
+from theorems.errors import InputError
 from theorems.linalg.block import Block
 from theorems.linalg.polynomials import Verdict
 from verify.model import Model
@@ -227,6 +228,14 @@ class Result(_ByName):
     @cached_property
     def short_best_error(self) -> Value | None:
         return None if self.analysis.fit is None else value_of(self.analysis.fit.enough_to_show(None))
+
+    def index(self, state: str | int) -> int:
+        """Where a state, given by its name or its own number, stands in the vectors."""
+        if str(state) not in self.states:
+            raise InputError(
+                f"state {state} {'was dropped' if str(state) in self.dropped_states else 'does not exist'}."
+            )
+        return self.states.index(str(state))
 
     def claim(self, key: str) -> Claim:
         """An entry of the ledger, such as "theorem-3.3"."""

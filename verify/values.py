@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -15,6 +15,7 @@ from theorems.linalg.block import Block
 from theorems.linalg.integers import peak_bits
 from theorems.linalg.numbers import to_float, vector
 
+Entry = TypeVar("Entry")
 _ENCLOSURE_BITS = 128
 _LONG_BITS = 70_000
 
@@ -227,6 +228,15 @@ def _decimal(integer: int, places: int) -> str:
         return f"{sign}{digits[0]}.{digits[1:] or 0}e{exponent}"
     digits = digits.rjust(places + 1, "0")
     return f"{sign}{digits[:-places]}.{digits[-places:]}"
+
+
+class ByName(dict[str, Entry]):
+    """`found.methods["td"]` is also `found.methods.td`, as in the result of `check`."""
+
+    def __getattr__(self, name: str) -> Entry:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
 
 
 def to_json(value: Any) -> Any:

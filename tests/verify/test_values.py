@@ -33,7 +33,11 @@ def test_exact_values_are_fractions_and_convert_in_one_call():
 def test_results_are_frozen_and_can_cross_between_processes():
     with pytest.raises(dataclasses.FrozenInstanceError):
         RESULT.methods.td.stability = "unstable"
-    assert pickle.loads(pickle.dumps(RESULT)).to_dict() == RESULT.to_dict()
+    others = [verify.check(name, exact=False) for name in ("baird", "unit-interval", "yu-appendix")]
+    for result in (RESULT, *others, verify.region("baird", "discount"), verify.formulas("theta-2theta")):
+        again = pickle.loads(pickle.dumps(result))
+        assert (again.to_dict(), str(again)) == (result.to_dict(), str(result))
+        assert again.methods.td is again.methods["td"]
 
 
 def test_printed_enclosures_and_bounds_are_rounded_outwards():

@@ -3,7 +3,7 @@
 from functools import total_ordering
 from itertools import pairwise
 
-from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz_poly
+from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from theorems.linalg.balls import precision
 from theorems.linalg.numbers import ONE, magnitude, power_of_two
@@ -17,9 +17,12 @@ def _sign(value: fmpq) -> int:
 class Algebraic:
     """The one root of an irreducible polynomial in (low, high); or a fraction, for which low = high."""
 
-    def __init__(self, polynomial: fmpz_poly, low: fmpq, high: fmpq) -> None:
-        self.polynomial, self.low, self.high = polynomial, low, high
-        self._sign_below = _sign(polynomial(low))
+    def __init__(self, polynomial: fmpz_poly | list[fmpz], low: fmpq, high: fmpq) -> None:
+        self.polynomial, self.low, self.high = fmpz_poly(polynomial), low, high
+        self._sign_below = _sign(self.polynomial(low))
+
+    def __reduce__(self) -> tuple[type["Algebraic"], tuple[list[fmpz], fmpq, fmpq]]:
+        return Algebraic, (self.polynomial.coeffs(), self.low, self.high)
 
     @classmethod
     def of(cls, value: fmpq) -> "Algebraic":

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from theorems.errors import InputError
 from verify.checking import check, results_in
 from verify.cli import common
 from verify.cli.main import FAILED
@@ -46,6 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     expectations = read_expectations(options.expect)
+    if options.certificate and options.exact is False:
+        raise InputError("a certificate holds exact fractions, and --certified asks for enclosures. Drop --certified.")
     with common.progress_line() as progress:
         progress("Reading the model")
         model, exact = common.chosen_model(options), options.exact

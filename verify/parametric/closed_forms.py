@@ -17,7 +17,7 @@ from verify.parametric import varying
 from verify.reading.binding import parameter_values
 from verify.text.layout import one_line
 from verify.text.verdicts import METHOD_NAMES
-from verify.values import Exact
+from verify.values import ByName, Exact
 
 FORMAT = "tdverify-formulas/1"
 MAX_SYMBOLS = 6
@@ -44,7 +44,7 @@ class Formulas:
     stationary: Any
     """d, which is the given weighting if the model has one."""
     true_values: Any
-    methods: Mapping[str, MethodFormulas]
+    methods: ByName[MethodFormulas]
 
     def _named(self) -> Iterator[tuple[str, str, Any]]:
         """A heading, a LaTeX name and a matrix for each quantity."""
@@ -211,5 +211,5 @@ def formulas(model: ModelSource, symbolic: Sequence[str] | str | None = None, *,
         tuple(analysis.problem.states),
         weighting,
         true_values,
-        methods,
+        ByName(methods),
     )

@@ -10,7 +10,7 @@ from flint import fmpq
 from theorems.linalg.algebraic import Algebraic
 from verify.model import Model
 from verify.text.numbers import decimal
-from verify.values import Exact, as_flint, fields_to_json
+from verify.values import ByName, Exact, as_flint, fields_to_json
 
 FORMAT = "tdverify-region/1"
 DIGITS = 20
@@ -105,8 +105,8 @@ class Regions:
     parameter: str
     excluded: tuple[Region, ...]
     structure: Partition
-    methods: Mapping[str, MethodPartition]
-    traces: Mapping[str, Partition]
+    methods: ByName[MethodPartition]
+    traces: ByName[Partition]
     model: Model = field(compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from verify.model import Model, ModelSource, load
 from verify.parametric import varying
 from verify.parametric.results import FORMAT, Boundary, MethodPartition, Partition, Region, Regions, SampledMap
 from verify.reading.entries import EntryReader, is_list
-from verify.values import Exact
+from verify.values import ByName, Exact
 
 MAP_STEPS = 30
 Ends = tuple[Algebraic | None, Algebraic | None]
@@ -91,7 +91,9 @@ def _exact(model: Model, target: str, name: str, ends: Ends, progress: Progress)
     traces: dict[str, Partition] = {
         key: _partition(layers[key]) for key in ("eligibility", "follow_on") if key in layers
     }
-    return Regions(FORMAT, model.name, target, name, excluded, _partition(structure), methods, traces, model)
+    return Regions(
+        FORMAT, model.name, target, name, excluded, _partition(structure), ByName(methods), ByName(traces), model
+    )
 
 
 def _region(first: Cell[Any], last: Cell[Any], verdict: Any) -> Region:

@@ -239,6 +239,17 @@ def _policy_rows(raw: Any, key: str, states: Names, actions: Names, available: I
             raise InputError(
                 f"{key}: its keys name both states and actions. Write a row, or an action's name, for each state."
             )
+    if isinstance(raw, str) and raw == "optimal" and raw not in actions.positions:
+        raise InputError(
+            f"{key}: an optimal policy is solved for only by `from_arrays` and `from_gymnasium`. Give its actions."
+        )
+    if (
+        key == "target"
+        and isinstance(raw, Mapping)
+        and raw
+        and not any(str(name) in names.positions for name in raw for names in (states, actions))
+    ):
+        raise InputError("target: its keys name neither states nor actions. Several named policies go under `targets`.")
     if not _is_row(raw) or by_action:
         raw = [raw] * len(states)
     elif is_list(raw) and len(raw) == len(actions) > 1 and not any(_is_row(entry) for entry in raw):

@@ -18,6 +18,8 @@ _PASSIVE_WRAPPERS = frozenset({
 
 
 def document_from_environment(environment: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(environment, str):
+        raise InputError("give the environment itself, as `gymnasium.make` returns it, and not its name.")
     inner = getattr(environment, "unwrapped", environment)
     name = getattr(getattr(environment, "spec", None), "id", type(inner).__name__)
     if not isinstance(getattr(inner, "P", None), Mapping | list):

@@ -30,6 +30,8 @@ def read_features(raw: Any, states: Names, reader: EntryReader) -> Numbers:
     if isinstance(raw, str) and raw == "one-hot":
         _require_size(len(states), len(states))
         raw = np.eye(len(states), dtype=np.int8)
+    if isinstance(raw, str):
+        raise InputError(f"features: expected a row for each state, or `one-hot`, found {described(raw)}.")
     if len(getattr(raw, "shape", ())) == 2:
         _require_size(*raw.shape)
     with located("features"):

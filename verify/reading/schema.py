@@ -41,7 +41,6 @@ _SPELLINGS = {
     "behaviour_density": "behavior_density",
     "lambda_": "lambda",
 }
-_OTHER_NAMES = {"gamma": "discount", "γ": "discount", "λ": "lambda", "phi": "features"}
 RESERVED_NAMES = ("discount", "lambda")
 
 
@@ -84,8 +83,6 @@ def _document(raw: Any) -> tuple[dict[str, Any], str]:
         raise InputError(f"a model is a mapping with keys such as `transitions` and `features`, not {described(raw)}.")
     document: dict[str, Any] = {}
     for key, value in raw.items():
-        if key in _OTHER_NAMES:
-            raise InputError(f"unknown key '{key}'. Did you mean `{_OTHER_NAMES[key]}`?")
         standard = _SPELLINGS.get(key, str(key))
         if standard in document:
             raise InputError(f"the key `{standard}` is repeated under two spellings. Keep one.")

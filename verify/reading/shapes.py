@@ -18,6 +18,18 @@ from verify import limits
 from verify.reading.entries import Place, described, is_list, located, plain
 from verify.reading.expressions import quoted
 
+_OTHER_NAMES = {
+    **dict.fromkeys(("gamma", "γ"), "discount"),
+    **dict.fromkeys(("λ", "lam"), "lambda"),
+    **dict.fromkeys(("next_state", "to"), "next"),
+    **dict.fromkeys(("done", "terminated"), "terminal"),
+    **dict.fromkeys(("p", "prob"), "probability"),
+    **dict.fromkeys(("target_policy", "policy", "pi"), "target"),
+    **dict.fromkeys(("behavior_policy", "behaviour_policy", "mu"), "behavior"),
+    "phi": "features",
+    "from": "state",
+}
+
 
 def suggestion(word: str, choices: Collection[str]) -> str:
     close = difflib.get_close_matches(unicodedata.normalize("NFKC", word[:100]).lower(), list(choices)[:1000], n=1)
@@ -27,7 +39,14 @@ def suggestion(word: str, choices: Collection[str]) -> str:
 def require_known_keys(found: Collection[Any], allowed: Collection[str]) -> None:
     for key in found:
         if key not in allowed:
+            meant = _OTHER_NAMES.get(str(key).lower())
             hint = suggestion(str(key), allowed) or f" The keys are {', '.join(allowed)}."
+            if meant in allowed:
+                hint = f" Did you mean `{meant}`{' (in Python, lambda_)' * (meant == 'lambda')}?"
+            elif key == "terminal":
+                hint = " Put `terminal: true` on each row of `transitions` that ends an episode."
+            elif str(key).partition(":")[0] in allowed:
+                hint = " Put a space after the colon."
             raise InputError(f"unknown key {quoted(str(key))}.{hint}")
 
 

@@ -86,7 +86,14 @@ def spelled_out(document: Mapping[str, Any], states: int, actions: int) -> dict[
             document[key] = value.table(states)
         elif callable(value):
             document[key] = [plain(value(state)) for state in range(states)]
-    if callable(of_pair := document.get("action_features")):
+    if isinstance(by_state := document.get("action_features"), Indicators):
+        # Each action gets its own copy of the state's features.
+        table = by_state.table(states)
+        limits.require_at_most(limits.TABLE_ENTRIES, table.size * actions * actions, "entries in the table of features")
+        document["action_features"] = np.einsum("sk,ab->sakb", table, np.eye(actions, dtype=np.int8)).reshape(
+            states, actions, -1
+        )
+    elif callable(of_pair := document.get("action_features")):
         document["action_features"] = [[of_pair(state, action) for action in range(actions)] for state in range(states)]
     solver = _GreedySolver(document, states)
 

@@ -97,6 +97,13 @@ class LongRunCheck:
     comparisons: tuple[Comparison, ...] = ()
     tails: str = ""
 
+    @property
+    def only_truncated(self) -> bool:
+        """Whether what agrees is a truncated trace and not the full one."""
+        return {comparison.depth is None for comparison in self.comparisons if comparison.verdict == "agrees"} == {
+            False
+        }
+
 
 @dataclass(frozen=True)
 class Simulation:

@@ -20,7 +20,8 @@ def title(found: Simulation) -> str:
 def simulation_text(found: Simulation) -> str:
     exact, long_run = found.exact_check, found.long_run_check
     lines = [
-        f"{title(found)}: {found.verdict}",
+        f"{title(found)}: {found.verdict}"
+        + ", for a truncated trace" * (found.verdict == "agrees" and found.long_run_check.only_truncated),
         paragraph(found.reason),
         "",
         paragraph(_settings(found)),

@@ -127,7 +127,8 @@ def _guarantee(result: Result, name: str, method: MethodResult) -> str:
         return "no theorem in the ledger covers them"
     claim = result.claim("proposition-4.1" if name == "td" else "etd-convergence")
     if claim.status != "applies" or not (method.definite_on_span and method.rank):
-        return "no theorem in the ledger makes them converge"
+        stable = method.stability == "stable" and method.rank
+        return "not covered by Yu's theorems" + (", which is no sign of divergence" if stable else "")
     if name == "td":
         return "converge if kept in a large ball, with steps c₁/(c₂+t) (Yu 2010, Prop. 4.1)"
     return "converge almost surely, with steps c₁/(c₂+t) (Yu 2015)"
@@ -197,7 +198,7 @@ def remarks(result: Result) -> list[str]:
     if dropped := result.dropped_states:
         more = f" and {len(dropped) - _NAMES_SHOWN:,} more" if len(dropped) > _NAMES_SHOWN else ""
         names = ", ".join(one_line(name, 40) for name in dropped[:_NAMES_SHOWN])
-        lines.append(f"Dropped, because `start` never reaches them: {names}{more}.")
+        lines.append(f"Dropped, being out of reach from the start or entered only as an episode ends: {names}{more}.")
     if changes := result.changes:
         more = "; and more, listed under `changes` in the JSON" if len(changes) > 3 else ""
         lines.append(f"Floats were read as the numbers meant. {'; '.join(map(one_line, changes[:3]))}{more}.")

@@ -265,7 +265,7 @@ def test_the_model_option_tells_the_right_model_from_wrong_ones(tmp_path, capsys
     for option, wrong in {"--discount": "0.9", "--lambda": "0", "--set": "x=2", "--target": "same"}.items():
         capsys.readouterr()
         assert main(["recheck", certificate, "--model", str(model), *words({option: wrong})]) == 1
-        assert "it is not true that this is the expected model" in capsys.readouterr().out
+        assert "is for a different model" in capsys.readouterr().out
     assert main(["recheck", certificate, "--model", "baird"]) == 1
 
 

@@ -52,7 +52,9 @@ def test_live_states(name, live):
 
 def test_the_goal_of_the_cliff_ends_the_episode_although_it_is_not_absorbing():
     result = verify.check(model("CliffWalking-v1", discount=1))
-    assert result.true_values[result.states.index("36")] == -13
+    assert result.true_values[result.index(36)] == -13
+    with pytest.raises(verify.InputError, match="dropped"):
+        result.index(47)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +119,12 @@ def test_built_in_features():
     )
     assert model(features=verify.aggregation("ab" * 8)).to_dict()["features"][:2] == [[1, 0], [0, 1]]
     assert model(features=verify.one_hot()) == model(features="one-hot")
+    assert model(features=None, action_features=verify.one_hot()) == model(features=None, action_features="one-hot")
+
+
+def test_parallel_outcomes_do_not_repeat_a_cycle():
+    walks = [(cycle.walk.states, cycle.walk.actions) for cycle in verify.cycles(model(lambda_=0.9)).cycles]
+    assert len(set(walks)) == len(walks) > 5
 
 
 class Windy(FrozenLakeEnv):

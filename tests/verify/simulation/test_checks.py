@@ -93,6 +93,7 @@ def test_infinite_variance_is_tested_on_truncated_traces(monkeypatch):
     assert (found.verdict, full.depth, full.verdict) == ("agrees", None, "inconclusive")
     assert truncated.entries[1].exact == pytest.approx(1750 / 23 * (1 - 0.98 ** (truncated.depth + 1)))
     assert f"leaves out {0.98 ** (truncated.depth + 1):.0%}" in found.reason
+    assert "agrees, for a truncated trace" in str(found)
     assert "tail index 1.34" in found.long_run_check.tails
     real = exact_side.equation
     monkeypatch.setattr(exact_side, "equation", lambda *given: real(*given) * 1.05)
