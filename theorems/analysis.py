@@ -76,7 +76,7 @@ class Fit:
 
     def enough_to_show(self, weights: Block | None) -> Block:
         """The error of θ, or the best error: exact if that is quick, or if an enclosure cannot tell it from 0."""
-        if self.gram.exact and len(self.pivots) * peak_bits(self.gram.numerators) > _QUICK_ERROR_BITS:
+        if self.gram.exact and len(self.pivots) * self.gram.length > _QUICK_ERROR_BITS:
             gram, correlation, square = (
                 part.rounded(_SHOWN_BITS) for part in (self.gram, self.correlation, self.square)
             )
@@ -88,10 +88,9 @@ class Fit:
         return self.best_error if weights is None else self.error(weights)
 
 
-class MethodAnalysis:
-    def __init__(self, quantities: Quantities, method: Method) -> None:
-        space, confined = quantities.update_space(method), quantities.reads_only_update_space(method)
-        self.dynamics = MeanDynamics(*quantities.equation(method), space, quantities.initial_weights, confined)
+def _mean_dynamics(quantities: Quantities, method: Method) -> MeanDynamics:
+    space, confined = quantities.update_space(method), quantities.reads_only_update_space(method)
+    return MeanDynamics(*quantities.equation(method), space, quantities.initial_weights, confined)
 
 
 class Analysis:
@@ -117,8 +116,8 @@ class Analysis:
         return self.quantities.bits is None
 
     @cached_property
-    def methods(self) -> dict[Method, MethodAnalysis]:
-        return {method: MethodAnalysis(self.quantities, method) for method in self.problem.methods}
+    def methods(self) -> dict[Method, MeanDynamics]:
+        return {method: _mean_dynamics(self.quantities, method) for method in self.problem.methods}
 
     @cached_property
     def true_values(self) -> Block | None:
@@ -137,7 +136,7 @@ class Analysis:
     def emphasis_theorem(self) -> EmphasisTheorem | None:
         if "etd" not in self.methods:
             return None
-        quantities, found = self.quantities, self.methods["etd"].dynamics.definiteness
+        quantities, found = self.quantities, self.methods["etd"].definiteness
         emphasized, space, emphasis = (
             quantities.weighted_states("etd"),
             quantities.update_space("etd"),
@@ -161,9 +160,9 @@ class Analysis:
         progress("Building C and b")
         for name, method in self.methods.items():
             progress(f"Deciding the stability of {name.upper()}")
-            _ = method.dynamics.stability
+            _ = method.stability
             progress(f"Solving for the fixed point of {name.upper()}")
-            _ = method.dynamics.fixed_points, method.dynamics.limit
+            _ = method.fixed_points, method.limit
         progress("Projecting the true values")
         _ = self.emphasis_theorem, self.fit and (self.exact or self.fit.best_error)
         return self

@@ -101,7 +101,7 @@ def regions(
 def _structure(analysis: Analysis | None) -> Structure | None:
     if analysis is None:
         return None
-    problem, ranks = analysis.problem, tuple(method.dynamics.space.rank for method in analysis.methods.values())
+    problem, ranks = analysis.problem, tuple(method.space.rank for method in analysis.methods.values())
     return (
         Structure(problem.size, len(problem.edges), ranks)
         if isinstance(problem, FiniteModel)
@@ -115,7 +115,7 @@ def _families(piece: Cell[Analysis | None]) -> dict[str, "_MethodFamily | _Trace
     problem, viewpoint = piece.answer.problem, piece.viewpoint
     with viewpoint.current():
         families: dict[str, _MethodFamily | _TraceFamily] = {
-            name: _MethodFamily(method.dynamics) for name, method in piece.answer.methods.items()
+            name: _MethodFamily(method) for name, method in piece.answer.methods.items()
         }
         if isinstance(problem, FiniteModel) and problem.weighting is None:
             families["eligibility"] = _TraceFamily(eligibility_trace(problem), viewpoint)

@@ -150,7 +150,7 @@ def _emphatic_result(analysis: Analysis, states: tuple[str, ...]) -> EmphaticRes
 
 
 def _method_fields(analysis: Analysis, name: Method) -> dict[str, Any]:
-    dynamics = analysis.methods[name].dynamics
+    dynamics = analysis.methods[name]
     points = dynamics.fixed_points
     return {
         "C": Array(dynamics.matrix),

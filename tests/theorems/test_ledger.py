@@ -86,7 +86,7 @@ def test_the_mean_update_points_inwards_beyond_the_radius():
             points = rng.normal(size=(200, len(result.methods.td.b)))
             points *= (
                 1.0001
-                * float(ball_radius(result.analysis.methods["td"].dynamics))
+                * float(ball_radius(result.analysis.methods["td"]))
                 / np.linalg.norm(points, axis=1, keepdims=True)
             )
             assert ((points @ result.methods.td.C.to_numpy().T + result.methods.td.b.to_numpy()) * points).sum(

@@ -46,7 +46,7 @@ def ball_radius(dynamics: MeanDynamics) -> fmpq:
 class Yu2010:
     def __init__(self, analysis: Analysis, model: FiniteModel, schedule: Schedule) -> None:
         self.analysis, self.model, self.schedule = analysis, model, schedule
-        self.dynamics = analysis.methods["td"].dynamics
+        self.dynamics = analysis.methods["td"]
         discounts = distinct(model.edges.discount)[0]
         self.discounted = is_constant(discounts) and bool(discounts[0] < 1)
         self.trajectory = Hypothesis(TRAJECTORY, model.weighting is None)

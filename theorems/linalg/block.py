@@ -90,7 +90,7 @@ class Block:
     @cached_property
     def length(self) -> int:
         """The number of bits in the longest numerator."""
-        return peak_bits(self.peaks if "peaks" in vars(self) else self.numerators)
+        return peak_bits(self.peaks)
 
     @property
     def radii(self) -> Numbers:

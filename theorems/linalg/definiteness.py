@@ -61,7 +61,7 @@ def strict_definiteness(matrix: Block, attempts: int | None = None) -> Definiten
     """Show a matrix definite or find a negative direction. With no limit on attempts, it must not be singular."""
     basis = Block.identity(len(matrix))
     for attempt in count() if attempts is None else range(attempts):
-        shortened = Block(matrix.numerators, 1 << peak_bits(matrix.numerators), matrix.radius).rounded(
+        shortened = Block(matrix.numerators, 1 << matrix.length, matrix.radius).rounded(
             _FIRST_BITS + 128 * max(attempt - 1, 0)
         )
         congruent = basis.T @ shortened @ basis if attempt else shortened
@@ -71,7 +71,7 @@ def strict_definiteness(matrix: Block, attempts: int | None = None) -> Definiten
             return Definiteness(False, False, _shortest_negative(shortened, direction))
         if (2 * diagonal > (abs(congruent.numerators) + congruent.radii).sum(axis=1)).all():
             return Definiteness(True, True, congruence=basis.numerators)
-        if not matrix.exact and 16 * attempt > peak_bits(matrix.numerators) - peak_bits(matrix.radii) + 48:
+        if not matrix.exact and 16 * attempt > matrix.length - peak_bits(matrix.radii) + 48:
             raise UndecidedError("definiteness")
         basis = basis @ _diagonalizing(congruent.numerators, 20 if attempt == 0 else 50)
     return None

@@ -49,7 +49,7 @@ def solve_with_flint(matrix: Numbers, right: Numbers) -> Block:
 
 
 def _enclosed(matrix: Block, right: Block) -> Block:
-    known = max(peak_bits(part.numerators) - peak_bits(part.radii) for part in (matrix, right) if not part.exact)
+    known = max(part.length - peak_bits(part.radii) for part in (matrix, right) if not part.exact)
     with precision(max(known, 0) + 64):
         try:
             return from_balls(to_balls(matrix).solve(to_balls(right), algorithm="precond"))

@@ -10,7 +10,7 @@ from theorems.linalg.digits import DIGIT_BITS, product_by_digits, product_by_tra
 from theorems.linalg.numbers import Floats, Numbers, vector
 
 _FEW_DIGITS = 24
-_PRIME = 2**61 - 1
+PRIME = 2**61 - 1
 LONG_BITS = 4000
 """Past this length FLINT multiplies faster than Python, the conversions included."""
 
@@ -63,7 +63,7 @@ def integer_product(left: Numbers, right: Numbers, lengths: tuple[int, int] | No
     ):
         product = product_by_transform(left.T, right, left_bits, right_bits)
         # The error bound trusts the transform's own sines and cosines, so the result is also checked modulo a prime.
-        if not (((left % _PRIME) @ (right % _PRIME) - product) % _PRIME).any():
+        if not (((left % PRIME) @ (right % PRIME) - product) % PRIME).any():
             return product
     return from_flint(to_flint(left) * to_flint(right))
 

@@ -8,7 +8,7 @@ from theorems.errors import ConsistencyError, UndecidedError
 from theorems.linalg import dense
 from theorems.linalg.block import Block
 from theorems.linalg.floating import FloatSolver
-from theorems.linalg.integers import bit_lengths, column_peaks, peak_bits, scaled_floats
+from theorems.linalg.integers import bit_lengths, column_peaks, peak_bits, scaled_floats, times
 from theorems.linalg.lifting import Lifter
 from theorems.linalg.numbers import ONE, Numbers, filled
 from theorems.linalg.reconstruction import precisions, rationalize
@@ -85,7 +85,7 @@ class Resolvent:
 
     def _solves(self, solution: Block, right: Numbers, transposed: bool) -> bool:
         image = self._integers(transposed).integer_product(solution.numerators)
-        return bool((image == (Block(right) * Block(filled(1, solution.denominator))).numerators).all())
+        return bool((image == times(right, solution.denominator)).all())
 
     def _lifter(self, right: Numbers, transposed: bool) -> Lifter:
         return Lifter(
@@ -105,7 +105,7 @@ class Resolvent:
         raise UndecidedError("the denominator of an exact solution")
 
     def _lifted(self, right: Numbers, transposed: bool) -> Block | None:
-        cleared = (Block(right) * Block(filled(1, self._denominator))).numerators
+        cleared = times(right, self._denominator)
         solution = rationalize(*self._lifter(cleared, transposed).approximation(_SPARE_BITS))
         return None if solution is None else Block(solution.numerators, solution.denominator * self._denominator)
 

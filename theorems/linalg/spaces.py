@@ -7,10 +7,8 @@ import numpy as np
 from flint import nmod_mat
 
 from theorems.linalg.block import Block
-from theorems.linalg.integers import all_rational, from_flint, integer_parts, integer_product, to_flint
+from theorems.linalg.integers import PRIME, all_rational, from_flint, integer_parts, integer_product, to_flint
 from theorems.linalg.numbers import ONE, Numbers, distinct, filled, nonzero
-
-PRIME = 2**61 - 1
 
 
 @dataclass(frozen=True, eq=False)

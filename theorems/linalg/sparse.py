@@ -114,7 +114,7 @@ class Sparse:
     @cached_property
     def limbs(self) -> list["Sparse"]:
         """Machine-integer matrices with Σ limbs[j] 2^(j LIMB_BITS) equal to this integer matrix."""
-        return [self.with_values(limb) for limb in _split(self.values, LIMB_BITS)]
+        return [self.with_values(limb) for limb in _split(self.values)]
 
     def integer_product(self, table: Numbers) -> Numbers:
         """The exact product of an integer matrix and an array of integers, by the cheapest route."""
@@ -126,7 +126,7 @@ class Sparse:
             return self.apply(table.astype(object))
         # Long multiplication in machine integers, with only the final words made into Python's.
         columns: list[Any] = [0] * (len(self.limbs) + parts + 1)
-        for low, part in enumerate(_split(table, LIMB_BITS)):
+        for low, part in enumerate(_split(table)):
             for high, limb in enumerate(self.limbs):
                 columns[low + high] += limb.apply(part)
         return _carried(columns, LIMB_BITS * (len(self.limbs) - 1) + peak_bits(self.limbs[-1].values) + length + width)
@@ -145,14 +145,14 @@ class Sparse:
         return product * Block.of(vector(map(reciprocals.__getitem__, scales)), bits).column
 
 
-def _split(integers: Numbers, width: int) -> list[Indices]:
-    """Machine-integer digits in base 2^width, lowest first. Only the last carries a sign."""
+def _split(integers: Numbers) -> list[Indices]:
+    """Machine-integer digits in base 2^LIMB_BITS, lowest first. Only the last carries a sign."""
     length = peak_bits(integers)
     rest = integers.astype(np.int64) if length < 63 else integers
     digits = []
-    for _ in range((length - 1) // width):
-        digits.append((rest & ((1 << width) - 1)).astype(np.int64))
-        rest = rest >> width
+    for _ in range((length - 1) // LIMB_BITS):
+        digits.append((rest & _LIMB_MASK).astype(np.int64))
+        rest = rest >> LIMB_BITS
     return [*digits, rest.astype(np.int64)]
 
 

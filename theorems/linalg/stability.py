@@ -48,7 +48,7 @@ class Stability:
 def stability(matrix: Block) -> Stability:
     if not len(matrix):
         return Stability("stable")
-    known = peak_bits(matrix.numerators) - peak_bits(matrix.radii)
+    known = matrix.length - peak_bits(matrix.radii)
     cheap = matrix.exact and len(matrix) ** 2 * known < _CHEAP_POLYNOMIAL
     last = _FLOAT_BITS if cheap else min(known, 1024) if matrix.exact else 2 * known
     if found := _by_lyapunov(matrix, last):
@@ -93,7 +93,7 @@ def _checked(matrix: Block, proposal: Block | None, shift: fmpq, bits: int) -> L
 def _proposal(matrix: Block, bits: int) -> tuple[Block | None, fmpq]:
     """A candidate for P and σ, by Newton's iteration for the matrix sign."""
     growth = modes(matrix, bits).growth
-    visible = min(bits, peak_bits(matrix.numerators) - peak_bits(matrix.radii)) if not matrix.exact else bits
+    visible = min(bits, matrix.length - peak_bits(matrix.radii)) if not matrix.exact else bits
     if not growth or magnitude(growth) < matrix.magnitude - visible + 4:
         # The iteration would take as many steps as there are bits, only to fail.
         return None, ZERO

@@ -7,8 +7,9 @@ from flint import fmpz
 
 from theorems.dynamics import MeanDynamics
 from theorems.linalg.block import Block
+from theorems.linalg.integers import PRIME
 from theorems.linalg.polynomials import applied
-from theorems.linalg.spaces import PRIME, RowSpace, rank_modulo, row_space
+from theorems.linalg.spaces import RowSpace, rank_modulo, row_space
 from theorems.linalg.stability import stability
 from verify.certificates.encoding import array, written
 

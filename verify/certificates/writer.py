@@ -53,7 +53,7 @@ def certify(result: Result, path: str | os.PathLike[str] | None = None) -> dict[
     analysis = result.analysis if result.analysis.exact else analyze(model, exact=True)
     quantities, emphatic = analysis.quantities, "etd" in model.methods
     methods = {
-        name: method_witnesses(method.dynamics, quantities.features[quantities.weighted_states(name)])
+        name: method_witnesses(method, quantities.features[quantities.weighted_states(name)])
         for name, method in analysis.methods.items()
     }
     certificate = {

@@ -25,9 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_model_arguments(parser)
     parser.add_argument("--full", action="store_true", help="also show every vector and matrix")
     parser.add_argument("--theorems", action="store_true", help="also show the ledger of the papers' claims")
-    parser.add_argument(
-        "--step-sizes", metavar="STEPS", help="test these, c1/(c2+t)^x or a constant, against each theorem"
-    )
+    common.add_check_arguments(parser)
     parser.add_argument(
         "--moments", action="store_true", help="also give the stationary mean and variance of the traces"
     )
@@ -39,9 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="exit 1 unless td or etd is stable, marginal, unstable, definite or not-definite; or eligibility or "
         "follow-on is bounded, unbounded, finite-variance or infinite-variance",
     )
-    arithmetic = parser.add_mutually_exclusive_group()
-    arithmetic.add_argument("--exact", action="store_true", default=None, help="use fractions at any size")
-    arithmetic.add_argument("--certified", dest="exact", action="store_false", help="start with enclosures at any size")
     parser.add_argument("--certificate", metavar="FILE", type=Path, help="write a certificate for `tdverify recheck`")
 
 

@@ -32,14 +32,30 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def add_check_arguments(parser: argparse.ArgumentParser) -> None:
+    """The options of `check` that `report` passes on to it."""
+    parser.add_argument(
+        "--step-sizes", metavar="STEPS", help="test these, c1/(c2+t)^x or a constant, against each theorem"
+    )
+    arithmetic = parser.add_mutually_exclusive_group()
+    arithmetic.add_argument("--exact", action="store_true", default=None, help="use fractions at any size")
+    arithmetic.add_argument("--certified", dest="exact", action="store_false", help="start with enclosures at any size")
+
+
+def assignments(texts: Iterable[str], option: str, noun: str) -> dict[str, str]:
+    """The NAME=VALUE pairs of an option that may be repeated."""
+    values: dict[str, str] = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or name in values:
+            raise InputError(f"{option} {text}: write NAME=VALUE, once for each {noun}.")
+        values[name] = value
+    return values
+
+
 def overrides(options: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `load`."""
-    parameters: dict[str, str] = {}
-    for setting in options.set:
-        name, equals, value = (part.strip() for part in setting.partition("="))
-        if not equals or name in parameters:
-            raise InputError(f"--set {setting}: write NAME=VALUE, once for each parameter.")
-        parameters[name] = value
+    parameters = assignments(options.set, "--set", "parameter")
     settings = {"discount": options.discount, "lambda_": options.lambda_}
     for key, name in (("discount", "discount"), ("lambda_", "lambda")):
         if name in parameters and settings[key] is None:

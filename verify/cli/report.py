@@ -38,10 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="S", default="0", help="the seed of the simulation (default: 0)")
     common.add_override_arguments(parser)
     add("--target", metavar="NAME", help="which of the model's `targets` to use (default: a report for each)")
-    add("--step-sizes", metavar="STEPS", help="test these, c1/(c2+t)^x or a constant, against each theorem")
-    arithmetic = parser.add_mutually_exclusive_group()
-    arithmetic.add_argument("--exact", action="store_true", default=None, help="use fractions at any size")
-    arithmetic.add_argument("--certified", dest="exact", action="store_false", help="start with enclosures at any size")
+    common.add_check_arguments(parser)
     common.add_json_argument(parser)
 
 

@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from theorems.errors import InputError
 from verify.cli import common
 from verify.cli.main import FAILED
 from verify.figures import picture_format
@@ -46,12 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    initial: dict[str, str] = {}
-    for setting in options.initial:
-        name, equals, value = (part.strip() for part in setting.partition("="))
-        if not equals or name in initial:
-            raise InputError(f"--initial {setting}: write NAME=VALUE, once for each name.")
-        initial[name] = value
+    initial = common.assignments(options.initial, "--initial", "name")
     if options.plot:
         picture_format(options.plot)
     passed = "steps seed digits runs step_sizes truncate clip radius resolution target workers"

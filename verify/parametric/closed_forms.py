@@ -197,9 +197,9 @@ def formulas(model: ModelSource, symbolic: Sequence[str] | str | None = None, *,
         analysis = Analysis(varying.problem_at(model, target, dict(zip(names, symbols(len(names)), strict=True))))
         methods = {
             str(name): MethodFormulas(
-                matrix(method.dynamics.matrix),
-                matrix(method.dynamics.offset),
-                matrix(method.dynamics.fixed_points.least_norm),
+                matrix(method.matrix),
+                matrix(method.offset),
+                matrix(method.fixed_points.least_norm),
                 matrix(analysis.quantities.emphasis) if name == "etd" else None,
             )
             for name, method in analysis.methods.items()

@@ -108,6 +108,6 @@ def _errors(found: Regions, value: fmpq) -> dict[str, float]:
     analysis = None if problem is None else Analysis(problem)
     if analysis is None or analysis.fit is None:
         return {}
-    points = {str(name): method.dynamics.fixed_points.least_norm for name, method in analysis.methods.items()}
+    points = {str(name): method.fixed_points.least_norm for name, method in analysis.methods.items()}
     errors = {name: analysis.fit.error(point) for name, point in points.items() if point is not None}
     return {name: float(error.floats()[0]) for name, error in (errors | {"best": analysis.fit.best_error}).items()}

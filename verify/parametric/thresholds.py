@@ -139,7 +139,7 @@ def _sampled(model: Model, target: str, names: Sequence[str], ends: Sequence[End
         problems = (varying.valid_problem_at(model, target, {names[0]: first, names[1]: second}) for first in axes[0])
         analyses = [None if problem is None else Analysis(problem) for problem in problems]
         for method, rows in grids.items():
-            rows.append(tuple(found and found.methods[method].dynamics.stability.verdict for found in analyses))  # type: ignore[index,misc]
+            rows.append(tuple(found and found.methods[method].stability.verdict for found in analyses))  # type: ignore[index,misc]
     first_values, second_values = (tuple(map(Exact.of, axis)) for axis in axes)
     methods = {method: tuple(rows) for method, rows in grids.items()}
     return SampledMap(

@@ -16,7 +16,7 @@ from verify.values import Array
 
 def equation(analysis: Analysis, rule: Rule) -> Floats:
     """[C b]."""
-    dynamics = analysis.methods[family(rule)].dynamics
+    dynamics = analysis.methods[family(rule)]
     found = np.column_stack([Array(part).to_numpy() for part in (dynamics.matrix, dynamics.offset)])
     if not np.isfinite(found).all():
         raise LimitError("simulation needs numbers within the range of float64, and C or b has one outside it.")
@@ -25,7 +25,7 @@ def equation(analysis: Analysis, rule: Rule) -> Floats:
 
 def prediction(analysis: Analysis, rule: Rule) -> tuple[Prediction, float]:
     """With the size of the fixed point, beside which growth is judged."""
-    dynamics = analysis.methods[family(rule)].dynamics
+    dynamics = analysis.methods[family(rule)]
     fixed_point = dynamics.fixed_points.least_norm
     theta = fixed_point if rule.least_squares else dynamics.limit
     if (

@@ -22,7 +22,7 @@ _STIFF, _FLOAT_RANGE = 50, 300
 
 
 def dynamics_figures(result: Result) -> list[Figure | Paragraph]:
-    moving = {name: method.dynamics for name, method in result.analysis.methods.items() if method.dynamics.space.rank}
+    moving = {name: method for name, method in result.analysis.methods.items() if method.space.rank}
     width = result.analysis.problem.feature_count
     if excuse := _excuse(list(moving.values()), width):
         return [Paragraph(f"The eigenvalues and the mean path of θ are not drawn, because {excuse}.")]
