@@ -14,14 +14,14 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.equation import equation
+from theorems.mean.float_dynamics import GradedDynamics
 from theorems.mean.flows import Flows
-from theorems.mean.graded import GradedDynamics
 from theorems.mean.space import Spans, Supports
 from theorems.mean.trace_means import Factor, Part, factors, mean_parts
 from theorems.methods.coefficients import UNIT, product_of
 from theorems.methods.expression import Node, attribute
 from theorems.methods.linear import Trace
-from theorems.methods.recalling import without_past
+from theorems.methods.previous_edge_model import without_past
 from theorems.methods.rule import Rule
 
 _BELOW_K = (product_of("ratio", "next_discount"), product_of("ratio", "next_discount", "next_lambda"))

@@ -13,9 +13,9 @@ from theorems.errors import InputError, LimitError, TdverifyError
 from theorems.linalg.numbers.arrays import Number
 from theorems.methods.expression import Node, Unknown, attribute, constant
 from theorems.methods.linear import LinearRule, NotLinearError, linear_rule
-from theorems.methods.rehearsal import rehearse
 from theorems.methods.symbols import exact_constant
 from theorems.methods.tracing import Program, Shape, trace
+from theorems.methods.tracing_check import rehearse
 
 Shapes = Mapping[str, Shape]
 MARKOV_FORMS = ("chains", "state values", "action values")

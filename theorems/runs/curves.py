@@ -14,7 +14,7 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import krylov
 from theorems.mean.fit import Fit
 from theorems.model.schedule import Schedule
-from theorems.runs.costs import Costs
+from theorems.runs.lyapunov_solver import Costs
 from theorems.runs.modes import Frame, Modes
 from theorems.runs.moment_map import MomentMap, transposed
 

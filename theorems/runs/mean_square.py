@@ -10,8 +10,8 @@ import numpy as np
 from flint import fmpq
 
 from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Numbers, from_float, round_down, to_float
-from theorems.runs.costs import Costs
 from theorems.runs.every_step import EveryStep
+from theorems.runs.lyapunov_solver import Costs
 from theorems.runs.modes import Modes
 from theorems.runs.moment_map import MomentMap
 from theorems.runs.witnesses import Contraction, Expansion, Judge

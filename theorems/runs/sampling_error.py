@@ -29,8 +29,8 @@ from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Floats, Indices
 from theorems.methods.expression import Node
 from theorems.methods.linear import Increment, LinearRule
-from theorems.runs.carried import Term, carried_rule
 from theorems.runs.float_chain import FloatChain, Solver
+from theorems.runs.markov_form import Term, carried_rule
 from theorems.runs.step_tables import column_of
 
 _ROUNDING = 1e-14

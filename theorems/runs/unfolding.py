@@ -8,7 +8,7 @@ import numpy as np
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, nonzero, to_floats
 from theorems.methods.expression import Node
-from theorems.methods.recalling import leaving
+from theorems.methods.previous_edge_model import leaving
 from theorems.model.finite import FiniteModel
 from theorems.runs.stepping import Situations, Stepper
 

@@ -18,7 +18,7 @@ from theorems.methods.coefficients import OF_THE_EDGE, UNIT, Coefficient, produc
 from theorems.methods.expression import attribute
 from theorems.methods.library import RULES
 from theorems.methods.linear import Input, LinearRule, Trace
-from theorems.methods.recalling import leaving
+from theorems.methods.previous_edge_model import leaving
 from theorems.methods.steps import Steps
 from theorems.traces.fate import Fate, Traces
 from theorems.traces.recursion import Recursion, recursion_on

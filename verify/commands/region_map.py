@@ -10,8 +10,8 @@ from flint import fmpq, fmpq_mpoly
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import to_float
 from theorems.mean.analysis import Progress
-from theorems.mean.planes import Plane, planes
 from theorems.mean.regions import valid_cells
+from theorems.mean.two_parameter_regions import Plane, planes
 from verify.models.varying import Ends, Family, visible_range
 from verify.results.region import FORMAT, Curve, SampledMap, Shading
 from verify.results.values import Exact

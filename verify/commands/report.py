@@ -24,7 +24,7 @@ from verify.reports import sources
 from verify.reports.destination import Destination
 from verify.reports.digest import digest
 from verify.reports.drift import drift
-from verify.reports.sketching import sketch
+from verify.reports.plot_data import sketch
 from verify.reports.sources import Source
 from verify.results.check import Result
 from verify.results.expectations import Comparison, Expectation, read_expectations

@@ -13,7 +13,7 @@ from theorems.linalg.numbers.arrays import to_float
 from theorems.mean.analysis import Progress
 from theorems.model.schedule import Schedule
 from theorems.runs.amplification import Amplification
-from theorems.runs.budget import steps_to_try
+from theorems.runs.best_step import steps_to_try
 from theorems.runs.covariance import NoCovarianceError
 from theorems.runs.sampled import SampledRuns
 from verify.commands.trace_results import walk_result

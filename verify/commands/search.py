@@ -19,11 +19,11 @@ from verify.models.model import Model, ModelSource, from_dict, load
 from verify.results.check import Result
 from verify.results.expectations import OF_TRACES, Expectation, read_expectations
 from verify.results.search import FORMAT, Covered, Search
+from verify.searching.executors import require_executor, threads
 from verify.searching.families import VARIABLE, Document, Family, Limits, Shape, Variations
 from verify.searching.grids import LARGEST
 from verify.searching.hunting import Hunt
 from verify.searching.screen import Claim, screen_for
-from verify.searching.sharing import require_executor, threads
 from verify.support.text import counted, one_or_many
 
 Predicate = Callable[[Result], Any]

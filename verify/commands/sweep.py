@@ -18,7 +18,7 @@ from verify.models.parse.entries import is_list
 from verify.results.sweep import FORMAT, Outcome, Sweep
 from verify.results.values import Exact
 from verify.searching.cells import Cells, failed, is_small, outcomes
-from verify.searching.sharing import in_order, require_executor
+from verify.searching.executors import in_order, require_executor
 
 MAX_CELLS = 1_000_000
 _SETS_IN_A_TASK = 50

@@ -17,7 +17,7 @@ from theorems.search.feature_free import FeatureFree, Features, factors_out, one
 from verify.models.model import Model, Problem, load
 from verify.results.sweep import Outcome
 from verify.results.values import Value, value_of
-from verify.searching.sharing import exact_work
+from verify.searching.executors import exact_work
 from verify.support.memory import collector_paused
 
 _ONE_HOT_STATES = 100

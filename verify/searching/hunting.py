@@ -14,9 +14,9 @@ from itertools import count
 import numpy as np
 
 from theorems.search.replay import Choices
+from verify.searching.executors import exact_work, in_order
 from verify.searching.families import Candidate, Family, tickets
 from verify.searching.screen import Screen
-from verify.searching.sharing import exact_work, in_order
 from verify.searching.shrinking import shrunk
 from verify.searching.trials import Judge, Trials, listed
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from theorems.search.replay import Choices
+from verify.searching.executors import exact_work
 from verify.searching.families import Candidate, Document, Family
 from verify.searching.screen import Screen
-from verify.searching.sharing import exact_work
 
 Judge = Callable[[Document], bool | None]
 """The exact check of a model file. None is undecided."""

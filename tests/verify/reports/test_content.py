@@ -18,7 +18,7 @@ from verify.render.pictures.graph import graph_figure
 from verify.render.pictures.painting import painted
 from verify.render.wording.verdicts import headline
 from verify.reports.digest import digest
-from verify.reports.sketching import mean_path, sketch
+from verify.reports.plot_data import mean_path, sketch
 from verify.reports.sources import origin
 from verify.results.report import CrossCheck, Findings
 

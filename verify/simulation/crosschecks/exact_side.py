@@ -14,12 +14,12 @@ from theorems.mean.flows import Flows
 from theorems.mean.quantities import Quantities
 from theorems.mean.restarts import sees_restarts
 from theorems.methods.linear import LinearRule, NotLinearError
-from theorems.methods.recalling import without_past
+from theorems.methods.previous_edge_model import without_past
 from theorems.methods.rule import Rule
 from theorems.methods.steps import Steps
 from theorems.model.finite import FiniteModel
-from theorems.runs.carried import needs_recall
 from theorems.runs.float_chain import FloatChain
+from theorems.runs.markov_form import needs_recall
 from verify.results.simulation import Prediction
 from verify.results.values import Array
 from verify.simulation.engine.interval import IntervalSampler
