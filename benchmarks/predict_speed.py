@@ -1,6 +1,6 @@
 """`predict` against sampling, in CPU time: python benchmarks/predict_speed.py [sweep] [lake] [taxi]
 
-The default is sweep and lake. The sweep is that of docs/predict.md. Its baseline is timed on a few points, and scaled
+The default is sweep and lake. The sweep is that of the manual. Its baseline is timed on a few points, and scaled
 to all of them. It shares no code with tdverify, so it is also a cross-check of the curves.
 """
 

@@ -3,7 +3,7 @@
 project = "tdverify"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "docs/index"
-include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "reports/*.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**.md", "reports/*.md"]
 default_role = "literal"
 myst_heading_anchors = 3
 autodoc_typehints = "none"

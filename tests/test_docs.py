@@ -9,7 +9,7 @@ import pytest
 import verify
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -29,7 +29,7 @@ def run_console_block(block, tdverify):
             )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_run_and_links_resolve(page, tdverify, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "example"}
@@ -47,5 +47,6 @@ def test_examples_run_and_links_resolve(page, tdverify, tmp_path, monkeypatch):
             verify.check(named[1])
     for link in re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", BLOCK.sub("", text)):
         # CI tests the wheel from a folder without the packages, so a link into one is followed where it is installed.
-        folder = Path(verify.__file__).parent if link.startswith(("../verify/", "../theorems/")) else page.parent
-        assert (folder / link).exists(), link
+        target = (page.parent / link).resolve().relative_to(ROOT.resolve())
+        folder = Path(verify.__file__).parent.parent if target.parts[0] in ("verify", "theorems") else ROOT
+        assert (folder / target).exists(), link

@@ -1,4 +1,4 @@
-"""Any linear rule whose mean update is stable converges almost surely. docs/theorems.md has the proof."""
+"""Any linear rule whose mean update is stable converges almost surely. docs/proofs/convergence.md has the proof."""
 
 from collections.abc import Mapping
 

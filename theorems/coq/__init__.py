@@ -1,1 +1,1 @@
-"""The sources of the Coq library. docs/coq.md describes them."""
+"""The sources of the Coq library. docs/proofs/coq.md describes them."""

@@ -1,4 +1,4 @@
-"""An amplifying cycle ruins every moment of the weights, however small the step. docs/predict.md has the argument.
+"""An amplifying cycle ruins every moment of the weights, however small the step. docs/proofs/runs.md has the argument.
 
 A run that goes round a cycle k times has a chance that falls geometrically in k. It multiplies the weights by a matrix
 whose determinant is a product of factors det(I + αH), one for each step. At each place on the cycle that factor is

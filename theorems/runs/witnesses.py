@@ -1,4 +1,4 @@
-"""Exact proofs that steps are mean-square stable, or that one is not. docs/predict.md has the arguments.
+"""Exact proofs that steps are mean-square stable, or that one is not. docs/proofs/runs.md has the arguments.
 
 For symmetric matrices P, one for each mode, and T(α) = I + αH, let
 

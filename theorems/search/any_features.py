@@ -1,4 +1,4 @@
-"""Whether a method is stable on a model whatever its features are. docs/search.md has the proofs.
+"""Whether a method is stable on a model whatever its features are. docs/reference/search.md has the proofs.
 
 For one weight with C = ΦᵀNΦ this is decided from N + Nᵀ. For other rules a quadratic form that falls for every Φ can
 prove it and a single feature can refute it, and where neither is found the answer is None.

@@ -1,7 +1,7 @@
 """The fate of each trace of a linear rule.
 
 A trace that no other feeds is decided outright. One that is fed is bounded from above by its feeders and its own gains,
-and from below by any one feeder; where those do not meet, the answer is None. docs/traces.md has the arguments.
+and from below by any one feeder; where those do not meet, the answer is None. docs/proofs/traces.md has the arguments.
 """
 
 from contextlib import suppress

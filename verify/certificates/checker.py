@@ -1,6 +1,6 @@
 """Verify a tdverify certificate in exact arithmetic: python -I -S checker.py FILE [--fingerprint HEX]
 
-Exit status: 0 true, 1 false, 2 malformed. docs/certificates.md gives the format and the lemma behind each rule.
+Exit status: 0 true, 1 false, 2 malformed. docs/proofs/certificates.md gives the format and the lemma behind each rule.
 `expect` guards the form of the file, and `require` states a condition of the proof. Long numbers stay integers
 `over` one positive denominator, which is dropped wherever a positive factor changes nothing.
 

@@ -1,4 +1,4 @@
-"""Numbers, arrays and the model as a certificate writes them. docs/certificates.md specifies the format."""
+"""Numbers, arrays and the model as a certificate writes them. docs/proofs/certificates.md specifies the format."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

@@ -1,6 +1,6 @@
 """Verify a certificate of `tdverify region`: python -I -S range_checker.py FILE [--fingerprint HEX]
 
-Keep checker.py in the same folder. docs/certificates.md gives the format and the lemmas. The numbers of the model and
+Keep checker.py in the same folder. docs/proofs/certificates.md has the format and proofs. The numbers of the model and
 the rule are rational functions of t, and checker.py derives C and b from them as it does from fractions. Whenever it
 asks for a sign, that must be the same throughout the current *cell*: a point, or the open interval between two.
 """

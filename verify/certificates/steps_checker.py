@@ -1,6 +1,6 @@
 """Verify a certificate of `tdverify predict`: python -I -S steps_checker.py FILE [--fingerprint HEX]
 
-Keep checker.py in the same folder. docs/certificates.md gives the format and the lemmas. A step takes the weights to
+Keep checker.py in the same folder. docs/proofs/certificates.md has the format and proofs. A step takes the weights to
 x + α B (x, 1), where B = [H h] depends on the edge and on the *situation*: the state with what the rule remembers.
 """
 

@@ -1,4 +1,4 @@
-"""What `check` returns. Field names are the keys of its JSON; docs/check.md describes each."""
+"""What `check` returns. Field names are the keys of its JSON; docs/reference/check.md describes each."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What `predict` returns. Field names are the keys of its JSON; docs/predict.md describes each."""
+"""What `predict` returns. Field names are the keys of its JSON; docs/reference/predict.md describes each."""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""What `check` finds about traces. Field names are the keys of its JSON; docs/traces.md describes each."""
+"""What `check` finds about traces. Field names are the keys of its JSON; docs/reference/traces.md describes each."""
 
 from dataclasses import dataclass
 

@@ -40,7 +40,7 @@ def flat(output):
 
 @needs_coq
 def test_the_manuals_session(tdverify, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs/coq.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/proofs/coq.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     commands = re.findall(r"^\$ tdverify (.*)\n((?:(?!\$ |```).*\n)*)", page, re.MULTILINE)
     assert [command.split()[0] for command, _ in commands] == ["check", "recheck"]

@@ -1,5 +1,5 @@
 """Features that are dependent but for rounding. Read exactly, the rounding would pass for a direction of its own,
-and an eigenvalue of 1e-30 would decide the verdict. The rule is specified in docs/floats.md.
+and an eigenvalue of 1e-30 would decide the verdict. The rule is specified in docs/reference/floats.md.
 
 Floats only propose here: a table is changed only if its exact rank is above what its digits can vouch for.
 """

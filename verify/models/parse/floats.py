@@ -1,4 +1,4 @@
-"""Floats, read as the numbers that were meant. The rule is specified in docs/floats.md."""
+"""Floats, read as the numbers that were meant. The rule is specified in docs/reference/floats.md."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,4 +1,4 @@
-"""Rows of probabilities that miss 1 by rounding alone. The rules are specified in docs/floats.md."""
+"""Rows of probabilities that miss 1 by rounding alone. The rules are specified in docs/reference/floats.md."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""How a table of features was rounded, as far as its digits show. The rule is specified in docs/floats.md."""
+"""How a table of features was rounded, as far as its digits show. The rule is specified in docs/reference/floats.md."""
 
 import re
 from collections.abc import Sequence
