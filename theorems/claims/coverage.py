@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from theorems.claims.base import Claim, Mode
+from theorems.claims.claim import Claim, Mode
 
 
 @dataclass(frozen=True)

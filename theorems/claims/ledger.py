@@ -2,12 +2,13 @@
 
 from typing import cast
 
-from theorems.claims.base import Claim
+from theorems.claims.claim import Claim
 from theorems.claims.stable_rules import bounded_rule, stable_rule
-from theorems.claims.yu2010 import THEORY, Yu2010
+from theorems.claims.yu2010 import Yu2010
 from theorems.claims.yu2010_compact import compact_claims
 from theorems.claims.yu2015 import Yu2015
 from theorems.mean.analysis import Analysis
+from theorems.methods.rule import Paper
 from theorems.model.interval import CompactModel
 from theorems.model.schedule import Schedule
 
@@ -25,7 +26,7 @@ def ledger(analysis: Analysis, schedule: Schedule, whole: bool = True) -> list[C
     ]
     if schedule.square_summable_only and not schedule.harmonic:
         rules += [bounded_rule(name, x, schedule, analysis.trace_fates(name)) for name, x in analysis.methods.items()]
-    plain = analysis.described_by(THEORY)
+    plain = analysis.described_by(Paper.YU_2010)
     if plain is None:
         return emphatic + rules
     report = Yu2010(analysis, plain, problem, schedule)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from theorems.claims import steps
-from theorems.claims.base import Claim, Hypothesis, Promise, judge
+from theorems.claims import step_conditions
+from theorems.claims.claim import Claim, Hypothesis, Promise, judge
 from theorems.claims.yu2010 import ON_THE_SPAN
 from theorems.mean.dynamics import MeanDynamics
 from theorems.model.schedule import Schedule
@@ -29,7 +29,7 @@ def stable_rule(method: str, dynamics: MeanDynamics, schedule: Schedule, *, has_
         f"almost-sure-{method}",
         f"Stable linear rules, after Liu, Chen and Zhang (2025), for {method}",
         "With steps c₁/(c₂ + t), a linear rule whose mean update is stable converges almost surely, unconstrained.",
-        [*_stable(method, dynamics, has_trajectory), steps.harmonic(schedule)],
+        [*_stable(method, dynamics, has_trajectory), step_conditions.harmonic(schedule)],
         _CONCLUSION,
         reductions=[] if dynamics.space.full else [ON_THE_SPAN],
         promise=Promise(method, "sampled runs", "almost surely", "after Liu et al. 2025"),
@@ -49,7 +49,7 @@ def bounded_rule(
         [
             *_stable(method, dynamics, fates is not None),
             Hypothesis(f"the traces of {method} are proved bounded", bounded),
-            steps.diminishing(schedule),
+            step_conditions.diminishing(schedule),
         ],
         _CONCLUSION,
         reductions=[] if dynamics.space.full else [ON_THE_SPAN],

@@ -9,19 +9,19 @@ from functools import cached_property
 import numpy as np
 from flint import fmpq
 
-from theorems.claims import steps
-from theorems.claims.base import Claim, Hypothesis, MachineProof, Mode, Promise, Proposed, at_most, judge
+from theorems.claims import step_conditions
+from theorems.claims.claim import Claim, Hypothesis, MachineProof, Mode, Promise, Proposed, at_most, judge
 from theorems.errors import ConsistencyError
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import Numbers, distinct, is_constant, nonzero, sum_by
 from theorems.linalg.spectra.definiteness import least_eigenvalue_bound
 from theorems.mean.analysis import Analysis
 from theorems.mean.dynamics import MeanDynamics
+from theorems.methods.rule import Paper
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 from theorems.traces.recursion import eligibility_trace
 
-THEORY = "Yu (2010)"
 TRAJECTORY = "states are visited along an irreducible behaviour chain, not by a given weighting"
 ON_THE_SPAN = (
     "The weighted features do not span the whole space, so the claim is applied on their span, W. The initial "
@@ -43,14 +43,14 @@ def assumption_2_2(schedule: Schedule) -> Claim:
         "assumption-2.2",
         "Yu (2010), Assumption 2.2",
         "The steps lie in (0, 1], eventually stop increasing, sum to infinity, and have a finite sum of squares.",
-        steps.assumption_2_2(schedule),
+        step_conditions.assumption_2_2(schedule),
         f"The steps {schedule} meet it.",
         computed=True,
     )
 
 
 def lstd_promise(name: str, mode: Mode) -> Promise:
-    return Promise(THEORY, "least squares", mode, f"Yu 2010, {name.replace('Proposition', 'Prop.')}")
+    return Promise(Paper.YU_2010, "least squares", mode, f"Yu 2010, {name.replace('Proposition', 'Prop.')}")
 
 
 def ball_radius(dynamics: MeanDynamics) -> fmpq:
@@ -218,7 +218,7 @@ class Yu2010:
         statement = "Running averages of a function that is Lipschitz in the trace converge in mean."
         conclusion = f"LSTD(λ)'s estimates of C and b converge in mean (L¹), {self._of_weights('in probability')}."
         return self._cited(
-            "Theorem 3.1", statement, conclusion, *steps.assumption_2_2(self.schedule), lstd="in probability"
+            "Theorem 3.1", statement, conclusion, *step_conditions.assumption_2_2(self.schedule), lstd="in probability"
         )
 
     def theorem_3_2(self) -> Claim:
@@ -247,13 +247,17 @@ class Yu2010:
     def theorem_3_3(self) -> Claim:
         statement = "With steps 1/(t + 1), the averages of Theorem 3.1 converge almost surely."
         return self._cited(
-            "Theorem 3.3", statement, self._almost_surely, steps.running_mean(self.schedule), lstd="almost surely"
+            "Theorem 3.3",
+            statement,
+            self._almost_surely,
+            step_conditions.running_mean(self.schedule),
+            lstd="almost surely",
         )
 
     def remark_3_5(self) -> Claim:
         statement = "Almost sure convergence extends to steps such as c₁/(c₂ + t). For slower steps it is left open."
         return self._cited(
-            "Remark 3.5", statement, self._almost_surely, steps.harmonic(self.schedule), lstd="almost surely"
+            "Remark 3.5", statement, self._almost_surely, step_conditions.harmonic(self.schedule), lstd="almost surely"
         )
 
     def proposition_4_1(self) -> Claim:
@@ -281,7 +285,7 @@ class Yu2010:
             "TD(λ) projected onto a compact convex set converges almost surely to a limit set of its mean equation; "
             "to the fixed point, if C is negative definite and the set is a large enough ball.",
             # Section 5 extends section 3 to linear systems, and is silent on this proposition.
-            [self.trajectory, self.constant_lambda, constant_discount, steps.harmonic(self.schedule)],
+            [self.trajectory, self.constant_lambda, constant_discount, step_conditions.harmonic(self.schedule)],
             conclusion,
             reductions=[ON_THE_SPAN] if convergent and not dynamics.space.full else [],
         )

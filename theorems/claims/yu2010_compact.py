@@ -1,7 +1,7 @@
 """Yu (2010), section 4.2: the claims for a compact state space."""
 
-from theorems.claims import steps
-from theorems.claims.base import Claim, Hypothesis, judge
+from theorems.claims import step_conditions
+from theorems.claims.claim import Claim, Hypothesis, judge
 from theorems.claims.yu2010 import assumption_2_2, lstd_promise
 from theorems.model.interval import CompactModel
 from theorems.model.schedule import Schedule
@@ -37,7 +37,7 @@ def compact_claims(model: CompactModel, schedule: Schedule) -> list[Claim]:
             "proposition-4.2",
             "Yu (2010), Proposition 4.2",
             "On a compact space too, running averages of a function that is Lipschitz in the trace converge in mean.",
-            [*kernel, *steps.assumption_2_2(schedule)],
+            [*kernel, *step_conditions.assumption_2_2(schedule)],
             "LSTD(λ)'s estimates of C and b converge to them in mean (L¹).",
             promise=lstd_promise("Proposition 4.2", "in probability"),
         ),
@@ -52,7 +52,7 @@ def compact_claims(model: CompactModel, schedule: Schedule) -> list[Claim]:
             "proposition-4.4",
             "Yu (2010), Proposition 4.4",
             "With steps 1/(t + 1), the averages converge almost surely from almost every initial state.",
-            [*kernel, steps.running_mean(schedule)],
+            [*kernel, step_conditions.running_mean(schedule)],
             "LSTD(λ)'s estimates of C and b converge almost surely, from ξ-almost every initial state.",
             promise=lstd_promise("Proposition 4.4", "almost surely from almost every start"),
         ),

@@ -1,10 +1,11 @@
 """Yu (2015), "On convergence of emphatic temporal-difference learning"."""
 
-from theorems.claims import steps
-from theorems.claims.base import Claim, Hypothesis, MachineProof, Mode, Promise, judge
+from theorems.claims import step_conditions
+from theorems.claims.claim import Claim, Hypothesis, MachineProof, Mode, Promise, judge
 from theorems.claims.yu2010 import ON_THE_SPAN, TRAJECTORY
 from theorems.linalg.numbers.arrays import filled
 from theorems.mean.analysis import EmphasisTheorem
+from theorems.methods.rule import Paper
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 
@@ -25,7 +26,7 @@ class Yu2015:
         self.setting = [
             Hypothesis(TRAJECTORY, model.weighting is None),
             Hypothesis("C is negative definite, at least on the span of the emphasized features", theorem.rank > 0),
-            steps.diminishing(schedule),
+            step_conditions.diminishing(schedule),
         ]
 
     def claims(self) -> list[Claim]:
@@ -85,7 +86,7 @@ class Yu2015:
             "ELSTD(λ)'s estimates of C and b converge in mean, and almost surely with steps 1/(t + 1).",
             self.setting,
             f"The estimates of C and b converge in mean (L¹){' and almost surely' * strong}, {weights}.",
-            promise=Promise("Yu (2015)", "least squares", mode, "Yu 2015"),
+            promise=Promise(Paper.YU_2015, "least squares", mode, "Yu 2015"),
             reductions=self.reductions,
         )
 
@@ -94,8 +95,8 @@ class Yu2015:
             "etd-convergence",
             "Yu (2015), convergence of ETD(λ)",
             "With steps such as c₁/(c₂ + t), ETD(λ) converges almost surely to its fixed point from any start.",
-            [*self.setting, steps.harmonic(self.schedule)],
+            [*self.setting, step_conditions.harmonic(self.schedule)],
             "Unconstrained ETD(λ) converges almost surely to the limit of its mean path.",
             reductions=self.reductions,
-            promise=Promise("Yu (2015)", "sampled runs", "almost surely", "Yu 2015"),
+            promise=Promise(Paper.YU_2015, "sampled runs", "almost surely", "Yu 2015"),
         )

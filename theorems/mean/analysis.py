@@ -26,7 +26,7 @@ from theorems.mean.interval import IntervalQuantities
 from theorems.mean.method import MethodMean, NoMeanError
 from theorems.mean.quantities import Quantities
 from theorems.methods.library import DEFAULTS
-from theorems.methods.rule import Rule
+from theorems.methods.rule import Paper, Rule
 from theorems.model.finite import FiniteModel
 from theorems.model.interval import CompactModel
 from theorems.traces.fate import Traces
@@ -115,7 +115,7 @@ class Analysis:
     def methods(self) -> dict[str, MeanDynamics]:
         return {name: mean.dynamics for name, mean in self.means.items()}
 
-    def described_by(self, theory: str) -> str | None:
+    def described_by(self, theory: Paper) -> str | None:
         """The first method that is the very rule of a paper."""
         return next((name for name, mean in self.means.items() if mean.rule.theory == theory), None)
 
@@ -145,7 +145,7 @@ class Analysis:
     @cached_property
     def emphasis_theorem(self) -> EmphasisTheorem | None:
         """None unless Yu's rule is examined, on a model that her theorem covers."""
-        name, quantities = self.described_by("Yu (2015)"), self.quantities
+        name, quantities = self.described_by(Paper.YU_2015), self.quantities
         if name is None or self.problem.truncates or self.problem.criterion == "average":
             return None
         mean, found = self.means[name], self.methods[name].definiteness

@@ -22,7 +22,7 @@ from theorems.methods.coefficients import UNIT, product_of
 from theorems.methods.expression import Node, attribute
 from theorems.methods.linear import Trace
 from theorems.methods.previous_edge_model import without_past
-from theorems.methods.rule import Rule
+from theorems.methods.rule import Paper, Rule
 
 _BELOW_K = (product_of("ratio", "next_discount"), product_of("ratio", "next_discount", "next_lambda"))
 _NEEDS_A_RUN = "it depends on what precedes a state, which a given `weighting` does not say"
@@ -56,7 +56,7 @@ class MethodMean:
                 )
         self.space = self.supports.update_space()
         # Yu's (2015) C is semidefinite with its rows in W, and so ignores the rest.
-        self.confined = (rule.theory == "Yu (2015)" and not model.truncates) or self.supports.reads_only(self.space)
+        self.confined = (rule.theory is Paper.YU_2015 and not model.truncates) or self.supports.reads_only(self.space)
 
     def _require_no_trajectory(self, flows: Flows) -> None:
         """A weighting says where updates begin. It cannot say what came before, or what follows an episode."""

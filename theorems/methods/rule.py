@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +21,13 @@ from theorems.methods.tracing_check import rehearse
 Shapes = Mapping[str, Shape]
 MARKOV_FORMS = ("chains", "state values", "action values")
 MAX_DEPTH = 256
+
+
+class Paper(StrEnum):
+    """A paper whose theorems are about one particular rule: TD(λ) for the first, and emphatic TD(λ) for the second."""
+
+    YU_2010 = "Yu (2010)"
+    YU_2015 = "Yu (2015)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +52,7 @@ class Rule:
     """Which form of its method it is, where the same name goes for several. Output always says this."""
     least_squares: str | None = None
     """The name of its least-squares form, if that has one."""
-    theory: str | None = None
+    theory: Paper | None = None
     """The paper whose theorems are about this very rule."""
     forms: tuple[str, ...] = MARKOV_FORMS
     criteria: tuple[str, ...] = ("discounted", "average")

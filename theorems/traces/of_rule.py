@@ -19,6 +19,7 @@ from theorems.methods.expression import attribute
 from theorems.methods.library import RULES
 from theorems.methods.linear import Input, LinearRule, Trace
 from theorems.methods.previous_edge_model import leaving
+from theorems.methods.rule import Paper
 from theorems.methods.steps import Steps
 from theorems.traces.fate import Fate, Traces
 from theorems.traces.recursion import Recursion, recursion_on
@@ -65,7 +66,7 @@ def emphatic_trace(traces: Traces) -> TraceFate | None:
     model = traces.model
     if not model.markov or model.criterion == "average":
         return None
-    rule = next(rule for rule in RULES.values() if rule.theory == "Yu (2015)").bound(model.form, model.criterion)
+    rule = next(rule for rule in RULES.values() if rule.theory is Paper.YU_2015).bound(model.form, model.criterion)
     return trace_fates(traces, Steps(model, lambda: ZERO), rule)[rule.traces[-1].name]
 
 

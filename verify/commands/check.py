@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import chain
 from typing import Any, TypedDict, Unpack, cast, overload
 
-from theorems.claims.base import Claim
+from theorems.claims.claim import Claim
 from theorems.claims.ledger import ledger
 from theorems.errors import InputError, LimitError
 from theorems.linalg.spectra.radius import contracts

@@ -12,6 +12,7 @@ from theorems.linalg.numbers.arrays import Number, distinct
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.symbolic.functions import Symbolic, Viewpoint, symbols
 from theorems.mean.analysis import Analysis
+from theorems.methods.rule import Paper
 from verify.models.build.binding import parameter_values
 from verify.models.methods import MethodSources, read_methods
 from verify.models.model import Model, ModelSource, load
@@ -120,7 +121,7 @@ def formulas(
                 b=matrix(mean.dynamics.offset),
                 fixed_point=matrix(mean.dynamics.fixed_points.least_norm),
                 fixed_point_error=error(analysis, choice.key),
-                emphasis=matrix(mean.emphasis) if mean.rule.theory == "Yu (2015)" else None,
+                emphasis=matrix(mean.emphasis) if mean.rule.theory is Paper.YU_2015 else None,
             )
             for choice in family.choices
             for analysis, mean in ([means[choice.key]] if choice.key in means else [])

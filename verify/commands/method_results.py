@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from theorems.claims.base import Claim
+from theorems.claims.claim import Claim
 from theorems.claims.coverage import coverage
 from theorems.linalg.numbers.block import Block
 from theorems.mean.analysis import Analysis
 from theorems.mean.dynamics import FixedPoints, MeanDynamics
+from theorems.methods.rule import Paper
 from theorems.traces.of_rule import held_by_time_limit
 from verify.commands.trace_results import method_trace
 from verify.models.methods import Choice
@@ -54,7 +55,7 @@ def method_result(choice: Choice, analysis: Analysis, claims: Callable[[], Seque
         "_fit": later(lambda: analysis.fit),
         "_features": analysis.quantities.features,
     }
-    if rule.theory != "Yu (2015)":
+    if rule.theory is not Paper.YU_2015:
         return MethodResult(**fields)
     mean, quantities = analysis.means[key], analysis.quantities
     return EmphaticResult(

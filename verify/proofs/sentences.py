@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from flint import fmpq
 
-from theorems.claims.base import at_most
+from theorems.claims.claim import at_most
 from verify.proofs.proof import Proof, Theorem
 from verify.proofs.rules import OWN
 from verify.proofs.terms import Term

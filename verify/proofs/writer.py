@@ -8,6 +8,7 @@ from pathlib import Path
 
 from theorems.errors import InputError
 from theorems.mean.analysis import analyze
+from theorems.methods.rule import Paper
 from verify.proofs import problems
 from verify.proofs.proof import Proof, Theorem, rule_name
 from verify.proofs.rules import labelled_rule, trace_solutions
@@ -18,7 +19,7 @@ from verify.results.check import Result
 from verify.support.text import one_line
 from verify.support.writing import write_whole
 
-_OF_THE_PAPERS = {"Yu (2010)": "TD", "Yu (2015)": "ETD"}
+_OF_THE_PAPERS: dict[Paper | None, str] = {Paper.YU_2010: "TD", Paper.YU_2015: "ETD"}
 _COMMENT_WIDTH = 116
 
 
@@ -75,7 +76,7 @@ def proof_of(result: Result) -> Proof:
             )
         mean = analysis.means[key]
         # The papers' formulas take the target to be defined everywhere.
-        name = None if model.partial_target else _OF_THE_PAPERS.get(mean.rule.theory or "")
+        name = None if model.partial_target else _OF_THE_PAPERS.get(mean.rule.theory)
         if name is None:
             try:
                 rules.append(labelled_rule(key, mean.rule.bound(model.form, model.criterion), problem))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from theorems.claims.base import Claim
+from theorems.claims.claim import Claim
 from theorems.claims.coverage import Coverage
 from theorems.errors import InputError
 from theorems.linalg.numbers.block import Block

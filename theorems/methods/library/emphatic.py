@@ -3,7 +3,7 @@
 from typing import Any
 
 from theorems.methods.library.common import Memory, Step, corrected, sampled_error, td_error
-from theorems.methods.rule import Rule, Shapes
+from theorems.methods.rule import Paper, Rule, Shapes
 
 
 def emphasized(memory: Memory, step: Step, follow_on: Any) -> Memory:
@@ -48,7 +48,7 @@ RULES = (
         weights={"theta": "vector"},
         traces={"F": "scalar", "z": "vector"},
         least_squares="elstd",
-        theory="Yu (2015)",
+        theory=Paper.YU_2015,
     ),
     Rule.of(
         etd_beta,

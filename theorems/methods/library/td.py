@@ -1,7 +1,7 @@
 """Off-policy TD(λ) in its two usual forms, which have one mean and different paths; and n-step TD."""
 
 from theorems.methods.library.common import Memory, Step, corrected, eligibility, own_ratio, reward, td_error
-from theorems.methods.rule import MARKOV_FORMS, Rule, Shapes
+from theorems.methods.rule import MARKOV_FORMS, Paper, Rule, Shapes
 
 
 def yu(memory: Memory, step: Step) -> Memory:
@@ -43,7 +43,7 @@ RULES = (
         weights={"theta": "vector"},
         traces={"e": "vector"},
         least_squares="lstd",
-        theory="Yu (2010)",
+        theory=Paper.YU_2010,
         forms=(*MARKOV_FORMS, "linear system", "interval"),
     ),
     Rule.of(

@@ -1,6 +1,6 @@
 """The ledger of theorems. Hypotheses and reductions serve many claims, so each is stated once and cited by number."""
 
-from theorems.claims.base import Claim, Hypothesis, Proposed
+from theorems.claims.claim import Claim, Hypothesis, Proposed
 from verify.render.parts import Entries, Entry, Paragraph, Section, Table
 from verify.render.wording.pieces import Span, Style, Text
 from verify.results.check import Result

@@ -1,6 +1,6 @@
 """The conditions on step sizes, each as its own theorem states it."""
 
-from theorems.claims.base import Hypothesis
+from theorems.claims.claim import Hypothesis
 from theorems.model.schedule import Schedule
 
 
