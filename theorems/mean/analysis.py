@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from theorems.errors import ConsistencyError, LimitError, ScaleError, UndecidedError
+from theorems.linalg.arithmetic import BALLS, DOUBLES, EXACT, Arithmetic, FixedPoint
 from theorems.linalg.numbers.arrays import Mask, is_constant, nonzero, occurring
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import Doubles
-from theorems.linalg.numbers.entrywise import BALLS, DOUBLES, Entrywise
+from theorems.linalg.numbers.entrywise import Entrywise
 from theorems.linalg.numbers.integers import peak_bits
 from theorems.linalg.numbers.tables import DENSE_ENTRIES
 from theorems.linalg.solve.resolvent import FLINT_FALLBACK_UP_TO
@@ -35,7 +36,7 @@ from theorems.traces.of_rule import TraceFate, trace_fates
 Progress = Callable[[str], None]
 Problem = FiniteModel | CompactModel
 Rules = Mapping[str, Rule]
-PRECISIONS = (80, 320, 1280)
+PRECISIONS = (FixedPoint(80), FixedPoint(320), FixedPoint(1280))
 EXACT_BY_DEFAULT_STATES = 600
 _QUICK_FIXED_POINT_WORK = 7e12
 _QUICK_LIFTING_WORK = 4e9
@@ -70,7 +71,11 @@ class Analysis:
     """Computed on first use. `traces` is None where no finite trajectory defines them."""
 
     def __init__(
-        self, problem: Problem, bits: int | None = None, weighting: Block | None = None, rules: Rules | None = None
+        self,
+        problem: Problem,
+        arithmetic: Arithmetic = EXACT,
+        weighting: Block | None = None,
+        rules: Rules | None = None,
     ) -> None:
         self.problem = problem
         self.rules = {
@@ -81,16 +86,16 @@ class Analysis:
         if isinstance(problem, CompactModel):
             self.quantities = IntervalQuantities(problem)
         else:
-            self.quantities = Quantities(problem, bits, weighting)
+            self.quantities = Quantities(problem, arithmetic, weighting)
             self.traces = Traces(problem.compact) if problem.weighting is None else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Solvers and ball arithmetic do not pickle, so a copy keeps the fit and works the rest out again if asked."""
-        return Analysis, (self.problem, self.quantities.bits, None, self.rules), {"fit": self.fit}
+        return Analysis, (self.problem, self.quantities.arithmetic, None, self.rules), {"fit": self.fit}
 
     @property
     def exact(self) -> bool:
-        return self.quantities.bits is None
+        return self.quantities.arithmetic.exact
 
     @cached_property
     def _means_or_reasons(self) -> dict[str, MethodMean | str]:
@@ -231,17 +236,17 @@ def analyze(
 ) -> Analysis:
     """`exact` forces fractions or forbids starting with them. `like` is an analysis with the same behaviour chain."""
 
-    def attempt(bits: int | None) -> Analysis:
-        shared = like.quantities.weighting if like is not None and like.quantities.bits == bits else None
-        analysis = Analysis(problem, bits, shared, rules)
-        if bits is None and problem.size <= _SURE_STATES:
+    def attempt(arithmetic: Arithmetic) -> Analysis:
+        shared = like.quantities.weighting if like is not None and like.quantities.arithmetic == arithmetic else None
+        analysis = Analysis(problem, arithmetic, shared, rules)
+        if arithmetic.exact and problem.size <= _SURE_STATES:
             # Fractions leave nothing undecided here, so all but the cross-check can wait until it is read.
             _ = analysis.emphasis_theorem
             return analysis
         return analysis.decide(progress)
 
     if isinstance(problem, CompactModel):
-        return attempt(None)
+        return attempt(EXACT)
     if problem.form == "linear system":
         # The bound on the error of an enclosure needs K ≥ 0.
         if problem.size > _LINEAR_SYSTEM_STATES:
@@ -253,19 +258,19 @@ def analyze(
     quick = small and _exact_is_quick(problem)
     exact = quick if exact is None else exact
     question, loose = "", None
-    remaining = [] if exact else [*([] if quick else [DOUBLES]), *PRECISIONS, BALLS]
+    remaining: list[Arithmetic] = [] if exact else [*([] if quick else [DOUBLES]), *PRECISIONS, BALLS]
     if problem.features.size > DENSE_ENTRIES:
         remaining = remaining[:1]
     while remaining:
-        bits = remaining.pop(0)
+        arithmetic = remaining.pop(0)
         try:
-            found = attempt(bits)
+            found = attempt(arithmetic)
             if found.sharp:
                 return found
             loose = found
         except UndecidedError as error:
             question = str(error)
-            if isinstance(error, ScaleError) and bits != BALLS:
+            if isinstance(error, ScaleError) and arithmetic != BALLS:
                 remaining.sort(key=lambda later: later != BALLS)
     if loose is not None:
         return loose
@@ -277,7 +282,7 @@ def analyze(
         )
     if exact or needed <= _EXACT_FALLBACK_BYTES:
         try:
-            return attempt(None)
+            return attempt(EXACT)
         except UndecidedError as error:
             if exact:
                 raise LimitError(

@@ -10,11 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from theorems.errors import LimitError
+from theorems.linalg.arithmetic import EXACT, Arithmetic
 from theorems.linalg.numbers.arrays import ONE, Numbers, filled, sum_by
-from theorems.linalg.numbers.balls import Balls
 from theorems.linalg.numbers.block import Block, scalar
-from theorems.linalg.numbers.doubles import Doubles
-from theorems.linalg.numbers.entrywise import DOUBLES, Relative
 from theorems.linalg.numbers.integers import LONG_BITS, times, weighted_product
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.bounded import UNEVEN
@@ -30,20 +28,18 @@ Terms = frozenset[tuple[Coefficient, Node | None]]
 """Σ coefficient · vector on an edge, with None for the number 1."""
 
 _WIDE_FROM = 100_000
-_WIDE_SAVING = 42
-"""Past that many entries in Φ, work of its width has this many fewer bits: at first, one float solve's worth."""
+"""Past this many entries in Φ, blocks of its width are computed with fewer digits."""
 MAX_TIMED_WORK = 300_000_000
 
 
 class Flows:
-    """With `bits`, results are enclosures of about that precision."""
+    """The operations on masses, in one arithmetic. `visits` is d, if that is already known."""
 
-    def __init__(self, steps: Steps, bits: int | None = None, visits: Block | None = None) -> None:
-        self.steps, self.model, self.bits = steps, steps.model, bits
-        saving = bits and not isinstance(bits, Relative) and self.model.features.size > _WIDE_FROM
-        self.wide_bits = bits - _WIDE_SAVING if bits and saving else bits
+    def __init__(self, steps: Steps, arithmetic: Arithmetic = EXACT, visits: Block | None = None) -> None:
+        self.steps, self.model, self.arithmetic = steps, steps.model, arithmetic
+        self._wide_arithmetic = arithmetic.for_wide_work() if self.model.features.size > _WIDE_FROM else arithmetic
         self._chains: dict[tuple[Coefficient, bool], Sparse] = {}
-        self._resolvents: dict[tuple[Coefficient, int | None], Resolvent] = {}
+        self._resolvents: dict[tuple[Coefficient, Arithmetic], Resolvent] = {}
         self._tables: dict[str, Block] = {}
         self._factors: dict[Coefficient, Block] = {}
         self._widened: dict[tuple[Block, Node | None], Block] = {}
@@ -52,9 +48,7 @@ class Flows:
             self.visits = visits
 
     def block(self, values: Numbers) -> Block:
-        if isinstance(self.bits, Relative):
-            return (Doubles if self.bits == DOUBLES else Balls).enclosing(values)
-        return Block.of(values, self.bits)
+        return self.arithmetic.block(values)
 
     def table(self, vector: Node | None) -> Block:
         """A vector of the step, in each state. None gives a column of ones."""
@@ -81,13 +75,18 @@ class Flows:
         return self._chains[key]
 
     def resolvent(self, coefficient: Coefficient, wide: bool = False) -> Resolvent:
-        if (key := (coefficient, self.wide_bits if wide else self.bits)) not in self._resolvents:
-            self._resolvents[key] = Resolvent(self.chain(coefficient), key[1], self._uneven)
+        """(I − A)⁻¹ for A = chain(coefficient). `wide` says that it will solve for a column for each feature."""
+        arithmetic = self._wide_arithmetic if wide else self.arithmetic
+        if (key := (coefficient, arithmetic)) not in self._resolvents:
+            self._resolvents[key] = arithmetic.resolvent(self.chain(coefficient), self._uneven)
         return self._resolvents[key]
 
     @cached_property
     def _uneven(self) -> bool:
-        shares = self.visits.floats()[self.model.visited] if self.bits == DOUBLES else np.ones(1)
+        """Whether some states are so rare that a solve must take care not to lose them."""
+        if not self.arithmetic.fixed_precision:
+            return False
+        shares = self.visits.floats()[self.model.visited]
         return bool(shares.min() < UNEVEN * shares.max())
 
     @cached_property
@@ -105,9 +104,11 @@ class Flows:
                 model.size, *(x[within] for x in (edges.source, edges.destination, edges.probability))
             )
             chances = sum_by(edges.source[ending], edges.probability[ending], model.size)
-            return stationary_with_restarts(moves, chances, model.start, model.visited, self.bits)
+            return stationary_with_restarts(moves, chances, model.start, model.visited, self.arithmetic)
         return stationary_on(
-            Sparse.summing(model.size, edges.source, edges.destination, edges.probability), model.visited, self.bits
+            Sparse.summing(model.size, edges.source, edges.destination, edges.probability),
+            model.visited,
+            self.arithmetic,
         )
 
     @cached_property
@@ -158,7 +159,7 @@ class Flows:
 
     def widened(self, mass: Block, vector: Node | None) -> Block:
         """A scalar mass times a vector of the state."""
-        return (mass if self.wide_bits is None else mass.rounded(self.wide_bits + 16)).column * self.table(vector)
+        return self._wide_arithmetic.shortened(mass).column * self.table(vector)
 
     def correlation(self, mass: Block, vector: Node | None, right: Block) -> Block:
         """The sum over the states of a scalar mass, times a vector of the state, times the row of a matrix."""
@@ -174,8 +175,7 @@ class Flows:
         """Times a coefficient of the edge, in the state that the edge reaches."""
         if len(mass.shape) == 1:
             return self.carried(mass.column, coefficient, carrying)[:, 0]
-        moves = self.chain(coefficient, carrying).T
-        return moves.times(mass).reduced() if self.bits is None else moves.times_tightly(mass, self.bits + 16)
+        return self.arithmetic.repeatable_product(self.chain(coefficient, carrying).T, mass)
 
     def settled(self, mass: Block, gain: Coefficient) -> Block:
         """With all that is carried on from it, any number of times."""
@@ -202,7 +202,7 @@ class Flows:
 
     def _expected(self, coefficient: Coefficient, vector: Node | None) -> Block:
         if vector is not None and "next" in vector.reads:
-            return self.chain(coefficient, carrying=False).times(self.table(vector), self.wide_bits)
+            return self._wide_arithmetic.product(self.chain(coefficient, carrying=False), self.table(vector))
         if list(coefficient.terms) == [()]:
             factor = coefficient.terms[()]
             return -self.table(vector) if factor == -1 else self.table(vector) * scalar(factor).column

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from theorems.linalg.arithmetic import EXACT, Arithmetic
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace, row_space
@@ -19,7 +20,7 @@ from theorems.model.interval import CompactModel
 
 
 class IntervalQuantities:
-    bits = None
+    arithmetic: Arithmetic = EXACT
 
     def __init__(self, model: CompactModel) -> None:
         self.model = model

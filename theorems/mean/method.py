@@ -42,7 +42,7 @@ class MethodMean:
             self._require_no_trajectory(flows)
         if not self.linear.separable:
             steps, self.linear = without_past(flows.steps, self.linear)
-            flows, spans = Flows(steps, flows.bits), Spans(steps)
+            flows, spans = Flows(steps, flows.arithmetic), Spans(steps)
         self.flows, self._average_reward = flows, average_reward
         self.supports = Supports(spans, self.linear)
         if (undefined := self.supports.edges(None, self.linear.undefined)).any():

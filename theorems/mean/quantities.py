@@ -10,11 +10,11 @@ from functools import cached_property, partial
 import numpy as np
 from flint import fmpq
 
+from theorems.linalg.arithmetic import EXACT, Arithmetic
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import ONE, ZERO, Mask, Number, filled, is_constant, nonzero
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.tables import largest_size
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.spaces import RowSpace, row_space
 from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.fit import Fit
@@ -33,18 +33,18 @@ _TARGET = product_of("ratio", "next_discount")
 
 
 class Quantities:
-    """Computed on first use. With `bits` they are enclosures of about that precision; zero patterns stay exact."""
+    """Computed on first use. Where an entry is 0 is decided exactly, whatever the arithmetic."""
 
-    def __init__(self, model: FiniteModel, bits: int | None = None, weighting: Block | None = None) -> None:
-        self.model, self.bits = model, bits
+    def __init__(self, model: FiniteModel, arithmetic: Arithmetic = EXACT, weighting: Block | None = None) -> None:
+        self.model, self.arithmetic = model, arithmetic
         self.steps = Steps(model.compact, lambda: self.exact_average_reward)
-        self.flows, self.spans = Flows(self.steps, bits, weighting), Spans(self.steps)
+        self.flows, self.spans = Flows(self.steps, arithmetic, weighting), Spans(self.steps)
 
     def mean(self, rule: Rule) -> MethodMean:
         model, flows, spans = self.model, self.flows, self.spans
         if flows.model is not model and sees_restarts(rule.bound(model.form, model.criterion), self.steps):
             steps = Steps(model, self.steps.average_reward)
-            flows, spans = Flows(steps, self.bits, self.weighting), Spans(steps)
+            flows, spans = Flows(steps, self.arithmetic, self.weighting), Spans(steps)
         return MethodMean(rule, flows, spans, lambda: self.average_reward)
 
     @property
@@ -82,7 +82,7 @@ class Quantities:
 
     @cached_property
     def target_law(self) -> Block:
-        return stationary_on(self.discounted_chain, self._target_class, self.bits).column.T
+        return stationary_on(self.discounted_chain, self._target_class, self.arithmetic).column.T
 
     @cached_property
     def average_reward(self) -> Block:
@@ -94,7 +94,7 @@ class Quantities:
         """What a rule sees as `step.average_reward`."""
         if self.model.criterion != "average":
             return ZERO
-        return (self if self.bits is None else Quantities(self.model)).average_reward.values()[0]
+        return (self if self.arithmetic.exact else Quantities(self.model)).average_reward.values()[0]
 
     @cached_property
     def true_values(self) -> Block | None:
@@ -103,11 +103,12 @@ class Quantities:
         if model.criterion == "average":
             # The sum of r̄ − g until the chain next enters an anchor state solves the equation.
             until_anchor = chain.only(chain.columns != often_visited(chain, self._target_class))
-            values = Resolvent(until_anchor, self.bits).solve(self._rewards - self.average_reward)
+            values = self.arithmetic.resolvent(until_anchor).solve(self._rewards - self.average_reward)
             return (values - self.target_law @ values).reduced()
         if model.form == "linear system" and not row_space(chain.identity_minus().dense() * ONE).full:
             return None
-        return (Resolvent(chain, self.bits) if model.truncates else self.flows.resolvent(_TARGET)).solve(self._rewards)
+        resolvent = self.arithmetic.resolvent(chain) if model.truncates else self.flows.resolvent(_TARGET)
+        return resolvent.solve(self._rewards)
 
     def span(self, states: Mask) -> RowSpace:
         """The span of the features of some states."""

@@ -5,32 +5,30 @@ from contextlib import suppress
 import numpy as np
 
 from theorems.errors import UndecidedError
+from theorems.linalg.arithmetic import EXACT, Arithmetic
 from theorems.linalg.numbers.arrays import ONE, Mask, Numbers, filled, nonzero, power_of_two, to_floats
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.doubles import Doubles
-from theorems.linalg.numbers.entrywise import BALLS, DOUBLES
 from theorems.linalg.solve.floating import FloatSolver
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.sparse import Sparse
 
 _MIXING_STEPS = 40
 _RARE = 2.0**-24
 
 
-def stationary_on(chain: Sparse, recurrent: Mask, bits: int | None = None, anchor: int | None = None) -> Block:
+def stationary_on(chain: Sparse, recurrent: Mask, arithmetic: Arithmetic = EXACT, anchor: int | None = None) -> Block:
     """On one closed class: visits to each state between two visits to an anchor state, normalised."""
     anchor = often_visited(chain, recurrent) if anchor is None else anchor
-    if bits is not None and bits != BALLS:
+    if arithmetic.fears_ill_conditioning:
         with suppress(UndecidedError):
-            found = _from_anchor(chain, recurrent, bits, anchor)
-            if bits != DOUBLES or found.floats()[anchor] > _RARE * found.floats().max():
+            found = _from_anchor(chain, recurrent, arithmetic, anchor)
+            if not arithmetic.fixed_precision or found.floats()[anchor] > _RARE * found.floats().max():
                 return found
         anchor = _most_visited(chain, recurrent)
-    return _from_anchor(chain, recurrent, bits, anchor)
+    return _from_anchor(chain, recurrent, arithmetic, anchor)
 
 
 def stationary_with_restarts(
-    within: Sparse, ending: Numbers, start: Numbers, recurrent: Mask, bits: int | None
+    within: Sparse, ending: Numbers, start: Numbers, recurrent: Mask, arithmetic: Arithmetic
 ) -> Block:
     """Each state leads with chance `ending` to one extra state, which leads to the start and is then left out."""
     size, ends, starts = within.size, np.flatnonzero(nonzero(ending)), np.flatnonzero(nonzero(start))
@@ -40,16 +38,16 @@ def stationary_with_restarts(
         np.concatenate([within.columns, np.full(len(ends), size), starts]),
         np.concatenate([within.values, ending[ends], start[starts]]),
     )
-    return stationary_on(chain, np.append(recurrent, True), bits, anchor=size)[:size].normalized().reduced()
+    return stationary_on(chain, np.append(recurrent, True), arithmetic, anchor=size)[:size].normalized().reduced()
 
 
-def _from_anchor(chain: Sparse, recurrent: Mask, bits: int | None, anchor: int) -> Block:
+def _from_anchor(chain: Sparse, recurrent: Mask, arithmetic: Arithmetic, anchor: int) -> Block:
     kept = recurrent[chain.rows] & (chain.columns != anchor)
     # The first step is taken here, which keeps an anchor with many successors out of the system.
     first, leaving = filled(chain.size), kept & (chain.rows == anchor)
     first[chain.columns[leaving]], first[anchor] = chain.values[leaving], ONE
-    start = Doubles.enclosing(first) if bits == DOUBLES else Block.of(first)
-    return Resolvent(chain.only(kept & ~leaving), bits).solve(start, transposed=True).normalized().reduced()
+    visits = arithmetic.resolvent(chain.only(kept & ~leaving)).solve(arithmetic.right_side(first), transposed=True)
+    return visits.normalized().reduced()
 
 
 def _most_visited(chain: Sparse, recurrent: Mask) -> int:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.numbers.arrays import ONE, ZERO, Indices, Mask, Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.sparse import Sparse
 from theorems.model.assumptions import require_assumptions
 from theorems.model.finite import FiniteModel
@@ -43,4 +43,4 @@ def _values_of_target(model: FiniteModel) -> Numbers:
     edges = model.edges
     chance = edges.probability * edges.ratio
     chain = Sparse.summing(model.size, edges.source, edges.reached, chance * edges.discount)
-    return Resolvent(chain).solve(Block.of(sum_by(edges.source, chance * edges.reward, model.size))).values()
+    return EXACT.resolvent(chain).solve(Block.of(sum_by(edges.source, chance * edges.reward, model.size))).values()

@@ -18,11 +18,11 @@ import numpy as np
 from flint import arb, arb_mat, fmpq_mat
 
 from theorems.errors import LimitError
+from theorems.linalg.arithmetic import EXACT, Arithmetic, FixedPoint
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import ONE, Indices, Numbers, filled, nonzero, sum_by, vector
 from theorems.linalg.numbers.balls import from_balls, precision, to_balls
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
 from theorems.mean.stationary import often_visited, stationary_on
@@ -151,28 +151,29 @@ class Noise:
         return found
 
 
-class _Arithmetic:
-    """Arrays of fractions, or with `bits` of balls, and their passage to and from blocks."""
+class _Arrays:
+    """Arrays of fractions, or of balls if the arithmetic is not exact, and their passage to and from blocks."""
 
-    def __init__(self, bits: int | None) -> None:
-        self.bits = bits
+    def __init__(self, arithmetic: Arithmetic) -> None:
+        self.arithmetic = arithmetic
+        self.one = ONE if arithmetic.exact else arb(1)
 
     def numbers(self, block: Block) -> Numbers:
-        if self.bits is None:
+        if self.arithmetic.exact:
             return block.values()
         return vector(to_balls(block if len(block.shape) > 1 else block.column).entries()).reshape(block.shape)
 
     def matrix(self, table: Numbers) -> Any:
         rows, columns = table.shape
-        return (fmpq_mat if self.bits is None else arb_mat)(rows, columns, table.ravel().tolist())
+        return (fmpq_mat if self.arithmetic.exact else arb_mat)(rows, columns, table.ravel().tolist())
 
     def block(self, table: Numbers) -> Block:
-        return Block.of(table) if self.bits is None else from_balls(self.matrix(table))
+        return Block.of(table) if self.arithmetic.exact else from_balls(self.matrix(table))
 
     def solve(self, matrix: Sparse, right: Numbers, transposed: bool) -> Numbers:
         if not len(matrix.rows):
             return right
-        found = Resolvent(matrix, self.bits).solve(self.block(right.reshape(len(right), -1)), transposed)
+        found = self.arithmetic.resolvent(matrix).solve(self.block(right.reshape(len(right), -1)), transposed)
         return self.numbers(found).reshape(right.shape)
 
 
@@ -188,17 +189,18 @@ def long_run_covariance(noise: Noise, point: Block, exact: bool | None = None) -
     signed = any((form[name] < 0).any() for name, form in noise.traces.items() if name in form)
     if exact is None:
         exact = work * max(point.length + 8 * noise.count, 256) ** 1.5 / 256 <= _QUICK_EXACT_WORK
+    arithmetic = EXACT if point.exact and (exact or signed) else FixedPoint(_BITS)
     with precision(_BITS + 64):
-        return _covariance(noise, gains, point, _Arithmetic(None if point.exact and (exact or signed) else _BITS))
+        return _covariance(noise, gains, point, _Arrays(arithmetic))
 
 
-def _covariance(noise: Noise, gains: Mapping[str, Sparse], point: Block, arithmetic: _Arithmetic) -> Block:
+def _covariance(noise: Noise, gains: Mapping[str, Sparse], point: Block, arrays: _Arrays) -> Block:
     source, destination, chances = noise.source, noise.destination, noise.probability[:, None, None]
     chain, names = gains[CONSTANT], list(noise.traces)
     (closed,) = Graph(noise.count, source, destination).closed_classes()
     recurrent = np.isin(np.arange(noise.count), closed)
 
-    law = arithmetic.numbers(stationary_on(chain, recurrent, arithmetic.bits))
+    law = arrays.numbers(stationary_on(chain, recurrent, arrays.arithmetic))
     moments = {(CONSTANT, CONSTANT): law[:, None, None]}
     for left, right in product(names, repeat=2):
         if (right, left) in moments:
@@ -209,14 +211,14 @@ def _covariance(noise: Noise, gains: Mapping[str, Sparse], point: Block, arithme
             if (s, r) != (left, right):
                 total = total + moments[s, r][source] * (chances * a[:, :, None] * b[:, None, :])
         arriving = sum_by(destination, total, noise.count)
-        moments[left, right] = arithmetic.solve(noise.carrying(left, right), arriving, transposed=True)
+        moments[left, right] = arrays.solve(noise.carrying(left, right), arriving, transposed=True)
 
-    one = filled(1, ONE if arithmetic.bits is None else arb(1))
-    differences = noise.increments(np.append(arithmetic.numbers(point), one))
+    one = filled(1, arrays.one)
+    differences = noise.increments(np.append(arrays.numbers(point), one))
     for name in reversed(names):
         # The increments have mean 0, so their sum until the chain next enters an anchor solves Poisson's equation.
         carrying = gains[name] if name != CONSTANT else chain.only(chain.columns != often_visited(chain, recurrent))
-        future = arithmetic.solve(carrying, sum_by(source, differences[name] * chances, noise.count), transposed=False)
+        future = arrays.solve(carrying, sum_by(source, differences[name] * chances, noise.count), transposed=False)
         for feeder, coefficient in noise.traces[name].items():
             carried = future[destination] * coefficient[:, None, :]
             differences[feeder] += carried if noise.widths[feeder] > 1 else carried.sum(axis=2, keepdims=True)
@@ -225,5 +227,5 @@ def _covariance(noise: Noise, gains: Mapping[str, Sparse], point: Block, arithme
     whole = np.concatenate([differences[name] for name in names], axis=2)
     square = np.block([[moments[left, right] for right in names] for left in names])
     first, second = (x.transpose(1, 0, 2).reshape(len(point), -1) for x in (whole @ square[source] * chances, whole))
-    total = arithmetic.matrix(first) * arithmetic.matrix(second).transpose()
-    return arithmetic.block(vector(total.entries()).reshape(len(point), -1))
+    total = arrays.matrix(first) * arrays.matrix(second).transpose()
+    return arrays.block(vector(total.entries()).reshape(len(point), -1))

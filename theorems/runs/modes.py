@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 from flint import fmpq
 
+from theorems.linalg.arithmetic import Arithmetic
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import Floats, Indices, Mask, Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block
@@ -77,13 +78,13 @@ class Modes:
         first, *others = Graph(self.count, self.source, self.destination).closed_classes()
         return None if others else np.isin(np.arange(self.count), first)
 
-    def mean(self, bits: int | None) -> Block:
+    def mean(self, arithmetic: Arithmetic) -> Block:
         """[C b], the average of B in the long run."""
         assert self.recurrent is not None
         kinds = self.matrices.shape[0]
         shares = Sparse.summing(max(kinds, self.count), self.kind, self.source, self.probability)
-        law = stationary_on(self.chain, self.recurrent, bits)[np.minimum(np.arange(shares.size), self.count - 1)]
-        total = shares.times(law.column, bits)[:kinds].T @ _reshaped(self.matrices, kinds, -1)
+        law = stationary_on(self.chain, self.recurrent, arithmetic)[np.minimum(np.arange(shares.size), self.count - 1)]
+        total = arithmetic.product(shares, law.column)[:kinds].T @ _reshaped(self.matrices, kinds, -1)
         return Block.beside([total[0, row :: self.size + 1] for row in range(self.size + 1)])
 
     def times(self, left: Block, right: Block) -> Block:

@@ -174,7 +174,7 @@ class SampledRuns:
         """The mean update: from the linear rule, or else averaged over the modes."""
         if self.mean is not None or self.listing is None:
             return None if self.mean is None else self.mean.dynamics
-        both, width = self.listing.modes.mean(self.analysis.quantities.bits), self.model.feature_count
+        both, width = self.listing.modes.mean(self.analysis.quantities.arithmetic), self.model.feature_count
         return MeanDynamics(both[:, :-1], both[:, -1], self.listing.space, self.initial_weights, False, width)
 
     @cached_property

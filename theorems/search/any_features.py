@@ -13,6 +13,7 @@ import numpy as np
 from flint import fmpq
 
 from theorems.errors import ConsistencyError, UndecidedError
+from theorems.linalg.arithmetic import EXACT, Arithmetic, FixedPoint
 from theorems.linalg.numbers.arrays import ONE, Numbers, filled, is_constant, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.spaces import row_space
@@ -56,9 +57,14 @@ def any_features(model: FiniteModel, rule: Rule) -> AnyFeatures:
         return _probed(model, rule, None, "its coefficients depend on the features, so C is not ΦᵀNΦ")
     if not plain:
         return _bounded(model, rule, FeatureFree(Quantities(one_hot(model)).mean(rule)))
-    for bits in [80, 320] * (model.size > _EXACT_FIRST_UP_TO and model.markov) + [None] * (model.size <= _EXACT_UP_TO):
+    attempts: list[Arithmetic] = []
+    if model.size > _EXACT_FIRST_UP_TO and model.markov:
+        attempts += [FixedPoint(80), FixedPoint(320)]
+    if model.size <= _EXACT_UP_TO:
+        attempts.append(EXACT)
+    for arithmetic in attempts:
         with suppress(UndecidedError):
-            return _decided(model, rule, Quantities(one_hot(model), bits).mean(rule).dynamics)
+            return _decided(model, rule, Quantities(one_hot(model), arithmetic).mean(rule).dynamics)
     return AnyFeatures(
         None, None, f"enclosures do not settle whether N + Nᵀ is definite, and fractions stop at {_EXACT_UP_TO} states"
     )

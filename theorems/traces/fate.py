@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from flint import fmpq
 
+from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.numbers.arrays import ONE, Mask, filled, is_constant, nonzero
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.resolvent import Resolvent
@@ -72,7 +73,7 @@ class Fate:
         recursion, graph = self.recursion, self.recursion.graph
         inputs, weights = Block.of(recursion.inputs), stationary.column
         flows = recursion.probability * recursion.gains
-        by_state = Resolvent(Sparse.summing(graph.size, graph.source, graph.destination, flows)).solve(
+        by_state = EXACT.resolvent(Sparse.summing(graph.size, graph.source, graph.destination, flows)).solve(
             weights * inputs, True
         )
         ones = Block(filled((1, graph.size), 1))
@@ -91,7 +92,7 @@ class Fate:
             if (key := free.tobytes()) not in resolvents:
                 kept = free[graph.destination]
                 squares = (flows * recursion.gains)[kept]
-                resolvents[key] = Resolvent(
+                resolvents[key] = EXACT.resolvent(
                     Sparse.summing(graph.size, graph.source[kept], graph.destination[kept], squares)
                 )
             own, mean = Block.of(recursion.inputs[:, index] * free.astype(object)), by_state[:, index]

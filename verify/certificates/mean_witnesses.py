@@ -10,9 +10,9 @@ import numpy as np
 from flint import fmpq
 
 from theorems.errors import InputError
+from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.numbers.arrays import vector
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
 from theorems.mean.dynamics import MeanDynamics
@@ -44,7 +44,7 @@ def _solved(mean: checker.Mean, solutions: list[dict[str, Any]]) -> list[int | N
         if not contracts(sizes):
             raise InputError(f"the checker cannot show that its trace {mean.rule.traces[trace]} shrinks on average")
         right = Block.beside([Block(vector(row.entries), row.over) for row in rows]).T.reduced()
-        values = Resolvent(matrix).solve(right).reduced()
+        values = EXACT.resolvent(matrix).solve(right).reduced()
         solution = {"values": array(values), "heights": written(Block.of(contracted_weights(sizes)).numerators)}
         if solution not in solutions:
             solutions.append(solution)

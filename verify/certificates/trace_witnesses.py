@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.numbers.arrays import ONE, Mask, Numbers, filled, nonzero, round_up, sum_by, vector
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
 from theorems.traces.boundedness import Growth, Upstream, growth_on
@@ -78,7 +78,7 @@ def _moments(recursion: Recursion, order: int, free: Mask) -> Sparse:
 
 def contracted_weights(matrix: Sparse) -> Numbers:
     """u > 0 with Bu < u: the solution of u = Bu + 1, rounded as far as that allows."""
-    exact = Resolvent(matrix).solve(Block(filled(matrix.size, 1))).values()
+    exact = EXACT.resolvent(matrix).solve(Block(filled(matrix.size, 1))).values()
     bits = 16
     while True:
         rounded = vector(round_up(weight, bits) for weight in exact)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from theorems.errors import InputError, LimitError
+from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
 from theorems.mean.analysis import exact_bits
@@ -99,7 +99,7 @@ def solutions_term(quantities: Quantities, with_returns: bool) -> Term:
     model, features = quantities.model, quantities.features
     returns = [NO_INTEGERS] * 3
     if with_returns:
-        resolvent = Resolvent(quantities.traced_chain)
+        resolvent = EXACT.resolvent(quantities.traced_chain)
         returns = [
             integers(shrinking_weights(model, _eligibility_gains(model))),
             integers(resolvent.solve(quantities.discounted_chain.times(features) - features)),

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from theorems.errors import InputError
+from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.numbers.arrays import ONE, Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.mean.quantities import Quantities
 from theorems.methods.coefficients import UNIT, Coefficient, Monomial
 from theorems.methods.expression import Node, attribute_name, constant
@@ -178,7 +178,7 @@ def trace_solutions(rule: LinearRule, quantities: Quantities) -> Term:
         (before, edge), gains = _normalized(*trace.separated_gain), steps.on_edges(trace.carried_gain)
         carried = entering(before.one_step_early, fresh)
         if carries := gains.astype(bool).any():
-            carried = Resolvent(chain_of(model, gains)).solve(carried, True)
+            carried = EXACT.resolvent(chain_of(model, gains)).solve(carried, True)
         means[trace.name] = (fresh + times(steps.on_edges(edge), carried[edges.source])).reduced()
         if (weights := shrinking_weights(model, gains)) is None:
             raise InputError(f"the sizes of the gains of its trace {trace.name} do not shrink on average")

@@ -8,16 +8,15 @@ import pytest
 from flint import arb, fmpq, fmpq_mat
 
 from theorems.errors import ScaleError, UndecidedError
+from theorems.linalg.arithmetic import BALLS, DOUBLES
 from theorems.linalg.numbers.arrays import ONE, from_float, power_of_two, sum_by, vector
 from theorems.linalg.numbers.balls import Balls, precision
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import Doubles
-from theorems.linalg.numbers.entrywise import BALLS, DOUBLES
 from theorems.linalg.numbers.tables import SparseTable, largest_by_row
 from theorems.linalg.solve import dense, elimination, floating
 from theorems.linalg.solve.kernels import proved_kernel
 from theorems.linalg.solve.residuals import SplitMatrix, head
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.spaces import row_space
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.definiteness import definiteness
@@ -133,13 +132,13 @@ def drifting(rng, size, rare, leak, signs=(1,)):
     return Sparse.summing(size, rows, columns, values * vector(rng.choice(signs) for _ in rows))
 
 
-@pytest.mark.parametrize("bits", [DOUBLES, BALLS])
+@pytest.mark.parametrize("arithmetic", [DOUBLES, BALLS])
 @pytest.mark.parametrize("leak", [fmpq(1, 10), fmpq(1, 10**9)])
 @pytest.mark.parametrize("width", [1, 2])
-def test_each_entry_of_a_solution_is_tight_however_small(bits, leak, width):
+def test_each_entry_of_a_solution_is_tight_however_small(arithmetic, leak, width):
     matrix = drifting(random.Random(1), 25, fmpq(1, 1000), leak)
     right = np.eye(25, width, dtype=int).astype(object) * ONE
-    found = Resolvent(matrix, bits, uneven=True).solve(Block.of(right), transposed=True)
+    found = arithmetic.resolvent(matrix, uneven=True).solve(Block.of(right), transposed=True)
     exact = by_flint(matrix.identity_minus().dense().T * ONE, right)
     low, high = found.bounds()
     assert exact.min() * 10**60 < exact.max()
@@ -160,7 +159,7 @@ def test_solutions_are_enclosed_or_refused_at_any_conditioning(way, monkeypatch)
         matrix, transposed = drifting(rng, 8, rare, leak, rng.choice([(1,), (1,), (1, -1)])), rng.random() < 0.5
         right, system = fractions(rng, (8, rng.randint(1, 3)), (0, -90)), matrix.identity_minus().dense() * ONE
         with suppress(UndecidedError):
-            resolvent = Resolvent(matrix, BALLS if way == "balls" else DOUBLES, rng.random() < 0.5)
+            resolvent = (BALLS if way == "balls" else DOUBLES).resolvent(matrix, rng.random() < 0.5)
             found = resolvent.solve(Block.of(right), transposed)
             assert contains(found, by_flint(system.T if transposed else system, right))
             solved += 1
@@ -170,7 +169,7 @@ def test_solutions_are_enclosed_or_refused_at_any_conditioning(way, monkeypatch)
 def test_elimination_refuses_a_dense_system_early(monkeypatch):
     monkeypatch.setattr(elimination, "MOST_PRODUCTS", 10)
     with pytest.raises(UndecidedError, match="too dense"):
-        Resolvent(drifting(random.Random(0), 50, ONE, ONE / 2), BALLS).solve(Block.identity(50)[0])
+        BALLS.resolvent(drifting(random.Random(0), 50, ONE, ONE / 2)).solve(Block.identity(50)[0])
 
 
 @pytest.mark.parametrize("transposed", [False, True])

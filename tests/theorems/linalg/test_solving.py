@@ -7,10 +7,10 @@ import pytest
 import sympy
 from flint import fmpq, fmpq_mat
 
+from theorems.linalg.arithmetic import EXACT, FixedPoint
 from theorems.linalg.numbers.arrays import filled, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import dense, floating, interpolation
-from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.spaces import eliminate, row_space
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.symbolic.functions import Viewpoint, symbols
@@ -36,14 +36,16 @@ def test_exact_solutions_at_any_conditioning_and_entry_length(size, bits, leak, 
     rng = random.Random(size)
     matrix = substochastic(rng, size, bits, leak)
     right = vector(fmpq(rng.randint(-(10**40), 10**40), rng.randint(1, 9)) for _ in range(2 * size)).reshape(size, 2)
-    assert (Resolvent(matrix).solve(Block.of(right), transposed).values() == by_flint(matrix, right, transposed)).all()
+    assert (
+        EXACT.resolvent(matrix).solve(Block.of(right), transposed).values() == by_flint(matrix, right, transposed)
+    ).all()
 
 
 @pytest.mark.parametrize("bits", [3, 57])
 def test_well_conditioned_systems_are_lifted_and_not_left_to_the_fallback(bits, monkeypatch):
     monkeypatch.setattr(dense, "solve", None)
     matrix, right = substochastic(random.Random(1), 80, bits, fmpq(1, 100)), vector(map(fmpq, range(80)))[:, None]
-    assert (Resolvent(matrix).solve(Block.of(right)).values() == by_flint(matrix, right, False)).all()
+    assert (EXACT.resolvent(matrix).solve(Block.of(right)).values() == by_flint(matrix, right, False)).all()
 
 
 @pytest.mark.parametrize("solver", ["dense", "factors", "iteration"])
@@ -57,7 +59,7 @@ def test_enclosures_are_tight_and_contain_the_solution(solver, transposed, leak,
     right = vector(fmpq(rng.randint(1, 99), 7) * scale for _ in range(70) for scale in (1, 0, fmpq(1, 10**50))).reshape(
         70, 3
     )
-    low, high = Resolvent(matrix, bits=100).solve(Block.of(right), transposed).bounds()
+    low, high = FixedPoint(100).resolvent(matrix).solve(Block.of(right), transposed).bounds()
     exact = by_flint(matrix, right, transposed)
     assert ((low <= exact) & (exact <= high)).all()
     assert ((high - low) * 10**18 <= exact).all()
@@ -117,5 +119,5 @@ def test_lifting_copes_with_an_inverse_of_large_norm(monkeypatch):
     size, scale = 60, 3**200
     inner = np.arange(size - 1)
     walk = Sparse.summing(size, np.append(inner, inner + 1), np.append(inner + 1, inner), filled(118, fmpq(1, 2)))
-    found = Resolvent(walk).solve(Block(filled(size, scale)))
+    found = EXACT.resolvent(walk).solve(Block(filled(size, scale)))
     assert found.values().tolist() == [scale * k * (size + 1 - k) for k in range(1, size + 1)]

@@ -10,7 +10,7 @@ from random_models import random_models
 
 import verify
 from theorems.errors import UndecidedError
-from theorems.linalg.numbers.entrywise import BALLS, DOUBLES
+from theorems.linalg.arithmetic import BALLS, DOUBLES
 from theorems.linalg.numbers.tables import SparseTable
 from theorems.mean.analysis import Analysis, silent
 from verify.models.methods import read_methods
@@ -55,12 +55,12 @@ def assert_contains(block, truth):
         assert ((low <= truth.values()) & (truth.values() <= high)).all()
 
 
-def decided_alike(problem, bits, rules=RULES):
+def decided_alike(problem, arithmetic, rules=RULES):
     """The verdicts that this arithmetic reaches, each of which must be the exact one."""
     exact, verdicts = Analysis(problem, rules=rules), []
     for name, truth in exact.methods.items():
         try:
-            found = Analysis(sparsely(problem), bits, rules={name: rules[name]}).decide(silent)
+            found = Analysis(sparsely(problem), arithmetic, rules={name: rules[name]}).decide(silent)
         except UndecidedError:
             continue
         own = found.methods[name]
@@ -80,20 +80,20 @@ def decided_alike(problem, bits, rules=RULES):
     return verdicts
 
 
-@pytest.mark.parametrize(("bits", "digits"), [(DOUBLES, 1), (DOUBLES, 4), (BALLS, 25)])
-def test_rare_tiles(bits, digits):
+@pytest.mark.parametrize(("arithmetic", "digits"), [(DOUBLES, 1), (DOUBLES, 4), (BALLS, 25)])
+def test_rare_tiles(arithmetic, digits):
     rng, rules = random.Random(digits), {name: RULES[name] for name in ("td", "etd")}
     models = [
         corridor(rng, Fraction(1, 10**digits), rng.choice(["1/2", "0.99"])) for _ in range(5 if digits < 9 else 3)
     ]
-    verdicts = [verdict for model in models for verdict in decided_alike(model, bits, rules)]
+    verdicts = [verdict for model in models for verdict in decided_alike(model, arithmetic, rules)]
     assert len(verdicts) > len(models)
     assert {("unstable", False), ("stable", True)} <= set(verdicts)
 
 
-@pytest.mark.parametrize("bits", [DOUBLES, BALLS])
-def test_random_models(bits):
-    verdicts = [x for model in random_models(8, seed=5) for x in decided_alike(model.problem(), bits)]
+@pytest.mark.parametrize("arithmetic", [DOUBLES, BALLS])
+def test_random_models(arithmetic):
+    verdicts = [x for model in random_models(8, seed=5) for x in decided_alike(model.problem(), arithmetic)]
     assert len(verdicts) > 20
 
 

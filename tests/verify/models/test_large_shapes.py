@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 import verify
-from theorems.linalg.numbers.entrywise import DOUBLES
+from theorems.linalg.arithmetic import DOUBLES
 from theorems.linalg.numbers.tables import SparseTable
 from theorems.mean.quantities import Quantities
 from theorems.model import restarts

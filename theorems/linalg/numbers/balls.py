@@ -1,5 +1,8 @@
 """FLINT's ball arithmetic: conversions from and to blocks, and blocks of balls."""
 
+import os
+import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
@@ -10,21 +13,34 @@ from flint import arb, arb_mat, ctx, fmpq, fmpz
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Numbers, distinct, filled, power_of_two, vector
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.entrywise import BALLS, Entrywise
+from theorems.linalg.numbers.entrywise import Entrywise
 
+BALL_BITS = 128
+"""The precision of each entry of `Balls`."""
 _LONGEST_BITS = 1024
 _ALL_BITS = 1 << 28
+
+_PRECISION_LOCK = threading.RLock()
+if sys.platform != "win32":
+    # A process that was forked while another thread held the lock could never take it.
+    os.register_at_fork(
+        before=_PRECISION_LOCK.acquire, after_in_parent=_PRECISION_LOCK.release, after_in_child=_PRECISION_LOCK.release
+    )
 
 
 @contextmanager
 def precision(bits: int) -> Iterator[None]:
-    """FLINT's precision is global, so it is always put back."""
-    before = ctx.prec
-    ctx.prec = bits
-    try:
-        yield
-    finally:
-        ctx.prec = before
+    """Round FLINT's balls to so many bits. All arithmetic on balls must be done inside this.
+
+    FLINT has one precision for the whole process. So only one thread at a time may set it, and it is always put back.
+    """
+    with _PRECISION_LOCK:
+        before = ctx.prec
+        ctx.prec = bits
+        try:
+            yield
+        finally:
+            ctx.prec = before
 
 
 def exact_value(point: arb) -> fmpq:
@@ -64,7 +80,7 @@ class Balls(Entrywise):
         vars(self).update(entries=entries)
 
     @classmethod
-    @precision(BALLS)
+    @precision(BALL_BITS)
     def enclosing(cls, values: Numbers | Block) -> Self:
         if isinstance(values, cls):
             return values
@@ -84,19 +100,19 @@ class Balls(Entrywise):
     def _rearranged(self, change: Any) -> Self:
         return type(self)(change(self.entries))
 
-    @precision(BALLS)
+    @precision(BALL_BITS)
     def __neg__(self) -> Self:
         return type(self)(-self.entries)
 
-    @precision(BALLS)
+    @precision(BALL_BITS)
     def __add__(self, other: Block) -> Self:
         return type(self)(self.entries + self.enclosing(other).entries)
 
-    @precision(BALLS)
+    @precision(BALL_BITS)
     def __mul__(self, other: Block) -> Self:
         return type(self)(self.entries * self.enclosing(other).entries)
 
-    @precision(BALLS)
+    @precision(BALL_BITS)
     def __matmul__(self, other: Block) -> Self:
         right = self.enclosing(other).entries
         product = filled((len(self), *right.shape[1:]), arb(0))
@@ -105,7 +121,7 @@ class Balls(Entrywise):
                 product[index] = row[used] @ right[used]
         return type(self)(product)
 
-    @precision(BALLS)
+    @precision(BALL_BITS)
     def moved_by(self, matrix: Any) -> Self:
         product = matrix.with_values(self.enclosing(matrix.values).entries).apply(self.entries)
         return type(self)(product + arb(0))
@@ -113,7 +129,7 @@ class Balls(Entrywise):
     def shifted(self, exponent: int) -> Self:
         return self * self.enclosing(vector([power_of_two(exponent)]))
 
-    @precision(BALLS)
+    @precision(BALL_BITS)
     def normalized(self) -> Self:
         return type(self)(self.entries / self.entries.sum())
 

@@ -13,13 +13,6 @@ from theorems.linalg.numbers.arrays import Numbers
 from theorems.linalg.numbers.block import Block
 
 
-class Relative(int):
-    """A precision in bits of each entry, where a plain integer counts bits of the largest."""
-
-
-DOUBLES, BALLS = Relative(53), Relative(128)
-
-
 class Entrywise(Block, ABC):
     @classmethod
     @abstractmethod

@@ -12,9 +12,8 @@ from flint import arb
 
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import sum_by, vector
-from theorems.linalg.numbers.balls import Balls, precision
+from theorems.linalg.numbers.balls import BALL_BITS, Balls, precision
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.entrywise import BALLS
 from theorems.linalg.solve.sparse import Sparse
 
 MOST_PRODUCTS = 30_000_000
@@ -33,10 +32,11 @@ class _Step(NamedTuple):
 class Elimination:
     def __init__(self, matrix: Sparse) -> None:
         # Balls forget that errors are related, and so widen with each round: a dense core needs more digits.
-        for self.bits in (BALLS, 4 * BALLS, 16 * BALLS):
-            with precision(self.bits):
-                self.steps = list(_eliminated(matrix))
-            if all(step.pivot.rel_accuracy_bits() > BALLS // 2 for step in self.steps):
+        for bits in (BALL_BITS, 4 * BALL_BITS, 16 * BALL_BITS):
+            with precision(bits):
+                steps = list(_eliminated(matrix))
+            if all(step.pivot.rel_accuracy_bits() > BALL_BITS // 2 for step in steps):
+                self.steps, self.bits = steps, bits
                 return
         raise UndecidedError("a bound on the error of a linear solve")
 

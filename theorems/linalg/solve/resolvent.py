@@ -1,5 +1,9 @@
-"""Solving (I − N) x = y and its transpose for a sparse N: exactly, symbolically, or within a proved error."""
+"""Solving (I − N) x = y and its transpose for a sparse N, with one solver for each arithmetic.
 
+`Arithmetic.resolvent` chooses among them. The solvers that give enclosures in integers need N ≥ 0.
+"""
+
+from abc import ABC, abstractmethod
 from functools import cached_property, partial
 
 import numpy as np
@@ -7,7 +11,6 @@ import numpy as np
 from theorems.errors import ConsistencyError, ScaleError, UndecidedError
 from theorems.linalg.numbers.arrays import ONE, Numbers, filled
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.entrywise import DOUBLES, Relative
 from theorems.linalg.numbers.integers import bit_lengths, column_peaks, peak_bits, scaled_floats, times
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.bounded import BoundedSolver
@@ -25,42 +28,68 @@ _EXACT_COLUMNS = 8
 _MANY_ENTRIES = 2000
 
 
-class Resolvent:
-    """(I − N)⁻¹, which must exist. With `bits`, solutions are enclosures of about that precision, and N must be ≥ 0."""
+class Resolvent(ABC):
+    """(I − N)⁻¹ for a sparse matrix N. The inverse must exist."""
 
-    def __init__(self, matrix: Sparse, bits: int | None = None, uneven: bool = False) -> None:
-        """`uneven` says that the small entries of a solution matter, as some states are far rarer than others."""
-        self.matrix, self.bits, self.uneven = matrix, bits, uneven
-        self.trivial = not len(matrix.rows)
-        self._inverse_norms: dict[bool, tuple[int, int]] = {}
+    def __init__(self, matrix: Sparse) -> None:
+        self.matrix = matrix
 
     def solve(self, right: Block, transposed: bool = False) -> Block:
-        if self.trivial or (right.exact and right.may_be_zero()):
+        """The x with x = right + Nx, or with x = right + Nᵀx. `right` is a vector, or has a column for each system."""
+        if not len(self.matrix.rows) or (right.exact and right.may_be_zero()):
             return right
         if len(right.shape) == 1:
-            return self.solve(right.column, transposed)[:, 0]
-        if isinstance(self.bits, Relative):
-            return self._entrywise.solve(right, transposed)
-        if self.matrix.symbolic or right.symbolic:
-            system = (self.matrix.T if transposed else self.matrix).identity_minus()
-            solution = dense.solve(Block.of(system.dense() * ONE), right)
-            assert solution is not None
-            return solution
-        if self.bits is None and right.shape[1] > _EXACT_COLUMNS and right.numerators.size > _MANY_ENTRIES:
-            # Lifting holds several copies of its solution, so a wide one is found in parts.
-            parts = np.array_split(np.arange(right.shape[1]), -(-right.shape[1] // _EXACT_COLUMNS))
-            return Block.beside([self.solve(right[:, columns], transposed) for columns in parts])
-        # With A = S(I − N) in integers, x = A⁻¹Sy, and for the transpose x = SA⁻ᵀy.
-        scales = Block(self.matrix.integer_form[1]).column
-        right = right if transposed else right * scales
-        solution = (
-            self._exactly(right, transposed) if self.bits is None else self._enclosed(right, transposed, self.bits)
-        )
-        return (solution * scales if transposed else solution).reduced().trimmed()
+            return self._solve(right.column, transposed)[:, 0]
+        return self._solve(right, transposed)
+
+    @abstractmethod
+    def _solve(self, right: Block, transposed: bool) -> Block:
+        """The same for a matrix `right`, where neither it nor N is 0."""
+
+
+class FloatResolvent(Resolvent):
+    """Solves in floats, and then bounds the error of each entry."""
+
+    def __init__(self, matrix: Sparse, uneven: bool) -> None:
+        super().__init__(matrix)
+        self.uneven = uneven
 
     @cached_property
-    def _entrywise(self) -> "BoundedSolver | Elimination":
-        return BoundedSolver(self.matrix, self.uneven) if self.bits == DOUBLES else Elimination(self.matrix)
+    def _solver(self) -> BoundedSolver:
+        return BoundedSolver(self.matrix, self.uneven)
+
+    def _solve(self, right: Block, transposed: bool) -> Block:
+        return self._solver.solve(right, transposed)
+
+
+class BallResolvent(Resolvent):
+    """Eliminates in ball arithmetic, which keeps each entry accurate however ill-conditioned the system is."""
+
+    @cached_property
+    def _solver(self) -> Elimination:
+        return Elimination(self.matrix)
+
+    def _solve(self, right: Block, transposed: bool) -> Block:
+        return self._solver.solve(right, transposed)
+
+
+class _IntegerResolvent(Resolvent):
+    """Works on A = S(I − N), where the diagonal matrix S clears the denominators of each row.
+
+    Then x = A⁻¹Sy, and for the transpose x = SA⁻ᵀy.
+    """
+
+    def _solve(self, right: Block, transposed: bool) -> Block:
+        scales = Block(self.matrix.integer_form[1]).column
+        if transposed:
+            solution = self._solve_in_integers(right, transposed) * scales
+        else:
+            solution = self._solve_in_integers(right * scales, transposed)
+        return solution.reduced().trimmed()
+
+    @abstractmethod
+    def _solve_in_integers(self, right: Block, transposed: bool) -> Block:
+        """A⁻¹ right, or A⁻ᵀ right."""
 
     @cached_property
     def _system(self) -> Sparse:
@@ -78,7 +107,26 @@ class Resolvent:
     def _floats(self) -> FloatSolver:
         return FloatSolver(self._system.with_values(scaled_floats(self._system.values, self._exponent)))
 
-    def _exactly(self, right: Block, transposed: bool) -> Block:
+
+class ExactResolvent(_IntegerResolvent):
+    """Finds fractions, by lifting where that is quicker than FLINT, and multiplies them back.
+
+    With rational functions for entries it eliminates on the dense matrix.
+    """
+
+    def _solve(self, right: Block, transposed: bool) -> Block:
+        if self.matrix.symbolic or right.symbolic:
+            system = (self.matrix.T if transposed else self.matrix).identity_minus()
+            solution = dense.solve(Block.of(system.dense() * ONE), right)
+            assert solution is not None
+            return solution
+        if right.shape[1] > _EXACT_COLUMNS and right.numerators.size > _MANY_ENTRIES:
+            # Lifting holds several copies of its solution, so a wide one is found in parts.
+            parts = np.array_split(np.arange(right.shape[1]), -(-right.shape[1] // _EXACT_COLUMNS))
+            return Block.beside([self.solve(right[:, columns], transposed) for columns in parts])
+        return super()._solve(right, transposed)
+
+    def _solve_in_integers(self, right: Block, transposed: bool) -> Block:
         matrix, solution = self._integers(transposed), None
         if matrix.size > _FLINT_UP_TO and self._exponent < _LIFTING_ENTRY_BITS:
             try:
@@ -118,7 +166,17 @@ class Resolvent:
         solution = rationalize(*self._lifter(cleared, transposed).approximation(_SPARE_BITS))
         return None if solution is None else Block(solution.numerators, solution.denominator * self._denominator)
 
-    def _enclosed(self, right: Block, transposed: bool, bits: int) -> Block:
+
+class FixedPointResolvent(_IntegerResolvent):
+    """Refines a float solution x to about `bits` digits. Its error is at most ‖A⁻¹‖∞ · ‖y − Ax‖∞ in each column."""
+
+    def __init__(self, matrix: Sparse, bits: int) -> None:
+        super().__init__(matrix)
+        self.bits = bits
+        self._inverse_norms: dict[bool, tuple[int, int]] = {}
+
+    def _solve_in_integers(self, right: Block, transposed: bool) -> Block:
+        bits = self.bits
         lengths = bit_lengths(right.peaks)[0].astype(np.int64)
         shortest = int(min(lengths[lengths > 0], default=0))
         shift = max(bits + self._exponent + self.matrix.size.bit_length() + 4 - shortest, 0)

@@ -132,7 +132,7 @@ class MeanUpdate:
             return paths.chain, rule
         assert isinstance(paths, FiniteSampler)
         steps, rule = without_past(Steps(paths.model, quantities.steps.average_reward), rule)
-        stationary = Array(Flows(steps, quantities.bits).visits).to_numpy()
+        stationary = Array(Flows(steps, quantities.arithmetic).visits).to_numpy()
         return FiniteSampler(steps.model, stationary, paths.exact.average_reward[0]).chain.recalling(steps), rule
 
     @cached_property
