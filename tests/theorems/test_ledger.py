@@ -82,6 +82,76 @@ def test_reductions_are_stated():
     assert not verify.check("yu-appendix").claim("etd-convergence").reductions
 
 
+def test_the_reduction_to_the_span_restricts_the_follow_on_trace():
+    # Only c is emphasized, so W is the second axis. But F = 5 in a would reach b as 15/4, and move the first weight.
+    model = {
+        "behavior_chain": [["1/3"] * 3] * 3,
+        "target_chain": [[0, 1, 0], [0, 1, 0], [0, 0, 1]],
+        "rewards": 1,
+        "features": [[0, 0], [1, 0], [0, 1]],
+        "interest": [0, 0, 1],
+        "discount": "1/4",
+    }
+    result = verify.check(verify.from_dict(model))
+    for key in ("etd-convergence", "elstd-convergence", "almost-sure-etd"):
+        assert any("follow-on trace F" in text and "no past" in text for text in result.claim(key).reductions)
+
+
+def test_a_time_limit_is_reduced_to_a_chain_with_a_clock():
+    limited, plain = (verify.check("random-walk", time_limit=limit).claim("almost-sure-td") for limit in (9, None))
+    assert limited.status == "applies" and "age of its episode" in limited.reductions[0]
+    assert not plain.reductions
+
+
+def test_emphatic_action_values_are_not_passed_off_as_yus_rule():
+    model = {
+        "states": 1,
+        "actions": 2,
+        "transitions": [{"state": 0, "action": action, "next": 0, "reward": action} for action in (0, 1)],
+        "behavior": "uniform",
+        "target": [["1/4", "3/4"]],
+        "action_features": "one-hot",
+        "discount": "1/2",
+    }
+    result = verify.check(verify.from_dict(model))
+    for key in ("etd-convergence", "elstd-convergence"):
+        assert any("next value alone" in text for text in result.claim(key).reductions)
+
+
+def test_a_degenerate_trace_is_bounded_only_run_by_run():
+    # State 0 has a loop of gain 3/2, and the trace tends to −2 there and to −6 in state 1.
+    model = {
+        "behavior_chain": [["1/4", "3/4"], [1, 0]],
+        "target_chain": [["3/4", "1/4"], [1, 0]],
+        "features": [1, "-17/3"],
+        "discount": "1/2",
+        "lambda": 1,
+    }
+    claim = verify.check(verify.from_dict(model), step_sizes="1/t^0.9").claim("bounded-traces-td")
+    assert claim.status == "applies" and "degenerate" in claim.reductions[0]
+    assert not verify.check("theta-2theta", lambda_="1/2", step_sizes="1/t^0.9").claim("bounded-traces-td").reductions
+
+
+@pytest.mark.parametrize(("steps", "reduced"), [("1/t", False), ("1/(1+t)", False), ("2/(10+t)", True)])
+def test_only_yus_own_steps_need_no_reduction_for_elstd(steps, reduced):
+    claim = verify.check("yu-appendix", step_sizes=steps).claim("elstd-convergence")
+    assert "almost surely" in claim.conclusion and bool(claim.reductions) == reduced
+
+
+@pytest.mark.parametrize(("lambda_", "fate"), [("1/2", "surely bounded"), ("3/4", "surely unbounded")])
+def test_the_remarks_say_on_which_side_of_the_zero_one_law_a_model_lies(lambda_, fate):
+    # The one cycle that carries the trace has gain 1.8λ.
+    result = verify.check("theta-2theta", lambda_=lambda_)
+    assert all(fate in result.claim(key).conclusion for key in ("remark-3.1", "remark-3.3"))
+
+
+def test_runs_on_an_interval_are_covered_from_almost_every_start():
+    result = verify.check("unit-interval")
+    assert result.methods.td.coverage.sampled_runs.mode == "almost surely from almost every start"
+    assert {"lemma-3.1", "lemma-3.2", "lemma-4.1", "lemma-4.2", "remark-4.1", "proposition-4.1"} <= holding(result)
+    assert verify.check("unit-interval", step_sizes="1/t^0.8").methods.td.coverage.sampled_runs is None
+
+
 def test_the_mean_update_points_inwards_beyond_the_radius():
     rng, met = np.random.default_rng(0), 0
     for model in random_models(80, seed=41):
@@ -135,6 +205,8 @@ def test_undiscounted_episodes_with_lambda_one_meet_the_weaker_condition():
 def test_a_singular_matrix_settles_no_weights():
     claim = verify.check("baird").claim("elstd-convergence")
     assert "does not settle θ" in claim.conclusion and "initial eligibility trace" in claim.reductions[0]
+    assert "limit point of the fitted values" in claim.conclusion
+    assert "limit point" not in verify.check("baird", step_sizes="1/t^0.8").claim("theorem-3.1").conclusion
 
 
 @pytest.mark.parametrize(
@@ -168,7 +240,8 @@ def test_bounded_traces_allow_slower_steps():
     ("steps", "td", "etd"),
     [
         ("1/(1+t)", ("theorem-3.3", "almost surely"), "almost surely"),
-        ("2/(10+t)", ("remark-3.5", "almost surely"), "in probability"),
+        ("1/t", ("remark-3.5", "almost surely"), "almost surely"),
+        ("2/(10+t)", ("remark-3.5", "almost surely"), "almost surely"),
         ("1/(1+t)^0.8", ("theorem-3.1", "in probability"), "in probability"),
     ],
 )

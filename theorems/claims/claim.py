@@ -1,4 +1,4 @@
-"""What a claim is: a source, a statement, hypotheses that are checked, and what follows for this model."""
+"""A claim of the ledger: a source, a statement, hypotheses that are checked, and what follows for one model."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +9,11 @@ from flint import fmpq
 from theorems.linalg.numbers.arrays import magnitude
 
 Status = Literal["verified", "applies", "does not apply", "undecided"]
+Algorithm = Literal["sampled runs", "least squares"]
 Mode = Literal["almost surely", "almost surely from almost every start", "in probability"]
 """How θ converges, the strongest first."""
+Conclusion = str | tuple[str, ...]
+"""A sentence, or its pieces with each `Proposed` figure apart."""
 
 
 class Proposed(str):
@@ -23,6 +26,7 @@ class Hypothesis:
     holds: bool | None
     """None if it could not be decided."""
     on_steps: bool = field(default=False, compare=False, repr=False)
+    """Whether it is a condition on the step sizes, which the user can meet by choosing others."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Promise:
 
     subject: str
     """The method's key, or the paper whose rule it is."""
-    algorithm: Literal["sampled runs", "least squares"]
+    algorithm: Algorithm
     mode: Mode
     citation: str
     """The source, short enough for a table."""
@@ -72,29 +76,49 @@ def judge(
     source: str,
     statement: str,
     hypotheses: Sequence[Hypothesis],
-    conclusion: str | Callable[[], str | tuple[str, ...]],
+    conclusion: str | Callable[[], Conclusion],
     *,
     computed: bool = False,
     reductions: Sequence[str] = (),
     promise: Promise | None = None,
     machine_checked: MachineProof | None = None,
 ) -> Claim:
-    """A conclusion given as a function is worked out only if every hypothesis holds."""
-    status: Status = "verified" if computed else "applies"
-    if failed := [hypothesis.text for hypothesis in hypotheses if hypothesis.holds is False]:
-        status, conclusion, reductions = "does not apply", f"This hypothesis fails: {failed[0]}.", ()
-    elif unknown := [hypothesis.text for hypothesis in hypotheses if hypothesis.holds is None]:
-        status, conclusion = "undecided", f"This hypothesis is undecided: {unknown[0]}."
-    text = conclusion if isinstance(conclusion, str) else conclusion()
+    """Makes a claim, with the status that its hypotheses give it.
+
+    `computed` says that the conclusion is worked out for this model, and not only cited. A conclusion that is given as
+    a function is called only if every hypothesis holds.
+    """
+    failed = [hypothesis.text for hypothesis in hypotheses if hypothesis.holds is False]
+    unknown = [hypothesis.text for hypothesis in hypotheses if hypothesis.holds is None]
+    status: Status
+    text: Conclusion
+    if failed:
+        status, text, reductions = "does not apply", f"This hypothesis fails: {failed[0]}.", ()
+    elif unknown:
+        status, text = "undecided", f"This hypothesis is undecided: {unknown[0]}."
+    else:
+        status = "verified" if computed else "applies"
+        text = conclusion if isinstance(conclusion, str) else conclusion()
     pieces = (text,) if isinstance(text, str) else text
-    found = (status, "".join(pieces), tuple(reductions), pieces)
-    return Claim(key, source, statement, tuple(hypotheses), *found, promise, machine_checked)
+    return Claim(
+        key=key,
+        source=source,
+        statement=statement,
+        hypotheses=tuple(hypotheses),
+        status=status,
+        conclusion="".join(pieces),
+        reductions=tuple(reductions),
+        pieces=pieces,
+        promise=promise,
+        machine_checked=machine_checked,
+    )
 
 
 def at_most(value: fmpq) -> str:
-    """A short number that is not below a non-negative value, and equals it if it is short itself."""
-    if len(text := str(value) if value.height_bits() < 64 else "") in range(1, 10):
-        return text
+    """Writes a non-negative value exactly if that takes under ten characters, and otherwise rounds it up."""
+    if value.height_bits() < 64 and len(str(value)) < 10:
+        return str(value)
+    # log₁₀ 2 is 0.30103, so this keeps about four digits.
     exponent = magnitude(value) * 30103 // 100000 - 3
     digits = (value / fmpq(10) ** exponent).ceil()
     return f"{float(digits * fmpq(10) ** exponent):.6g}" if abs(exponent) < 200 else f"{digits}e{exponent}"

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from theorems.claims.claim import Claim, Mode
+from theorems.claims.claim import Algorithm, Claim, Mode
 
 
 @dataclass(frozen=True)
 class Guarantee:
+    """A claim that applies, and how it makes an algorithm converge."""
+
     claim: str
     """Its key in the ledger."""
     citation: str
@@ -26,11 +28,12 @@ class Coverage:
 
 
 def coverage(ledger: Sequence[Claim], method: str, theory: str | None = None) -> Coverage:
+    """Finds the strongest claims about a method, which they name by its key or by the paper whose rule it is."""
     promises = [
         (claim, claim.promise) for claim in ledger if claim.promise and claim.promise.subject in (method, theory)
     ]
 
-    def strongest(algorithm: str) -> Guarantee | None:
+    def strongest(algorithm: Algorithm) -> Guarantee | None:
         kept = (
             Guarantee(claim.key, promise.citation, promise.mode)
             for claim, promise in promises

@@ -1,33 +1,41 @@
-"""The claims that concern a model of each form."""
+"""The ledger: every claim that concerns a model, each with its hypotheses checked."""
 
-from typing import cast
-
-from theorems.claims.claim import Claim
-from theorems.claims.stable_rules import bounded_rule, stable_rule
+from theorems.claims import reductions
+from theorems.claims.claim import Claim, Hypothesis
+from theorems.claims.stable_rules import StableRuleClaims
 from theorems.claims.yu2010 import Yu2010
-from theorems.claims.yu2010_compact import compact_claims
+from theorems.claims.yu2010_interval import interval_claims
 from theorems.claims.yu2015 import Yu2015
 from theorems.mean.analysis import Analysis
 from theorems.methods.rule import Paper
-from theorems.model.interval import CompactModel
+from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 
 
 def ledger(analysis: Analysis, schedule: Schedule, whole: bool = True) -> list[Claim]:
     """Unless `whole`, costly claims that promise nothing about runs may be left out."""
-    if analysis.problem.form == "interval":
-        return compact_claims(cast(CompactModel, analysis.problem), schedule)
-    problem = analysis.problem.require_finite().compact
-    emphasis = analysis.emphasis_theorem
-    emphatic = [] if emphasis is None else Yu2015(emphasis, problem, schedule).claims()
+    if not isinstance(analysis.problem, FiniteModel):
+        return interval_claims(analysis.problem, analysis.methods, schedule)
+    model = analysis.problem.compact
+    claims: list[Claim] = []
+    if (td := analysis.described_by(Paper.YU_2010)) is not None:
+        report = Yu2010(analysis, td, model, schedule)
+        claims += report.claims() if whole else report.promising_claims()
+    if analysis.emphasis_theorem is not None:
+        claims += Yu2015(analysis.emphasis_theorem, model, schedule).claims()
+    return claims + _of_stable_rules(analysis, model, schedule)
+
+
+def _of_stable_rules(analysis: Analysis, model: FiniteModel, schedule: Schedule) -> list[Claim]:
+    along_the_chain = Hypothesis(
+        "states are visited along the behaviour chain, not by a given weighting", model.weighting is None
+    )
+    clock = [] if model.time_limit is None else [reductions.WITH_THE_CLOCK]
     rules = [
-        stable_rule(name, dynamics, schedule, has_trajectory=problem.weighting is None)
+        StableRuleClaims(name, dynamics, schedule, [along_the_chain], clock)
         for name, dynamics in analysis.methods.items()
     ]
+    claims = [rule.with_harmonic_steps() for rule in rules]
     if schedule.square_summable_only and not schedule.harmonic:
-        rules += [bounded_rule(name, x, schedule, analysis.trace_fates(name)) for name, x in analysis.methods.items()]
-    plain = analysis.described_by(Paper.YU_2010)
-    if plain is None:
-        return emphatic + rules
-    report = Yu2010(analysis, plain, problem, schedule)
-    return (report.claims() if whole else report.promising_claims()) + emphatic + rules
+        claims += [rule.with_bounded_traces(analysis.trace_fates(rule.method)) for rule in rules]
+    return claims

@@ -1,10 +1,13 @@
-"""Any linear rule whose mean update is stable converges almost surely. docs/proofs/convergence.md has the proof."""
+"""Any linear rule whose mean update is stable converges almost surely. docs/proofs/convergence.md has the proof.
 
-from collections.abc import Mapping
+The traces must also fade in expectation. That is not listed as a hypothesis, because a rule whose traces do not fade
+has no mean update, and so never gets this far.
+"""
 
-from theorems.claims import step_conditions
-from theorems.claims.claim import Claim, Hypothesis, Promise, judge
-from theorems.claims.yu2010 import ON_THE_SPAN
+from collections.abc import Mapping, Sequence
+
+from theorems.claims import reductions, step_conditions
+from theorems.claims.claim import Claim, Hypothesis, Mode, Promise, judge
 from theorems.mean.dynamics import MeanDynamics
 from theorems.model.schedule import Schedule
 from theorems.traces.of_rule import TraceFate
@@ -15,43 +18,56 @@ _CONCLUSION = (
 )
 
 
-def _stable(method: str, dynamics: MeanDynamics, has_trajectory: bool) -> list[Hypothesis]:
-    return [
-        Hypothesis("states are visited along the behaviour chain, not by a given weighting", has_trajectory),
-        Hypothesis(f"{method} updates its weights", dynamics.space.rank > 0),
-        Hypothesis(f"the mean update of {method} is stable", dynamics.stability.verdict == "stable"),
-    ]
+class StableRuleClaims:
+    """The claims about one method.
 
+    `setting` has the hypotheses on the behaviour chain, and `model_reductions` says how the model came to meet them.
+    """
 
-def stable_rule(method: str, dynamics: MeanDynamics, schedule: Schedule, *, has_trajectory: bool) -> Claim:
-    """The traces must fade in expectation too, but a rule whose traces do not has no C, and so no `dynamics`."""
-    return judge(
-        f"almost-sure-{method}",
-        f"Stable linear rules, after Liu, Chen and Zhang (2025), for {method}",
-        "With steps c₁/(c₂ + t), a linear rule whose mean update is stable converges almost surely, unconstrained.",
-        [*_stable(method, dynamics, has_trajectory), step_conditions.harmonic(schedule)],
-        _CONCLUSION,
-        reductions=[] if dynamics.space.full else [ON_THE_SPAN],
-        promise=Promise(method, "sampled runs", "almost surely", "after Liu et al. 2025"),
-    )
+    def __init__(
+        self,
+        method: str,
+        dynamics: MeanDynamics,
+        schedule: Schedule,
+        setting: Sequence[Hypothesis],
+        model_reductions: Sequence[str],
+    ) -> None:
+        self.method, self.schedule = method, schedule
+        self.hypotheses = [
+            *setting,
+            Hypothesis(f"{method} updates its weights", dynamics.space.rank > 0),
+            Hypothesis(f"the mean update of {method} is stable", dynamics.stability.verdict == "stable"),
+        ]
+        self.reductions = list(model_reductions)
+        if not dynamics.space.full:
+            self.reductions.append(reductions.ON_THE_SPAN)
 
+    def with_harmonic_steps(self, mode: Mode = "almost surely") -> Claim:
+        return judge(
+            f"almost-sure-{self.method}",
+            f"Stable linear rules, after Liu, Chen and Zhang (2025), for {self.method}",
+            "With steps c₁/(c₂ + t), a linear rule whose mean update is stable converges almost surely, unconstrained.",
+            [*self.hypotheses, step_conditions.harmonic(self.schedule)],
+            _CONCLUSION,
+            reductions=self.reductions,
+            promise=Promise(self.method, "sampled runs", mode, "after Liu et al. 2025"),
+        )
 
-def bounded_rule(
-    method: str, dynamics: MeanDynamics, schedule: Schedule, fates: Mapping[str, TraceFate] | None
-) -> Claim:
-    """Bounded traces allow slower steps. There are no `fates` without a trajectory."""
-    bounded = fates is not None and all(fate.bounded for fate in fates.values())
-    return judge(
-        f"bounded-traces-{method}",
-        f"Stable linear rules with bounded traces, for {method}",
-        "With steps that sum to infinity while their squares do not, a linear rule whose mean update is stable and "
-        "whose traces are bounded converges almost surely, unconstrained.",
-        [
-            *_stable(method, dynamics, fates is not None),
-            Hypothesis(f"the traces of {method} are proved bounded", bounded),
-            step_conditions.diminishing(schedule),
-        ],
-        _CONCLUSION,
-        reductions=[] if dynamics.space.full else [ON_THE_SPAN],
-        promise=Promise(method, "sampled runs", "almost surely", "as the traces are bounded"),
-    )
+    def with_bounded_traces(self, fates: Mapping[str, TraceFate] | None) -> Claim:
+        """Bounded traces allow slower steps. There are no `fates` without a trajectory."""
+        bounded = fates is not None and all(fate.bounded for fate in fates.values())
+        degenerate = fates is not None and any(fate.degenerate for fate in fates.values())
+        return judge(
+            f"bounded-traces-{self.method}",
+            f"Stable linear rules with bounded traces, for {self.method}",
+            "With steps that sum to infinity while their squares do not, a linear rule whose mean update is stable and "
+            "whose traces are bounded converges almost surely, unconstrained.",
+            [
+                *self.hypotheses,
+                Hypothesis(f"the traces of {self.method} are proved bounded", bounded),
+                step_conditions.diminishing(self.schedule),
+            ],
+            _CONCLUSION,
+            reductions=[*self.reductions, reductions.DEGENERATE_TRACE] if degenerate else self.reductions,
+            promise=Promise(self.method, "sampled runs", "almost surely", "as the traces are bounded"),
+        )

@@ -4,13 +4,14 @@ The numbers are those of report C-2010-39, "Least squares temporal difference me
 conditions".
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from flint import fmpq
 
-from theorems.claims import step_conditions
-from theorems.claims.claim import Claim, Hypothesis, MachineProof, Mode, Promise, Proposed, at_most, judge
+from theorems.claims import reductions, step_conditions
+from theorems.claims.claim import Claim, Conclusion, Hypothesis, MachineProof, Mode, Promise, Proposed, at_most, judge
 from theorems.errors import ConsistencyError
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import Numbers, distinct, is_constant, nonzero, sum_by
@@ -23,18 +24,10 @@ from theorems.model.schedule import Schedule
 from theorems.traces.recursion import eligibility_trace
 
 TRAJECTORY = "states are visited along an irreducible behaviour chain, not by a given weighting"
-ON_THE_SPAN = (
-    "The weighted features do not span the whole space, so the claim is applied on their span, W. The initial "
-    "eligibility trace must lie in W, as it does when a run starts with no past; θ then stays in θ₀ + W."
-)
-_RESCALED = (
-    "Some rows of λ|K| sum to exactly 1, the weaker condition that section 5 mentions without a proof. Scaling each "
-    "state by u = (I − λ|K|)⁻¹1 brings every row below 1, and only multiplies the trace by u."
-)
-_CENTRED = "The average reward is taken as known, as in section 5, and subtracted from every reward."
-_AS_LINEAR_SYSTEM = (
-    "The discount is not one constant below 1, so the model is read as the linear system x = Kx + r̄ of section 5, "
-    "with each state split by the transition that enters it."
+DRIFT_STATEMENT = "The trace contracts in expectation, so its expected norm stays bounded."
+FORGETTING_STATEMENT = "Two traces that start apart on the same path come together almost surely."
+ERGODICITY_STATEMENT = (
+    "State and trace together have one invariant distribution, which their occupation measures approach."
 )
 
 
@@ -49,44 +42,117 @@ def assumption_2_2(schedule: Schedule) -> Claim:
     )
 
 
+def key_of(name: str) -> str:
+    """Lemma 3.1, for example, has the key `lemma-3.1`."""
+    return name.lower().replace(" ", "-")
+
+
 def lstd_promise(name: str, mode: Mode) -> Promise:
     return Promise(Paper.YU_2010, "least squares", mode, f"Yu 2010, {name.replace('Proposition', 'Prop.')}")
 
 
+def least_squares_weights(singular: bool, mode: Mode) -> str:
+    """The clause that says what becomes of θ, once the estimates of C and b converge in this mode.
+
+    Those estimates read θ only through the fitted values Φθ. So where C is singular, and along a path on which they
+    converge, the equation that θ solves still passes to any limit of Φθ (section 1).
+    """
+    if not singular:
+        return f"and so its θ converges to the fixed point {mode}"
+    if mode == "in probability":
+        return "but C is singular, so that does not settle θ"
+    return (
+        "but C is singular, so that does not settle θ. Every limit point of the fitted values Φθ solves the projected "
+        "equation"
+    )
+
+
+def lstd_converges(dynamics: MeanDynamics, mode: Mode) -> str:
+    """The conclusion of a theorem on averages, for LSTD(λ)."""
+    how = "in mean (L¹)" if mode == "in probability" else mode
+    singular = dynamics.fixed_points.null_space.shape[1] > 0
+    return f"LSTD(λ)'s estimates of C and b converge {how}, {least_squares_weights(singular, mode)}."
+
+
 def ball_radius(dynamics: MeanDynamics) -> fmpq:
-    """On a sphere of larger radius than ‖b‖₁/μ, with θᵀCθ ≤ −μ‖θ‖², the mean update points strictly inwards."""
+    """Returns ‖b‖₁/μ, where θᵀCθ ≤ −μ‖θ‖² on W. On any larger sphere the mean update points strictly inwards."""
     pivots = dynamics.space.pivots
     curvature = least_eigenvalue_bound(-(dynamics.matrix + dynamics.matrix.T)[np.ix_(pivots, pivots)]) / 2
     offset = dynamics.offset.rounded(64)
     return fmpq((abs(offset.numerators) + offset.radii).sum(), offset.denominator) / curvature
 
 
+def proposition_4_1(
+    dynamics: MeanDynamics, hypotheses: Sequence[Hypothesis], model_reductions: Sequence[str] = ()
+) -> Claim:
+    """Constrained TD(λ). The hypotheses differ between a finite model and one on an interval."""
+    convergent = dynamics.definite_on_space and dynamics.space.rank > 0
+
+    def conclusion() -> Conclusion:
+        if not convergent:
+            return (
+                "Constrained TD(λ) converges almost surely to a limit set of the projected mean equation. C is not "
+                "negative definite, so the paper does not say that this is the fixed point."
+            )
+        start = "" if dynamics.space.full else " Started in W, it reaches the one of least norm."
+        return (
+            "TD(λ), constrained to a ball of any radius above ",
+            Proposed(at_most(ball_radius(dynamics))),
+            f" around 0, converges almost surely to the fixed point.{start} The paper leaves unconstrained TD(λ) open.",
+        )
+
+    on_the_span = [reductions.ON_THE_SPAN] if convergent and not dynamics.space.full else []
+    return judge(
+        "proposition-4.1",
+        "Yu (2010), Proposition 4.1",
+        "TD(λ) projected onto a compact convex set converges almost surely to a limit set of its mean equation; "
+        "to the fixed point, if C is negative definite and the set is a large enough ball.",
+        hypotheses,
+        conclusion,
+        reductions=[*model_reductions, *on_the_span],
+    )
+
+
 class Yu2010:
+    """The report's claims about one finite model. `method` names the analysed method that is her TD(λ).
+
+    Each numbered item is a method of this class. `setting` has the hypotheses that all of section 3 shares.
+    """
+
     def __init__(self, analysis: Analysis, method: str, model: FiniteModel, schedule: Schedule) -> None:
         self.analysis, self.model, self.schedule = analysis, model, schedule
         self.dynamics = analysis.methods[method]
         discounts = distinct(model.edges.discount)[0]
         self.discounted = is_constant(discounts) and bool(discounts[0] < 1)
-        self.trajectory = (
-            Hypothesis("no episode is truncated", False)
-            if model.truncates
-            else Hypothesis(TRAJECTORY, model.weighting is None)
-        )
+        if model.truncates:
+            self.trajectory = Hypothesis("no episode is truncated", False)
+        else:
+            self.trajectory = Hypothesis(TRAJECTORY, model.weighting is None)
         self.constant_lambda = Hypothesis("λ is the same in every state", is_constant(distinct(model.lambda_)[0]))
         self.setting = [self.trajectory, self.constant_lambda]
-        self.reductions = [] if self.discounted or model.form == "linear system" else [_AS_LINEAR_SYSTEM]
+        self.reductions: list[str] = []
         if not self.discounted:
-            text = "no row of λ|K| sums to more than 1, and every state leads to a row that sums to less (section 5)"
-            self.setting.append(Hypothesis(text, self._trace_fades()))
-            self.reductions += [_CENTRED] if model.criterion == "average" else []
-            self.reductions += [_RESCALED] if self.contraction == 1 else []
+            self._read_as_linear_system()
+
+    def _read_as_linear_system(self) -> None:
+        """Without one discount below 1, section 3 applies only by way of section 5."""
+        text = "no row of λ|K| sums to more than 1, and every state leads to a row that sums to less (section 5)"
+        self.setting.append(Hypothesis(text, self._trace_fades()))
+        if self.model.form != "linear system":
+            self.reductions.append(reductions.AS_LINEAR_SYSTEM)
+        if self.model.criterion == "average":
+            self.reductions.append(reductions.CENTRED)
+        if self.contraction == 1:
+            self.reductions.append(reductions.RESCALED)
 
     @cached_property
     def _row_sums(self) -> Numbers:
+        """The row sums of |KΛ|: from each state, the expected size of the factor that carries the trace on."""
         chain = self.analysis.quantities.traced_chain
         return sum_by(chain.rows, abs(chain.values), chain.size)
 
     def _trace_fades(self) -> bool:
+        """Whether no row of |KΛ| sums to more than 1, and every state leads to a row that sums to less."""
         if self.contraction != 1:
             return bool(self.contraction < 1)
         chain = self.analysis.quantities.traced_chain
@@ -106,8 +172,11 @@ class Yu2010:
             self.lemma_3_1(),
             self.lemma_3_2(),
             self.proposition_3_1(),
+            self.remark_3_1(),
             self.theorem_3_1(),
+            self.lemma_3_4(),
             self.theorem_3_2(),
+            self.remark_3_3(),
             self.proposition_3_2(),
             self.theorem_3_3(),
             self.remark_3_5(),
@@ -118,18 +187,21 @@ class Yu2010:
         """Those that say an algorithm converges."""
         return [self.theorem_3_1(), self.theorem_3_3(), self.remark_3_5(), self.proposition_4_1()]
 
-    def _cited(self, name: str, statement: str, conclusion: str, *extra: Hypothesis, lstd: Mode | None = None) -> Claim:
-        """`lstd` is how the claim makes LSTD(λ) converge, if it does."""
-        promise = None if lstd is None else lstd_promise(name, lstd)
-        key = name.lower().replace(" ", "-")
+    def _cited(self, name: str, statement: str, conclusion: str) -> Claim:
         return judge(
-            key,
+            key_of(name), f"Yu (2010), {name}", statement, self.setting, conclusion, reductions=self.reductions
+        )
+
+    def _of_lstd(self, name: str, statement: str, mode: Mode, steps: Sequence[Hypothesis]) -> Claim:
+        """A claim that makes LSTD(λ) converge in this mode."""
+        return judge(
+            key_of(name),
             f"Yu (2010), {name}",
             statement,
-            [*self.setting, *extra],
-            conclusion,
+            [*self.setting, *steps],
+            lstd_converges(self.dynamics, mode),
             reductions=self.reductions,
-            promise=promise,
+            promise=lstd_promise(name, mode),
         )
 
     def assumption_2_1(self) -> Claim:
@@ -172,11 +244,10 @@ class Yu2010:
                 f"So from Z₀ = φ, E‖Z‖ never exceeds {at_most(peak / (1 - self.contraction))}."
             )
 
-        statement = "The trace contracts in expectation, so its expected norm stays bounded."
         return judge(
             "lemma-3.1",
             "Yu (2010), Lemma 3.1",
-            statement,
+            DRIFT_STATEMENT,
             self.setting,
             conclusion,
             computed=bool(self.contraction < 1),
@@ -184,8 +255,7 @@ class Yu2010:
         )
 
     def lemma_3_2(self) -> Claim:
-        statement = "Two traces that start apart on the same path come together almost surely."
-        return self._cited("Lemma 3.2", statement, "The initial trace is forgotten.")
+        return self._cited("Lemma 3.2", FORGETTING_STATEMENT, "The initial trace is forgotten.")
 
     def proposition_3_1(self) -> Claim:
         traces = self.analysis.traces
@@ -214,19 +284,55 @@ class Yu2010:
             reductions=self.reductions,
         )
 
-    def theorem_3_1(self) -> Claim:
-        statement = "Running averages of a function that is Lipschitz in the trace converge in mean."
-        conclusion = f"LSTD(λ)'s estimates of C and b converge in mean (L¹), {self._of_weights('in probability')}."
-        return self._cited(
-            "Theorem 3.1", statement, conclusion, *step_conditions.assumption_2_2(self.schedule), lstd="in probability"
+    def remark_3_1(self) -> Claim:
+        def conclusion() -> str:
+            if self._trace_is_bounded():
+                return "The trace is almost surely bounded, so step × trace tends to 0."
+            if self.schedule.harmonic:
+                return "The trace is almost surely unbounded, and yet step × trace tends to 0 almost surely."
+            return (
+                "The trace is almost surely unbounded. Step × trace tends to 0 on almost every run, or on almost none."
+            )
+
+        return judge(
+            "remark-3.1",
+            "Yu (2010), Remark 3.1",
+            "The trace is bounded with probability 1 or 0, and step × trace tends to 0 with probability 1 or 0.",
+            [*self.setting, *step_conditions.assumption_2_2(self.schedule)],
+            conclusion,
+            reductions=self.reductions,
         )
 
+    def _trace_is_bounded(self) -> bool:
+        assert self.analysis.traces is not None, "the setting has a trajectory"
+        return self.analysis.traces.eligibility.bounded
+
+    def theorem_3_1(self) -> Claim:
+        statement = "Running averages of a function that is Lipschitz in the trace converge in mean."
+        return self._of_lstd("Theorem 3.1", statement, "in probability", step_conditions.assumption_2_2(self.schedule))
+
+    def lemma_3_4(self) -> Claim:
+        statement = "State and trace together form a weak Feller chain that is bounded in probability."
+        return self._cited("Lemma 3.4", statement, "They have at least one invariant distribution.")
+
     def theorem_3_2(self) -> Claim:
-        statement = (
-            "State and trace together have one invariant distribution, which their occupation measures approach."
-        )
-        return self._cited(
-            "Theorem 3.2", statement, "The trace has one stationary distribution, reached from any start."
+        conclusion = "The trace has one stationary distribution, reached from any start."
+        return self._cited("Theorem 3.2", ERGODICITY_STATEMENT, conclusion)
+
+    def remark_3_3(self) -> Claim:
+        def conclusion() -> str:
+            if self._trace_is_bounded():
+                return "That distribution lies in a bounded set, and the trace is almost surely bounded."
+            return "That distribution lies in no bounded set, and the trace is almost surely unbounded."
+
+        return judge(
+            "remark-3.3",
+            "Yu (2010), Remark 3.3",
+            "If the stationary distribution of the trace lies in no bounded set, the trace is almost surely unbounded.",
+            self.setting,
+            conclusion,
+            computed=True,
+            reductions=self.reductions,
         )
 
     def proposition_3_2(self) -> Claim:
@@ -235,57 +341,16 @@ class Yu2010:
             "Proposition 3.2", statement, "The stationary trace has a finite mean, whatever its variance."
         )
 
-    def _of_weights(self, mode: Mode) -> str:
-        if self.dynamics.fixed_points.null_space.shape[1]:
-            return "but C is singular, so that does not settle θ"
-        return f"and so its θ converges to the fixed point {mode}"
-
-    @property
-    def _almost_surely(self) -> str:
-        return f"LSTD(λ)'s estimates of C and b converge almost surely, {self._of_weights('almost surely')}."
-
     def theorem_3_3(self) -> Claim:
         statement = "With steps 1/(t + 1), the averages of Theorem 3.1 converge almost surely."
-        return self._cited(
-            "Theorem 3.3",
-            statement,
-            self._almost_surely,
-            step_conditions.running_mean(self.schedule),
-            lstd="almost surely",
-        )
+        return self._of_lstd("Theorem 3.3", statement, "almost surely", [step_conditions.running_mean(self.schedule)])
 
     def remark_3_5(self) -> Claim:
         statement = "Almost sure convergence extends to steps such as c₁/(c₂ + t). For slower steps it is left open."
-        return self._cited(
-            "Remark 3.5", statement, self._almost_surely, step_conditions.harmonic(self.schedule), lstd="almost surely"
-        )
+        return self._of_lstd("Remark 3.5", statement, "almost surely", [step_conditions.harmonic(self.schedule)])
 
     def proposition_4_1(self) -> Claim:
-        dynamics = self.dynamics
-        convergent = dynamics.definite_on_space and dynamics.space.rank > 0
+        # Section 5 extends section 3 to linear systems, and is silent on this proposition.
         constant_discount = Hypothesis("the discount is one constant below 1, with no episodes", self.discounted)
-
-        def conclusion() -> str | tuple[str, ...]:
-            if not convergent:
-                return (
-                    "Constrained TD(λ) converges almost surely to a limit set of the projected mean equation. C is not "
-                    "negative definite, so the paper does not say that this is the fixed point."
-                )
-            start = "" if dynamics.space.full else " Started in W, it reaches the one of least norm."
-            return (
-                "TD(λ), constrained to a ball of any radius above ",
-                Proposed(at_most(ball_radius(dynamics))),
-                f" around 0, converges almost surely to the fixed point.{start} "
-                "The paper leaves unconstrained TD(λ) open.",
-            )
-
-        return judge(
-            "proposition-4.1",
-            "Yu (2010), Proposition 4.1",
-            "TD(λ) projected onto a compact convex set converges almost surely to a limit set of its mean equation; "
-            "to the fixed point, if C is negative definite and the set is a large enough ball.",
-            # Section 5 extends section 3 to linear systems, and is silent on this proposition.
-            [self.trajectory, self.constant_lambda, constant_discount, step_conditions.harmonic(self.schedule)],
-            conclusion,
-            reductions=[ON_THE_SPAN] if convergent and not dynamics.space.full else [],
-        )
+        steps = step_conditions.harmonic(self.schedule)
+        return proposition_4_1(self.dynamics, [self.trajectory, self.constant_lambda, constant_discount, steps])

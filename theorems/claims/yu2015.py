@@ -1,28 +1,34 @@
 """Yu (2015), "On convergence of emphatic temporal-difference learning"."""
 
-from theorems.claims import step_conditions
+from theorems.claims import reductions, step_conditions
 from theorems.claims.claim import Claim, Hypothesis, MachineProof, Mode, Promise, judge
-from theorems.claims.yu2010 import ON_THE_SPAN, TRAJECTORY
+from theorems.claims.yu2010 import TRAJECTORY, least_squares_weights
 from theorems.linalg.numbers.arrays import filled
 from theorems.mean.analysis import EmphasisTheorem
 from theorems.methods.rule import Paper
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 
-_SPLIT_BY_DISCOUNT = "The discount depends on the transition, so each state is split by the discount that enters it."
+
+def _discount_is_of_the_state(model: FiniteModel) -> bool:
+    """Whether all the edges into a state have one discount, as the paper assumes."""
+    on_arrival = filled(model.size)
+    on_arrival[model.edges.destination] = model.edges.discount
+    return bool((on_arrival[model.edges.destination] == model.edges.discount).all())
 
 
 class Yu2015:
-    """`theorem` exists only if its two sides agreed and C was found semidefinite."""
+    """The paper's claims about one model. `theorem` exists only if its sides agreed and C was semidefinite."""
 
     def __init__(self, theorem: EmphasisTheorem, model: FiniteModel, schedule: Schedule) -> None:
         self.theorem, self.schedule, self.width = theorem, schedule, model.feature_count
-        on_arrival = filled(model.size)
-        on_arrival[model.edges.destination] = model.edges.discount
-        self.reductions = (
-            [] if (on_arrival[model.edges.destination] == model.edges.discount).all() else [_SPLIT_BY_DISCOUNT]
-        )
-        self.reductions += [] if theorem.negative_definite else [ON_THE_SPAN]
+        self.reductions: list[str] = []
+        if not _discount_is_of_the_state(model):
+            self.reductions.append(reductions.SPLIT_BY_DISCOUNT)
+        if not theorem.negative_definite:
+            self.reductions.append(reductions.ON_THE_SPAN)
+        if model.form == "action values":
+            self.reductions.append(reductions.EMPHATIC_ACTION_VALUES)
         self.setting = [
             Hypothesis(TRAJECTORY, model.weighting is None),
             Hypothesis("C is negative definite, at least on the span of the emphasized features", theorem.rank > 0),
@@ -77,17 +83,19 @@ class Yu2015:
         )
 
     def elstd(self) -> Claim:
-        strong = self.schedule.running_mean
-        mode: Mode = "almost surely" if strong else "in probability"
-        weights = f"and θ {mode}" if self.theorem.negative_definite else "but C is singular, so that does not settle θ"
+        mode: Mode = "almost surely" if self.schedule.harmonic else "in probability"
+        how = "in mean (L¹) and almost surely" if self.schedule.harmonic else "in mean (L¹)"
+        weights = least_squares_weights(not self.theorem.negative_definite, mode)
+        # Yu counts from t = 0, so her 1/(t + 1) is 1/t here. Our 1/(1 + t) is the same sequence, begun one step later.
+        other_steps = self.schedule.harmonic and not (self.schedule.scale == 1 and self.schedule.delay in (0, 1))
         return judge(
             "elstd-convergence",
             "Yu (2015), convergence of ELSTD(λ)",
-            "ELSTD(λ)'s estimates of C and b converge in mean, and almost surely with steps 1/(t + 1).",
+            "ELSTD(λ)'s estimates of C and b converge in mean, and almost surely with steps 1/t.",
             self.setting,
-            f"The estimates of C and b converge in mean (L¹){' and almost surely' * strong}, {weights}.",
+            f"ELSTD(λ)'s estimates of C and b converge {how}, {weights}.",
             promise=Promise(Paper.YU_2015, "least squares", mode, "Yu 2015"),
-            reductions=self.reductions,
+            reductions=[*self.reductions, reductions.OTHER_HARMONIC_STEPS] if other_steps else self.reductions,
         )
 
     def etd(self) -> Claim:

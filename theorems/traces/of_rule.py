@@ -37,6 +37,8 @@ class TraceFate:
     finite_variance: bool | None
     tail: Tail | None
     reason: str
+    degenerate: bool = False
+    """Whether a cycle amplifies it, so that it is bounded only because it tends to a function of the state."""
 
     @property
     def tail_index(self) -> tuple[fmpq, fmpq] | None:
@@ -88,7 +90,8 @@ class _Judge:
         if feeders:
             return self._fed(trace, feeders, bool(carried))
         if fate := self._outright(replace(trace, inputs=tuple(x for x in trace.inputs if x.trace is None))):
-            return TraceFate(fate.bounded, fate.finite_variance, fate.tail, "it is decided from its cycles")
+            degenerate = fate.bounded and bool(fate.boundedness.degenerate)
+            return TraceFate(fate.bounded, fate.finite_variance, fate.tail, "it is decided from its cycles", degenerate)
         return TraceFate(
             *self._homogeneous(trace), None, "what enters it depends on the past, which bounds it from above alone"
         )
