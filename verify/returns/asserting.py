@@ -1,77 +1,65 @@
 """`verify.assert_returns`: a function that computes the returns of a batch, held against their definition."""
 
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import Numbers
 from verify.models.parse.entries import described
 from verify.results.values import Exact
-from verify.returns.batch import Batch, in_floats, part
-from verify.returns.comparing import Function, Trial, tried
-from verify.returns.definitions import KINDS, Kind, exact_returns, with_state_values
-from verify.returns.explaining import explanation
-from verify.returns.probes import LONGEST, Settings, probes
-from verify.simulation.engine.settings import exact_number, whole_number
-from verify.simulation.oracle.updates import Mismatch
-from verify.support.text import counted
+from verify.returns.batch import in_floats
+from verify.returns.comparing import ReturnsFunction, Tester, Trial
+from verify.returns.definitions import KINDS, Kind, conventions, exact_returns, steps_left, td_errors, with_state_values
+from verify.returns.explaining import explanation, last_wrong_step
+from verify.returns.probes import LARGEST_N, LONGEST_BATCH, BatchSettings, probes
+from verify.simulation.engine.settings import NumberLike, exact_number, whole_number
+from verify.simulation.oracle.outcomes import FLOAT32_TOLERANCE, Agreement, Coverage, Mismatch
 
 _USUAL_N = 4
 _LARGEST_CLIP = 1000
 _LOOSEST = Fraction(1, 20)
 _BATCHES_TO_EXPLAIN = 60
 
-Case = tuple[Batch, Numbers]
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """How much was compared. `largest_error` is in the units of `tolerance`."""
-
-    kind: str
-    batches: int
-    steps: int
-    largest_error: float
+_cached_probes = lru_cache(maxsize=16)(probes)
 
 
 def assert_returns(
-    function: Function,
+    function: ReturnsFunction,
     kind: str,
     *,
-    discount: Any = None,
-    lambda_: Any = None,
+    discount: NumberLike | None = None,
+    lambda_: NumberLike | None = None,
     n: int | None = None,
-    rho_bar: Any = None,
-    c_bar: Any = None,
+    rho_bar: NumberLike | None = None,
+    c_bar: NumberLike | None = None,
     state_values: bool = False,
+    truncation: bool = True,
     length: int | None = None,
-    tolerance: Any = 1e-5,
+    tolerance: NumberLike = FLOAT32_TOLERANCE,
 ) -> Agreement:
-    """Call `function(batch)` on a few hundred short batches, and raise `Mismatch` if any number is wrong.
+    """Call `function(batch)` on a few hundred batches, and raise `Mismatch` if any number is wrong.
 
     Args:
         function: It takes a `Batch`, and returns one number for each step in any form that NumPy can read.
-        kind: One of "lambda-return", "gae", "n-step", "v-trace", "retrace" and "tree-backup". "gae" expects
-            advantages, and the others targets.
+        kind: One of "lambda-return", "gae", "n-step", "v-trace", "v-trace-advantage", "retrace" and "tree-backup".
+            "gae" and "v-trace-advantage" expect advantages, and the others targets.
         discount: The one discount to try. By default it varies.
         lambda_: The one λ to try. By default it varies, but for "n-step" it is 1.
         n: The steps of "n-step", by default 4.
         rho_bar: V-trace's clip on the ratio of the TD error, by default 1. `math.inf` means none.
         c_bar: V-trace's clip on the ratios of the trace, by default 1.
         state_values: Whether "retrace" and "tree-backup" are for state values. By default they are for action values.
+        truncation: Whether episodes are truncated, as well as terminated. Pass False for code with one done flag.
         length: The one length of batch to try. By default it varies.
         tolerance: The error allowed, as a share of the largest number in a batch or its returns. The default suits
             float32. With 0, the batch holds fractions and the answer must be exact.
 
     Returns:
-        The numbers of `batches` and `steps` that were compared, and the `largest_error` among them.
+        An `Agreement`, which says how much was compared and which ranges of numbers were `covered`.
 
     Example:
         >>> import verify
@@ -83,85 +71,81 @@ def assert_returns(
     __tracebackhide__ = True
     if not callable(function):
         raise InputError(f"function: expected a function of a batch, found {described(function)}.")
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise InputError(f"kind: {described(kind)} is not one of {', '.join(KINDS)}.")
-    for name, value, owner in (("n", n, "n-step"), ("rho_bar", rho_bar, "v-trace"), ("c_bar", c_bar, "v-trace")):
-        if value is not None and kind != owner:
-            raise InputError(f"{name}: it belongs to {owner}, and {kind} has none.")
-    chosen = with_state_values(KINDS[kind]) if state_values and KINDS[kind].action_values else KINDS[kind]
+    chosen = _read_kind(kind, state_values)
+    if n is not None and not chosen.windowed:
+        raise InputError(f"n: it belongs to n-step, and {kind} has none.")
+    if (rho_bar is not None or c_bar is not None) and not chosen.clipped:
+        raise InputError(f"{'c_bar' if rho_bar is None else 'rho_bar'}: it belongs to v-trace, and {kind} has none.")
     if lambda_ is None and chosen.windowed:
         lambda_ = 1
-    settings = Settings(
-        discount=None if discount is None else _number(discount, "discount", 1),
-        lambda_=None if lambda_ is None else _number(lambda_, "lambda_", 1),
-        length=None if length is None else whole_number(length, "length", 1, LONGEST),
-        n=_USUAL_N if n is None else whole_number(n, "n", 1, LONGEST),
-        rho_bar=_clip(rho_bar, "rho_bar"),
-        c_bar=_clip(c_bar, "c_bar"),
+    settings = BatchSettings(
+        discount=None if discount is None else _read_number(discount, "discount", 1),
+        lambda_=None if lambda_ is None else _read_number(lambda_, "lambda_", 1),
+        length=None if length is None else whole_number(length, "length", 1, LONGEST_BATCH),
+        n=_USUAL_N if n is None else whole_number(n, "n", 1, LARGEST_N),
+        rho_bar=_read_clip(rho_bar, "rho_bar"),
+        c_bar=_read_clip(c_bar, "c_bar"),
+        truncation=bool(truncation),
     )
-    tester = _Tester(function, chosen, float(_number(tolerance, "tolerance", _LOOSEST)))
-    cases = _cases(chosen, settings)
-    passed: list[Trial] = []
-    for case in cases:
-        trial = tester.trial(*case)
-        if trial.wrong.any():
-            failure = trial if settings.length else tester.shortened(trial)
-            # The loop runs backwards, so the last wrong step is the cause of those before it.
-            step = int(np.flatnonzero(failure.wrong)[-1])
-            others = tester.those_that_run(cases[:: max(1, len(cases) // _BATCHES_TO_EXPLAIN)])
-            mismatch = Mismatch(explanation(chosen, failure, step, others), step=step, quantity=kind)
-            mismatch.batch = in_floats(failure.batch)  # type: ignore[attr-defined]
-            raise mismatch
-        passed.append(trial)
-    errors = np.concatenate([trial.errors for trial in passed])
-    return Agreement(kind, len(passed), len(errors), float(errors.max()))
+    return _tested(Tester(function, chosen, float(_read_number(tolerance, "tolerance", _LOOSEST))), settings)
 
 
-@lru_cache(maxsize=16)
-def _cases(kind: Kind, settings: Settings) -> list[Case]:
-    return [(batch, exact_returns(kind, batch)) for batch in probes(kind, settings)]
+def _read_kind(name: object, state_values: bool) -> Kind:
+    if not isinstance(name, str) or name not in KINDS:
+        raise InputError(f"kind: {described(name)} is not one of {', '.join(KINDS)}.")
+    return with_state_values(KINDS[name]) if state_values and KINDS[name].action_values else KINDS[name]
 
 
-def _number(raw: Any, name: str, most: Fraction | int) -> Fraction:
+def _read_number(raw: NumberLike, name: str, most: Fraction | int) -> Fraction:
     value = Fraction(Exact.of(exact_number(raw, name)))
     if not 0 <= value <= most:
         raise InputError(f"{name}: must lie between 0 and {float(most):g}.")
     return value
 
 
-def _clip(raw: Any, name: str) -> Any:
+def _read_clip(raw: NumberLike | None, name: str) -> Fraction | float:
     if isinstance(raw, float | np.floating) and raw == math.inf:
         return math.inf
-    return _number(1 if raw is None else raw, name, _LARGEST_CLIP)
+    return _read_number(1 if raw is None else raw, name, _LARGEST_CLIP)
 
 
-@dataclass(frozen=True)
-class _Tester:
-    function: Function
-    kind: Kind
-    tolerance: float
+def _tested(tester: Tester, settings: BatchSettings) -> Agreement:
+    """The function must follow one convention on all the probes."""
+    __tracebackhide__ = True
+    all_probes = _cached_probes(tester.kind, settings)
+    passed: dict[Kind, list[Trial]] = {kind: [] for kind in conventions(tester.kind)}
+    for probe in all_probes:
+        first = tester.trial(probe.batch)
+        trials = {kind: _held_against(kind, first) if kind != tester.kind else first for kind in passed}
+        if all(trial.wrong.any() for trial in trials.values()):
+            raise _mismatch(tester, trials, probe.hint, settings)
+        passed = {kind: [*passed[kind], trial] for kind, trial in trials.items() if not trial.wrong.any()}
+    kept = next(iter(passed.values()))
+    errors, followed = np.concatenate([trial.errors for trial in kept]), tuple(kind.convention for kind in passed)
+    return Agreement(tester.kind.name, len(kept), len(errors), float(errors.max()), followed, _coverage(kept))
 
-    def trial(self, batch: Batch, expected: Numbers) -> Trial:
-        __tracebackhide__ = True
-        try:
-            return tried(self.function, batch, expected, self.tolerance)
-        except Exception as error:
-            error.add_note(f"The batch had {counted(len(batch), 'step')}: {in_floats(batch)}")
-            raise
 
-    def those_that_run(self, cases: Iterable[Case]) -> Iterator[Trial]:
-        """Once a wrong number is in hand, an exception on another batch must not hide it."""
-        for case in cases:
-            with suppress(Exception):
-                yield self.trial(*case)
+def _held_against(kind: Kind, trial: Trial) -> Trial:
+    return replace(trial, expected=exact_returns(kind, trial.batch))
 
-    def shortened(self, failure: Trial) -> Trial:
-        """Drop steps from either end for as long as the function stays wrong."""
-        while len(failure.batch) > 1:
-            shorter = [part(failure.batch, steps) for steps in (slice(1, None), slice(-1))]
-            trials = self.those_that_run((batch, exact_returns(self.kind, batch)) for batch in shorter)
-            still_wrong = [trial for trial in trials if trial.wrong.any()]
-            if not still_wrong:
-                break
-            failure = still_wrong[0]
-        return failure
+
+def _mismatch(tester: Tester, failures: Mapping[Kind, Trial], hint: str, settings: BatchSettings) -> Mismatch:
+    """The failure is explained in the convention in which the function has most numbers right."""
+    ordinary = [probe.batch for probe in _cached_probes(tester.kind, settings) if not probe.hint]
+    sample = list(tester.trials_that_run(ordinary[:: max(1, len(ordinary) // _BATCHES_TO_EXPLAIN)]))
+    others = {kind: [_held_against(kind, trial) for trial in sample] for kind in failures}
+    kind = min(others, key=lambda kind: sum(trial.wrong.sum() for trial in others[kind]))
+    failure = failures[kind] if settings.length else replace(tester, kind=kind).shortened(failures[kind])
+    message = explanation(kind, failure, others[kind], hint)
+    mismatch = Mismatch(message, step=last_wrong_step(failure), quantity=kind.name)
+    mismatch.batch = in_floats(failure.batch)  # type: ignore[attr-defined]
+    return mismatch
+
+
+def _coverage(trials: Sequence[Trial]) -> Coverage:
+    coverage = Coverage()
+    for trial in trials:
+        batch = in_floats(trial.batch)
+        numbers = {"ratio": batch.ratios, "reward": batch.rewards, "value": batch.values, "TD error": td_errors(batch)}
+        coverage.include(numbers | {"result": trial.expected}, int(steps_left(batch).max()))
+    return coverage

@@ -1,11 +1,9 @@
-"""The batch that a function under test is given."""
+"""The batch that a function under test is given, and copies of it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from theorems.linalg.numbers.arrays import Mask, Number, Numbers
 
 PER_STEP = ("rewards", "values", "next_values", "terminated", "truncated", "ratios", "target_probabilities")
 _SETTINGS = ("discount", "lambda_", "rho_bar", "c_bar")
@@ -13,39 +11,42 @@ _SETTINGS = ("discount", "lambda_", "rho_bar", "c_bar")
 
 @dataclass
 class Batch:
-    """Consecutive steps of one stream of experience. Entry t of each array belongs to the step from Sₜ by Aₜ."""
+    """Consecutive steps of one stream of experience. Entry t of each array belongs to the step from Sₜ by Aₜ.
 
-    rewards: NDArray[Any]
-    values: NDArray[Any]
+    Its numbers are floats, or fractions if the tolerance is 0.
+    """
+
+    rewards: Numbers
+    values: Numbers
     """V(Sₜ), or Q(Sₜ, Aₜ) with action values."""
-    next_values: NDArray[Any]
+    next_values: Numbers
     """The value of the state that the step really reached, before any reset. With action values it is Σ π Q there."""
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
-    ratios: NDArray[Any]
+    terminated: Mask
+    truncated: Mask
+    ratios: Numbers
     """π(Aₜ | Sₜ) / μ(Aₜ | Sₜ), not clipped."""
-    target_probabilities: NDArray[Any]
+    target_probabilities: Numbers
     """π(Aₜ | Sₜ)."""
-    behavior_probabilities: NDArray[Any]
+    behavior_probabilities: Numbers
     """μ(Aₜ | Sₜ)."""
-    discount: Any
-    lambda_: Any
+    discount: Number
+    lambda_: Number
     n: int
-    rho_bar: Any
-    c_bar: Any
+    rho_bar: Number
+    c_bar: Number
 
     def __len__(self) -> int:
         return len(self.rewards)
 
     @property
-    def done(self) -> NDArray[np.bool_]:
+    def done(self) -> Mask:
         """Where an episode ends, for either reason."""
         return self.terminated | self.truncated
 
 
-def _with_arrays(batch: Batch, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Batch:
-    arrays: dict[str, Any] = {name: change(getattr(batch, name)) for name in (*PER_STEP, "behavior_probabilities")}
-    return replace(batch, **arrays)
+def _with_arrays(batch: Batch, change: Callable[[Numbers], Numbers]) -> Batch:
+    arrays = {name: change(getattr(batch, name)) for name in (*PER_STEP, "behavior_probabilities")}
+    return Batch(**vars(batch) | arrays)
 
 
 def part(batch: Batch, steps: slice) -> Batch:
@@ -53,10 +54,10 @@ def part(batch: Batch, steps: slice) -> Batch:
 
 
 def copied(batch: Batch) -> Batch:
-    return _with_arrays(batch, np.copy)
+    return _with_arrays(batch, lambda array: array.copy())
 
 
 def in_floats(batch: Batch) -> Batch:
     """A copy that shares nothing with the batch."""
-    settings: dict[str, Any] = {name: float(getattr(batch, name)) for name in _SETTINGS}
+    settings: dict[str, Number] = {name: float(getattr(batch, name)) for name in _SETTINGS}
     return replace(_with_arrays(batch, lambda array: array.astype(bool if array.dtype == bool else float)), **settings)

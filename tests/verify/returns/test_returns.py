@@ -9,7 +9,7 @@ import pytest
 
 import verify
 from verify.returns.definitions import KINDS, exact_returns
-from verify.returns.probes import Settings, probes
+from verify.returns.probes import BatchSettings, probes
 
 
 def gae(b, survives=False):
@@ -51,6 +51,19 @@ def v_trace(b, survives=False, reward_alone=False):
     return result
 
 
+def v_trace_advantage(b, survives=False, leaks=False, mixed=False):
+    """Espeholt et al. (2018), section 4.2. `mixed` lets λ weigh the next target against the next value."""
+    targets, result = v_trace(b, survives), np.zeros_like(b.rewards)
+    for t in range(len(b)):
+        later = b.next_values[t]
+        if t < len(b) - 1 and (survives or leaks or not b.truncated[t]):
+            later = b.lambda_ * targets[t + 1] + (1 - b.lambda_) * later if mixed else targets[t + 1]
+        result[t] = min(b.rho_bar, b.ratios[t]) * (
+            b.rewards[t] + b.discount * later * (not b.terminated[t]) - b.values[t]
+        )
+    return result
+
+
 def backup(b, traces, survives):
     result = np.zeros_like(b.rewards)
     for t in reversed(range(len(b))):
@@ -74,6 +87,7 @@ CORRECT = {
     "gae": gae,
     "n-step": n_step,
     "v-trace": v_trace,
+    "v-trace-advantage": v_trace_advantage,
     "retrace": retrace,
     "tree-backup": tree_backup,
 }
@@ -153,6 +167,7 @@ def test_returns_worked_by_hand():
         "lambda-return": "13/4 5 3",
         "n-step": "3 5 3",
         "v-trace": "25/8 9/2 8",
+        "v-trace-advantage": "5/4 1/2 0",
         "retrace": "25/8 5 3",
         "tree-backup": "49/16 5 3",
     }
@@ -162,7 +177,7 @@ def test_returns_worked_by_hand():
 
 @pytest.mark.parametrize("kind", CORRECT)
 def test_batches_hold_every_case_and_are_consistent(kind):
-    batches = probes(KINDS[kind], Settings(None, None, None, 4, 1, 1))
+    batches = [probe.batch for probe in probes(KINDS[kind], BatchSettings(None, None, None, 4, 1, 1))]
     for step in (0, -1):
         assert len({(b.terminated[step], b.truncated[step]) for b in batches if len(b) > 2}) == 4
     ratios = np.concatenate([b.ratios for b in batches])
@@ -307,3 +322,149 @@ def test_an_exception_of_the_function_shows_its_batch():
 def test_bad_input_is_refused(function, kind, settings, message):
     with pytest.raises(verify.InputError, match=message):
         verify.assert_returns(function, kind, **settings)
+
+
+def scan(errors, decays):
+    result, running = np.zeros_like(errors), 0
+    for t in reversed(range(len(errors))):
+        result[t] = running = errors[t] + decays[t] * running
+    return result
+
+
+def td_errors(b):
+    return b.rewards + b.discount * b.next_values * ~b.terminated - b.values
+
+
+def importance_sampled(b, clipped=None, low=-math.inf, high=math.inf):
+    """V-trace with no clips, but for the one that is planted."""
+
+    def seen(name, numbers):
+        return np.clip(numbers, low, high) if name == clipped else numbers
+
+    b = replace(b, rewards=seen("reward", b.rewards), ratios=seen("ratio", b.ratios))
+    b = replace(b, next_values=seen("value", b.next_values))
+    decays = b.discount * b.lambda_ * seen("trace", b.ratios) * ~b.done
+    return seen("result", b.values + scan(b.ratios * seen("TD error", td_errors(b)), decays))
+
+
+NO_CLIPS = {"rho_bar": math.inf, "c_bar": math.inf}
+
+
+@pytest.mark.parametrize(
+    ("clipped", "bound"),
+    [
+        *((name, {"high": 1000}) for name in ("ratio", "trace", "reward", "value", "TD error", "result")),
+        *((name, {"low": -1000}) for name in ("reward", "value", "TD error", "result")),
+        ("ratio", {"high": 3}),
+        ("reward", {"low": -10, "high": 10}),
+    ],
+)
+def test_clips_up_to_a_thousand_are_caught(clipped, bound):
+    message = words(failure(lambda b: importance_sampled(b, clipped, **bound), "v-trace", **NO_CLIPS))
+    assert "perhaps" not in message and "mistake" not in message
+    assert "Look for a clip" in message or clipped == "result"
+
+
+@pytest.mark.parametrize("kind", CORRECT)
+def test_every_kind_shows_a_clipped_reward(kind):
+    assert "rewards are large" in words(
+        failure(lambda b: CORRECT[kind](replace(b, rewards=b.rewards.clip(-1e3, 1e3))), kind)
+    )
+
+
+@pytest.mark.parametrize("steps", [32, 256])
+@pytest.mark.parametrize("kind", ["gae", "v-trace", "retrace", "tree-backup"])
+def test_a_batch_that_is_worked_in_chunks_is_caught(kind, steps):
+    def chunked(b):
+        return CORRECT[kind](replace(b, truncated=b.truncated | (np.arange(len(b)) % steps == steps - 1)))
+
+    mismatch = failure(chunked, kind)
+    assert len(mismatch.batch) == steps + 1 and "cut short" in words(mismatch)
+
+
+def test_a_sum_that_stops_after_256_steps_is_caught():
+    def windowed(b):
+        errors, decays = td_errors(b), b.discount * b.lambda_ * ~b.done
+        return [scan(errors[t : t + 256], decays[t : t + 256])[0] for t in range(len(b))]
+
+    assert len(failure(windowed, "gae").batch) == 257
+
+
+@pytest.mark.parametrize("settings", [{}, {"discount": 0.999, "lambda_": 0.97}, {"length": 2}])
+def test_large_numbers_and_long_episodes_raise_no_false_alarm_in_float32(settings):
+    agreement = verify.assert_returns(lambda b: importance_sampled(in_float32(b)), "v-trace", **NO_CLIPS, **settings)
+    assert agreement.largest_error < 3e-6
+
+
+def test_a_pass_says_what_it_covered():
+    seen = []
+    agreement = verify.assert_returns(lambda b: seen.append(b) or gae(b), "gae")
+    for name, field in (("ratio", "ratios"), ("reward", "rewards"), ("value", "values")):
+        numbers = np.concatenate([getattr(b, field) for b in seen])
+        assert agreement.covered.ranges[name] == (numbers.min(), numbers.max()) and numbers.max() > 1000
+    assert agreement.covered.longest_episode == max(map(len, seen)) > 257
+    assert "ratio 0 to 16,384" in words(agreement)
+    assert verify.assert_returns(gae, "gae", length=5).covered.longest_episode == 5
+
+
+def test_the_advantage_of_v_trace_has_two_conventions_that_agree_without_lambda():
+    def conventions(mixed, **settings):
+        return verify.assert_returns(
+            lambda b: v_trace_advantage(b, mixed=mixed), "v-trace-advantage", **settings
+        ).conventions
+
+    assert (conventions(False), conventions(True)) == (("impala",), ("mixed",))
+    assert conventions(True, lambda_=1) == ("impala", "mixed")
+    failure(lambda b: v_trace_advantage(b, mixed=len(b) > 5), "v-trace-advantage")
+
+
+def ratio_twice(b):
+    rho = b.ratios.clip(max=1)
+    return b.values + rho * scan(td_errors(b), b.discount * b.lambda_ * rho * ~b.done)
+
+
+def full_discount(b):
+    result = []
+    for t in range(len(b)):
+        last = t
+        while last - t + 1 < b.n and last < len(b) - 1 and not b.done[last]:
+            last += 1
+        earned = sum(b.discount ** (k - t) * b.rewards[k] for k in range(t, last + 1))
+        result.append(earned + b.discount**b.n * b.next_values[last] * ~b.terminated[last])
+    return result
+
+
+def one_flag(b, cuts):
+    errors = b.rewards + b.discount * np.append(b.values[1:], b.next_values[-1]) * ~b.done - b.values
+    return scan(errors, b.discount * b.lambda_ * ~(b.done & cuts))
+
+
+@pytest.mark.parametrize(
+    ("kind", "function", "settings", "named"),
+    [
+        ("v-trace-advantage", lambda b: v_trace_advantage(b, leaks=True), {}, "the advantage of a truncated step"),
+        ("v-trace-advantage", lambda b: v_trace_advantage(b, leaks=True, mixed=True), {}, "the advantage of a trunc"),
+        ("v-trace-advantage", v_trace, {}, "it returns the targets"),
+        ("v-trace-advantage", lambda b: b.ratios.clip(max=1) * td_errors(b), {}, "the advantage bootstraps from the"),
+        ("v-trace", ratio_twice, {}, "the ratio of step t is used twice"),
+        ("n-step", full_discount, {"n": 3}, "the bootstrap is discounted by γⁿ"),
+        ("gae", lambda b: one_flag(b, cuts=False), {"truncation": False}, "the trace survives a termination"),
+    ],
+)
+def test_further_mistakes_are_named(kind, function, settings, named):
+    assert f"mistake {named}" in words(failure(function, kind, **settings))
+
+
+def test_flags_are_not_blamed_for_an_unknown_mistake_in_the_ratios():
+    def cubed(b):
+        rho = b.ratios.clip(max=1)
+        return b.values + scan(rho * td_errors(b), b.discount * b.lambda_ * (rho == 1) * ~b.done)
+
+    assert "perhaps" not in words(failure(cubed, "v-trace"))
+
+
+def test_truncation_hides_no_other_fault_of_code_with_one_flag():
+    verify.assert_returns(lambda b: one_flag(b, cuts=True), "gae", truncation=False)
+    assert "also" not in words(failure(lambda b: one_flag(b, cuts=True), "gae"))
+    hidden = words(failure(lambda b: one_flag(b, cuts=False), "gae"))
+    assert "also it is wrong where nothing is truncated: the trace survives a termination" in hidden

@@ -3,7 +3,8 @@
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from fractions import Fraction
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from verify.models.parse.expressions import Expression
 from verify.models.parse.shapes import suggestion
 from verify.simulation.engine.method import Method, program_for
 from verify.simulation.engine.paths import checked_floats
+
+NumberLike: TypeAlias = int | float | Fraction | str
+"""A number as a user gives it. Text such as "1/3" or "1e6" is read exactly."""
 
 LEAST_SQUARES = {rule.least_squares: rule.name for rule in RULES.values() if rule.least_squares}
 """The least-squares forms that have names of their own, each with the name of its rule."""

@@ -26,6 +26,7 @@ from verify.simulation.engine.arithmetic import Fractions
 from verify.simulation.engine.learner import Algorithm, Learner
 from verify.simulation.engine.source import FRESH
 from verify.simulation.oracle import reference
+from verify.simulation.oracle.outcomes import Mismatch
 from verify.simulation.oracle.probing import probing_model
 from verify.simulation.oracle.transitions import Transition, path_text, transition
 
@@ -47,14 +48,6 @@ class Match:
     quantities: tuple[str, ...]
     conventions: tuple[str, ...]
     paths: int
-
-
-class Mismatch(AssertionError):
-    """The code under test is wrong. `step` counts from 1, and `path` ends with that step."""
-
-    def __init__(self, message: str, step: int = 0, quantity: str = "", path: tuple[Transition, ...] = ()) -> None:
-        super().__init__(message)
-        self.step, self.quantity, self.path = step, quantity, path
 
 
 def assert_update(
