@@ -6,11 +6,14 @@ small check.
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Indices, Mask, stable_order
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 UNREACHED = -2
 ROOT = -1
@@ -27,11 +30,13 @@ class Graph:
         self.chosen = np.ones(len(source), dtype=bool) if chosen is None else chosen
 
     def only(self, chosen: Mask) -> "Graph":
+        """The same states, with only those of the edges that the mask chooses."""
         if chosen[self.chosen].all():
             return self
         return Graph(self.size, self.source, self.destination, self.chosen & chosen)
 
     def reversed(self) -> "Graph":
+        """With every edge turned round. The edges keep their numbers."""
         return Graph(self.size, self.destination, self.source, self.chosen)
 
     @cached_property
@@ -42,13 +47,15 @@ class Graph:
 
     @cached_property
     def _adjacency(self) -> tuple[list[int], list[int]]:
+        """`_starts`, and the destination of each of `edges`, as lists for loops in Python."""
         return self._starts.tolist(), self.destination[self.edges].tolist()
 
     @cached_property
     def _starts(self) -> Indices:
+        """The edges that leave state s are edges[starts[s] : starts[s + 1]]."""
         return np.append(0, np.bincount(self.source[self.edges], minlength=self.size).cumsum())
 
-    def _compressed(self, roots: list[int]) -> Any:
+    def _compressed(self, roots: list[int]) -> "csr_array":
         """SciPy's form, with one more state that leads to the roots."""
         from scipy.sparse import csr_array
 
@@ -86,6 +93,7 @@ class Graph:
         return order[1:].tolist(), tree
 
     def reachable(self, roots: Mask) -> Mask:
+        """The states to which some walk leads from a root, the roots included."""
         return self.search(np.flatnonzero(roots).tolist())[1] != UNREACHED
 
     def distances(self, roots: Mask) -> Indices:
@@ -160,7 +168,10 @@ class Graph:
         return inner
 
     def renumbered(self) -> tuple[Indices, Indices, Indices]:
-        """Where every edge lies on a cycle: the states with an edge, and the places among them of each edge's ends."""
+        """The states that have an edge, and then each edge's source and destination as places in that list.
+
+        Every edge must lie on a cycle.
+        """
         used = np.diff(self._starts) > 0
         places = np.cumsum(used) - 1
         return np.flatnonzero(used), places[self.source[self.edges]], places[self.destination[self.edges]]

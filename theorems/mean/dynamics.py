@@ -17,7 +17,7 @@ from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace, row_space
 from theorems.linalg.spectra.definiteness import Definiteness, definiteness
 from theorems.linalg.spectra.polynomials import applied
-from theorems.linalg.spectra.stability import Modes, Stability, modes, stability
+from theorems.linalg.spectra.stability import Eigenmodes, Stability, modes, stability
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,7 @@ class MeanDynamics:
         return Stability("stable") if self.definite_on_space else stability(self.restricted)
 
     @cached_property
-    def modes(self) -> Modes | None:
+    def modes(self) -> Eigenmodes | None:
         """Approximate eigenvalues on W, with the leading eigenvector in the coordinates of θ."""
         if not self.space.rank:
             return None
@@ -103,7 +103,7 @@ class MeanDynamics:
             # That precision showed the sign of the growth, but would not give six of its digits.
             found = modes(self.restricted, 2 * bits)
         direction = self.space.basis.floats(self.space.basis.magnitude).T @ found.direction
-        return Modes(
+        return Eigenmodes(
             found.eigenvalues, found.growth, found.frequency, direction / direction[np.abs(direction).argmax()]
         )
 

@@ -16,7 +16,7 @@ from theorems.linalg.numbers.doubles import FLOOR, Doubles
 from theorems.linalg.solve.bounded import solve_dense
 from theorems.linalg.solve.spaces import RowSpace
 from theorems.linalg.spectra.graded import GradedSystem
-from theorems.linalg.spectra.stability import Modes, Stability
+from theorems.linalg.spectra.stability import Eigenmodes, Stability
 from theorems.mean.dynamics import MeanDynamics
 
 _LEAST_SIZE = FLOOR * 2.0**70
@@ -79,7 +79,7 @@ class GradedDynamics(MeanDynamics):
         return Stability("stable") if not self.frame.rank or self.definite_on_space else self._system.stability
 
     @cached_property
-    def modes(self) -> Modes | None:
+    def modes(self) -> Eigenmodes | None:
         if not self.space.rank:
             return None
         found, (columns, entries) = self._system.modes, self._dependent

@@ -9,7 +9,6 @@ from flint import fmpq
 
 from theorems.linalg.numbers.arrays import vector
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.digits import product_by_transform
 from theorems.linalg.numbers.integers import integer_product
 from theorems.linalg.solve.reconstruction import rationalize
 from theorems.linalg.solve.sparse import Sparse
@@ -31,7 +30,9 @@ def contains(block, values):
     return ((low <= values) & (values <= high)).all()
 
 
-@pytest.mark.parametrize("bits", [(3, 5), (15, 47), (16, 48), (63, 64), (200, 17), (380, 380), (5000, 90)])
+@pytest.mark.parametrize(
+    "bits", [(3, 5), (15, 47), (16, 48), (63, 64), (200, 17), (380, 380), (5000, 90), (4100, 4200)]
+)
 @pytest.mark.parametrize("inner", [1, 70, 300])
 def test_integer_products_are_exact_on_every_route(bits, inner):
     rng = random.Random(inner)
@@ -90,30 +91,6 @@ def test_planted_fractions_are_recovered_from_their_leading_bits(bits):
     tops[0] *= 6
     found = rationalize((tops << precision) // bottom + integers(rng, (5,), 8), precision)
     assert (found.values() == Block(tops, bottom).values()).all()
-
-
-@pytest.mark.parametrize("bits", [(4100, 4100), (5000, 30_011), (24_575, 24_552)])
-def test_products_by_transform_are_exact_even_when_every_digit_is_full(bits):
-    rng = random.Random(3)
-    left, right = integers(rng, (150, 2), bits[0] - 1), integers(rng, (150, 3), bits[1] - 1)
-    left[:, 0], right[:, 0] = 2 ** bits[0] - 1, 2 ** bits[1] - 1
-    assert (product_by_transform(left, right, *bits) == left.T @ right).all()
-
-
-@pytest.mark.parametrize("error", [0, 1, 2**4000], ids=["none", "low", "high"])
-def test_a_corrupted_transform_never_reaches_a_product(error, monkeypatch):
-    def corrupted(*operands):
-        found.append(product_by_transform(*operands))
-        found[0][5, 2] += error
-        return found[0]
-
-    found, rng = [], random.Random(4)
-    monkeypatch.setattr("theorems.linalg.numbers.integers.product_by_transform", corrupted)
-    left, right = integers(rng, (8, 9), 4100), integers(rng, (9, 8), 4200)
-    product = integer_product(left, right)
-    assert (product == left @ right).all()
-    # A sound transform is used as it is, so the slow route cannot hide one that always fails.
-    assert (product is found[0]) == (not error)
 
 
 def test_long_entries_are_written_in_lowest_terms():

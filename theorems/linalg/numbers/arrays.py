@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 Number: TypeAlias = Any
 """An element of an ordered field: an `fmpq`, or a symbolic or algebraic stand-in for one."""
 Numbers: TypeAlias = NDArray[Any]
+"""An object array of such numbers, or of Python integers."""
 Indices: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float64]
@@ -21,25 +22,28 @@ ZERO = fmpq(0)
 ONE = fmpq(1)
 
 
-def vector(values: Iterable[Any]) -> Numbers:
+def vector(values: Iterable[object]) -> Numbers:
     """An object array of the values. `np.array` would look inside each one, or convert it."""
     return np.fromiter(values, dtype=object)
 
 
 def filled(shape: int | tuple[int, ...], value: Number = ZERO) -> Numbers:
+    """An object array with one value in every place."""
     result = np.empty(shape, dtype=object)
     result.fill(value)
     return result
 
 
 def nonzero(values: Numbers) -> Mask:
+    """Where the entries are not 0."""
     return values.astype(bool)
 
 
 def stable_order(keys: Indices) -> Indices:
-    """As `np.argsort(keys, kind="stable")` for keys ≥ 0. Sorting numbers is several times quicker than their places."""
+    """`np.argsort(keys, kind="stable")` for keys ≥ 0, but several times quicker on a long array."""
     if len(keys) < 1000 or int(keys.max()).bit_length() + (places := len(keys).bit_length()) > 62:
         return np.argsort(keys, kind="stable")
+    # Each key carries its own place in its low bits, and sorting numbers is quicker than sorting their places.
     return np.sort(keys.astype(np.int64) << places | np.arange(len(keys))) & ((1 << places) - 1)
 
 
@@ -55,11 +59,12 @@ def sum_by(groups: Indices, values: Numbers, count: int, zero: Number = ZERO) ->
 
 
 def occurring(indices: Indices) -> Indices:
-    """Each once, in order. `np.unique` is slower, and its first call imports all of `numpy.ma`."""
+    """The distinct indices, in order. `np.unique` is slower, and its first call imports all of `numpy.ma`."""
     return np.flatnonzero(np.bincount(indices))
 
 
 def is_constant(values: Numbers) -> bool:
+    """Whether all the entries are equal."""
     return values.size == 0 or bool((values == values.flat[0]).all())
 
 
@@ -95,6 +100,7 @@ def round_down(value: fmpq, bits: int) -> fmpq:
 
 
 def round_up(value: fmpq, bits: int) -> fmpq:
+    """The smallest number not below `value` with about `bits` significant binary digits."""
     return -round_down(-value, bits)
 
 
@@ -112,6 +118,7 @@ def to_float(value: fmpq) -> float:
 
 
 def to_floats(values: Numbers) -> Floats:
+    """`to_float` of each entry."""
     try:
         return values.astype(float)
     except OverflowError:

@@ -1,19 +1,24 @@
-"""FLINT's ball arithmetic: conversions from and to blocks, and blocks of balls."""
+"""FLINT's ball arithmetic: its precision, conversions from and to blocks, and blocks of balls.
 
-import os
-import sys
+A ball (`arb`) is a midpoint and a radius, and every operation gives a ball that contains the true result. A ball around
+0 is neither `> 0` nor `<= 0`, so a comparison proves something only when it is true.
+"""
+
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpz
 
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Numbers, distinct, filled, power_of_two, vector
-from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.block import Block, Rearrangement
 from theorems.linalg.numbers.entrywise import Entrywise
+
+if TYPE_CHECKING:
+    from theorems.linalg.solve.sparse import Sparse
 
 BALL_BITS = 128
 """The precision of each entry of `Balls`."""
@@ -21,11 +26,6 @@ _LONGEST_BITS = 1024
 _ALL_BITS = 1 << 28
 
 _PRECISION_LOCK = threading.RLock()
-if sys.platform != "win32":
-    # A process that was forked while another thread held the lock could never take it.
-    os.register_at_fork(
-        before=_PRECISION_LOCK.acquire, after_in_parent=_PRECISION_LOCK.release, after_in_child=_PRECISION_LOCK.release
-    )
 
 
 @contextmanager
@@ -50,17 +50,20 @@ def exact_value(point: arb) -> fmpq:
 
 
 def ends(ball: arb) -> tuple[fmpq, fmpq]:
+    """The least and greatest numbers in a ball, as fractions."""
     if not ball.is_finite():
         raise UndecidedError("an enclosure is unbounded")
     return exact_value(ball) - exact_value(ball.rad()), exact_value(ball) + exact_value(ball.rad())
 
 
 def to_balls(matrix: Block) -> arb_mat:
+    """A matrix of balls that contains a block, at the current precision."""
     tops = [arb(fmpz(top), fmpz(radius)) for top, radius in zip(matrix.numerators.flat, matrix.radii.flat, strict=True)]
     return arb_mat(len(matrix), matrix.shape[1], tops) / arb(fmpz(matrix.denominator))
 
 
 def from_balls(matrix: arb_mat) -> Block:
+    """A block that contains a matrix of balls, with a few more digits than the current precision."""
     if not all(ball.is_finite() for ball in matrix.entries()):
         raise UndecidedError("an enclosure is unbounded")
     parts = [point.man_exp() for ball in matrix.entries() for point in (ball.mid(), ball.rad())]
@@ -97,7 +100,7 @@ class Balls(Entrywise):
     def shape(self) -> tuple[int, ...]:
         return self.entries.shape
 
-    def _rearranged(self, change: Any) -> Self:
+    def _rearranged(self, change: Rearrangement) -> Self:
         return type(self)(change(self.entries))
 
     @precision(BALL_BITS)
@@ -122,7 +125,7 @@ class Balls(Entrywise):
         return type(self)(product)
 
     @precision(BALL_BITS)
-    def moved_by(self, matrix: Any) -> Self:
+    def moved_by(self, matrix: "Sparse") -> Self:
         product = matrix.with_values(self.enclosing(matrix.values).entries).apply(self.entries)
         return type(self)(product + arb(0))
 

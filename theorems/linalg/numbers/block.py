@@ -5,10 +5,10 @@ on integers, so a radius is a proof and not an estimate. A *symbolic* block has 
 for numerators. Formulas written on blocks therefore serve fractions, enclosures and parameters alike.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -32,8 +32,14 @@ _NEGLIGIBLE_RADIUS = 256
 """Radii below this are merged into one, which makes products much cheaper."""
 
 
+Rearrangement: TypeAlias = Callable[[Numbers], Numbers]
+"""A function that moves the entries of an array about, or selects some, and changes none."""
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
+    """The numbers (numerators ± radius) / denominator. Operators are NumPy's, and each result contains the true one."""
+
     numerators: Numbers
     denominator: int = 1
     radius: Numbers | None = None
@@ -42,7 +48,7 @@ class Block:
 
     @classmethod
     def of(cls, values: Numbers, bits: int | None = None) -> "Block":
-        """Exact, unless `bits` is given and the common denominator would be far longer than that."""
+        """From an array of numbers. It is exact, unless `bits` is given and the common denominator is far longer."""
         kinds, positions = distinct(values := np.asarray(values))
         if not all_rational(kinds):
             return cls(values, symbolic=True)
@@ -99,22 +105,24 @@ class Block:
 
     @property
     def row_lengths(self) -> Indices:
-        """The same for each row."""
+        """The number of bits in the longest numerator of each row."""
         return bit_lengths(column_peaks(self.numerators.T)[0]).astype(np.int64)
 
     @property
     def radii(self) -> Numbers:
+        """The radius of each entry, in the shape of the numerators."""
         return np.broadcast_to(np.array(0, dtype=object) if self.radius is None else self.radius, self.shape)
 
     @property
     def column(self) -> "Block":
+        """A vector as a matrix with one column."""
         return self._rearranged(lambda part: part.reshape(-1, 1))
 
     @property
     def T(self) -> "Block":
         return self._rearranged(np.transpose)
 
-    def _rearranged(self, change: Any) -> "Block":
+    def _rearranged(self, change: Rearrangement) -> "Block":
         radius = None if self.radius is None else change(self.radius)
         return Block(change(self.numerators), self.denominator, radius, self.symbolic)
 
@@ -143,7 +151,7 @@ class Block:
         return self + -other
 
     def __mul__(self, other: "Block") -> "Block":
-        """Elementwise, with NumPy's broadcasting."""
+        """Elementwise, with NumPy's broadcasting. The radius of (a ± r)(b ± s) is r(|b| + s) + s|a|."""
         denominator = times(self.denominator, other.denominator)
         if self.symbolic or other.symbolic:
             return Block(self.numerators * other.numerators, denominator, symbolic=True)
@@ -154,6 +162,7 @@ class Block:
         return Block(times(self.numerators, other.numerators), denominator, radius)
 
     def __matmul__(self, other: "Block") -> "Block":
+        """The matrix product. The radius of (A ± R)(B ± S) is R|B| + |A|S + RS."""
         if other.numerators.ndim == 1:
             return (self @ other.column)._rearranged(np.ravel)
         denominator = times(self.denominator, other.denominator)
@@ -176,7 +185,7 @@ class Block:
         return Block(self.numerators, self.denominator << -exponent, self.radius, self.symbolic)
 
     def scaled_exactly(self, factors: Numbers) -> "Block":
-        """Times positive integers that broadcast against it, each of which scales only its own radius."""
+        """Times an array of positive integers. Unlike `*`, it widens each radius by its own factor only."""
         return Block(self.numerators * factors, self.denominator, None if self.exact else self.radii * factors)
 
     def normalized(self) -> "Block":
@@ -238,6 +247,7 @@ class Block:
         return Block(self.numerators >> dropped, self.denominator >> dropped, (self.radius >> dropped) + 2)
 
     def midpoint(self) -> "Block":
+        """The exact block at the centre of an enclosure."""
         return Block(self.numerators, self.denominator)
 
     def values(self) -> Numbers:
@@ -261,6 +271,7 @@ class Block:
         return [f"{top // divisor}{endings[divisor]}" for top, divisor in zip(tops, divisors, strict=True)]
 
     def bounds(self) -> tuple[Numbers, Numbers]:
+        """The least and the greatest value that each entry can have, as fractions."""
         low, high = (Block(self.numerators + sign * self.radii, self.denominator) for sign in (-1, 1))
         return low.values(), high.values()
 
@@ -272,17 +283,19 @@ class Block:
             return np.ldexp(ratios, top_bits - bottom_bits - exponent)
 
     def may_be_zero(self) -> bool:
-        """For an exact block, whether it is zero."""
+        """Whether an enclosure contains the zero block. For an exact block, whether it is zero."""
         if self.radius is None:
             return not self.numerators.astype(bool).any()
         return bool((abs(self.numerators) <= self.radius).all())
 
 
 def scalar(value: Number) -> Block:
+    """A block with one entry, which broadcasts against any other."""
     return Block.of(vector([value]))
 
 
-def _total(*radii: Any) -> Any:
+def _total(*radii: Numbers | None) -> Numbers | None:
+    """The sum of the radii that are not None, or None if there is none."""
     present = [radius for radius in radii if radius is not None]
     return sum(present[1:], present[0]) if present else None
 
@@ -295,6 +308,7 @@ def _spread(left: Numbers, right: Numbers, inner: int) -> Numbers:
 
 
 def _aligned(blocks: Sequence[Block]) -> list[Block]:
+    """The same blocks over their least common denominator."""
     common = fmpz(1)
     for block in blocks:
         common = common.lcm(block.denominator)

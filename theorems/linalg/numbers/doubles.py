@@ -10,15 +10,19 @@ the radius, and that widening also covers the 2⁻¹⁰⁷⁴ that an underflow 
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from theorems.errors import ScaleError, UndecidedError
 from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, nonzero, to_floats
-from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.block import Block, Rearrangement
 from theorems.linalg.numbers.entrywise import Entrywise
 from theorems.linalg.numbers.tables import SparseTable
+
+if TYPE_CHECKING:
+    from theorems.linalg.solve.sparse import Sparse
 
 UNIT_ROUNDOFF = 2.0**-53
 FLOOR = 2.0**-450
@@ -30,21 +34,27 @@ _DENSE_FROM = 0.25
 """The share of stored entries from which a sparse array is slower than a dense one."""
 
 
-def sum_error(terms: Any) -> Any:
+FloatArray: TypeAlias = Any
+"""A NumPy array of floats, or one of SciPy's sparse arrays, which share their operators but no type."""
+
+
+def sum_error(terms: int | Indices) -> FloatArray:
     """A bound on the relative error of a sum of so many products, for fewer than 10¹³."""
     return 1.01 * UNIT_ROUNDOFF * (terms + 1)
 
 
 class Doubles(Entrywise):
-    mid: Any
-    rad: Any
+    """A block whose true entries lie within `rad` of `mid`."""
 
-    def __init__(self, mid: Any, rad: Any) -> None:
+    mid: FloatArray
+    rad: FloatArray
+
+    def __init__(self, mid: FloatArray, rad: FloatArray) -> None:
         vars(self).update(mid=mid, rad=rad)
 
     @classmethod
-    def _result(cls, mid: Any, rad: Any) -> Self:
-        """`rad` is a new array, and is 0 only where the entry is exact."""
+    def _result(cls, mid: FloatArray, rad: FloatArray) -> Self:
+        """The result of an operation, with radii raised to FLOOR. `rad` must be a new array, and 0 only where exact."""
         if _is_sparse(mid) != _is_sparse(rad) or (_is_sparse(rad) and rad.nnz > _DENSE_FROM * np.prod(rad.shape)):
             mid, rad = _dense(mid), _dense(rad)
         radii = rad.data if _is_sparse(rad) else rad
@@ -98,14 +108,15 @@ class Doubles(Entrywise):
         return type(self)(_dense(self.mid), _dense(self.rad))
 
     @property
-    def sizes(self) -> Any:
+    def sizes(self) -> FloatArray:
         """An upper bound on the size of each entry."""
         return (abs(self.mid) + self.rad) * UP
 
-    def widened(self, radius: Any) -> Self:
+    def widened(self, radius: FloatArray) -> Self:
+        """The same midpoints, with this added to the radii."""
         return self._result(self.mid, (self.rad + radius) * UP)
 
-    def _rearranged(self, change: Any) -> Self:
+    def _rearranged(self, change: Rearrangement) -> Self:
         mid, rad = change(self.mid), change(self.rad)
         return type(self)(mid, rad) if len(mid.shape) == 2 else type(self)(_dense(mid), _dense(rad))
 
@@ -114,6 +125,7 @@ class Doubles(Entrywise):
 
     @np.errstate(all="ignore")
     def __add__(self, other: Block) -> Self:
+        """The radius of (a ± r) + (b ± s) is r + s + u|a + b|."""
         left, right = self, self.enclosing(other)
         if left.shape != right.shape:
             left, right = left.dense, right.dense
@@ -122,6 +134,7 @@ class Doubles(Entrywise):
 
     @np.errstate(all="ignore")
     def __mul__(self, other: Block) -> Self:
+        """The radius of (a ± r)(b ± s) is |a|(s + u|b|) + r(|b| + s)."""
         left, right = self, self.enclosing(other)
         left, right = (right, left) if _is_sparse(right.mid) else (left, right)
         size = abs(right.mid)
@@ -130,11 +143,12 @@ class Doubles(Entrywise):
 
     @np.errstate(all="ignore")
     def __matmul__(self, other: Block) -> Self:
+        """The radius of (A ± R)(B ± S) is |A|(S + ε|B|) + R(|B| + S), where ε is `sum_error`."""
         right = self.enclosing(other)
         error, size = sum_error(self._terms), abs(right.mid)
-        if not _any(self.rad):
+        if not _has_nonzero(self.rad):
             rad = abs(self.mid) @ (right.rad + error * size)
-        elif not _any(right.rad):
+        elif not _has_nonzero(right.rad):
             rad = (self.rad + error * abs(self.mid)) @ size
         else:
             rad = abs(self.mid) @ (right.rad + error * size) + self.rad @ (size + right.rad)
@@ -147,10 +161,10 @@ class Doubles(Entrywise):
             return max(int(np.diff(part.tocsr().indptr).max(initial=0)) for part in (self.mid, self.rad))
         return int(((self.mid != 0) | (self.rad != 0)).sum(axis=-1).max(initial=0))
 
-    def moved_by(self, matrix: Any) -> Self:
-        return matrix.doubles @ self
+    def moved_by(self, matrix: "Sparse") -> Self:
+        return self.enclosing(matrix.doubles @ self)
 
-    def scaled(self, exponents: Any) -> Self:
+    def scaled(self, exponents: int | NDArray[np.integer]) -> Self:
         """A dense block times 2^exponents, which broadcast against it."""
         with np.errstate(all="ignore"):
             mid, rad = np.ldexp(self.mid, exponents), np.ldexp(self.rad, exponents)
@@ -160,9 +174,10 @@ class Doubles(Entrywise):
         return self._result(mid, np.where(np.isfinite(mid), rad, np.inf))
 
     def exp(self) -> Self:
-        """Of a dense block, as 2ⁿ times a Taylor sum in 0 ≤ t < 0.7, since no library promises its own accuracy.
+        """eˣ for each entry of a dense block, computed here because no library promises its own accuracy.
 
-        The sum has positive terms, so its 18 steps err by less than 2⁻⁴⁶ with what they leave out.
+        With x = n log 2 + t and 0 ≤ t < 0.7, it is 2ⁿ times a Taylor sum in t. The sum has positive terms, so its 18
+        steps err by less than 2⁻⁴⁶ with what they leave out.
         """
         mid = np.maximum(self.mid, -700)
         slack = (self.rad + 4 * UNIT_ROUNDOFF * (np.abs(mid) + 1)) * UP
@@ -232,17 +247,17 @@ def _floors(floats: Floats, shift: int) -> Numbers:
     return digits.astype(object) << np.maximum(places, 0).astype(object)
 
 
-def _is_sparse(array: Any) -> bool:
+def _is_sparse(array: FloatArray) -> bool:
     return hasattr(array, "nnz")
 
 
-def _any(array: Any) -> bool:
+def _has_nonzero(array: FloatArray) -> bool:
     return bool((array.data if _is_sparse(array) else array).any())
 
 
-def _dense(array: Any) -> Floats:
+def _dense(array: FloatArray) -> Floats:
     return array.toarray() if _is_sparse(array) else array
 
 
-def _times(left: Any, right: Any) -> Any:
+def _times(left: FloatArray, right: FloatArray) -> FloatArray:
     return left.multiply(right).tocsr() if _is_sparse(left) else left * right

@@ -7,13 +7,18 @@ and radii are worked out only for code that asks for them.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from theorems.linalg.numbers.arrays import Numbers
-from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.block import Block, Rearrangement
+
+if TYPE_CHECKING:
+    from theorems.linalg.solve.sparse import Sparse
 
 
 class Entrywise(Block, ABC):
+    """What `Doubles` and `Balls` have in common."""
+
     @classmethod
     @abstractmethod
     def enclosing(cls, values: Numbers | Block) -> Self:
@@ -25,18 +30,19 @@ class Entrywise(Block, ABC):
         """Matrices side by side."""
 
     @abstractmethod
-    def moved_by(self, matrix: Any) -> Self:
-        """The product of a `Sparse` matrix of fractions and this one."""
+    def moved_by(self, matrix: "Sparse") -> Self:
+        """matrix @ self, for a sparse matrix of fractions."""
 
     @abstractmethod
-    def _rearranged(self, change: Any) -> Self: ...
+    def _rearranged(self, change: Rearrangement) -> Self: ...
 
     @property
     def T(self) -> Self:
         return self._rearranged(lambda part: part.T)
 
     @abstractmethod
-    def _in_integers(self) -> Block: ...
+    def _in_integers(self) -> Block:
+        """Compute `integers`."""
 
     @cached_property
     def integers(self) -> Block:

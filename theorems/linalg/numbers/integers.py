@@ -1,22 +1,23 @@
-"""Object arrays of Python integers, and their products by whichever exact route is quickest."""
+"""Object arrays of Python integers: their lengths, their exact products, and conversions to FLINT and to floats."""
 
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
 
-from theorems.linalg.numbers.arrays import Floats, Numbers, vector
-from theorems.linalg.numbers.digits import DIGIT_BITS, product_by_digits, product_by_transform
+from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, vector
 
-_FEW_DIGITS = 24
 _FEW_ENTRIES = 64
 PRIME = 2**61 - 1
+"""The modulus of quick tests in modular arithmetic. It fits in one machine word."""
 LONG_BITS = 4000
 """Past this length FLINT multiplies faster than Python, the conversions included."""
 
 
 def bit_lengths(integers: Numbers) -> Numbers:
+    """The number of binary digits of each entry."""
     return vector(map(int.bit_length, integers.flat)).reshape(integers.shape)
 
 
@@ -26,16 +27,19 @@ def integer_parts(values: Numbers) -> tuple[Numbers, Numbers]:
 
 
 def all_rational(values: Numbers) -> bool:
+    """Whether every entry is a fraction, and none a function of parameters."""
     return set(map(type, values.flat)) <= {fmpq}
 
 
 def peak_bits(integers: Numbers) -> int:
+    """The number of binary digits of the longest entry."""
     if integers.size <= _FEW_ENTRIES:
         return int(max(map(abs, integers.ravel().tolist()), default=0)).bit_length()
     return int(max(integers.max(initial=0), -integers.min(initial=0))).bit_length()
 
 
 def column_peaks(integers: Numbers) -> Numbers:
+    """max |entry| in each column, as a row."""
     return np.maximum(integers.max(axis=0, keepdims=True, initial=0), -integers.min(axis=0, keepdims=True, initial=0))
 
 
@@ -48,36 +52,21 @@ def from_flint(matrix: fmpz_mat) -> Numbers:
 
 
 def integer_product(left: Numbers, right: Numbers, lengths: tuple[int, int] | None = None) -> Numbers:
-    """`lengths` are the operands' `peak_bits`, if those are known."""
+    """left @ right, exactly. `lengths` are the operands' `peak_bits`, if those are known."""
     left_bits, right_bits = lengths or (peak_bits(left), peak_bits(right))
     if max(left_bits, right_bits, left_bits + right_bits + len(right).bit_length()) <= 53:
         # Every partial sum is an integer below 2⁵³, so this float product is exact.
         return (left.astype(float) @ right.astype(float)).astype(np.int64).astype(object)
-    if (
-        min(left.size, right.size)
-        and left.size + right.size > 500
-        and max(left_bits, right_bits) < _FEW_DIGITS * DIGIT_BITS
-    ):
-        return product_by_digits(left.T, right, left_bits // DIGIT_BITS + 1, right_bits // DIGIT_BITS + 1)
-    if (
-        min(left_bits, right_bits) > LONG_BITS
-        and min(*left.shape, *right.shape) >= 8
-        and left_bits + right_bits < 1 << 19
-    ):
-        product = product_by_transform(left.T, right, left_bits, right_bits)
-        # The error bound trusts the transform's own sines and cosines, so the result is also checked modulo a prime.
-        if not (((left % PRIME) @ (right % PRIME) - product) % PRIME).any():
-            return product
     return from_flint(to_flint(left) * to_flint(right))
 
 
 def weighted_product(short: Numbers, weights: Numbers, right: Numbers) -> Numbers:
     """shortᵀ diag(weights) right, with one product of long numbers for each entry of `right`."""
-    in_flint: Any = np.frompyfunc(fmpz, 1, 1)
+    in_flint: Callable[[Numbers], Numbers] = np.frompyfunc(fmpz, 1, 1)
     return from_flint(to_flint(short.T) * to_flint(in_flint(weights)[:, None] * in_flint(right)))
 
 
-def scaled_floats(integers: Numbers, shift: Any) -> Floats:
+def scaled_floats(integers: Numbers, shift: int | Indices) -> Floats:
     """integers / 2^shift, for a shift (one, or one per column) that brings them into the range of floats."""
     dropped = np.maximum(np.asarray(shift) - 900, 0)
     kept = integers >> dropped.astype(object) if dropped.any() else integers
@@ -85,7 +74,7 @@ def scaled_floats(integers: Numbers, shift: Any) -> Floats:
 
 
 def times(left: Any, right: Any) -> Any:
-    """The elementwise product of integer arrays or integers."""
+    """The elementwise product of integers or arrays of them, in FLINT where both are long enough to gain by it."""
     if (
         type(right) is int
         and right.bit_length() < LONG_BITS

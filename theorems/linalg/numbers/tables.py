@@ -1,4 +1,7 @@
-"""Tables of exact numbers that are mostly zero, such as tile-coded features."""
+"""Tables of exact numbers that are mostly zero, such as tile-coded features.
+
+The functions here take either a `SparseTable` or an ordinary object array, and never make a sparse table dense.
+"""
 
 from functools import cached_property
 from typing import Any, cast
@@ -6,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 from flint import fmpq
 from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import DTypeLike, NDArray
 
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import ZERO, Indices, Mask, Numbers, distinct, filled, nonzero
@@ -48,8 +52,8 @@ class SparseTable(NDArrayOperatorsMixin):
     def __len__(self) -> int:
         return self.shape[0]
 
-    def holding(self, kinds: Any) -> Any:
-        """SciPy's matrix with a machine number in place of each kind."""
+    def holding(self, kinds: NDArray[np.generic]) -> Any:
+        """SciPy's sparse matrix with the machine number kinds[k] wherever this table has its k-th kind."""
         return type(self.codes)((kinds[self.codes.data], self.codes.indices, self.codes.indptr), shape=self.shape)
 
     @cached_property
@@ -73,10 +77,10 @@ class SparseTable(NDArrayOperatorsMixin):
             return SparseTable(self.codes[index], self.kinds).dense
         return self.dense[index]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Numbers:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Numbers:
         return np.array(self.dense, dtype=dtype, copy=copy or None)
 
-    def __array_ufunc__(self, function: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+    def __array_ufunc__(self, function: np.ufunc, method: str, *operands: object, **options: object) -> Any:
         return getattr(function, method)(*(x.dense if isinstance(x, SparseTable) else x for x in operands), **options)
 
     def __getattr__(self, name: str) -> Any:
@@ -86,6 +90,7 @@ class SparseTable(NDArrayOperatorsMixin):
 
 
 def is_worth_keeping_sparse(shape: tuple[int, ...], stored: int) -> bool:
+    """Whether a table with so many entries other than 0 is wide, large and empty enough for that."""
     entries = shape[0] * shape[1]
     return shape[1] >= SPARSE_FROM_WIDTH and entries >= max(SPARSE_FROM_ENTRIES, 8 * stored)
 
@@ -112,11 +117,12 @@ def entry_kinds(table: Numbers) -> Numbers:
 
 
 def largest_size(table: Numbers) -> fmpq:
+    """max |entry| over the whole table."""
     return max(abs(entry_kinds(table)), default=ZERO)
 
 
 def largest_by_row(table: Numbers) -> Numbers:
-    """The largest size in each row."""
+    """max |entry| in each row."""
     if not isinstance(table, SparseTable):
         return abs(table).max(axis=1)
     order = np.argsort(sizes := abs(table.kinds), kind="stable")
@@ -124,6 +130,7 @@ def largest_by_row(table: Numbers) -> Numbers:
 
 
 def nonzero_rows(table: Numbers) -> Mask:
+    """The rows that have an entry other than 0."""
     if isinstance(table, SparseTable):
         return np.diff(table.codes.indptr) > 0
     found = nonzero(table[:, 0])

@@ -1,14 +1,13 @@
 """Float solutions of linear systems, each entry with a proved bound on its error."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from theorems.errors import LimitError, UndecidedError
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.doubles import FLOOR, UP, Doubles, sum_error
+from theorems.linalg.numbers.doubles import FLOOR, UP, Doubles, FloatArray, sum_error
 from theorems.linalg.solve.floating import FloatSolver
 from theorems.linalg.solve.residuals import SplitMatrix, head
 from theorems.linalg.solve.sparse import Sparse
@@ -22,7 +21,7 @@ _MOST_ENTRIES = 420_000_000
 
 
 class BoundedSolver:
-    """For (I − N)x = y, with N sparse.
+    """Solves (I − N)x = y for a sparse N.
 
     Let r bound the residual of a proposal. If u > 0 and u − |N|u ≥ c > 0, then |N| has spectral radius below 1, and the
     error is at most Σ |N|ᵏr ≤ u · max(r / c). Floats propose a u for which c is near r.
@@ -32,7 +31,8 @@ class BoundedSolver:
         self.fractions, self.matrix, self.uneven = matrix, matrix.doubles, uneven
         self.solver = self._solver_for(self.matrix.mid)
 
-    def _solver_for(self, entries: Any) -> FloatSolver:
+    def _solver_for(self, entries: FloatArray) -> FloatSolver:
+        """The float solver of I − entries."""
         from scipy.sparse import eye_array
 
         system = (eye_array(entries.shape[0], format="csr") - entries).tocoo()
@@ -49,6 +49,7 @@ class BoundedSolver:
         return Doubles(abs(self.matrix.mid), self.matrix.rad), self._solver_for(abs(self.matrix.mid))
 
     def solve(self, right: Block, transposed: bool) -> Doubles:
+        """An enclosure of x, for a matrix y. A wide y is taken a few columns at a time, to bound the memory."""
         right = Doubles.enclosing(right)
         height, width = right.shape
         if height * width > _MOST_ENTRIES:
@@ -69,33 +70,39 @@ class BoundedSolver:
         return SplitMatrix.of(self.fractions)
 
     def _sharpened(self, found: Doubles, right: Doubles, transposed: bool) -> Doubles:
-        """A long episode multiplies the rounding of the residual. Solving for a correction wins those digits back."""
+        """x̂ + (I − N)⁻¹(y − (I − N)x̂), where x̂ is the head of a first solution, if that solution is not yet sharp.
+
+        A long episode multiplies the rounding of the residual. The residual of a head has more digits, which wins them
+        back.
+        """
         if not self.solver.direct or found.rad.max() <= _SHARP * np.abs(found.mid).max() or self._split is None:
             return found
         short = Doubles.near(head(found.mid))
         return short + self._enclosed(right + self._split.excess(short, transposed), transposed)
 
     def _enclosed(self, right: Doubles, transposed: bool) -> Doubles:
-        self.solver.tolerance = _TOLERANCE
+        """A float proposal x̂, widened by the error that its residual y − x̂ + Nx̂ allows."""
         guess = self.solver.solve(right.mid, transposed)
         if transposed and guess.shape[1] == 1 and not self.solver.direct and guess.min() < UNEVEN * guess.max():
             self.solver.prefer_factors()
-            guess = self.solver.solve(right.mid, transposed) if self.solver.direct else guess
+            if self.solver.direct:
+                guess = self.solver.solve(right.mid, transposed)
         proposal = Doubles.near(guess)
         residual = (right - proposal + (self.matrix.T if transposed else self.matrix) @ proposal).sizes
         return proposal.widened(self._error(residual, transposed))
 
     def _error(self, residual: Floats, transposed: bool) -> Floats:
+        """u · max(r / c) for each column r of the residual, as the class explains."""
         matrix, solver = self._comparison
         peaks = residual.max(axis=0)
         wanted = residual / np.where(peaks > 0, peaks, 1)
         if not (solver.direct and (self.uneven or len(peaks) == 1)):
             # One u serves every column.
             wanted = wanted.max(axis=1, keepdims=True)
-            wanted += wanted.mean() + (not peaks.any())
+            wanted += wanted.mean() if peaks.any() else 1
         wanted += 4 * FLOOR
-        for solver.tolerance in (_BOUND_TOLERANCE, _TOLERANCE):
-            bound = Doubles.near(np.maximum(solver.solve(wanted, transposed), wanted))
+        for tolerance in (_BOUND_TOLERANCE, _TOLERANCE):
+            bound = Doubles.near(np.maximum(solver.solve(wanted, transposed, tolerance), wanted))
             excess = bound - (matrix.T if transposed else matrix) @ bound
             if (excess.mid - excess.rad > wanted / 4).all():
                 return bound.mid * ((residual / (excess.mid - excess.rad)).max(axis=0) * UP * UP + FLOOR * (peaks > 0))

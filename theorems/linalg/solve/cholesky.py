@@ -15,6 +15,7 @@ from theorems.linalg.numbers.doubles import UP, Doubles, sum_error
 
 
 def _balanced(matrix: Doubles) -> tuple[Doubles, Indices]:
+    """ESE for the diagonal E = 2^exponents that brings the diagonal of S near 1, and those exponents."""
     sizes = np.abs(matrix.mid.diagonal()) + matrix.rad.diagonal()
     exponents = -(np.frexp(np.where(sizes > 0, sizes, matrix.sizes.max(axis=1, initial=0)))[1] // 2)
     return matrix.scaled(exponents[:, None] + exponents), exponents
@@ -53,7 +54,7 @@ def negative_direction(matrix: Doubles) -> Numbers:
 
 
 def _guesses(matrix: Floats) -> Iterator[Floats]:
-    """Where the factorisation breaks down, which is quick and short; then the least eigenvector."""
+    """Likely negative directions: one of the leading block at which Cholesky fails, and then the least eigenvector."""
     from scipy.linalg import eigh
     from scipy.linalg.lapack import dpotrf
 

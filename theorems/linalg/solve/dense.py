@@ -1,4 +1,9 @@
-"""Square systems of the size of the features, whose entries may run to many thousands of digits."""
+"""Square systems Ax = y of the size of the features, in any arithmetic.
+
+`solve` takes the route that fits its blocks: elimination or interpolation for rational functions, a verified inverse
+for floats, balls for other enclosures, and FLINT or lifting for fractions, whose entries may run to many thousands of
+digits.
+"""
 
 from functools import reduce
 
@@ -26,42 +31,54 @@ def solve(matrix: Block, right: Block) -> Block | None:
     if len(right.shape) == 1:
         solution = solve(matrix, right.column)
         return None if solution is None else solution[:, 0]
-    size = len(matrix)
-    if not size:
+    if not len(matrix):
         return right.midpoint()
     if matrix.symbolic or right.symbolic:
-        rows = Block.beside([matrix, right]).values()
-        if size > _INTERPOLATING_FROM and has_one_parameter(rows) and (found := interpolation.solve(rows)) is not None:
-            return Block.of(found)
-        reduced, pivots = eliminate(rows)
-        return Block.of(reduced[:, size:]) if pivots == list(range(size)) else None
+        return _symbolically(matrix, right)
     if isinstance(matrix, Doubles) or isinstance(right, Doubles):
         return solve_dense(Doubles.enclosing(matrix).dense, Doubles.enclosing(right).dense)
     if not (matrix.exact and right.exact):
         return _enclosed(matrix, right)
-    system = Block.beside([matrix, right]).numerators
+    return _in_fractions(matrix, right)
+
+
+def _symbolically(matrix: Block, right: Block) -> Block | None:
+    """By reducing the rows [A, y] to [I, x], or by Cramer's rule where there is one parameter."""
+    size = len(matrix)
+    rows = Block.beside([matrix, right]).values()
+    if size > _INTERPOLATING_FROM and has_one_parameter(rows) and (found := interpolation.solve(rows)) is not None:
+        return Block.of(found)
+    reduced, pivots = eliminate(rows)
+    return Block.of(reduced[:, size:]) if pivots == list(range(size)) else None
+
+
+def _in_fractions(matrix: Block, right: Block) -> Block | None:
+    """The exact solution. Over one denominator, A and y are integers."""
+    size, system = len(matrix), Block.beside([matrix, right]).numerators
     left, target = system[:, :size], system[:, size:]
     if not has_full_column_rank(left) and to_flint(left).rank() < size:
         return None
     if not target.astype(bool).any():
         return Block(target)
     if size <= 3 or peak_bits(left) <= _LIFTING_FROM_BITS:
-        return solve_with_flint(left, target)
+        return _with_flint(left, target)
     # Bringing the two sides to one denominator can leave a long factor in all of the matrix.
     content = reduce(fmpz.gcd, map(fmpz, left.flat))
     left = vector(int(entry // content) for entry in left.flat).reshape(left.shape)
     if (solution := _lifted(left, target)) is None:
-        solution = solve_with_flint(left, target)
+        solution = _with_flint(left, target)
     divided = Block(solution.numerators, int(content)).reduced()
     return Block(divided.numerators, times(solution.denominator, divided.denominator))
 
 
-def solve_with_flint(matrix: Numbers, right: Numbers) -> Block:
+def _with_flint(matrix: Numbers, right: Numbers) -> Block:
+    """A⁻¹y for integer arrays, with A nonsingular."""
     numerators, denominator = fmpq_mat(to_flint(matrix)).solve(fmpq_mat(to_flint(right))).numer_denom()
     return Block(from_flint(numerators), int(denominator))
 
 
 def _enclosed(matrix: Block, right: Block) -> Block:
+    """An enclosure of A⁻¹y, in balls with a few more digits than A and y are known to."""
     known = max(part.length - peak_bits(part.radii) for part in (matrix, right) if not part.exact)
     # Rows of one size let pivoting work where some features are far rarer than others.
     lengths = matrix.row_lengths.astype(object)[:, None]
@@ -75,7 +92,11 @@ def _enclosed(matrix: Block, right: Block) -> Block:
 
 
 def _lifted(matrix: Numbers, right: Numbers) -> Block | None:
-    """Refinement whose steps are as long as the entries, where FLINT's solvers would take one word at a time."""
+    """A⁻¹y for long integers, or None if the digits reveal no fraction.
+
+    With R ≈ A⁻¹ and β = 2^step, each round takes digit = ⌊βRr⌋ and then the residual r ← βr − A · digit. The steps are
+    half as long as the entries, where FLINT's solvers would take one word at a time.
+    """
     length = peak_bits(matrix)
     step = max(length // 2, 256)
     left, residual = to_flint(matrix), _entries(to_flint(right))
@@ -96,7 +117,7 @@ def _lifted(matrix: Numbers, right: Numbers) -> Block | None:
 
 
 def _entries(matrix: fmpz_mat) -> Numbers:
-    """Still as FLINT's integers, because converting long ones at every step would cost more than the step."""
+    """The entries as FLINT's own integers. Converting long ones at every step would cost more than the step."""
     return vector(matrix.entries()).reshape(matrix.nrows(), matrix.ncols())
 
 
@@ -122,6 +143,7 @@ def _approximate_inverse(matrix: Numbers, accuracy: int) -> tuple[fmpz_mat, int]
 
 
 def _joined(digits: list[Numbers], step: int) -> Numbers:
+    """Σ digits[k] · 2^(step · (n − 1 − k)) for n digits, by halves so that it stays quick."""
     if len(digits) == 1:
         return digits[0]
     half = len(digits) // 2

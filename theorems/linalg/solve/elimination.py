@@ -20,7 +20,7 @@ MOST_PRODUCTS = 30_000_000
 _TOO_DENSE = "a linear system that is beyond floats, and too dense to eliminate in long numbers"
 
 
-class _Step(NamedTuple):
+class _Pivot(NamedTuple):
     """One state's pivot, and what was left of its row and column of N when it was eliminated."""
 
     state: int
@@ -30,6 +30,8 @@ class _Step(NamedTuple):
 
 
 class Elimination:
+    """The factors of I − N, at the first of three precisions at which every pivot is sharp."""
+
     def __init__(self, matrix: Sparse) -> None:
         # Balls forget that errors are related, and so widen with each round: a dense core needs more digits.
         for bits in (BALL_BITS, 4 * BALL_BITS, 16 * BALL_BITS):
@@ -41,6 +43,7 @@ class Elimination:
         raise UndecidedError("a bound on the error of a linear solve")
 
     def solve(self, right: Block, transposed: bool) -> Balls:
+        """The x with x = right + Nx, or with Nᵀ, by substitution forwards and then backwards through the pivots."""
         if right.shape[1] * sum(len(step.row) + len(step.column) for step in self.steps) > 4 * MOST_PRODUCTS:
             raise UndecidedError(_TOO_DENSE)
         table = Balls.enclosing(right).entries
@@ -57,8 +60,11 @@ class Elimination:
         return Balls(vector(flat).reshape(table.shape))
 
 
-def _eliminated(matrix: Sparse) -> Iterator[_Step]:
-    """In rounds of cheap states that are not neighbours, so that a chain of n states takes about log n rounds."""
+def _eliminated(matrix: Sparse) -> Iterator[_Pivot]:
+    """Remove each state k in turn, by N[i, j] += N[i, k] N[k, j] / pivot and leak[i] += N[i, k] leak[k] / pivot.
+
+    It works in rounds of cheap states that are not neighbours, so that a chain of n states takes about log n rounds.
+    """
     leaks = list(map(arb, 1 - sum_by(matrix.rows, matrix.values, matrix.size)))
     rows: list[dict[int, arb]] = [{} for _ in leaks]
     entering: list[set[int]] = [set() for _ in leaks]
@@ -92,5 +98,5 @@ def _eliminated(matrix: Sparse) -> Iterator[_Step]:
                         entering[head].add(tail)
             waiting.update(row, column)
             work += costs[state]
-            yield _Step(state, pivot, row, column)
+            yield _Pivot(state, pivot, row, column)
         left = sorted(waiting)

@@ -1,12 +1,13 @@
-"""Float solvers for sparse systems. They only propose: whatever comes from here is checked in exact arithmetic."""
+"""Float solvers for a sparse system Ax = y. They only propose: whatever comes from here is checked afterwards."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from theorems.errors import ScaleError
 from theorems.linalg.numbers.arrays import Floats
+from theorems.linalg.numbers.doubles import FloatArray
 from theorems.linalg.solve.sparse import Sparse
 
 DENSE_UP_TO = 1500
@@ -29,21 +30,25 @@ class FloatSolver:
         self.matrix, self.tolerance = matrix, tolerance
         self._small = matrix.size <= (DENSE_UP_TO if many else 0)
         factored = matrix.size <= (_ALWAYS_FACTOR_UP_TO if many else _QUICK_FACTORS_UP_TO)
-        self.way: str = like.way if like else "factor" if factored else "try iterating"
+        self.way: Literal["factor", "iterate", "try iterating"] = "factor" if factored else "try iterating"
+        if like is not None:
+            self.way = like.way
 
-    def solve(self, right: Floats, transposed: bool = False) -> Floats:
+    def solve(self, right: Floats, transposed: bool = False, tolerance: float | None = None) -> Floats:
+        """A⁻¹ right, or A⁻ᵀ right. A `tolerance` replaces the solver's own, and matters only if it iterates."""
         with np.errstate(all="ignore"):
-            solution = self._solve(right, transposed)
+            solution = self._solve(right, transposed, tolerance or self.tolerance)
         if not np.isfinite(solution).all():
             raise ScaleError("a linear system too ill-conditioned for floats")
         return solution
 
     @property
     def direct(self) -> bool:
+        """Whether it eliminates, and does not iterate."""
         return self._small or self.way == "factor"
 
     def prefer_factors(self) -> None:
-        """Iteration is accurate only beside the largest entry of a solution, and elimination in every entry."""
+        """Eliminate if that is affordable. It is accurate in every entry, and iteration only beside the largest."""
         if not self.direct and not self._fills_in:
             self.way = "factor"
 
@@ -52,20 +57,20 @@ class FloatSolver:
         squares = np.bincount(self.matrix.rows, self.matrix.values**2, self.matrix.size)
         return int(np.log2(np.maximum(squares, 1e-300)).sum() / 2) + exponent * self.matrix.size
 
-    def _solve(self, right: Floats, transposed: bool) -> Floats:
+    def _solve(self, right: Floats, transposed: bool, tolerance: float) -> Floats:
         if self._small:
             return (self._inverse.T if transposed else self._inverse) @ right
         operator = self.matrix.compressed.T if transposed else self.matrix.compressed
         if self.way == "try iterating" and self._factors_pay(right.shape[1]):
             self.way = "factor"
         if self.way == "try iterating":
-            solution, converged = _bicgstab(operator, right, self.tolerance, _QUICK_ITERATIONS)
+            solution, converged = _bicgstab(operator, right, tolerance, _QUICK_ITERATIONS)
             if converged:
                 return solution
             self.way = "iterate" if self._fills_in else "factor"
         if self.way == "iterate":
-            return _bicgstab(operator, right, self.tolerance, _PATIENT_ITERATIONS)[0]
-        return self._factors.solve(right, trans="T" if transposed else "N")
+            return _bicgstab(operator, right, tolerance, _PATIENT_ITERATIONS)[0]
+        return self._factors.solve(right, "T" if transposed else "N")
 
     @cached_property
     def _inverse(self) -> Floats:
@@ -76,19 +81,21 @@ class FloatSolver:
 
     @cached_property
     def _factors(self) -> Any:
+        """SciPy's sparse LU factors."""
         from scipy.sparse.linalg import splu
 
         # These matrices need no pivoting, which allows a better ordering; but hubs make that ordering slow to find.
         hubs = max(self.matrix.widest_row, np.bincount(self.matrix.columns).max(initial=0)) > _HUB_DEGREE
-        ordering: Any = {} if hubs else {"permc_spec": "MMD_AT_PLUS_A", "options": {"SymmetricMode": True}}
+        ordering: dict[str, Any] = {} if hubs else {"permc_spec": "MMD_AT_PLUS_A", "options": {"SymmetricMode": True}}
         try:
             return splu(self.matrix.compressed.tocsc(), diag_pivot_thresh=0, **ordering)
         except RuntimeError:
             raise ScaleError("a linear system too ill-conditioned for floats") from None
 
     def _factors_pay(self, columns: int) -> bool:
-        """Roughly, in multiplications. A large system with few columns does not repay the estimate itself."""
+        """Whether sparse LU would take fewer multiplications, roughly, than iterating on so many columns."""
         if self.matrix.size > _ALWAYS_FACTOR_UP_TO and columns < _MANY_COLUMNS:
+            # The estimate itself would not be repaid.
             return False
         return not self._fills_in and self.matrix.size * self._front**2 < 10_000 * columns * (
             len(self.matrix.rows) + 10_000
@@ -96,11 +103,12 @@ class FloatSolver:
 
     @property
     def _fills_in(self) -> bool:
+        """Whether the LU factors would be too dense to hold."""
         return self._front > _WIDEST_FRONT
 
     @cached_property
     def _front(self) -> int:
-        """The width of a front for elimination to sweep along the graph, without its few hubs."""
+        """The bandwidth of the matrix in a good ordering, without its few hubs. LU costs about size · front²."""
         from scipy.sparse.csgraph import reverse_cuthill_mckee
 
         pattern = abs(self.matrix.compressed) + abs(self.matrix.compressed.T)
@@ -112,7 +120,8 @@ class FloatSolver:
         return int(np.abs(banded.row - banded.col).max(initial=0))
 
 
-def _bicgstab(operator: Any, right: Floats, tolerance: float, iterations: int) -> tuple[Floats, bool]:
+def _bicgstab(operator: FloatArray, right: Floats, tolerance: float, iterations: int) -> tuple[Floats, bool]:
+    """The solution of operator @ x = right by BiCGSTAB, a column at a time, and whether every column converged."""
     from scipy.sparse.linalg import bicgstab
 
     solution = np.zeros_like(right)

@@ -5,12 +5,11 @@ Elimination on rational functions takes a polynomial gcd at every step. This tak
 
 from collections.abc import Callable, Iterable
 from math import factorial
-from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
-from theorems.linalg.numbers.arrays import ONE, Indices, Numbers, vector
+from theorems.linalg.numbers.arrays import ONE, Indices, Number, Numbers, vector
 from theorems.linalg.numbers.integers import to_flint
 from theorems.linalg.symbolic.functions import Symbolic, common_denominator, from_univariate, univariate
 
@@ -19,6 +18,7 @@ _STARTS = (2, 1009)
 
 
 def has_one_parameter(values: Numbers) -> bool:
+    """Whether some entries are rational functions, all of a single parameter."""
     rings = {value.top.context().nvars() for value in values.flat if isinstance(value, Symbolic)}
     return rings == {1}
 
@@ -49,7 +49,7 @@ def _interpolated(table: Numbers, compute: Callable[[Numbers], list[fmpz]], degr
     differences = np.array(rows)
     for order in range(1, degree + 1):
         differences[order:] -= differences[order - 1 : -1].copy()
-    totals: Any = [fmpz_poly() for _ in rows[0]]
+    totals = [fmpz_poly() for _ in rows[0]]
     for order in reversed(range(degree + 1)):
         # A polynomial with whole coefficients has differences that divide by the factorials.
         factor, divisor = fmpz_poly([-(start + order), 1]), fmpz(factorial(order))
@@ -96,7 +96,7 @@ def cramer(table: Numbers) -> list[fmpz_poly] | None:
     return None
 
 
-def characteristic(polynomials: Numbers) -> list[Any]:
+def characteristic(polynomials: Numbers) -> list[Number]:
     """det(xI − matrix) for polynomial entries, highest power first."""
     table, scale = _integer_polynomials(polynomials)
     degree = sum(max(0, *(entry.degree() for entry in row)) for row in table)

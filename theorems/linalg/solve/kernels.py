@@ -43,6 +43,7 @@ def proved_kernel(table: SparseTable) -> Numbers | None:
 
 
 def _as_integers(floats: Floats) -> tuple[Numbers, int]:
+    """The simple fractions nearest to some floats, as numerators and one denominator."""
     values, positions = np.unique(np.round(floats, 7), return_inverse=True)
     simple = [Fraction(value).limit_denominator(_LARGEST_DENOMINATOR) for value in values.tolist()]
     common = lcm(*(value.denominator for value in simple))
@@ -50,6 +51,7 @@ def _as_integers(floats: Floats) -> tuple[Numbers, int]:
 
 
 def _annuls(table: SparseTable, kinds: Numbers, vector: Numbers) -> bool:
+    """Whether table @ vector = 0 exactly, where `kinds` are the table's numbers as integers."""
     if peak_bits(kinds) + peak_bits(vector) + len(vector).bit_length() < 63:
         return not (table.holding(kinds.astype(np.int64)) @ vector.astype(np.int64)).any()
     entries = table.codes.tocoo()

@@ -1,4 +1,7 @@
-"""Float work on a linear map that can only be applied. It proposes and draws; it never decides."""
+"""Krylov methods in floats, for a linear map A that can only be applied. They propose and draw; they never decide.
+
+They are written out because SciPy's GMRES is many times slower on the small systems that come here.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -67,7 +70,8 @@ def solve(
         solution, before = solution + precondition(shares @ basis), length
         residual = right - apply(solution)
         length = float(np.linalg.norm(residual))
-        best = (solution, length) if length < best[1] else best
+        if length < best[1]:
+            best = solution, length
         # Rounding in a nearly singular first solve can leave a long residual, which the next pass removes.
         converged = len(basis) < _RESTART and np.isfinite(length)
         if not length <= before / 2 and (attempt or not converged):

@@ -22,7 +22,11 @@ def precisions(likely_enough: int) -> Iterator[int]:
 
 
 def rationalize(approximations: Numbers, bits: int) -> Block | None:
-    """Fractions with one short denominator that explain approximations / 2^bits, if there are any."""
+    """Fractions with one short denominator that explain approximations / 2^bits, or None if there are none.
+
+    Each entry is multiplied by the denominator found so far. Where that gives no integer, the continued fraction of
+    what is left gives the missing factor.
+    """
     denominator, half = fmpz(1), fmpz(1) << (bits - 1)
     numerators: list[fmpz] = []
     for approximation in approximations.flat:
@@ -75,6 +79,7 @@ def _euclid(larger: fmpz, smaller: fmpz, stop: int) -> tuple[fmpz_mat, fmpz, fmp
 
 
 def _euclid_directly(larger: int, smaller: int, stop: int) -> tuple[fmpz_mat, fmpz, fmpz]:
+    """The same as `_euclid`, one quotient at a time, which is quicker for short numbers."""
     a, b, c, d = 1, 0, 0, 1
     while smaller >> stop:
         quotient, remainder = divmod(larger, smaller)

@@ -16,12 +16,15 @@ _MOST_KINDS = 50_000
 
 
 def head(floats: Floats) -> Floats:
+    """Each float rounded to 26 bits, so that the product of two heads is exact."""
     fractions, exponents = np.frexp(floats)
     short = np.ldexp(np.rint(np.ldexp(fractions, _HEAD_BITS)), exponents - _HEAD_BITS)
     return np.where(np.abs(short) < FLOOR, 0.0, short)
 
 
 class SplitMatrix:
+    """N = heads + rest, where `heads` has floats of 26 bits and `rest` is an enclosure."""
+
     def __init__(self, heads: Sparse, rest: Doubles) -> None:
         self.heads, self.rest = heads, rest
 
@@ -36,7 +39,7 @@ class SplitMatrix:
         return cls(matrix.with_values(heads), rest.doubles)
 
     def excess(self, short: Doubles, transposed: bool) -> Block:
-        """For a column that is its own `head`."""
+        """An enclosure of Nx − x, or of Nᵀx − x, for a column x that is its own `head`."""
         heads, entries = self.heads, short.mid[:, 0]
         rows, columns = (heads.columns, heads.rows) if transposed else (heads.rows, heads.columns)
         rows, terms = np.append(rows, np.arange(heads.size)), np.append(heads.values * entries[columns], -entries)

@@ -93,6 +93,7 @@ class _IntegerResolvent(Resolvent):
 
     @cached_property
     def _system(self) -> Sparse:
+        """A."""
         integers, scales = self.matrix.integer_form
         return integers.identity_minus(scales)
 
@@ -101,6 +102,7 @@ class _IntegerResolvent(Resolvent):
 
     @cached_property
     def _exponent(self) -> int:
+        """The length of A's longest entry. Floats work on A / 2^exponent."""
         return peak_bits(self._system.values)
 
     @cached_property
@@ -141,6 +143,7 @@ class ExactResolvent(_IntegerResolvent):
         return solution * Block(filled(1, 1), right.denominator)
 
     def _solves(self, solution: Block, right: Numbers, transposed: bool) -> bool:
+        """Whether A @ solution = right exactly, or the same with Aᵀ."""
         image = self._integers(transposed).integer_product(solution.numerators)
         return bool((image == times(right, solution.denominator)).all())
 
@@ -162,6 +165,7 @@ class ExactResolvent(_IntegerResolvent):
         raise UndecidedError("the denominator of an exact solution")
 
     def _lifted(self, right: Numbers, transposed: bool) -> Block | None:
+        """A proposal for A⁻¹ right. Times the generic denominator it is nearly whole, so few digits reveal it."""
         cleared = times(right, self._denominator)
         solution = rationalize(*self._lifter(cleared, transposed).approximation(_SPARE_BITS))
         return None if solution is None else Block(solution.numerators, solution.denominator * self._denominator)
@@ -194,8 +198,8 @@ class FixedPointResolvent(_IntegerResolvent):
         lengths = bit_lengths(column_peaks(right))[0].astype(np.int64)
         wanted = np.maximum(lengths - bits, 0)
         stalls = 0
-        while (open_ := lengths > wanted).any():
-            step = self._floats.solve(scaled_floats(residual, lengths) * open_, transposed)
+        while (unfinished := lengths > wanted).any():
+            step = self._floats.solve(scaled_floats(residual, lengths) * unfinished, transposed)
             exponents = np.frexp(np.abs(step).max(axis=0))[1]
             mantissas = np.rint(np.ldexp(step, 52 - exponents)).astype(np.int64)
             shifts = lengths + exponents - 52 - self._exponent
@@ -207,7 +211,7 @@ class FixedPointResolvent(_IntegerResolvent):
                 )
             solution, residual = solution + mantissas, residual - image
             before, lengths = lengths, bit_lengths(column_peaks(residual))[0].astype(np.int64)
-            stalls += bool((lengths > before - 2)[open_].all())
+            stalls += bool((lengths > before - 2)[unfinished].all())
             if stalls > 2:
                 raise ScaleError("a linear system too ill-conditioned for floats")
         return solution, residual

@@ -26,10 +26,12 @@ class RowSpace:
 
     @property
     def full(self) -> bool:
+        """Whether it is the whole space."""
         return self.rank == self.basis.shape[1]
 
     @cached_property
     def free(self) -> list[int]:
+        """The columns that are not pivots."""
         return sorted(set(range(self.basis.shape[1])) - set(self.pivots))
 
     @classmethod
@@ -75,6 +77,7 @@ def row_space(table: Numbers | Block) -> RowSpace:
     if rows.symbolic:
         reduced, pivots = eliminate(rows.values())
         return RowSpace(Block.of(reduced), pivots)
+    # AᵀA has the row space of A, and is smaller if A is tall.
     integers = integer_product(rows.numerators.T, rows.numerators) if height > 2 * width else rows.numerators
     if has_full_column_rank(integers):
         return RowSpace(Block.identity(width), list(range(width)))
@@ -82,6 +85,7 @@ def row_space(table: Numbers | Block) -> RowSpace:
 
 
 def _sparse_row_space(table: SparseTable) -> RowSpace:
+    """As the complement of a proved null space, or by dense elimination if floats find none."""
     if (kernel := proved_kernel(table)) is None:
         return row_space(table.dense)
     backwards = RowSpace.orthogonal_to(kernel, np.arange(table.shape[1])[::-1])
@@ -89,6 +93,7 @@ def _sparse_row_space(table: SparseTable) -> RowSpace:
 
 
 def _echelon(integers: Numbers) -> RowSpace:
+    """The span of some rows of integers, by FLINT's exact elimination."""
     echelon, scale, rank = to_flint(integers).rref()
     basis = from_flint(echelon)[:rank] * (1 if scale > 0 else -1)
     return RowSpace(Block(basis, abs(int(scale))).reduced(), [int(np.argmax(nonzero(row))) for row in basis])
@@ -100,6 +105,7 @@ def has_full_column_rank(integers: Numbers) -> bool:
 
 
 def rank_modulo(integers: Numbers, prime: int) -> int:
+    """The rank modulo a prime, which is at most the true rank."""
     return nmod_mat(len(integers), integers.shape[1], (integers % prime).ravel().tolist(), prime).rank()
 
 

@@ -21,7 +21,7 @@ from theorems.linalg.numbers.arrays import (
     vector,
 )
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.doubles import Doubles
+from theorems.linalg.numbers.doubles import Doubles, FloatArray
 from theorems.linalg.numbers.entrywise import Entrywise
 from theorems.linalg.numbers.integers import all_rational, bit_lengths, integer_parts, integer_product, peak_bits
 
@@ -40,7 +40,9 @@ class Sparse:
     rows: Indices
     columns: Indices
     values: Any
+    """Exact numbers, Python integers or machine numbers. None in a bare pattern, for use with `with_values`."""
     _work: list[int] = field(default_factory=lambda: [0], repr=False)
+    """A count of the multiplications so far, in a list because the class is frozen."""
 
     @classmethod
     def summing(cls, size: int, rows: Indices, columns: Indices, values: Numbers) -> "Sparse":
@@ -51,10 +53,12 @@ class Sparse:
         firsts = order[starts[kept := nonzero(totals)]]
         return cls(size, rows[firsts], columns[firsts], totals[kept])
 
-    def with_values(self, values: Any) -> "Sparse":
+    def with_values(self, values: Numbers) -> "Sparse":
+        """Other values at the same places."""
         return Sparse(self.size, self.rows, self.columns, values)
 
     def only(self, kept: Mask) -> "Sparse":
+        """With only the entries that the mask keeps."""
         return Sparse(self.size, self.rows[kept], self.columns[kept], self.values[kept])
 
     def identity_minus(self, diagonal: Numbers | None = None) -> "Sparse":
@@ -64,6 +68,7 @@ class Sparse:
         return Sparse.summing(self.size, np.append(places, self.rows), np.append(places, self.columns), values)
 
     def scaled_columns(self, factors: Numbers) -> "Sparse":
+        """This matrix times diag(factors)."""
         kept = self.only(nonzero(factors)[self.columns])
         result = kept.with_values(kept.values * factors[kept.columns])
         if "integer_form" in vars(self) and factors[0] and isinstance(factors[0], fmpq) and is_constant(factors):
@@ -82,6 +87,7 @@ class Sparse:
 
     @cached_property
     def symbolic(self) -> bool:
+        """Whether any entry is a function of parameters."""
         return not all_rational(self.values)
 
     @cached_property
@@ -90,15 +96,16 @@ class Sparse:
 
     @cached_property
     def widest_row(self) -> int:
+        """The most entries in one row."""
         return int(np.bincount(self.rows, minlength=1).max())
 
-    def dense(self) -> Any:
+    def dense(self) -> Numbers:
         table = np.zeros((self.size, self.size), dtype=self.values.dtype)
         table[self.rows, self.columns] = self.values
         return table
 
     @cached_property
-    def compressed(self) -> Any:
+    def compressed(self) -> FloatArray:
         """SciPy's form, for machine numbers."""
         from scipy.sparse import csr_array
 
@@ -110,7 +117,7 @@ class Sparse:
         entries = Doubles.enclosing(self.values)
         return Doubles(self.with_values(entries.mid).compressed, self.with_values(entries.rad).compressed)
 
-    def apply(self, table: Any) -> Any:
+    def apply(self, table: Numbers) -> Numbers:
         """The product with a two-dimensional array, in the arithmetic of their own entries."""
         self._work[0] += len(self.rows) * table.shape[1]
         if self.values.dtype != object and self._work[0] > (
@@ -126,7 +133,7 @@ class Sparse:
 
     @cached_property
     def integer_form(self) -> tuple["Sparse", Numbers]:
-        """An integer matrix, and the scale that each row was multiplied by. The scales lie within a factor of 2."""
+        """SN and the diagonal of S, where S makes each row of N whole. The scales differ by less than a factor of 2."""
         tops, bottoms = integer_parts(self.values)
         scales = filled(self.size, 1)
         if len(bottoms):
@@ -175,7 +182,7 @@ class Sparse:
         return vector(map(reciprocals.__getitem__, scales))
 
     def times_tightly(self, block: Block, bits: int) -> Block:
-        """An enclosure of the product with a radius for each entry, which does not swell when this is repeated."""
+        """The product, rounded to about `bits` digits. Each entry has its own radius, so repeating it loses little."""
         if isinstance(block, Entrywise):
             return block.moved_by(self)
         (integers, scales), block = self.integer_form, block.rounded(bits)

@@ -25,6 +25,8 @@ _FIRST_BITS = 46
 
 @dataclass(frozen=True, eq=False)
 class Definiteness:
+    """The verdict on a symmetric matrix S, with its witness."""
+
     definite: bool
     semidefinite: bool | None
     """None if undecided, which needs a `vector` with xᵀSx = 0."""
@@ -38,17 +40,19 @@ class Definiteness:
 
 
 def definiteness(matrix: Block, space: RowSpace | None = None) -> Definiteness:
-    """`space`, if given, is known to contain the rows of the matrix."""
+    """Whether S is positive definite, semidefinite or neither. `space`, if given, is known to contain its rows.
+
+    A singular S is semidefinite exactly when its submatrix on the pivots of its row space is definite.
+    """
+    attempts = _ATTEMPTS_BEFORE_RANK if matrix.exact else None
     if space is None or space.full:
-        found = strict_definiteness(matrix, _ATTEMPTS_BEFORE_RANK if matrix.exact else None)
+        found = strict_definiteness(matrix, attempts)
         if found is not None:
             return found
         space = row_space(matrix)
         inner = strict_definiteness(matrix[np.ix_(space.pivots, space.pivots)])
     else:
-        inner = strict_definiteness(
-            matrix[np.ix_(space.pivots, space.pivots)], _ATTEMPTS_BEFORE_RANK if matrix.exact else None
-        )
+        inner = strict_definiteness(matrix[np.ix_(space.pivots, space.pivots)], attempts)
         if inner is None:
             return definiteness(matrix)
     assert inner is not None
@@ -62,14 +66,19 @@ def definiteness(matrix: Block, space: RowSpace | None = None) -> Definiteness:
 
 
 def strict_definiteness(matrix: Block, attempts: int | None = None) -> Definiteness | None:
-    """Show a matrix definite or find a negative direction. With no limit on attempts, it must not be singular."""
+    """Show a matrix positive definite, or find a negative direction. None if so many attempts do neither.
+
+    With no limit on the attempts, an exact matrix must not be singular.
+    """
     if isinstance(matrix, Doubles):
         return _in_floats(matrix.dense)
     basis = Block.identity(len(matrix))
     if not matrix.exact and (scales := _balancing(matrix)).max(initial=0) >> _FIRST_BITS:
         found = strict_definiteness(matrix.scaled_exactly(scales[:, None] * scales), attempts)
-        if found is None or found.vector is None:
-            return found and Definiteness(True, True)
+        if found is None:
+            return None
+        if found.vector is None:
+            return Definiteness(True, True)
         return Definiteness(False, False, _primitive(found.vector * scales))
     for attempt in count() if attempts is None else range(attempts):
         shortened = Block(matrix.numerators, 1 << matrix.length, matrix.radius).rounded(
@@ -126,6 +135,7 @@ def _shortest_negative(matrix: Block, direction: Numbers) -> Numbers:
 
 
 def _primitive(integers: Numbers) -> Numbers:
+    """The multiple of a vector whose entries are coprime integers, with the first that is not 0 positive."""
     first = integers[np.argmax(integers.astype(bool))]
     return integers // (abs(np.gcd.reduce(integers)) * (1 if first > 0 else -1))
 

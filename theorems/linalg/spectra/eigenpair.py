@@ -5,9 +5,8 @@ J⁻¹(Δλ · BΔz − r) lies in a box for every w in that box, Brouwer's theo
 written as a real system of twice the size.
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Floats
@@ -18,8 +17,11 @@ _NEWTON_STEPS = 3
 _MOST_UNKNOWNS = 5000
 
 
-def has_growing_mode(matrix: Doubles, weight: Doubles, value: complex, vector: Any) -> bool:
-    """True proves that an eigenvalue near this one has a positive real part. False proves nothing."""
+def has_growing_mode(matrix: Doubles, weight: Doubles, value: complex, vector: NDArray[np.complexfloating]) -> bool:
+    """Whether Az = λBz is proved to have an eigenvalue with a positive real part. False proves nothing.
+
+    A is `matrix` and B is `weight`. `value` and `vector` are an approximate eigenpair, which Newton's method improves.
+    """
     size, fixed = len(vector), int(np.abs(vector).argmax())
     parts = 2 if value.imag else 1
     if parts * size > _MOST_UNKNOWNS:

@@ -10,9 +10,9 @@ from Δ = 0. As H falls, ‖HXH⁻¹‖ ≤ δ too. So X moves H⁻¹PMH⁻¹ by
 """
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Floats, from_float
@@ -20,12 +20,14 @@ from theorems.linalg.numbers.doubles import UP, Doubles, sum_error
 from theorems.linalg.solve.bounded import solve_dense
 from theorems.linalg.solve.cholesky import is_definite, negative_direction
 from theorems.linalg.spectra.eigenpair import has_growing_mode
-from theorems.linalg.spectra.stability import Modes, Stability
+from theorems.linalg.spectra.stability import Eigenmodes, Stability
 
 _LEAF = 64
 
 
 class GradedSystem:
+    """The system y′ = AGy. `core` is A, `factor` is L, `matrix` is M and `defect` is δ."""
+
     def __init__(self, matrix: Doubles, gram: Doubles | None, sizes: Floats) -> None:
         """`sizes` must not rise, and should be those of the rows and columns. No `gram` means G = I."""
         self.core, self.gram = matrix, gram
@@ -41,6 +43,7 @@ class GradedSystem:
 
     @cached_property
     def _schur(self) -> tuple[Floats, Floats]:
+        """T and Q with M ≈ QTQᵀ, where Q is orthogonal and T is triangular but for 2 × 2 blocks."""
         from scipy.linalg import schur
 
         try:
@@ -50,6 +53,7 @@ class GradedSystem:
 
     @cached_property
     def stability(self) -> Stability:
+        """Stable or unstable, by a Lyapunov matrix or else by one growing eigenpair. Raises if neither is proved."""
         try:
             return self._by_lyapunov()
         except UndecidedError:
@@ -58,7 +62,7 @@ class GradedSystem:
             raise
 
     def _leading_mode_grows(self) -> bool:
-        """With z = Gy, an eigenpair of AG is one of Az = λG⁻¹z."""
+        """Whether the rightmost eigenvalue is proved to grow. With z = Gy, an eigenpair of AG solves Az = λG⁻¹z."""
         values, index, vector = self._eigenvalues
         if not values[index].real > 0:
             return False
@@ -68,6 +72,7 @@ class GradedSystem:
         return has_growing_mode(self.core, weight, complex(values[index]), vector)
 
     def _by_lyapunov(self) -> Stability:
+        """Solve (M − σI)ᵀP + P(M − σI) = −diag(sizes + σ) in floats, check that decrease, and read the sign of P."""
         triangle, basis = self._schur
         identity = np.eye(len(triangle))
         # An odd fraction of the growth, so that the shift lands on no other eigenvalue of a tidy model.
@@ -93,14 +98,15 @@ class GradedSystem:
         return Stability("unstable")
 
     @cached_property
-    def _eigenvalues(self) -> tuple[Any, int, Any]:
+    def _eigenvalues(self) -> tuple[NDArray[np.inexact], int, NDArray[np.complexfloating]]:
         """All of them, the place of the one with the largest real part, and its eigenvector of M."""
         triangle, basis = self._schur
         values, vectors = np.linalg.eig(triangle)
         return values, (index := int(values.real.argmax())), basis @ vectors[:, index] + 0j
 
     @property
-    def modes(self) -> Modes:
+    def modes(self) -> Eigenmodes:
+        """The approximate eigenvalues, and the leading eigenvector in the coordinates y."""
         values, index, direction = self._eigenvalues
         leading = values[index]
         # To first order. A radius is typically a hundred times the true error.
@@ -108,7 +114,9 @@ class GradedSystem:
         digits = int(np.clip(np.log10(abs(leading.real) / error), 1, 6)) if error and leading.real else 6
         if self.factor is not None:
             direction = np.linalg.solve(self.factor.mid.T, direction)
-        return Modes(values.astype(complex), from_float(leading.real), from_float(abs(leading.imag)), direction, digits)
+        return Eigenmodes(
+            values.astype(complex), from_float(leading.real), from_float(abs(leading.imag)), direction, digits
+        )
 
 
 def _sylvester(left: Floats, right: Floats, target: Floats) -> Floats:

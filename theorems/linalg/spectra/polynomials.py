@@ -44,6 +44,7 @@ def divided(top: Polynomial, bottom: Polynomial) -> tuple[Polynomial, Polynomial
 
 
 def common_factor(first: Polynomial, second: Polynomial) -> Polynomial:
+    """The monic greatest common divisor, by Euclid's algorithm."""
     while second:
         first, second = second, divided(first, second)[1]
     return [coefficient / first[0] for coefficient in first]
@@ -81,6 +82,7 @@ class AxisSplit:
 
 
 def locate_roots(monic: Polynomial) -> tuple[Verdict, AxisSplit | None]:
+    """Whether the largest real part of a root is negative, 0 or positive. If it is 0, the polynomial's split too."""
     if is_hurwitz(monic):
         return "stable", None
     if any(coefficient < 0 for coefficient in monic):

@@ -19,6 +19,7 @@ _EXACT_UP_TO = 2000
 
 
 def contracts(matrix: Sparse) -> bool:
+    """Whether the spectral radius is below 1. Row sums settle most cases, then a float witness, then fractions."""
     totals = sum_by(matrix.rows, matrix.values, matrix.size)
     if (leaking := totals < 1).all():
         return True
@@ -31,8 +32,10 @@ def contracts(matrix: Sparse) -> bool:
             positive = bool((guess > 0).all())
             witness = Block.from_floats(guess if positive else np.maximum(-guess, 0))
             growth = (matrix.times(witness) - witness).numerators
-            if (growth < 0).all() if positive else (growth >= 0).all() and not witness.may_be_zero():
-                return positive
+            if positive and (growth < 0).all():
+                return True
+            if not positive and (growth >= 0).all() and not witness.may_be_zero():
+                return False
     if matrix.size > _EXACT_UP_TO:
         raise UndecidedError("whether a trace has a finite mean")
     solution = dense.solve(Block.of(system.dense() * ONE), Block(filled(matrix.size, 1)))

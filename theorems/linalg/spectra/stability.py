@@ -5,11 +5,12 @@ stable. If xᵀPx < 0 for some x, an eigenvalue has real part above σ. Approxim
 arithmetic checks it. No P exists on the boundary, where the characteristic polynomial decides.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from flint import acb_mat, arb, arb_mat, fmpq
+from flint import acb_mat, arb, fmpq
 from numpy.typing import NDArray
 
 from theorems.errors import UndecidedError
@@ -28,6 +29,8 @@ _CHEAP_POLYNOMIAL = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Lyapunov:
+    """The witness P and σ of a stable or unstable verdict."""
+
     matrix: Numbers
     """P, as integers."""
     shift: fmpq
@@ -39,6 +42,8 @@ class Lyapunov:
 
 @dataclass(frozen=True, eq=False)
 class Stability:
+    """A verdict and its witness: `split` if it is marginal, and otherwise `lyapunov`, where one is kept."""
+
     verdict: Verdict
     lyapunov: Lyapunov | None = None
     split: AxisSplit | None = None
@@ -47,14 +52,10 @@ class Stability:
 
 
 def stability(matrix: Block) -> Stability:
+    """The verdict on x′ = Mx. An enclosure can never show a matrix marginal, and raises where it cannot tell."""
     if not len(matrix):
         return Stability("stable")
-    known = _known_bits(matrix)
-    cheap = matrix.exact and len(matrix) ** 2 * known < _CHEAP_POLYNOMIAL
-    last = _FLOAT_BITS if cheap else min(known, 1024) if matrix.exact else 2 * known
-    if not matrix.exact and len(matrix) > _LONG_EIGENSOLVER_UP_TO:
-        last = _FLOAT_BITS
-    if found := _by_lyapunov(matrix, last):
+    if found := _by_lyapunov(matrix, _bits_worth_trying(matrix)):
         return found
     if not matrix.exact:
         raise UndecidedError("stability")
@@ -67,12 +68,21 @@ def stability(matrix: Block) -> Stability:
     return found
 
 
+def _bits_worth_trying(matrix: Block) -> int:
+    """The precision past which it is better to take the characteristic polynomial, or to give an enclosure up."""
+    known = _known_bits(matrix)
+    if matrix.exact:
+        return _FLOAT_BITS if len(matrix) ** 2 * known < _CHEAP_POLYNOMIAL else min(known, 1024)
+    return _FLOAT_BITS if len(matrix) > _LONG_EIGENSOLVER_UP_TO else 2 * known
+
+
 def _known_bits(matrix: Block) -> int:
-    """From the largest entry down to the error of the row that is known best."""
+    """The binary digits from the largest entry down to the error of the row that is known best."""
     return matrix.length - int(matrix.radii.max(axis=1).min()).bit_length()
 
 
 def _by_lyapunov(matrix: Block, last_bits: int | None) -> Stability | None:
+    """Propose and check P at rising precisions, up to `last_bits` if that is given. None if no P passes."""
     bits = _FLOAT_BITS
     while True:
         if lyapunov := _checked(matrix, *_proposal(matrix, bits), bits):
@@ -83,6 +93,7 @@ def _by_lyapunov(matrix: Block, last_bits: int | None) -> Stability | None:
 
 
 def _checked(matrix: Block, proposal: Block | None, shift: fmpq, bits: int) -> Lyapunov | None:
+    """The witness, if −(M − σI)ᵀP − P(M − σI) is proved definite and the sign of P then gives a verdict."""
     if proposal is None:
         return None
     symmetric = Block((proposal + proposal.T).numerators)
@@ -112,38 +123,38 @@ def _proposal(matrix: Block, bits: int) -> tuple[Block | None, fmpq]:
     try:
         if bits == _FLOAT_BITS:
             with np.errstate(all="raise", under="ignore"):
-                found = _newton(shifted.floats(), np.eye(len(matrix)), _FloatOperations, bits)
+                found = _newton(shifted.floats(), np.eye(len(matrix)), _IN_FLOATS, bits)
                 return Block.from_floats(found), shift
         with precision(bits):
-            found = _newton(to_balls(shifted).mid(), to_balls(Block.identity(len(matrix))), _BallOperations, bits)
+            found = _newton(to_balls(shifted).mid(), to_balls(Block.identity(len(matrix))), _IN_LONG_FLOATS, bits)
             return from_balls(found.mid()).midpoint(), shift
     except (ZeroDivisionError, FloatingPointError, np.linalg.LinAlgError, UndecidedError):
         return None, shift
 
 
-class _FloatOperations:
-    product = staticmethod(np.matmul)
-    inverse = staticmethod(np.linalg.inv)
-    norm = staticmethod(np.linalg.norm)
+class _MatrixOperations(NamedTuple):
+    """What Newton's iteration needs beyond operators, for NumPy's matrices or for FLINT's."""
+
+    product: Callable[[Any, Any], Any]
+    inverse: Callable[[Any], Any]
+    norm: Callable[[Any], Any]
 
 
-class _BallOperations:
-    """Ball matrices used as long floats: radii are thrown away."""
-
-    @staticmethod
-    def product(left: arb_mat, right: arb_mat) -> arb_mat:
-        return (left.mid() * right.mid()).mid()
-
-    @staticmethod
-    def inverse(matrix: arb_mat) -> arb_mat:
-        return matrix.mid().solve(to_balls(Block.identity(matrix.nrows())), algorithm="approx").mid()
-
-    @staticmethod
-    def norm(matrix: arb_mat) -> arb:
-        return sum((abs(entry.mid()) for entry in matrix.entries()), arb(0)).mid()
+_IN_FLOATS = _MatrixOperations(np.matmul, np.linalg.inv, np.linalg.norm)
+# Ball matrices serve as long floats, so their radii are thrown away.
+_IN_LONG_FLOATS = _MatrixOperations(
+    product=lambda left, right: (left.mid() * right.mid()).mid(),
+    inverse=lambda matrix: matrix.mid().solve(to_balls(Block.identity(matrix.nrows())), algorithm="approx").mid(),
+    norm=lambda matrix: sum((abs(entry.mid()) for entry in matrix.entries()), arb(0)).mid(),
+)
 
 
-def _newton(sign: Any, weight: Any, operations: Any, bits: int) -> Any:
+def _newton(sign: Any, weight: Any, operations: _MatrixOperations, bits: int) -> Any:
+    """A multiple of the P with AᵀP + PA = −Q, where `sign` starts as A and `weight` as Q.
+
+    The steps S ← (cS + S⁻¹/c) / 2 and Q ← (cQ + S⁻ᵀQS⁻¹/c) / 2 take S to the matrix sign of A, and then P = −QS. The
+    matrices are NumPy's or FLINT's, and `operations` are those that fit them.
+    """
     product, norm = operations.product, operations.norm
     settled = 0
     for step in range(2 * bits):
@@ -160,7 +171,7 @@ def _newton(sign: Any, weight: Any, operations: Any, bits: int) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
-class Modes:
+class Eigenmodes:
     """Approximate eigenvalues, for description and for proposals. No verdict rests on them."""
 
     eigenvalues: NDArray[np.complex128]
@@ -168,13 +179,14 @@ class Modes:
     """The largest real part."""
     frequency: fmpq
     """The size of the imaginary part of that eigenvalue."""
-    direction: NDArray[np.complex128]
+    direction: NDArray[np.complexfloating]
     """Its eigenvector."""
     digits: int = 6
     """How many digits of the growth are worth showing."""
 
 
-def modes(matrix: Block, bits: int = _FLOAT_BITS) -> Modes:
+def modes(matrix: Block, bits: int = _FLOAT_BITS) -> Eigenmodes:
+    """The approximate eigenvalues of a matrix, computed with so many bits."""
     exponent = matrix.magnitude
     if bits == _FLOAT_BITS:
         values, vectors = np.linalg.eig(matrix.floats(exponent))
@@ -188,7 +200,7 @@ def modes(matrix: Block, bits: int = _FLOAT_BITS) -> Modes:
     leading = max(range(len(parts)), key=parts.__getitem__)
     unit = power_of_two(exponent)
     scale = float(unit) if abs(magnitude(unit)) < 1000 else np.nan
-    return Modes(
+    return Eigenmodes(
         values.astype(complex) * scale,
         parts[leading][0] * unit,
         abs(parts[leading][1]) * unit,

@@ -33,6 +33,7 @@ class Algebraic:
         return self.polynomial.degree() == 1
 
     def halve(self) -> None:
+        """Keep the half of the interval that has the root."""
         if self.rational:
             return
         middle = (self.low + self.high) / 2
@@ -62,10 +63,12 @@ class Algebraic:
         return self.high < other.low
 
     def is_root_of(self, polynomial: fmpq_poly) -> bool:
+        """Whether the polynomial shares a factor with this number's own, which is irreducible."""
         # A modular gcd, because a remainder over the fractions grows enormous.
         return polynomial.numer().gcd(self.polynomial).degree() > 0
 
     def sign_of(self, polynomial: fmpq_poly) -> int:
+        """The sign of a polynomial at this number. If it is not 0, a narrow enough interval shows it."""
         if self.rational:
             return _sign(polynomial(self.low))
         if self.is_root_of(polynomial):
@@ -81,21 +84,11 @@ class Algebraic:
 
 
 def _root_bound(polynomial: fmpz_poly) -> fmpq:
-    """A power of two above every root (Fujiwara's bound)."""
+    """A power of two above the size of every root, by Fujiwara's bound 2 · max |aₖ / aₙ|^(1 / (n − k))."""
     *rest, leading = polynomial.coeffs()
-    return power_of_two(
-        2
-        + max(
-            [
-                0,
-                *(
-                    magnitude(fmpq(value, leading)) // (len(rest) - power) + 1
-                    for power, value in enumerate(rest)
-                    if value
-                ),
-            ]
-        )
-    )
+    degree = len(rest)
+    exponents = [magnitude(fmpq(value, leading)) // (degree - power) + 1 for power, value in enumerate(rest) if value]
+    return power_of_two(2 + max([0, *exponents]))
 
 
 def _sign_changes(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> int:
@@ -114,7 +107,8 @@ def real_roots(polynomial: fmpq_poly, low: fmpq | None, high: fmpq | None) -> li
     roots = []
     for factor, _ in integers.factor()[1]:
         if factor.degree() == 1:
-            roots += [Algebraic.of(root)] if low < (root := -factor[0] * ONE / factor[1]) < high else []
+            if low < (root := -factor[0] * ONE / factor[1]) < high:
+                roots.append(Algebraic.of(root))
             continue
         intervals = [(low, high)]
         for start, end in intervals:
@@ -126,9 +120,11 @@ def real_roots(polynomial: fmpq_poly, low: fmpq | None, high: fmpq | None) -> li
 
 
 def between(low: Algebraic | None, high: Algebraic | None) -> fmpq:
-    """A short fraction strictly between two numbers, in the middle half of the gap."""
-    if low is None or high is None:
-        return fmpq(low.high.floor() + 1 if low else high.low.ceil() - 1 if high else 0)
+    """A short fraction strictly between two numbers, in the middle half of the gap. None stands for no end."""
+    if high is None:
+        return fmpq(0 if low is None else low.high.floor() + 1)
+    if low is None:
+        return fmpq(high.low.ceil() - 1)
     if not low < high:
         raise ValueError("an interval is empty")
     unit = power_of_two(magnitude(high.low - low.high) - 3)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from math import comb
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -25,23 +25,26 @@ class Bivariate:
             raise InputError(f"a polynomial's degree is past the limit of {MAX_DEGREE}.")
 
     @classmethod
-    def of(cls, value: Any) -> "Bivariate":
+    def of(cls, value: "Bivariate | Number") -> "Bivariate":
+        """A number as a constant polynomial. A polynomial is returned as it is."""
         return value if isinstance(value, Bivariate) else cls({(0, 0): value * ONE})
 
     @property
     def degrees(self) -> tuple[int, int]:
+        """In x and in y."""
         return max((i for i, _ in self.terms), default=0), max((j for _, j in self.terms), default=0)
 
     def height_bits(self) -> int:
+        """The length of the longest coefficient."""
         return max((value.height_bits() for value in self.terms.values()), default=0)
 
-    def __add__(self, other: Any) -> "Bivariate":
+    def __add__(self, other: "Bivariate | Number") -> "Bivariate":
         terms = dict(self.terms)
         for powers, value in Bivariate.of(other).terms.items():
             terms[powers] = terms.get(powers, ZERO) + value
         return Bivariate(terms)
 
-    def __mul__(self, other: Any) -> "Bivariate":
+    def __mul__(self, other: "Bivariate | Number") -> "Bivariate":
         terms: dict[tuple[int, ...], Number] = defaultdict(lambda: ZERO)
         for (k, m), second in Bivariate.of(other).terms.items():
             for (i, j), first in self.terms.items():
@@ -53,19 +56,19 @@ class Bivariate:
     def __neg__(self) -> "Bivariate":
         return self * -1
 
-    def __sub__(self, other: Any) -> "Bivariate":
+    def __sub__(self, other: "Bivariate | Number") -> "Bivariate":
         return self + -other
 
-    def __rsub__(self, other: Any) -> "Bivariate":
+    def __rsub__(self, other: "Bivariate | Number") -> "Bivariate":
         return -self + other
 
-    def __truediv__(self, other: Any) -> "Bivariate":
+    def __truediv__(self, other: "Bivariate | Number") -> "Bivariate":
         divisor = Bivariate.of(other)
         if divisor.degrees != (0, 0):
             raise InputError("dividing by x or y does not give a polynomial.")
         return self * (1 / divisor.terms.get((0, 0), ZERO))
 
-    def __rtruediv__(self, other: Any) -> "Bivariate":
+    def __rtruediv__(self, other: "Bivariate | Number") -> "Bivariate":
         return Bivariate.of(other) / self
 
     def __pow__(self, exponent: int) -> "Bivariate":
@@ -82,7 +85,10 @@ class Bivariate:
         return coefficients
 
     def sign_on(self, low: Number, high: Number) -> Sign:
-        """On [low, high]². A polynomial lies between its Bernstein coefficients, and equals those at the corners."""
+        """Its sign on the square [low, high]², which is quartered until each piece shows it.
+
+        On each piece a polynomial lies between its Bernstein coefficients, and equals those at the corners.
+        """
         to_x, to_y = (_to_bernstein(degree, low, high) for degree in self.degrees)
         boxes = [to_x @ self.table(max(self.degrees) + 1)[: len(to_x), : len(to_y)] @ to_y.T]
         touches_zero = False
@@ -107,11 +113,12 @@ X, Y = Bivariate({(1, 0): ONE}), Bivariate({(0, 1): ONE})
 
 
 def power_integrals(count: int, low: Number, high: Number) -> Numbers:
-    """∫ xᵏ dx for k below `count`."""
+    """∫ xᵏ dx from low to high, for each k below `count`."""
     return vector((high ** (power + 1) - low ** (power + 1)) / (power + 1) for power in range(count))
 
 
 def _to_bernstein(degree: int, low: Number, high: Number) -> Numbers:
+    """The matrix that takes the coefficients of 1, x, x², … to the Bernstein coefficients on [low, high]."""
     span = range(degree + 1)
     shift, basis = filled((degree + 1,) * 2), filled((degree + 1,) * 2)
     for i in span:
