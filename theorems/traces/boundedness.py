@@ -1,8 +1,11 @@
-"""Whether a trace is bounded, decided for every model, with a witness if it is not.
+"""Whether a trace z′ = a z + c(s′) is bounded, decided for every model, with a witness if it is not.
 
-Repeating a cycle of |gain| > 1 pushes the trace away from the cycle's fixed point ν, unless it sits exactly there.
-It always does only if the trace is a function of the state upstream: it is then *degenerate*. Repeating a cycle of
-gain 1 adds its offset each time, so those offsets must all be 0.
+A cycle *amplifies* if its |gain| > 1. Repeating it pushes the trace away from the cycle's fixed point ν, unless the
+trace sits exactly there. It always does only if it is a function of the state upstream, and it is then *degenerate*. A
+strongly connected component that amplifies and is not degenerate is *heavy*, and makes the trace unbounded.
+
+A cycle is *neutral* if its |gain| = 1. Repeating one of gain 1 adds its offset each time, so those offsets must all be
+0.
 """
 
 from dataclasses import dataclass
@@ -17,7 +20,7 @@ from theorems.traces.recursion import Recursion, Walk
 
 
 @dataclass(frozen=True)
-class Growth:
+class GrowthWitness:
     """Why one component of a trace is unbounded.
 
     Either `cycle` has gain 1 and a non-zero offset, and there is no `escape`; or it has |gain| > 1, and `escape` is a
@@ -64,7 +67,8 @@ class Upstream:
                     values[tail], leaving[tail] = carried / gain, edge
                     order.append(tail)
                 elif nonzero(values[tail] * gain - carried if gain else carried).any():
-                    return [[edge, *to_root(state)], *([to_root(tail)] if gain else [])]
+                    walk = [edge, *to_root(state)]
+                    return [walk, to_root(tail)] if gain else [walk]
         self.solved |= values
         return []
 
@@ -75,23 +79,22 @@ class Upstream:
         return next((walk, moved[0]) for walk in walks if (moved := self.recursion.moved_components(walk, value)))
 
 
-def growth_on(recursion: Recursion, cycle: Walk) -> Growth | None:
+def growth_on(recursion: Recursion, cycle: Walk) -> GrowthWitness | None:
     """The witness that a cycle of |gain| > 1 makes the trace unbounded; None if the trace is degenerate there."""
-    upstream, root, value = (
-        Upstream(recursion, recursion.graph),
-        int(recursion.graph.source[cycle[0]]),
-        recursion.fixed_point(cycle),
-    )
+    upstream = Upstream(recursion, recursion.graph)
+    root, value = int(recursion.graph.source[cycle[0]]), recursion.fixed_point(cycle)
     if not (conflict := upstream.conflict(root, value)):
         return None
     escape, component = upstream.escape(root, value, conflict)
-    return Growth(component, cycle, escape)
+    return GrowthWitness(component, cycle, escape)
 
 
 class Boundedness:
+    """The decision for one trace. `growth` is the witness that it is unbounded, or None if it is bounded."""
+
     def __init__(self, recursion: Recursion, gains: CycleGains) -> None:
         self.recursion, self.gains = recursion, gains
-        self.growth: Growth | None = None
+        self.growth: GrowthWitness | None = None
         self.heavy: list[int] = []
         """The components that amplify and are not degenerate."""
         self.degenerate: dict[int, Numbers] = {}
@@ -112,6 +115,7 @@ class Boundedness:
         return np.isin(self.gains.graph.components, self.heavy)
 
     def _examine_amplifying(self) -> None:
+        """A component is heavy if no function of the state solves the recursion with the value ν on its cycle."""
         upstream = Upstream(self.recursion, self.recursion.graph)
         for label, cycle in sorted(self.gains.amplifying.items(), reverse=True):
             if upstream.conflict(int(self.recursion.graph.source[cycle[0]]), self.recursion.fixed_point(cycle)):
@@ -121,6 +125,7 @@ class Boundedness:
             self.growth = growth_on(self.recursion, self.gains.amplifying[self.heavy[0]])
 
     def _examine_neutral(self) -> None:
+        """Solve the recursion on the neutral cycles of each component, or find a closed walk that shifts the trace."""
         neutral = self.gains.neutral
         upstream = Upstream(self.recursion, neutral)
         for edges in by_component(neutral).values():
@@ -131,10 +136,10 @@ class Boundedness:
                 walk, component = upstream.escape(root, value, conflict)
                 # With signed gains a walk may reflect the trace. One reflection pins z; two different ones shift it.
                 if self.recursion.along(walk)[0] == 1:
-                    self.growth = Growth(component, walk, None)
+                    self.growth = GrowthWitness(component, walk, None)
                     return
                 if reflection:
-                    self.growth = Growth(component, reflection + walk, None)
+                    self.growth = GrowthWitness(component, reflection + walk, None)
                     return
                 value, reflection = self.recursion.fixed_point(walk), walk
         self.centres = upstream.solved

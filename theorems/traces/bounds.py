@@ -1,4 +1,8 @@
-"""An explicit bound for a bounded trace: an interval in each state that no step can leave."""
+"""An explicit bound for a bounded trace z′ = a z + c(s′): an interval in each state that no step can leave.
+
+The interval of the state s has centre z(s) and radius r(s). The *defect* of an edge is |a z(s) + c(s′) − z(s′)|, which
+is how far the step moves one centre from the next. The radii must have defect + |a| r(s) ≤ r(s′) on every edge.
+"""
 
 from dataclasses import dataclass
 
@@ -17,6 +21,7 @@ from theorems.linalg.numbers.arrays import (
     nonzero,
     occurring,
     round_up,
+    vector,
 )
 from theorems.linalg.numbers.tables import largest_by_row, largest_size
 from theorems.traces.boundedness import Boundedness
@@ -27,7 +32,7 @@ _KEPT_BITS = 24
 
 @dataclass(frozen=True, eq=False)
 class Envelope:
-    """|a z(s) + c(s′) − z(s′)| + |a| r(s) ≤ r(s′) on every edge and in every component, for centres z and radii r."""
+    """The centres z and the radii r. One radius serves all the components of a state."""
 
     centres: Numbers | None
     """None if they are all 0."""
@@ -35,10 +40,16 @@ class Envelope:
 
     @property
     def bound(self) -> fmpq:
+        """max |z(s)| + r(s), which the trace never exceeds."""
         return (self.radii if self.centres is None else self.radii + abs(self.centres).max(axis=1)).max()
 
 
 def envelope(found: Boundedness) -> Envelope:
+    """The intervals for a trace that was found bounded.
+
+    If every |a| < 1, the radius max |c| / (1 − max |a|) serves everywhere. Otherwise the centres are the solutions on
+    the degenerate and neutral parts, and the radii are found a component at a time, from upstream down.
+    """
     recursion, sizes, graph = found.recursion, found.gains.sizes, found.recursion.graph
     if (largest := sizes.max()) < 1:
         return Envelope(None, filled(graph.size, largest_size(recursion.inputs) / (1 - largest)))
@@ -72,25 +83,39 @@ def envelope(found: Boundedness) -> Envelope:
 
 
 def _shortened(value: fmpq, bits: int = _KEPT_BITS) -> fmpq:
+    """The value, rounded up if it is long. A larger radius is still a true one."""
     return value if value.height_bits() <= bits else round_up(value, bits)
 
 
 def _widen_on_component(found: Boundedness, edges: Indices, defects: Numbers, radii: Numbers) -> None:
-    """Take radii in proportion to heights that leave room on every edge but the neutral ones, whose defect is 0."""
+    """Set r = scale · h on one component, for the heights h of `_roomy_heights`.
+
+    The scale is the least that lowers no radius and has defect ≤ scale · (h(s′) − |a| h(s)) on each edge that is not
+    neutral. A neutral edge has no room, and no defect either.
+    """
     graph, sizes, neutral = found.recursion.graph, found.gains.sizes, found.gains.neutral.chosen
     states = occurring(graph.source[edges])
-    heights: dict[int, Number] | list[int] = dict.fromkeys(states.tolist(), ONE) if sizes[edges].max() < 1 else []
-    room = ONE / len(states)
-    while isinstance(heights, list):
-
-        def grown(edge: int, height: Number, room: fmpq = room) -> Number:
-            carried = sizes[edge] * height
-            return carried if neutral[edge] else _shortened(carried * (1 + room), _KEPT_BITS - magnitude(room))
-
-        heights = heights_or_cycle(graph, edges, grown, states.tolist())
-        room = room / 4 if room > fmpq(1, 1 << 40) else room * room
-    ordered = np.array([heights[state] for state in states.tolist()], dtype=object)
+    heights = _roomy_heights(found, edges, states.tolist())
     edges = edges[~neutral[edges]]
-    tails, heads = (ordered[np.searchsorted(states, ends[edges])] for ends in (graph.source, graph.destination))
-    scale = max((radii[states] / ordered).max(), (defects[edges] / (heads - sizes[edges] * tails)).max(initial=ZERO))
-    radii[states] = ordered * _shortened(scale)
+    tails, heads = (heights[np.searchsorted(states, ends[edges])] for ends in (graph.source, graph.destination))
+    scale = max((radii[states] / heights).max(), (defects[edges] / (heads - sizes[edges] * tails)).max(initial=ZERO))
+    radii[states] = heights * _shortened(scale)
+
+
+def _roomy_heights(found: Boundedness, edges: Indices, states: list[int]) -> Numbers:
+    """h > 0 on the states, with |a| h(s) ≤ h(s′) on the neutral edges and |a| h(s) < h(s′) on the others.
+
+    The others are given the gain |a| (1 + room), and the room is cut until no cycle amplifies.
+    """
+    sizes, neutral = found.gains.sizes, found.gains.neutral.chosen
+    if sizes[edges].max() < 1:
+        return filled(len(states), ONE)
+
+    def grown(edge: int, height: Number) -> Number:
+        carried = sizes[edge] * height
+        return carried if neutral[edge] else _shortened(carried * (1 + room), _KEPT_BITS - magnitude(room))
+
+    room = ONE / len(states)
+    while isinstance(heights := heights_or_cycle(found.recursion.graph, edges, grown, states), list):
+        room = room / 4 if room > fmpq(1, 1 << 40) else room * room
+    return vector(heights[state] for state in states)

@@ -20,8 +20,12 @@ _LONGEST_GAIN_BITS = 1_000_000
 
 
 @dataclass(frozen=True)
-class AmplifyingCycle:
-    """`loop` taken `repeats` times and then `detour`, which is needed only if the feature is 0 all round the loop."""
+class OneSignedCycle:
+    """A closed walk with (a) to (c): `loop` taken `repeats` times, and then `detour`.
+
+    The detour is needed only if the feature is 0 all round the loop. The walk takes that feature's trace z to gain · z
+    + ε, and its fixed point is ν = ε / (1 − gain).
+    """
 
     feature: int
     loop: Walk
@@ -41,7 +45,7 @@ def one_signed_features(recursion: Recursion, cycle: Walk) -> list[int]:
     return np.flatnonzero((values > 0).any(axis=0) != (values < 0).any(axis=0)).tolist()
 
 
-def examine(recursion: Recursion, cycle: Walk) -> AmplifyingCycle | None:
+def examine(recursion: Recursion, cycle: Walk) -> OneSignedCycle | None:
     """The proposition's constants for a cycle, or None if it lacks (b) or (c). Prefers a feature that escapes."""
     if product(recursion.gains[list(cycle)]) <= 1:
         return None
@@ -50,7 +54,7 @@ def examine(recursion: Recursion, cycle: Walk) -> AmplifyingCycle | None:
         single = recursion.component(feature)
         (gain, offset), growth = single.along(cycle), growth_on(single, cycle)
         if found is None or growth:
-            found = AmplifyingCycle(
+            found = OneSignedCycle(
                 feature, cycle, 1, [], gain, offset[0], offset[0] / (1 - gain), growth.escape if growth else None
             )
         if growth:
@@ -58,7 +62,7 @@ def examine(recursion: Recursion, cycle: Walk) -> AmplifyingCycle | None:
     return found
 
 
-def find_amplifying_cycle(recursion: Recursion, gains: CycleGains) -> AmplifyingCycle | None:
+def find_amplifying_cycle(recursion: Recursion, gains: CycleGains) -> OneSignedCycle | None:
     """One whose side condition holds if the search meets one. None only if no closed walk has (a) to (c)."""
     first = None
     for candidate in _candidates(recursion, gains):
@@ -68,7 +72,11 @@ def find_amplifying_cycle(recursion: Recursion, gains: CycleGains) -> Amplifying
     return first
 
 
-def _candidates(recursion: Recursion, gains: CycleGains) -> Iterator[AmplifyingCycle | None]:
+def _candidates(recursion: Recursion, gains: CycleGains) -> Iterator[OneSignedCycle | None]:
+    """The shortest amplifying cycle that is known, and then those that a search finds for each feature and sign.
+
+    That search keeps only the states where the feature has the sign or is 0, so any cycle in it has one sign.
+    """
     if not gains.amplifying:
         return
     yield examine(recursion, min(gains.amplifying.values(), key=len))
@@ -89,13 +97,13 @@ def _candidates(recursion: Recursion, gains: CycleGains) -> Iterator[AmplifyingC
             labels = set(inside.graph.components[marked].tolist()) & set(inside.amplifying)
             for label in sorted(labels, key=lambda label: len(inside.amplifying[label])):
                 loop, wanted = inside.amplifying[label], marked & (inside.graph.components == label)
-                visits = wanted[graph.source[loop]].any()
-                yield (
-                    examine(recursion, loop) if visits else _with_detour(recursion, feature, loop, inside.graph, wanted)
-                )
+                if wanted[graph.source[loop]].any():
+                    yield examine(recursion, loop)
+                else:
+                    yield _with_detour(recursion, feature, loop, inside.graph, wanted)
 
 
-def _with_detour(recursion: Recursion, feature: int, loop: Walk, graph: Graph, wanted: Mask) -> AmplifyingCycle:
+def _with_detour(recursion: Recursion, feature: int, loop: Walk, graph: Graph, wanted: Mask) -> OneSignedCycle:
     """Visit a state where the feature is not 0, and repeat the loop often enough to pay for the trip."""
     root = int(graph.source[loop[0]])
     order, tree = graph.search([root])
@@ -106,7 +114,7 @@ def _with_detour(recursion: Recursion, feature: int, loop: Walk, graph: Graph, w
         repeats = max(int(ends(-arb(detour_gain).log() / arb(loop_gain).log())[1].floor()) + 1, 1)
     gain = loop_gain**repeats * detour_gain if repeats * loop_gain.height_bits() < _LONGEST_GAIN_BITS else None
     # The loop multiplies ν ≠ 0 by its gain and adds nothing, so the loop itself is the escape.
-    return AmplifyingCycle(
+    return OneSignedCycle(
         feature, loop, repeats, detour, gain, offset[0], None if gain is None else offset[0] / (1 - gain), loop
     )
 

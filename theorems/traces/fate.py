@@ -1,4 +1,8 @@
-"""Everything that is decided about a model's traces, computed on first use."""
+"""Everything that is decided about a model's traces z′ = a z + c(s′), computed on first use.
+
+A `Fate` gathers the answers for one trace: whether it is bounded, which of its moments are finite, and its mean and
+variance. `Traces` holds the fates of the two that every model has, the eligibility trace and the follow-on trace.
+"""
 
 from functools import cached_property
 
@@ -13,7 +17,7 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.model.finite import FiniteModel
 from theorems.traces.boundedness import Boundedness
 from theorems.traces.bounds import Envelope, envelope
-from theorems.traces.cycles import AmplifyingCycle, find_amplifying_cycle
+from theorems.traces.cycles import OneSignedCycle, find_amplifying_cycle
 from theorems.traces.gains import CycleGains
 from theorems.traces.peaks import peak
 from theorems.traces.recursion import Recursion, eligibility_trace, follow_on_trace
@@ -21,7 +25,7 @@ from theorems.traces.tails import Tail
 
 
 class Fate:
-    """One trace. Moments and the tail are those of its stationary distribution."""
+    """What becomes of one trace. Moments and the tail are those of its stationary distribution."""
 
     def __init__(self, recursion: Recursion, gains: CycleGains | None = None) -> None:
         self.recursion = recursion
@@ -40,7 +44,7 @@ class Fate:
 
     @property
     def tail_index(self) -> tuple[fmpq, fmpq] | None:
-        """None if every moment is finite."""
+        """An enclosure of the order from which its moments are infinite. None if every moment is finite."""
         return None if self.tail is None else self.tail.index
 
     @cached_property
@@ -49,6 +53,7 @@ class Fate:
 
     @cached_property
     def bound(self) -> fmpq | None:
+        """A number that |z| never exceeds, or None if it is unbounded."""
         return None if self.envelope is None else self.envelope.bound
 
     def unbounded_within(self, states: Mask) -> bool:
@@ -60,7 +65,7 @@ class Fate:
         )
 
     def infinite_variance_within(self, states: Mask) -> bool:
-        """The same for an infinite variance. The set must hold whatever leads into it."""
+        """Whether it is seen to have infinite variance in one of these states, which include all that lead to them."""
         if self.tail is None or self.tail.finite_variance:
             return False
         if states[self.tail.states].all():
@@ -69,7 +74,12 @@ class Fate:
         return bool(states[witness.states[witness.weights > 0]].any())
 
     def moments(self, stationary: Block) -> tuple[Block, list[Block | None]]:
-        """The mean of each component, and its variance (a block with one entry) where that is finite. Exact only."""
+        """The mean of each component, and its variance (a block with one entry) where that is finite. Exact only.
+
+        With d the stationary distribution and Aₖ = [Σ p aᵏ], the moments m(s) = E[z; s] and q(s) = E[z²; s] solve
+
+            m = d c + A₁ᵀ m,        q = c (2m − d c) + A₂ᵀ q.
+        """
         recursion, graph = self.recursion, self.recursion.graph
         inputs, weights = Block.of(recursion.inputs), stationary.column
         flows = recursion.probability * recursion.gains
@@ -118,7 +128,7 @@ class LimitedFate(Fate):
 
 
 class Traces:
-    """For a model whose behaviour chain is irreducible."""
+    """The eligibility trace and the follow-on trace of a model whose behaviour chain is irreducible."""
 
     def __init__(self, model: FiniteModel) -> None:
         self.model = model
@@ -128,6 +138,7 @@ class Traces:
 
     @cached_property
     def eligibility(self) -> Fate:
+        """Z′ = λγρZ + φ(s′). With a constant λ its cycles are those of the follow-on trace, which saves a search."""
         recursion, lambda_ = eligibility_trace(self.model), self.model.lambda_
         if lambda_[0] and is_constant(lambda_):
             return self._fate(
@@ -137,12 +148,12 @@ class Traces:
 
     @cached_property
     def follow_on(self) -> Fate:
-        """For a linear system, only its cycle gains have a meaning."""
+        """F′ = γρF + i(s′). For a linear system, only its cycle gains have a meaning."""
         return self._fate(follow_on_trace(self.model))
 
     @cached_property
-    def amplifying_cycle(self) -> AmplifyingCycle | None:
-        """None also where a gain is negative, because Proposition 3.1 does not hold with signs."""
+    def amplifying_cycle(self) -> OneSignedCycle | None:
+        """A cycle for Proposition 3.1 of Yu (2010), if there is one and no gain is negative."""
         fate = self.eligibility
         return None if fate.gains.signed else find_amplifying_cycle(fate.recursion, fate.gains)
 

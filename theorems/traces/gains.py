@@ -1,4 +1,9 @@
-"""Whether the largest cycle gain of each component is below, at or above 1. No cycle is ever enumerated."""
+"""Whether the largest |gain| of a cycle in each strongly connected component is below, at or above 1.
+
+No cycle is ever enumerated. Rounded logarithms settle the components that are clearly on one side. For the rest, exact
+products give either a cycle that amplifies, or *heights* h > 0 with |a| h(s) ≤ h(s′) on every edge, which show that
+none does. The cycles of gain 1 are then those on whose edges that is an equality.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
@@ -46,6 +51,7 @@ def heights_or_cycle(
 
 
 def _cycle_among(raised_by: dict[int, tuple[int, int]]) -> list[int]:
+    """The edges of a cycle, or nothing, where each state has the edge that last raised it and that edge's source."""
     visited_from: dict[int, int] = {}
     for origin in raised_by:
         state = origin
@@ -69,7 +75,7 @@ def by_component(graph: Graph) -> dict[int, Indices]:
 
 @dataclass(frozen=True)
 class GainPerStep:
-    """The greatest geometric mean of |a| around a cycle. If `proved`, it is exactly gain^(1/len(cycle))."""
+    """The greatest geometric mean of |a| around a cycle, in [low, high]. If `proved`, it is gain^(1/len(cycle))."""
 
     cycle: Walk
     gain: fmpq
@@ -79,13 +85,17 @@ class GainPerStep:
 
 
 class CycleGains:
-    """`amplifying` has a cycle of |gain| > 1 for each component with one; `neutral`, the others' cycles of gain 1."""
+    """The cycles of a recursion that matter.
+
+    `amplifying` has a cycle of |gain| > 1 for each component with one. `neutral` has the edges on cycles of |gain| = 1
+    in the other components. `sizes` is |a| for each edge, and `signed` says whether any a is negative.
+    """
 
     def __init__(self, carrying: Graph, gains: Numbers, multiple_of: "tuple[CycleGains, fmpq] | None" = None) -> None:
         """`multiple_of` says that these gains are another's times a positive factor, which saves the search."""
         self.graph: Graph = carrying.on_cycles() if multiple_of is None else multiple_of[0].graph
-        self.sizes = abs(gains) if (multiple_of[0].signed if multiple_of else (gains < ZERO).any()) else gains
-        self.signed: bool = self.sizes is not gains
+        self.signed: bool = bool((gains < ZERO).any()) if multiple_of is None else multiple_of[0].signed
+        self.sizes = abs(gains) if self.signed else gains
         self.multiple_of = multiple_of
         self.amplifying: dict[int, list[int]] = {}
         self.neutral = self.graph.only(np.zeros(len(gains), dtype=bool))
@@ -100,6 +110,7 @@ class CycleGains:
 
     @cached_property
     def approximate(self) -> MeanCycles:
+        """The best cycle of each component, by rounded logarithms."""
         if self.multiple_of is not None:
             return self.multiple_of[0].approximate.scaled(self.multiple_of[1])
         return mean_cycles(self.graph, self.logarithms)
@@ -112,12 +123,14 @@ class CycleGains:
         return graph.only(chosen & np.isin(graph.components[graph.source], components)).on_cycles()
 
     def _doubtful(self) -> Graph | None:
+        """Note the components that clearly amplify, and give the edges of those too near 1 for logarithms to tell."""
         means = self.approximate.means
         self.amplifying = {label: self.approximate.cycles[label] for label, mean in means.items() if mean > 3}
         close = [label for label, mean in means.items() if -3 <= mean <= 3]
         return self._contenders(close) if close else None
 
     def _decide(self, doubtful: Graph | None) -> None:
+        """Settle the doubtful components with exact products, and find their neutral cycles."""
         if doubtful is None:
             return
         graph, heights = self.graph, filled(self.graph.size, ONE)
@@ -135,7 +148,7 @@ class CycleGains:
 
     @cached_property
     def best_per_step(self) -> GainPerStep | None:
-        """None if there is no cycle."""
+        """max |gain|^(1/length) over all the cycles. None if there is no cycle."""
         if not len(self.graph.edges):
             return None
         means, cycles = self.approximate.means, self.approximate.cycles
@@ -152,7 +165,10 @@ class CycleGains:
         return GainPerStep(cycle, gain, proved, *((low, high) if root is None else (root, root)))
 
     def _optimal(self, cycle: list[int], contenders: Graph) -> tuple[list[int], bool]:
-        """A cycle is best iff no cycle amplifies once each a is replaced by a^length / gain."""
+        """The best cycle per step among the contenders, starting from a good one, and whether it is proved the best.
+
+        A cycle is best exactly when no cycle amplifies once each |a| is replaced by |a|^length / gain.
+        """
         for edges in by_component(contenders).values():
             while len(edges) != len(cycle) or set(edges.tolist()) != set(cycle):
                 gain, power = product(self.sizes[cycle]), len(cycle)
@@ -172,5 +188,6 @@ class CycleGains:
 
 
 def exact_root(value: fmpq, degree: int) -> fmpq | None:
+    """value^(1/degree), if that is a fraction."""
     root = fmpq(value.p.root(degree), value.q.root(degree))
     return root if root**degree == value else None

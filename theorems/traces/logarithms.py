@@ -1,4 +1,4 @@
-"""The cycles of greatest mean logarithm, in integer arithmetic on rigorously rounded logarithms.
+"""The cycles on which the mean of log |a| is greatest, in integer arithmetic on rigorously rounded logarithms.
 
 This settles every component whose best gain is clearly above or below 1, and leaves few edges for exact products.
 """
@@ -6,7 +6,6 @@ This settles every component whose best gain is clearly above or below 1, and le
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from flint import arb, fmpq
@@ -25,7 +24,10 @@ FLOATS_FROM = 1000
 
 @dataclass(frozen=True, eq=False)
 class Logarithms:
-    """Of the chosen entries of an array, which must be positive fractions, each times a common factor."""
+    """log values[e] for the chosen entries e, which must be positive fractions.
+
+    `multiple_of` says that the values are another's times a factor, so that one more logarithm gives them all.
+    """
 
     values: Numbers
     chosen: Indices
@@ -67,7 +69,7 @@ class Logarithms:
                     return found
         return None
 
-    def in_units(self, entries: Indices, bits: int) -> Any:
+    def in_units(self, entries: Indices, bits: int) -> Numbers:
         """Integers within just over 1 of the logarithms times 2^bits."""
         if bits <= DEFAULT_BITS and self.floats is not None:
             return np.floor(np.ldexp(self.floats[entries], bits)).astype(np.int64)
@@ -84,16 +86,17 @@ def in_units(ball: arb, bits: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class MeanCycles:
-    """In units of 2^−bits: slack[e] = potential[s] − potential[s′] + mean − round(log a) is never negative.
+    """The best cycle and its mean logarithm in each component, with the proof, all in units of 2^−bits.
 
-    So no cycle of a component has a mean logarithm above mean + 3, and its cycle in `cycles` has one above mean − 2.
+    On each edge, slack = potential[s] − potential[s′] + mean − round(log |a|) is never negative. So no cycle of a
+    component has a mean logarithm above mean + 3, and its cycle in `cycles` has one above mean − 2.
     """
 
     bits: int
     means: dict[int, int]
     cycles: dict[int, list[int]]
-    potentials: Any
-    slack: Any
+    potentials: Numbers
+    slack: Numbers
     """For each edge of `graph.edges`."""
 
     def scaled(self, factor: fmpq) -> "MeanCycles":
@@ -104,7 +107,12 @@ class MeanCycles:
 
 
 def mean_cycles(graph: Graph, logarithms: Logarithms, bits: int = DEFAULT_BITS) -> MeanCycles:
-    """Howard's policy iteration, with optional stopping. Every edge of the graph must lie on a cycle."""
+    """Howard's policy iteration, with optional stopping. Every edge of the graph must lie on a cycle.
+
+    A policy picks one edge out of each state. Each round raises a component's mean μ to that of the policy's best
+    cycle, and finds the values V(s) = max(0, log |a| − μ + V(s′)) along the policy. It ends when no edge would raise a
+    value.
+    """
     edges, logs = graph.edges, logarithms.in_units(graph.edges, bits)
     weights = logs.astype(np.int64 if peak_bits(logs) + graph.size.bit_length() < 60 else object)
     states, tails, heads = graph.renumbered()
@@ -145,12 +153,13 @@ def mean_cycles(graph: Graph, logarithms: Logarithms, bits: int = DEFAULT_BITS) 
     )
 
 
-def _best_edges(worth: Any, starts: Indices, tails: Indices) -> Indices:
+def _best_edges(worth: Numbers, starts: Indices, tails: Indices) -> Indices:
+    """For each state, the first of its edges with the greatest worth. Its edges begin at `starts`."""
     winners = np.flatnonzero(worth == np.maximum.reduceat(worth, starts)[tails])
     return winners[np.diff(tails[winners], prepend=-1) > 0]
 
 
-def _cycle_means(successor: Indices, weights: Any) -> tuple[Indices, Any]:
+def _cycle_means(successor: Indices, weights: Numbers) -> tuple[Indices, Numbers]:
     """The first state of each cycle of a map, and its mean weight rounded up. Short cycles come last."""
     jump, least = successor, np.arange(len(successor))
     for _ in range(len(successor).bit_length()):
@@ -163,7 +172,7 @@ def _cycle_means(successor: Indices, weights: Any) -> tuple[Indices, Any]:
     return roots[order], -(-totals // lengths.astype(weights.dtype))[order]
 
 
-def _best_prefixes(successor: Indices, weights: Any) -> Any:
+def _best_prefixes(successor: Indices, weights: Numbers) -> Numbers:
     """The most that can be collected by following a map from each state and stopping at will."""
     jump, total, best = successor, weights, np.maximum(weights, 0)
     for _ in range(len(successor).bit_length()):

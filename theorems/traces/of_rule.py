@@ -31,7 +31,7 @@ _ELIGIBILITY = _FOLLOW_ON * product_of("next_lambda")
 
 @dataclass(frozen=True)
 class TraceFate:
-    """None means undecided."""
+    """The verdicts on one trace of a rule, with a clause that gives the reason. None means undecided."""
 
     bounded: bool | None
     finite_variance: bool | None
@@ -47,8 +47,8 @@ class TraceFate:
 
 
 def trace_fates(traces: Traces, steps: Steps, rule: LinearRule) -> dict[str, TraceFate]:
-    """`traces` are the model's own two, which most rules share."""
-    judge = _Judge(traces if traces.model is steps.model else Traces(steps.model), steps)
+    """The fate of each trace of a rule, by name. `traces` are the model's own two, which most rules share."""
+    judge = _TraceJudge(traces if traces.model is steps.model else Traces(steps.model), steps)
     for trace in rule.traces:
         judge.rules[trace.name], judge.found[trace.name] = trace, judge.decide(trace)
     return judge.found
@@ -72,7 +72,9 @@ def emphatic_trace(traces: Traces) -> TraceFate | None:
     return trace_fates(traces, Steps(model, lambda: ZERO), rule)[rule.traces[-1].name]
 
 
-class _Judge:
+class _TraceJudge:
+    """Decides a rule's traces in order. A *feeder* of a trace is an earlier trace that it takes in."""
+
     def __init__(self, traces: Traces, steps: Steps) -> None:
         self.traces, self.steps, self.model = traces, steps, steps.model
         self.rules: dict[str, Trace] = {}
@@ -97,6 +99,11 @@ class _Judge:
         )
 
     def _outright(self, trace: Trace) -> Fate | None:
+        """The fate of a trace that has no feeder, as that of a recursion z′ = a z + c. None if it is not one.
+
+        The recursion is on the states if the gain and all the inputs share their factor of the edge, and otherwise on
+        the edges.
+        """
         edge = trace.separated_gain[1]
         pairs = [(x.coefficient.separated or [], x.vector) for x in trace.inputs]
         if any("previous" in x.coefficient.reads for x in trace.inputs):
@@ -117,6 +124,7 @@ class _Judge:
         return None
 
     def _inputs(self, trace: Trace, terms: list[Input], on_edges: bool) -> Numbers:
+        """c = Σ coefficient · vector over the terms, with a row for each state or for each edge."""
         count = len(self.model.edges) if on_edges else self.model.size
         total = filled((count, self.model.feature_count if trace.vector else 1))
         for term in terms:
@@ -144,6 +152,11 @@ class _Judge:
         return probe.bounded or None, probe.finite_variance or None
 
     def _fed(self, trace: Trace, feeders: list[Input], carried: bool) -> TraceFate:
+        """The fate of a trace with feeders.
+
+        It is bounded if they are and its own gains do not amplify. It is unbounded if just one of them is not bounded,
+        and that one is unbounded where it is taken in.
+        """
         names = [term.trace.value for term in feeders if term.trace]
         sources = " and ".join(dict.fromkeys(names))
         damped = (True, True) if not carried or self._dominated(trace, feeders) else self._homogeneous(trace)

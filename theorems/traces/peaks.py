@@ -1,4 +1,8 @@
-"""How large a trace can grow within a time limit."""
+"""How large a trace z′ = a z + c(s′) with a ≥ 0 can grow within a time limit.
+
+The greatest value in each state after t steps obeys H(t + 1, s′) = c(s′) + max a H(t, s) over the edges into s′. The
+same recursion with −c gives the greatest −z.
+"""
 
 import numpy as np
 from flint import fmpq
@@ -13,11 +17,10 @@ _MOST_WORK = 30_000_000
 
 
 def peak(recursion: Recursion, going_on: Mask, start: Mask, steps: int) -> fmpq:
-    """An upper bound on |z| over all episodes of so many steps, for gains ≥ 0.
+    """An upper bound on |z| over all episodes of so many steps from `start`, along the edges `going_on`.
 
-    The greatest z and −z in each state follow from those one step before. They are floats times 2^exponent, and each
-    step is widened by more than its rounding errors. That is all that it adds, unless there are too many components
-    to follow each: then every state takes in its largest.
+    H is held as floats times 2^exponent, and each step is widened by more than its rounding errors. So the bound is
+    tight, unless there are too many components to follow each: then every state takes in its largest |c|.
     """
     graph, edges = recursion.graph, np.flatnonzero(going_on)
     edges = edges[np.argsort(graph.destination[edges], kind="stable")]

@@ -1,4 +1,8 @@
-"""A trace as a random affine recursion on the edges of a model, and what a walk does to it."""
+"""A trace as a random affine recursion on the edges of a model, and what a walk does to it.
+
+On a step to the state s′ a trace z becomes z′ = a z + c(s′). The *gain* a belongs to the edge, and the *input* c to the
+state. A whole walk then takes z to gain · z + offset, where its gain is the product of those of its edges.
+"""
 
 import math
 from collections.abc import Sequence
@@ -30,6 +34,7 @@ class Recursion:
         return self.graph.only(nonzero(self.gains))
 
     def component(self, index: int) -> "Recursion":
+        """The recursion of one entry of a vector trace."""
         return Recursion(self.graph, self.probability, self.gains, self.inputs[:, index : index + 1])
 
     def along(self, walk: Walk) -> tuple[Number, Numbers]:
@@ -45,21 +50,26 @@ class Recursion:
         return first_gain * second_gain, first * second_gain + second
 
     def fixed_point(self, cycle: Walk) -> Numbers:
-        """ν = −ε / (gain − 1), the one value that a cycle of gain other than 1 leaves unchanged."""
+        """ν = offset / (1 − gain), the one value that a cycle of gain other than 1 leaves unchanged."""
         gain, offset = self.along(cycle)
         return offset / (1 - gain)
 
     def moved_components(self, walk: Walk, value: Numbers) -> list[int]:
+        """The components of a trace at this value that the walk changes."""
         gain, offset = self.along(walk)
         return np.flatnonzero(nonzero(value * gain + offset - value)).tolist()
 
 
 def product(values: Numbers) -> Number:
+    """Of all the entries. Halving keeps the factors of one length, which is much quicker for long fractions."""
     return math.prod(values, start=ONE) if len(values) < 16 else product(values[::2]) * product(values[1::2])
 
 
 def recursion_on(model: FiniteModel, gains: Numbers, inputs: Numbers) -> Recursion:
-    """Over the edges that runs take. Under a time limit only the cycles matter, and `peak` bounds the trace."""
+    """The recursion with these gains and inputs, over the edges that runs take. A truncated edge has gain 0.
+
+    Under a time limit only the edges on cycles are kept, and `peak` bounds the trace.
+    """
     if not model.truncates:
         return Recursion(model.graph, model.edges.probability, gains, inputs)
     taken = model.visited[model.edges.source]

@@ -1,8 +1,11 @@
-"""Which moments of a trace are finite: the k-th is iff B(k) = [Σ p |a|^k] has spectral radius below 1.
+"""Which moments of a trace are finite: the k-th is exactly when B(k) = [Σ p |a|^k] has spectral radius below 1.
 
-B(k) is taken over the edges inside the components that amplify and are not degenerate. Two witnesses decide it: u > 0
-with Bu < u puts the radius below 1, and x ≥ 0, x ≠ 0 with Bx ≥ x puts it at or above. Solving (I − B)u = 1 gives one
-or the other. Floats do the solving, in a scaling that keeps them in range; enclosures check the witness.
+Here p is the probability of an edge and a its gain. B(k) is taken over the edges inside the heavy components, which are
+those that amplify and are not degenerate. The *tail index* is the k at which the radius reaches 1.
+
+Two witnesses decide the radius: u > 0 with Bu < u puts it below 1, and x ≥ 0, x ≠ 0 with Bx ≥ x puts it at or above.
+Solving (I − B)u = 1 gives one or the other. Floats do the solving, in a scaling that keeps them in range, and
+enclosures check the witness.
 """
 
 from contextlib import suppress
@@ -46,6 +49,8 @@ _PLAIN_EXTRA_BITS = 16
 
 @dataclass(frozen=True, eq=False)
 class RadiusWitness:
+    """The u or the x that shows on which side of 1 the radius of B(k) lies."""
+
     below_one: bool
     states: Indices
     weights: Numbers
@@ -56,7 +61,7 @@ class RadiusWitness:
 
 
 class Tail:
-    """For a trace with at least one heavy component."""
+    """The moments of a trace with at least one heavy component. `tails` and `heads` are the ends of its edges."""
 
     def __init__(self, found: Boundedness) -> None:
         self.found = found
@@ -67,8 +72,8 @@ class Tail:
         self.rational = all_rational(self.probability) and all_rational(found.gains.sizes)
 
     @cached_property
-    def _search(self) -> "_Search":
-        return _Search(self)
+    def _search(self) -> "_IndexSearch":
+        return _IndexSearch(self)
 
     @cached_property
     def _cycles(self) -> list[tuple[int, fmpq, fmpq]]:
@@ -79,7 +84,7 @@ class Tail:
 
     @cached_property
     def extra_bits(self) -> int:
-        """The index is about 1 / log(gain), and the potentials must be good to the inverse of that."""
+        """The digits that a gain near 1 costs: the index is about 1 / log(gain), and multiplies every error by that."""
         return max(0, *(length.bit_length() - magnitude(gain - 1) for length, gain, _ in self._cycles))
 
     @cached_property
@@ -98,6 +103,7 @@ class Tail:
 
     @property
     def finite_variance(self) -> bool:
+        """Whether the index is above 2, by the cheapest test that settles it."""
         if self.rational and self.ceiling < 2:
             return False
         if self.rational and len(self.states) > _LARGE_FROM and (found := self._search.above_two()) is not None:
@@ -108,11 +114,13 @@ class Tail:
 
     @cached_property
     def second_moment(self) -> RadiusWitness:
+        """The witness for B(2): proposed by floats, or else exact."""
         witness = self._search.witness(fmpq(2)) if self.rational else None
         return self._exact_second_moment() if witness is None else witness
 
     @cached_property
     def _second_moment_system(self) -> Block:
+        """I − B(2), as a dense exact block."""
         size = len(self.states)
         if size > _EXACT_UP_TO:
             raise LimitError(
@@ -127,6 +135,7 @@ class Tail:
         return dense.solve(self._second_moment_system, Block(filled(len(self.states), 1)))
 
     def _exact_second_moment(self) -> RadiusWitness:
+        """From u = (I − B)⁻¹1. If u is not positive, its negative part is an x; if there is no u, a null vector is."""
         solution = self.second_moment_sums()
         if solution is None:
             return RadiusWitness(False, self.states, abs(row_space(self._second_moment_system).kernel[:, 0].values()))
@@ -136,8 +145,13 @@ class Tail:
         return RadiusWitness(False, self.states, vector(max(-value, ZERO) for value in values))
 
 
-class _Search:
-    """B(k) is conjugated by exp(k · potential + scale), with `scale` following its leading eigenvector."""
+class _IndexSearch:
+    """Brackets the tail index between powers k at which a witness has been checked.
+
+    The entries of B(k) can leave the range of floats. So it works on E⁻¹B(k)E, which has the same radius, for the
+    diagonal E = exp(k · potential + scale). The potentials are those of `MeanCycles`, and `scale` follows the leading
+    eigenvector.
+    """
 
     def __init__(self, tail: Tail) -> None:
         self.tail, self.size = tail, len(tail.states)
@@ -169,16 +183,18 @@ class _Search:
             return vector(map(arb, self.means.potentials[self.tail.states].tolist())) / arb(2) ** self.means.bits
 
     def _matrix(self, power: float) -> Sparse:
+        """E⁻¹B(power)E in floats, with an entry for each edge."""
         logs = self.log_probability + power * self.log_gain + self.scale[self.tail.heads] - self.scale[self.tail.tails]
         return self.pattern.with_values(np.exp(np.clip(logs, -700, 200)))
 
     def _rescale(self, factors: Floats) -> None:
+        """Multiply E by these factors, and keep the left eigenvector in step."""
         factors = np.maximum(np.abs(factors) / np.abs(factors).max(), 1e-100)
         self.scale += np.log(factors)
         self.left = np.maximum(self.left * factors / (self.left * factors).max(), 1e-200)
 
     def _newton_step(self, power: float) -> float:
-        """Improve both eigenvectors, then move towards the zero of log radius, which is convex in k."""
+        """Improve both eigenvectors, and give k − log(radius) / slope. The log of the radius is convex in k."""
         tails, heads, matrix = self.tail.tails, self.tail.heads, self._matrix(power)
         entries, right, left = matrix.values, np.ones(self.size), self.left
         operator = matrix.compressed if self.size > _LARGE_FROM else None
@@ -207,7 +223,7 @@ class _Search:
         return power, change
 
     def above_two(self) -> bool | None:
-        """From one witness between the index and 2, which is quicker to find than two close to the index."""
+        """Whether the index is above 2, or None. One witness between them is quicker to find than a tight bracket."""
         if magnitude(self.tail.ceiling) > 900:
             return None
         with np.errstate(all="ignore"):
@@ -217,6 +233,7 @@ class _Search:
         return below if (trial >= 2 if below else trial <= 2) else None
 
     def bracket(self) -> tuple[fmpq, fmpq]:
+        """Powers below and above the index. Each round tries both sides of an estimate, or the bracket's middle."""
         low, high = ONE, self.tail.ceiling
         if magnitude(high) > 900:
             return low, high
@@ -226,7 +243,7 @@ class _Search:
         with np.errstate(all="ignore"):
             for attempt in range(6 if large else 60):
                 guess, change = self._estimate(guess, float(low), float(high))
-                margin = max(margin * 8 if margin and large else 0, width * guess / 4, 2 * change if large else 0)
+                margin = max(margin * 8, width * guess / 4, 2 * change) if large else width * guess / 4
                 trials = [guess - margin, guess + margin] if attempt % 2 == 0 or large else [float(low + high) / 2]
                 for trial in map(from_float, trials):
                     if low < trial < high and (below := self._below_one(trial)) is not None:
@@ -246,6 +263,7 @@ class _Search:
         return Sparse(self.size, places // self.size, places % self.size, None), groups
 
     def _proposal(self, power: fmpq) -> Floats | None:
+        """The float solution of (I − E⁻¹BE)u = 1, or None if floats find none."""
         pattern, groups = self._places
         entries = np.append(-self._matrix(float(power)).values, np.ones(self.size))
         system = pattern.with_values(np.bincount(groups, entries))
@@ -258,11 +276,12 @@ class _Search:
 
     def _below_one(self, power: fmpq) -> bool | None:
         """On which side of 1 the radius is, for a power that is a float. None if no witness is found."""
-        with suppress(UndecidedError):
+        if self.size <= _LARGE_FROM:
             # Where the chain mixes quickly, the eigenvector in `scale` is already a witness.
-            for sign in (1, -1) if self.size <= _LARGE_FROM else ():
-                if self._holds_in_floats(float(power), np.full(self.size, float(sign))):
-                    return sign > 0
+            with suppress(UndecidedError):
+                for sign in (1, -1):
+                    if self._holds_in_floats(float(power), np.full(self.size, float(sign))):
+                        return sign > 0
         if (solution := self._proposal(power)) is None:
             return None
         with suppress(UndecidedError):
@@ -273,7 +292,7 @@ class _Search:
         return None if witness is None else witness.below_one
 
     def _holds_in_floats(self, power: float, solution: Floats) -> bool:
-        """The same test as in balls, on weights that are never formed: the solution times exp(offsets)."""
+        """The test of `_checked` in enclosed floats. The witness, E times the solution, is never formed."""
         if self.log_sizes is None:
             return False
         below, tails, heads = (solution > 0).all(), self.tail.tails, self.tail.heads
@@ -292,6 +311,7 @@ class _Search:
         return None if solution is None else self._checked(power, solution)
 
     def _checked(self, power: fmpq, solution: Floats) -> RadiusWitness | None:
+        """The witness E · u from a proposal, if balls show Bu < u, or Bx > x for its negative part x."""
         below = bool((solution > 0).all())
         with precision(self.bits):
             exponent = arb(power)
@@ -306,7 +326,8 @@ class _Search:
             terms = np.exp(logs[kinds] * exponent)[kind] * weights[self.tail.heads[used]] * self.tail.probability[used]
             image = sum_by(self.tail.tails[used], terms, self.size)
             support = weights > arb(0)
-            holds = (support & (image < weights)).all() if below else support.any() and (image > weights)[support].all()
+            strict = image < weights if below else image > weights
+            holds = (support & strict).all() if below else support.any() and strict[support].all()
         if np.abs(solution).max() > 0:
             self._rescale(np.abs(solution) + 1)
         return RadiusWitness(below, self.tail.states, weights) if holds else None

@@ -9,7 +9,7 @@ from theorems.linalg.numbers.arrays import ONE, Mask, Numbers, filled, nonzero, 
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
-from theorems.traces.boundedness import Growth, Upstream, growth_on
+from theorems.traces.boundedness import GrowthWitness, Upstream, growth_on
 from theorems.traces.fate import Fate, Traces
 from theorems.traces.gains import heights_or_cycle
 from theorems.traces.recursion import Recursion, eligibility_trace, follow_on_trace
@@ -32,7 +32,7 @@ def trace_witnesses(traces: Traces, encoding: Encoding) -> dict[str, Any]:
     }
 
 
-def _growth(growth: Growth | None, encoding: Encoding) -> dict[str, Any]:
+def _growth(growth: GrowthWitness | None, encoding: Encoding) -> dict[str, Any]:
     assert growth is not None
     return {
         "component": growth.component,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from theorems.linalg.numbers.block import Block
 from theorems.model.finite import NO_ACTION, FiniteModel
-from theorems.traces.cycles import AmplifyingCycle
+from theorems.traces.cycles import OneSignedCycle
 from theorems.traces.fate import Fate, Traces
 from theorems.traces.of_rule import TraceFate, emphatic_trace
 from theorems.traces.recursion import product
@@ -22,7 +22,7 @@ def walk_result(model: FiniteModel, walk: Sequence[int]) -> Walk:
     return Walk(tuple(states), tuple(actions), tuple(map(int, walk)))
 
 
-def cycle_result(model: FiniteModel, cycle: AmplifyingCycle) -> CycleResult:
+def cycle_result(model: FiniteModel, cycle: OneSignedCycle) -> CycleResult:
     return CycleResult(
         loop=walk_result(model, cycle.loop),
         repeats=Exact(cycle.repeats),
