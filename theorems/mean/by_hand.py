@@ -13,7 +13,10 @@ from theorems.methods.expression import Node
 
 
 def traces_on_edges(mean: MethodMean) -> dict[str, Numbers]:
-    """For each trace, a row for each edge: its expectation after that step's update, given that the step is taken."""
+    """E[trace | the step takes edge e], after that step's update, for each trace and with a row for each edge.
+
+    For an edge from s it is Σ mass(s) · edge(e) · vector(e) / d(s), over the parts of the trace's mean.
+    """
     flows, steps, edges = mean.flows, mean.flows.steps, mean.flows.model.edges
     wanted = {x.name: (Node("updated", value=x.name, vector=x.vector), UNIT) for x in mean.linear.traces}
     parts, visits = mean_parts(flows, mean.linear, wanted.values()), flows.visits.values()[edges.source]
@@ -43,8 +46,10 @@ class Roots:
 
 
 def roots(dynamics: MeanDynamics) -> Roots:
+    """Routh's test on the mean update, which must agree with the verdict that was found another way."""
     polynomial = characteristic(dynamics.restricted)
     verdict, split = locate_roots(polynomial)
     if verdict != dynamics.stability.verdict:
         raise ConsistencyError("Routh's test contradicts the verdict on stability")
-    return Roots(polynomial, routh_column(polynomial), *((split.decaying, split.neutral) if split else (None, None)))
+    decaying, neutral = (split.decaying, split.neutral) if split else (None, None)
+    return Roots(polynomial, routh_column(polynomial), decaying, neutral)

@@ -1,4 +1,8 @@
-"""The squared error of value estimates."""
+"""The squared error ‖Φθ − v‖² of value estimates, in the norm of D, which is diag(d∘i) normalised.
+
+It is θᵀGθ − 2θᵀc + vᵀDv, with the Gram matrix G = ΦᵀDΦ and the correlation c = ΦᵀDv. So once those three are known, the
+error of any θ needs nothing of the size of the states.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,7 +23,7 @@ _SHOWN_BITS = 256
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The error of Φθ, from ΦᵀDΦ, ΦᵀDv and vᵀDv, where D is d∘i normalised."""
+    """G, c and vᵀDv. `pivots` are some independent features that span all the others."""
 
     gram: Block
     correlation: Block
@@ -28,7 +32,7 @@ class Fit:
 
     @classmethod
     def on(cls, space: RowSpace, gram: Block, correlation: Block, square: Block) -> "Fit":
-        """`space` is the row space of `gram`."""
+        """`space` is the row space of G. Where each entry has its own error, the rarest features become the pivots."""
         if isinstance(gram, Doubles):
             gram = gram.dense
             space = space.by_size(gram.mid.diagonal())
@@ -37,10 +41,12 @@ class Fit:
         return cls(gram, correlation, square, space.pivots)
 
     def error(self, weights: Block) -> Block:
+        """θᵀ(Gθ − 2c) + vᵀDv, as a block with one entry."""
         return weights.column.T @ (self.gram @ weights - self.correlation - self.correlation) + self.square
 
     @cached_property
     def best_error(self) -> Block:
+        """The least error of any θ, which is vᵀDv − cᵀG⁻¹c on the pivots."""
         correlation = self.correlation[self.pivots]
         projection = dense.solve(self.gram[np.ix_(self.pivots, self.pivots)], correlation)
         assert projection is not None

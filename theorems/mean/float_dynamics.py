@@ -1,7 +1,8 @@
-"""The mean update where C is enclosed in floats, and some features may be far rarer than others.
+"""The mean update x′ = Cx + b where C is enclosed in floats, and some features may be far rarer than others.
 
-Everything is done in a basis of W in which each rare feature has a coordinate of its own. With B that basis and A the
-part of C at its pivots, a C that is confined to W is BᵀAB, and on W it acts as A · BBᵀ.
+Everything is done in a basis of W, the space of the updates, in which each rare feature has a coordinate of its own.
+Let B have that basis for rows. It is I at its pivots, and F at the other columns that are not 0. With A the part of C
+at the pivots, a C that is confined to W is BᵀAB, and on W it acts as A · BBᵀ, where BBᵀ = I + FFᵀ.
 """
 
 from dataclasses import replace
@@ -23,10 +24,13 @@ _LEAST_SIZE = FLOOR * 2.0**70
 
 
 class GradedDynamics(MeanDynamics):
+    """The same questions as `MeanDynamics`, answered so that the rows of rare features keep their digits."""
+
     matrix: Doubles
 
     @cached_property
     def _sizes(self) -> Floats:
+        """For each weight, the largest entry in its row or its column of C."""
         sizes = self.matrix.sizes
         return np.maximum(sizes.max(axis=0), sizes.max(axis=1))
 
@@ -39,7 +43,7 @@ class GradedDynamics(MeanDynamics):
 
     @cached_property
     def _dependent(self) -> tuple[list[int], Doubles]:
-        """The columns of B that are neither pivots nor 0, and their entries."""
+        """The columns of B that are neither pivots nor 0, and F."""
         frame = self.frame
         columns = [column for column in frame.free if frame.basis.numerators[:, column].any()]
         return columns, Doubles.enclosing(frame.basis[:, columns])
@@ -58,6 +62,7 @@ class GradedDynamics(MeanDynamics):
         return GradedSystem(self._core, gram, self._sizes[self.frame.pivots])
 
     def _spread(self, at_pivots: Doubles, at_dependent: Block) -> Doubles:
+        """A column over all the weights, from its entries at the pivots and at the dependent columns."""
         mid, rad = np.zeros((2, len(self.offset), 1))
         for places, part in ((self.frame.pivots, at_pivots), (self._dependent[0], Doubles.enclosing(at_dependent))):
             mid[places], rad[places] = part.mid, part.rad

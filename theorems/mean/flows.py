@@ -1,7 +1,11 @@
 """Averages over one step of the behaviour chain, weighted by a rule's coefficients.
 
-A *mass* is an expectation on the event of being in each state: a block with a row for each state. Everything here
-works on exact, enclosed and symbolic blocks, and whatever two methods have in common is computed once.
+A *mass* is an expectation on the event of being in each state, E[x; s] = d(s) · E[x | s], where d is the stationary
+distribution. It is a block with a row for each state, and with a column for each feature if x is a vector. A
+coefficient a of the edges has the matrix A = [Σ p a], summed over the edges between two states, where p is their
+probability.
+
+Everything here works in any arithmetic, and whatever two methods have in common is computed once.
 """
 
 from collections.abc import Iterable
@@ -11,7 +15,7 @@ import numpy as np
 
 from theorems.errors import LimitError
 from theorems.linalg.arithmetic import EXACT, Arithmetic
-from theorems.linalg.numbers.arrays import ONE, Numbers, filled, sum_by
+from theorems.linalg.numbers.arrays import ONE, Mask, Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.numbers.integers import LONG_BITS, times, weighted_product
 from theorems.linalg.solve import dense
@@ -24,12 +28,17 @@ from theorems.methods.expression import Node, attribute
 from theorems.methods.steps import RATIO, Steps
 
 NEXT_LAMBDA = attribute("next_lambda")
-Terms = frozenset[tuple[Coefficient, Node | None]]
-"""Σ coefficient · vector on an edge, with None for the number 1."""
+Term = tuple[Coefficient, Node | None]
+"""coefficient · vector on an edge, with None for the number 1."""
 
 _WIDE_FROM = 100_000
 """Past this many entries in Φ, blocks of its width are computed with fewer digits."""
 MAX_TIMED_WORK = 300_000_000
+
+
+def of_next_state(vector: Node | None) -> bool:
+    """Whether a vector of the step, such as φ′, belongs to the state that it reaches."""
+    return vector is not None and "next" in vector.reads
 
 
 class Flows:
@@ -43,7 +52,7 @@ class Flows:
         self._tables: dict[str, Block] = {}
         self._factors: dict[Coefficient, Block] = {}
         self._widened: dict[tuple[Block, Node | None], Block] = {}
-        self._sums: dict[tuple[Terms, Coefficient | None], Block] = {}
+        self._sums: dict[tuple[frozenset[Term], Coefficient | None], Block] = {}
         if visits is not None:
             self.visits = visits
 
@@ -51,7 +60,7 @@ class Flows:
         return self.arithmetic.block(values)
 
     def table(self, vector: Node | None) -> Block:
-        """A vector of the step, in each state. None gives a column of ones."""
+        """A vector of the step, such as φ, with a row for each state. None gives a column of ones."""
         quantity = "" if vector is None else vector.value[0]
         if quantity == "expected_features" and self.steps.by_state(quantity) is self.model.features:
             quantity = "features"
@@ -61,7 +70,7 @@ class Flows:
         return self._tables[quantity]
 
     def chain(self, coefficient: Coefficient, carrying: bool = True) -> Sparse:
-        """[Σ p · coefficient] from each state to the one reached; if `carrying`, over the edges that traces survive."""
+        """A = [Σ p · coefficient] from each state to the next. If `carrying`, only over edges that traces survive."""
         model, edges = self.model, self.model.edges
         key = (coefficient, carrying and model.truncates)
         if key not in self._chains:
@@ -113,12 +122,13 @@ class Flows:
 
     @cached_property
     def start(self) -> Block:
+        """The distribution of an episode's first state."""
         assert self.model.start is not None
         return self.block(self.model.start)
 
     @cached_property
     def _episode(self) -> Block:
-        """The expected visits to each state in one episode of limited length."""
+        """Σ (Pᵀ)ᵗ start for t below the time limit: the expected visits to each state in one episode."""
         limit = self.model.time_limit or 1
         if limit * len(self.model.edges) > MAX_TIMED_WORK:
             raise LimitError(
@@ -132,7 +142,7 @@ class Flows:
         return total
 
     def per_step(self, total: Block) -> Block:
-        """A sum over one episode of limited length, as a mean over its steps."""
+        """A sum over one episode of limited length, divided by the episode's expected length."""
         reciprocal = dense.solve(self.table(None).T @ self._episode.column, Block(filled(1, 1)))
         assert reciprocal is not None
         return (total * (reciprocal if len(total.shape) == 1 else reciprocal.column)).reduced()
@@ -149,7 +159,7 @@ class Flows:
         return self.start * (self.block(cut).column.T @ self.visits)
 
     def scaled(self, mass: Block, factor: Coefficient) -> Block:
-        """Times a coefficient of the state."""
+        """mass(s) · factor(s), for a coefficient of the state."""
         if factor == UNIT:
             return mass
         if factor not in self._factors:
@@ -158,11 +168,11 @@ class Flows:
         return mass * (factors if len(mass.shape) == 1 else factors.column)
 
     def widened(self, mass: Block, vector: Node | None) -> Block:
-        """A scalar mass times a vector of the state."""
+        """mass(s) · vector(s), which makes the mass of a number into that of a vector."""
         return self._wide_arithmetic.shortened(mass).column * self.table(vector)
 
     def correlation(self, mass: Block, vector: Node | None, right: Block) -> Block:
-        """The sum over the states of a scalar mass, times a vector of the state, times the row of a matrix."""
+        """Σ mass(s) · vector(s) · right(s)ᵀ over the states, such as ΦᵀD right for the mass d and the vector φ."""
         parts = table, _, _ = self.table(vector), mass, right
         if all(part.exact and not part.symbolic for part in parts) and min(mass.length, right.length) > LONG_BITS:
             product = weighted_product(table.numerators, mass.numerators, right.numerators)
@@ -172,17 +182,17 @@ class Flows:
         return self._widened[mass, vector] @ right
 
     def carried(self, mass: Block, coefficient: Coefficient, carrying: bool = True) -> Block:
-        """Times a coefficient of the edge, in the state that the edge reaches."""
+        """Aᵀ mass: the mass one step later, multiplied on the way by a coefficient of the edge."""
         if len(mass.shape) == 1:
             return self.carried(mass.column, coefficient, carrying)[:, 0]
         return self.arithmetic.repeatable_product(self.chain(coefficient, carrying).T, mass)
 
     def settled(self, mass: Block, gain: Coefficient) -> Block:
-        """With all that is carried on from it, any number of times."""
+        """Solves y = mass + Aᵀy for A = chain(gain): the mean of a trace with this gain, which the mass enters."""
         return self.resolvent(gain, wide=len(mass.shape) > 1).solve(mass.reduced(), transposed=True)
 
-    def expected(self, terms: Iterable[tuple[Coefficient, Node | None]], gain: Coefficient | None = None) -> Block:
-        """E[Σ coefficient · vector] in each state; with a gain, summed over the future that it discounts."""
+    def expected(self, terms: Iterable[Term], gain: Coefficient | None = None) -> Block:
+        """y(s) = E[Σ coefficient · vector | s] over one step. With a gain, (I − A)⁻¹y for A = chain(gain)."""
         totals: dict[Node | None, Coefficient] = {}
         for coefficient, vector in terms:
             totals[vector] = totals[vector] + coefficient if vector in totals else coefficient
@@ -194,14 +204,15 @@ class Flows:
         return self._sums[key]
 
     def _simplified(self, coefficient: Coefficient, vector: Node | None) -> Coefficient:
-        """A target's ratios average to 1, which lets the forms of one method share their solves."""
+        """The coefficient without ρ where E[ρ | s] = 1 allows that, so that a method's forms share their solves."""
         whole = self.model.form != "linear system" and not self.model.partial_target
         if whole and list(coefficient.terms) == [(RATIO,)] and (vector is None or "state" in vector.reads):
             return Coefficient([((), coefficient.terms[RATIO,])])
         return coefficient
 
     def _expected(self, coefficient: Coefficient, vector: Node | None) -> Block:
-        if vector is not None and "next" in vector.reads:
+        """E[coefficient · vector | s], with a row for each state."""
+        if of_next_state(vector):
             return self._wide_arithmetic.product(self.chain(coefficient, carrying=False), self.table(vector))
         if list(coefficient.terms) == [()]:
             factor = coefficient.terms[()]
@@ -217,24 +228,28 @@ class Reach:
     def __init__(self, steps: Steps) -> None:
         self.steps, self.model = steps, steps.model
         self.visits = self.model.visited
-        self.start = None if self.model.start is None else self.model.start.astype(bool)
         self.restarting = self.start if self.model.truncates else None
 
-    def per_step(self, total: np.ndarray) -> np.ndarray:
+    @property
+    def start(self) -> Mask:
+        assert self.model.start is not None
+        return self.model.start.astype(bool)
+
+    def per_step(self, total: Mask) -> Mask:
         return total
 
-    def scaled(self, mass: np.ndarray, factor: Coefficient) -> np.ndarray:
+    def scaled(self, mass: Mask, factor: Coefficient) -> Mask:
         return mass if factor == UNIT else mass & self.steps.on_states(factor).astype(bool)
 
-    def widened(self, mass: np.ndarray, _vector: Node | None) -> np.ndarray:
+    def widened(self, mass: Mask, vector: Node | None) -> Mask:
         return mass
 
-    def carried(self, mass: np.ndarray, coefficient: Coefficient) -> np.ndarray:
+    def carried(self, mass: Mask, coefficient: Coefficient) -> Mask:
         edges, arrived = self.model.edges, np.zeros_like(mass)
         arrived[edges.destination[mass[edges.source] & self.steps.support(coefficient) & self.model.carries]] = True
         return arrived
 
-    def settled(self, mass: np.ndarray, gain: Coefficient) -> np.ndarray:
-        return (
-            mass if mass.all() else self.model.graph.only(self.steps.support(gain) & self.model.carries).reachable(mass)
-        )
+    def settled(self, mass: Mask, gain: Coefficient) -> Mask:
+        if mass.all():
+            return mass
+        return self.model.graph.only(self.steps.support(gain) & self.model.carries).reachable(mass)

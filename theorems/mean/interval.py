@@ -20,6 +20,8 @@ from theorems.model.interval import CompactModel
 
 
 class IntervalQuantities:
+    """`chain` is K, `rewards` is r̄ and `moments` is D. A function of the state is the vector of its coefficients."""
+
     arithmetic: Arithmetic = EXACT
 
     def __init__(self, model: CompactModel) -> None:
@@ -43,6 +45,7 @@ class IntervalQuantities:
 
     @cached_property
     def true_values(self) -> Block:
+        """v = (I − K)⁻¹ r̄."""
         return self.summed(self.chain, self.rewards)
 
     @cached_property
@@ -55,6 +58,8 @@ class IntervalQuantities:
 
 @dataclass(frozen=True, eq=False)
 class IntervalMean:
+    """TD(λ) on an interval."""
+
     rule: Rule
     quantities: IntervalQuantities
     space: RowSpace
@@ -62,6 +67,7 @@ class IntervalMean:
 
     @cached_property
     def dynamics(self) -> MeanDynamics:
+        """C = ΦᵀD(I − λK)⁻¹(K − I)Φ and b = ΦᵀD(I − λK)⁻¹r̄."""
         own, model = self.quantities, self.quantities.model
         weighted, traced = own.features.T @ own.moments, own.chain * scalar(model.lambda_)
         matrix, offset = (

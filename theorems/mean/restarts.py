@@ -1,5 +1,10 @@
-"""Whether a rule can tell a model from its compact form, in which episodes restart elsewhere."""
+"""Whether a rule can tell an episodic model from its compact form.
 
+In the model, a terminal edge leads to every state that an episode can start in. The compact form has one edge in their
+place, and so far fewer edges. Both give the same mean update, unless the rule looks across the end of an episode.
+"""
+
+from theorems.mean.flows import of_next_state
 from theorems.methods.coefficients import Coefficient
 from theorems.methods.expression import Node
 from theorems.methods.linear import LinearRule
@@ -17,7 +22,7 @@ def sees_restarts(rule: LinearRule, steps: Steps) -> bool:
         return any(steps.support(rest)[terminal].any() for ahead, rest in parts.items() if ahead or not only_ahead)
 
     def sees(coefficient: Coefficient, carried: bool, *vectors: Node | None) -> bool:
-        ahead = any(vector is not None and "next" in vector.reads for vector in vectors)
+        ahead = any(of_next_state(vector) for vector in vectors)
         for before, edge in coefficient.separated or ():
             past = (carried or "previous" in before.reads) and model.time_limit is None
             if (past and lives(before.one_step_early, only_ahead=False)) or lives(edge, only_ahead=not ahead):

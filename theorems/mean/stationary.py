@@ -1,4 +1,8 @@
-"""The stationary distribution of a chain."""
+"""The stationary distribution d = Pᵀd of a chain P.
+
+Fix an *anchor* state. Then d is in proportion to the expected visits to each state between two visits to the anchor.
+Those solve x = e + Qᵀx, where e marks the anchor and Q is P without the moves into it.
+"""
 
 from contextlib import suppress
 
@@ -16,7 +20,7 @@ _RARE = 2.0**-24
 
 
 def stationary_on(chain: Sparse, recurrent: Mask, arithmetic: Arithmetic = EXACT, anchor: int | None = None) -> Block:
-    """On one closed class: visits to each state between two visits to an anchor state, normalised."""
+    """d on the closed class `recurrent`. If the anchor turns out too rare for the arithmetic, a better one is found."""
     anchor = often_visited(chain, recurrent) if anchor is None else anchor
     if arithmetic.fears_ill_conditioning:
         with suppress(UndecidedError):
@@ -30,7 +34,10 @@ def stationary_on(chain: Sparse, recurrent: Mask, arithmetic: Arithmetic = EXACT
 def stationary_with_restarts(
     within: Sparse, ending: Numbers, start: Numbers, recurrent: Mask, arithmetic: Arithmetic
 ) -> Block:
-    """Each state leads with chance `ending` to one extra state, which leads to the start and is then left out."""
+    """d for a chain that moves by `within`, or ends with chance `ending` and starts again from `start`.
+
+    One extra state stands between every end and the start. It keeps the chain sparse, and is left out of the answer.
+    """
     size, ends, starts = within.size, np.flatnonzero(nonzero(ending)), np.flatnonzero(nonzero(start))
     chain = Sparse.summing(
         size + 1,
@@ -42,6 +49,7 @@ def stationary_with_restarts(
 
 
 def _from_anchor(chain: Sparse, recurrent: Mask, arithmetic: Arithmetic, anchor: int) -> Block:
+    """The visits between two visits to the anchor, normalised."""
     kept = recurrent[chain.rows] & (chain.columns != anchor)
     # The first step is taken here, which keeps an anchor with many successors out of the system.
     first, leaving = filled(chain.size), kept & (chain.rows == anchor)
@@ -51,7 +59,7 @@ def _from_anchor(chain: Sparse, recurrent: Mask, arithmetic: Arithmetic, anchor:
 
 
 def _most_visited(chain: Sparse, recurrent: Mask) -> int:
-    """Over a very long run, by a float solve. Slower than `often_visited`, which a slowly mixing chain can mislead."""
+    """The state that a very long run visits most, by a float solve. Slow mixing can mislead `often_visited`."""
     system = chain.identity_minus(filled(chain.size, 1 + power_of_two(-36)))
     solver = FloatSolver(system.with_values(to_floats(system.values)), many=False)
     visits = solver.solve(recurrent.astype(float)[:, None], transposed=True)[:, 0]
@@ -59,7 +67,7 @@ def _most_visited(chain: Sparse, recurrent: Mask) -> int:
 
 
 def often_visited(chain: Sparse, recurrent: Mask) -> int:
-    """Any anchor is correct. A rare one makes the system ill-conditioned."""
+    """A good anchor, from a few steps of the chain. Any is correct, but a rare one makes the system ill-conditioned."""
     if chain.symbolic:
         return int(recurrent.argmax())
     probabilities, mass = to_floats(chain.values), recurrent.astype(float)

@@ -1,25 +1,54 @@
-"""The means of a rule's traces.
+"""The means of a rule's traces, z′ = gain · z + Σ inputs.
 
 Given the state, what came before it and the edge that leaves it are independent. So the mean of a trace on an edge is a
-sum of parts, each a mass in the state times a coefficient of the edge, and one sparse system settles each trace. Under
-a time limit the same recursion is run for that many steps instead.
+sum of parts, each a mass in the state times a coefficient of the edge (`flows` defines a mass). In the long run one
+sparse system, y = x + Aᵀy, settles each trace. Under a time limit the recursion is run for that many steps instead.
+
+The same lines run on masks in place of masses, and then say where each mean can be other than 0.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
-from theorems.mean.flows import Flows, Reach
+from theorems.mean.flows import of_next_state
 from theorems.methods.coefficients import UNIT, Coefficient
 from theorems.methods.expression import Node
 from theorems.methods.linear import Input, LinearRule, Trace
+from theorems.methods.steps import Steps
 
 Factor = tuple[Node | None, Coefficient]
 """A trace, or None for 1, times a coefficient that is known on entering the state."""
 
 
+class _Summable(Protocol):
+    def __add__(self, other: Any, /) -> Any: ...
+
+
+Mass = TypeVar("Mass", bound=_Summable)
+"""A block, or a mask of the states where it can be other than 0."""
+
+
+class MassOperations(Protocol[Mass]):
+    """What `Flows` does to masses, and `Reach` to masks. `Flows` explains each."""
+
+    steps: Steps
+
+    @property
+    def visits(self) -> Mass: ...
+    @property
+    def start(self) -> Mass: ...
+    @property
+    def restarting(self) -> Mass | None: ...
+    def per_step(self, total: Mass) -> Mass: ...
+    def scaled(self, mass: Mass, factor: Coefficient) -> Mass: ...
+    def widened(self, mass: Mass, vector: Node | None) -> Mass: ...
+    def carried(self, mass: Mass, coefficient: Coefficient) -> Mass: ...
+    def settled(self, mass: Mass, gain: Coefficient) -> Mass: ...
+
+
 @dataclass(frozen=True, eq=False)
-class Part:
+class Part(Generic[Mass]):
     """On an edge e from s: p(e) · edge(e) · mass(s) · vector(e).
 
     With `gain`, mass · vector has yet to be settled by it. That solve is left to the other side of the product in which
@@ -27,7 +56,7 @@ class Part:
     """
 
     edge: Coefficient
-    mass: Any
+    mass: Mass
     vector: Node | None = None
     gain: Coefficient | None = None
 
@@ -39,55 +68,67 @@ def factors(trace: Node | None, coefficient: Coefficient) -> list[tuple[Factor, 
     return [((trace, before), edge) for before, edge in coefficient.separated or ()]
 
 
-def mean_parts(flows: Flows | Reach, rule: LinearRule, wanted: Iterable[Factor]) -> dict[Factor, list[Part]]:
-    """The long-run mean of each factor."""
-    wanted, limit = list(dict.fromkeys(wanted)), flows.model.time_limit
+def mean_parts(
+    flows: MassOperations[Mass], rule: LinearRule, wanted: Iterable[Factor]
+) -> dict[Factor, list[Part[Mass]]]:
+    """The mean of each factor in the long run, or over all the steps of an episode of limited length."""
+    wanted, limit = list(dict.fromkeys(wanted)), flows.steps.model.time_limit
     if limit is None:
-        stationary = _Moment(flows, rule, flows.visits, flows.restarting, None, stationary=True)
+        stationary = _MeansAtStep(flows, rule, flows.visits, flows.restarting, None, stationary=True)
         return {factor: stationary.parts(*factor) for factor in wanted}
-    moment = _Moment(flows, rule, flows.start, flows.start, None)
+    moment = _MeansAtStep(flows, rule, flows.start, flows.start, None)
     totals = {factor: moment.parts(*factor) for factor in wanted}
     for _ in range(limit - 1):
+        # Only the last step is needed, and the earlier ones would fill the memory.
         moment.previous = None
-        moment = _Moment(flows, rule, flows.carried(moment.visits, UNIT), None, moment)
+        moment = _MeansAtStep(flows, rule, flows.carried(moment.visits, UNIT), None, moment)
         totals = {factor: _merged([*parts, *moment.parts(*factor)]) for factor, parts in totals.items()}
     return {factor: [replace(x, mass=flows.per_step(x.mass)) for x in parts] for factor, parts in totals.items()}
 
 
-def _merged(parts: Iterable[Part]) -> list[Part]:
-    totals: dict[Any, Part] = {}
+def _merged(parts: Iterable[Part[Mass]]) -> list[Part[Mass]]:
+    """With the masses added up wherever parts agree in all else."""
+    totals: dict[tuple[Coefficient, Node | None, Coefficient | None], Part[Mass]] = {}
     for part in parts:
         key = (part.edge, part.vector, part.gain)
         totals[key] = replace(part, mass=totals[key].mass + part.mass) if key in totals else part
     return list(totals.values())
 
 
-class _Moment:
-    """The means at one step. `fresh` is the part of the visits that has no past."""
+class _MeansAtStep(Generic[Mass]):
+    """The means of the traces at one step of an episode, or in the long run if `stationary`.
+
+    `visits` is the distribution of the state, `fresh` is the part of it that has no past, and `previous` is the step
+    before.
+    """
 
     def __init__(
         self,
-        flows: Any,
+        flows: MassOperations[Mass],
         rule: LinearRule,
-        visits: Any,
-        fresh: Any,
-        previous: "_Moment | None",
+        visits: Mass,
+        fresh: Mass | None,
+        previous: "_MeansAtStep[Mass] | None",
         stationary: bool = False,
     ) -> None:
-        self.flows, self.visits, self.fresh = flows, visits, fresh
-        self.previous, self.stationary = previous, stationary
-        self.means: dict[str, list[Part]] = {}
+        self.flows: MassOperations[Mass] = flows
+        self.visits: Mass = visits
+        self.fresh: Mass | None = fresh
+        self.previous: _MeansAtStep[Mass] | None = previous
+        self.stationary = stationary
+        self.means: dict[str, list[Part[Mass]]] = {}
         for trace in rule.traces:
             self.means[trace.name] = self._mean(trace)
 
-    def _mean(self, trace: Trace) -> list[Part]:
+    def _mean(self, trace: Trace) -> list[Part[Mass]]:
+        """E[z′] = E[Σ inputs] + E[gain · z], where z is of the step before. In the long run both have one mean."""
         parts = _merged(part for term in trace.inputs for part in self._entering(term))
         (before, edge), gain = trace.separated_gain, trace.carried_gain
         if not trace.gain or not any(self.flows.steps.support(x.edge * before.one_step_early).any() for x in parts):
             return parts
         if not self.stationary:
             return _merged([*parts, *(Part(edge, mass) for mass in self._arriving(self._earlier(trace.name), before))])
-        if len(parts) == 1 and parts[0].edge == edge and not _looks_ahead(parts[0]):
+        if len(parts) == 1 and parts[0].edge == edge and not of_next_state(parts[0].vector):
             part = self._plain(parts[0]) if parts[0].gain is not None else parts[0]
             if part.vector is not None:
                 return [replace(part, gain=gain)]
@@ -96,22 +137,26 @@ class _Moment:
             [*parts, *(Part(edge, self.flows.settled(mass, gain)) for mass in self._arriving(parts, before))]
         )
 
-    def _entering(self, term: Input) -> Iterator[Part]:
+    def _entering(self, term: Input) -> Iterator[Part[Mass]]:
+        """The parts of the mean of one input, coefficient · (earlier trace) · vector."""
         for before, edge in term.coefficient.separated or ():
             if self.flows.steps.support(edge).any() and self._possible(before):
                 for part in self.parts(term.trace, before):
                     yield Part(edge * part.edge, part.mass, part.vector or term.vector, part.gain)
 
     def _possible(self, before: Coefficient) -> bool:
+        """False only if a coefficient of the state is 0 everywhere."""
         return "previous" in before.reads or bool(self.flows.steps.support(before).any())
 
-    def parts(self, trace: Node | None, before: Coefficient) -> list[Part]:
+    def parts(self, trace: Node | None, before: Coefficient) -> list[Part[Mass]]:
+        """The mean of before · trace. The trace may be as it was before this step's update, or after it."""
         if trace is not None and trace.operation == "trace":
             return [Part(UNIT, mass) for mass in self._arriving(self._earlier(trace.value), before)]
         if "previous" in before.reads:
             earlier = self if self.stationary else self.previous
             masses = self._arriving([] if earlier is None else [Part(UNIT, earlier.visits)], before)
-            masses += [] if self.fresh is None else [self.flows.scaled(self.fresh, before.without_past)]
+            if self.fresh is not None:
+                masses.append(self.flows.scaled(self.fresh, before.without_past))
             return _merged(Part(UNIT, mass) for mass in masses)
         parts = [Part(UNIT, self.visits)] if trace is None else self.means[trace.value]
         if before == UNIT:
@@ -119,30 +164,25 @@ class _Moment:
         plain = (part if part.gain is None else self._plain(part) for part in parts)
         return [replace(part, mass=self.flows.scaled(part.mass, before)) for part in plain]
 
-    def _earlier(self, name: str) -> list[Part]:
-        means: Mapping[str, list[Part]] = (
-            self.means if self.stationary else self.previous.means if self.previous else {}
-        )
-        return means.get(name, [])
+    def _earlier(self, name: str) -> list[Part[Mass]]:
+        """The mean of a trace on the step before."""
+        earlier = self if self.stationary else self.previous
+        return [] if earlier is None else earlier.means.get(name, [])
 
-    def _plain(self, part: Part) -> Part:
+    def _plain(self, part: Part[Mass]) -> Part[Mass]:
         """With its vector, which is that of the state, and its gain worked into the mass."""
         mass = part.mass if part.vector is None else self.flows.widened(part.mass, part.vector)
         return Part(part.edge, mass if part.gain is None else self.flows.settled(mass, part.gain))
 
-    def _arriving(self, parts: Iterable[Part], before: Coefficient) -> list[Any]:
+    def _arriving(self, parts: Iterable[Part[Mass]], before: Coefficient) -> list[Mass]:
         """The mass that parts of the previous step bring to each state, if they bring any."""
         masses = []
         for part in parts:
             carrier = part.edge * before.one_step_early
             if not self.flows.steps.support(carrier).any():
                 continue
-            if _looks_ahead(part):
+            if of_next_state(part.vector):
                 masses.append(self.flows.widened(self.flows.carried(part.mass, carrier), part.vector))
             else:
                 masses.append(self.flows.carried(self._plain(part).mass, carrier))
         return [sum(masses[1:], masses[0])] if masses else []
-
-
-def _looks_ahead(part: Part) -> bool:
-    return part.vector is not None and "next" in part.vector.reads
