@@ -159,10 +159,10 @@ class Analysis:
             emphasis.exact and not nonzero(emphasis.numerators[emphasized]).all()
         ):
             raise ConsistencyError("the emphasized states found from the graph are not those with positive emphasis")
-        if not found.semidefinite or found.definite != mean.space.full:
+        if not found.semidefinite or found.definite != mean.product_space.full:
             raise ConsistencyError("ETD's matrix contradicts the stability theorem of Yu (2015)")
         return EmphasisTheorem(
-            emphasized, mean.space.rank, quantities.span(quantities.interesting).rank, found.definite
+            emphasized, mean.product_space.rank, quantities.span(quantities.interesting).rank, found.definite
         )
 
     @property

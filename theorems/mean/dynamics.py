@@ -1,6 +1,6 @@
 """What the mean update θ′ = Cθ + b does: definiteness, stability, fixed points and the limit, kept apart.
 
-Updates never leave W, the span of the weighted features. With B the echelon basis of W (as rows), a vector of W is
+Updates never leave W, the directions that runs can enter. With B the echelon basis of W (as rows), a vector of W is
 Bᵀy, where y is its entries at the pivots. So on W the matrix is M = (CBᵀ)[pivots], which is similar to
 (BBᵀ)⁻¹BCBᵀ and has the same eigenvalues.
 """
@@ -31,6 +31,7 @@ class FixedPoints:
 class MeanDynamics:
     """Over all the weights, of which θ is the first `width`.
 
+    `space` must hold every column of C and b; `on` then gives the update on a smaller one.
     `confined` says that C is already known to ignore every direction orthogonal to W.
     """
 
@@ -49,6 +50,18 @@ class MeanDynamics:
         if confined and not ignored:
             raise ConsistencyError("C acts on a direction that no feature it reads has")
         self.confined = ignored if matrix.exact else confined
+        self._original: MeanDynamics | None = None
+
+    def on(self, space: RowSpace) -> "MeanDynamics":
+        """The same update on another space that C keeps, and that holds b and the columns of C for θ.
+
+        That space need not hold the other columns of C, so definiteness and the fixed points are still found here.
+        """
+        if space is self.space:
+            return self
+        other = type(self)(self.matrix, self.offset, space, self.initial_weights, False, self.width)
+        other._original = self._original or self
+        return other
 
     @cached_property
     def restricted(self) -> Block:
@@ -71,6 +84,8 @@ class MeanDynamics:
     @cached_property
     def definiteness(self) -> Definiteness:
         """Of −(C + Cᵀ), on the whole space."""
+        if self._original is not None:
+            return self._original.definiteness
         try:
             return definiteness(-(self.matrix + self.matrix.T), self.frame if self.confined else None)
         except UndecidedError:
@@ -109,6 +124,8 @@ class MeanDynamics:
 
     @cached_property
     def fixed_points(self) -> FixedPoints:
+        if self._original is not None:
+            return self._original.fixed_points
         if self.confined and (point := self._moved_to(-self.offset)) is not None:
             return FixedPoints(point, self.space.kernel)
         # Every row of C and b is a combination of those at the pivots.

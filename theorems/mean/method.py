@@ -1,22 +1,26 @@
 """One method on one finite model: whether it has a mean update, and what that is."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
-from theorems.errors import InputError
+from theorems.errors import InputError, LimitError, UndecidedError
 from theorems.linalg.numbers.arrays import Mask, filled
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import Doubles
 from theorems.linalg.numbers.entrywise import Entrywise
+from theorems.linalg.solve.spaces import RowSpace
 from theorems.linalg.solve.sparse import Sparse
+from theorems.linalg.spectra.polynomials import Verdict
 from theorems.linalg.spectra.radius import contracts
 from theorems.mean.dynamics import MeanDynamics
+from theorems.mean.entered_space import entered_space, rank_entered_by_mean
 from theorems.mean.equation import equation
 from theorems.mean.float_dynamics import GradedDynamics
 from theorems.mean.flows import Flows
-from theorems.mean.space import Spans, Supports
+from theorems.mean.product_space import Spans, Supports
 from theorems.mean.trace_means import Factor, Part, factors, mean_parts
 from theorems.methods.coefficients import UNIT, product_of
 from theorems.methods.expression import Node, attribute
@@ -54,9 +58,11 @@ class MethodMean:
                     f"its trace {trace.name} does not shrink on average, as the matrix of its expected gains has "
                     "spectral radius 1 or more"
                 )
-        self.space = self.supports.update_space()
-        # Yu's (2015) C is semidefinite with its rows in W, and so ignores the rest.
-        self.confined = (rule.theory is Paper.YU_2015 and not model.truncates) or self.supports.reads_only(self.space)
+        self.product_space = self.supports.product_space(self.linear.weights)
+        # Yu's (2015) C is semidefinite with its rows in that space, and so ignores the rest.
+        self.confined = (rule.theory is Paper.YU_2015 and not model.truncates) or self.supports.reads_only(
+            self.product_space
+        )
 
     def _require_no_trajectory(self, flows: Flows) -> None:
         """A weighting says where updates begin. It cannot say what came before, or what follows an episode."""
@@ -95,17 +101,70 @@ class MethodMean:
         return Node("updated", value=trace.name, vector=trace.vector), UNIT
 
     @cached_property
-    def dynamics(self) -> MeanDynamics:
+    def on_product_space(self) -> MeanDynamics:
+        """The mean update on the product space. Its stability is not always that on W: `settles_stability` says."""
         matrix, offset = equation(self.flows, self.linear, self._means, self._average_reward)
-        theta = self.flows.model.initial_weights
+        theta, space = self.flows.model.initial_weights, self.product_space
         start = Block.of(np.append(theta, filled(len(offset) - len(theta))))
         if isinstance(matrix, Doubles):
-            return GradedDynamics(matrix.dense, offset, self.space, start, self.confined, len(theta))
-        space = self.space
+            return GradedDynamics(matrix.dense, offset, space, start, self.confined, len(theta))
         if isinstance(matrix, Entrywise):
             offset, matrix = matrix.enclosing(offset).integers, matrix.integers
             space = space if space.full else space.by_size(matrix.row_lengths)
         return MeanDynamics(matrix, offset, space, start, self.confined, len(theta))
+
+    @cached_property
+    def dynamics(self) -> MeanDynamics:
+        """The mean update on W; or on the product space, where W would take long to find and has the same verdict."""
+        product = self.on_product_space
+        if not product.matrix.exact:
+            # An enclosure never shows a marginal verdict, and with one weight the other two hold on W.
+            alone = len(self.linear.weights) == 1 and self._product_holds_entered
+            if alone or self.settles_stability(product.stability.verdict) or self._instability_is_entered():
+                return product
+        try:
+            return product.on(self.entered_space())
+        except LimitError:
+            if self.settles_stability(product.stability.verdict):
+                return product
+            raise
+
+    def entered_space(self) -> RowSpace:
+        """W. With a parameter left symbolic, it is W at the current viewpoint."""
+        product, bound = self.on_product_space, self.supports.bound_on_entered()
+        if self._product_holds_entered and bound.rank == product.space.rank:
+            bound = product.space
+        in_fractions = all(part.exact and not part.symbolic for part in (product.matrix, product.offset))
+        if in_fractions and rank_entered_by_mean(product.matrix, product.offset, product.width) == bound.rank:
+            return bound
+        return entered_space(self.flows.steps, self.linear, bound)
+
+    @property
+    def _product_holds_entered(self) -> bool:
+        return self.product_space.full or not self.supports.first_step_differs
+
+    def settles_stability(self, verdict: Verdict) -> bool:
+        """Whether this verdict on the product space is sure to be the verdict on W.
+
+        What is stable on a space is stable on each invariant part of it. With θ alone, W holds every column of C, and
+        so every eigenvector whose eigenvalue is not 0.
+        """
+        unstable_in_theta = verdict == "unstable" and len(self.linear.weights) == 1
+        return unstable_in_theta or (verdict == "stable" and self._product_holds_entered)
+
+    def _instability_is_entered(self) -> bool:
+        """Whether C is unstable on the product space, while its block for the weights other than θ is stable.
+
+        An eigenvalue of C that is not 0 and is missing on W is an eigenvalue of that block.
+        """
+        product, (_, *others) = self.on_product_space, self.linear.weights
+        if product.stability.verdict != "unstable":
+            return False
+        rest, space = slice(product.width, None), self.supports.product_space(others)
+        block = type(product)(product.matrix[rest, rest], product.offset[rest], space, product.offset[rest], False)
+        with suppress(UndecidedError):
+            return block.stability.verdict == "stable"
+        return False
 
     def _mass(self, vector: bool) -> Block:
         (trace,) = (trace for trace in self.linear.traces if trace.vector == vector)

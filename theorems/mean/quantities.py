@@ -20,8 +20,8 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.fit import Fit
 from theorems.mean.flows import Flows
 from theorems.mean.method import MethodMean
+from theorems.mean.product_space import Spans
 from theorems.mean.restarts import sees_restarts
-from theorems.mean.space import Spans
 from theorems.mean.stationary import often_visited, stationary_on
 from theorems.methods.coefficients import product_of
 from theorems.methods.expression import attribute

@@ -7,7 +7,6 @@ where a verdict's own polynomials change sign.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from theorems.errors import InputError
@@ -31,7 +30,7 @@ class Structure:
     states: int
     edges: int
     ranks: tuple[int, ...]
-    """Of W, for each method that has a mean."""
+    """Of the product space, for each method that has a mean."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +115,7 @@ def _structure(analyses: Sequence[Analysis] | None) -> Structure | None:
     if analyses is None:
         return None
     problem: Any = analyses[0].problem
-    ranks = tuple(mean.space.rank for analysis in analyses for mean in analysis.means.values())
+    ranks = tuple(mean.product_space.rank for analysis in analyses for mean in analysis.means.values())
     return Structure(0, 0, ranks) if problem.form == "interval" else Structure(problem.size, len(problem.edges), ranks)
 
 
@@ -151,19 +150,41 @@ class MethodFamily:
     """One method on one piece. Its answers are for the current viewpoint."""
 
     def __init__(self, analysis: Analysis, key: str) -> None:
-        self.analysis, self.dynamics = analysis, analysis.methods[key]
-        self.of_restricted = _cleared(self.dynamics.restricted)
-        self.of_symmetric = _cleared(self.dynamics.matrix + self.dynamics.matrix.T)
-        point = self.dynamics.fixed_points.least_norm
+        self.analysis, self._mean = analysis, analysis.means[key]
+        self._product = self._mean.on_product_space
+        self._of_product = _cleared(self._product.restricted)
+        self._by_basis: dict[str, tuple[MeanDynamics, Polynomial]] = {}
+        self._stable_errors: dict[MeanDynamics, Number | None] = {}
+        self.of_symmetric = _cleared(self._product.matrix + self._product.matrix.T)
+        point = self._product.fixed_points.least_norm
         self.denominator = 1 if point is None else common_denominator(point.values())
         self.denominators = [self.denominator]
+
+    def _on_entered_space(self) -> tuple[MeanDynamics, Polynomial]:
+        """The update on W, or on a space with the same verdict, and its characteristic polynomial there.
+
+        W can be smaller at single values of the parameter, so it is found anew at each viewpoint that needs it.
+        """
+        if self._mean.settles_stability(locate_roots(self._of_product)[0]):
+            return self._product, self._of_product
+        space = self._mean.entered_space()
+        if space is self._product.space:
+            return self._product, self._of_product
+        if (key := repr(space.basis.values().tolist())) not in self._by_basis:
+            dynamics = self._product.on(space)
+            self._by_basis[key] = dynamics, _cleared(dynamics.restricted)
+        return self._by_basis[key]
+
+    @property
+    def dynamics(self) -> MeanDynamics:
+        return self._on_entered_space()[0]
 
     def verdict(self) -> MethodVerdict:
         # A symmetric matrix has real eigenvalues, so the signs of these coefficients tell their signs.
         semidefinite = all(coefficient >= 0 for coefficient in self.of_symmetric)
         definite = semidefinite and bool(self.of_symmetric[-1])
         return MethodVerdict(
-            locate_roots(self.of_restricted)[0],
+            locate_roots(self._on_entered_space()[1])[0],
             definite,
             semidefinite,
             self._fixed_points(),
@@ -171,32 +192,32 @@ class MethodFamily:
         )
 
     def _fixed_points(self) -> str:
-        dynamics = self.dynamics
-        if self.of_restricted[-1]:
+        dynamics = self._product
+        if self._of_product[-1]:
             return "one" if dynamics.space.full else "many"
         equations = row_space(Block.beside([dynamics.matrix, dynamics.offset])[dynamics.space.pivots])
         return "none" if len(dynamics.offset) in equations.pivots else "many"
 
     def error(self) -> Number | None:
         """The error at the limit, or None if there is no limit."""
-        verdict = locate_roots(self.of_restricted)[0]
-        if verdict != "marginal":
-            return self._stable_error if verdict == "stable" else None
-        scale = abs(common_denominator(self.dynamics.restricted.values()))
-        monic = [coefficient / scale**power for power, coefficient in enumerate(self.of_restricted)]
-        return self._error_if(Stability("marginal", split=locate_roots(monic)[1]))
+        dynamics, polynomial = self._on_entered_space()
+        verdict = locate_roots(polynomial)[0]
+        if verdict == "unstable":
+            return None
+        if verdict == "stable":
+            # One rational function serves wherever the matrix is stable, and so is invertible.
+            if dynamics not in self._stable_errors:
+                self._stable_errors[dynamics] = self._error_if(dynamics, Stability("stable"))
+            return self._stable_errors[dynamics]
+        scale = abs(common_denominator(dynamics.restricted.values()))
+        monic = [coefficient / scale**power for power, coefficient in enumerate(polynomial)]
+        return self._error_if(dynamics, Stability("marginal", split=locate_roots(monic)[1]))
 
-    @cached_property
-    def _stable_error(self) -> Number | None:
-        """One rational function serves wherever the matrix is stable, and so is invertible."""
-        return self._error_if(Stability("stable"))
-
-    def _error_if(self, stability: Stability) -> Number | None:
-        own, fit = self.dynamics, self.analysis.fit
+    def _error_if(self, own: MeanDynamics, stability: Stability) -> Number | None:
         dynamics = MeanDynamics(own.matrix, own.offset, own.space, own.initial_weights, False, own.width)
         # Without the shortcut through the fixed point, whose formula may be one for a singular matrix.
         dynamics.stability, dynamics.confined = stability, False
-        limit = dynamics.limit
+        limit, fit = dynamics.limit, self.analysis.fit
         return None if limit is None or fit is None else fit.error(limit[: own.width]).values()[0]
 
 

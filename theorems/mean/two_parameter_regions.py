@@ -50,7 +50,7 @@ def planes(
     with recorder.current():
         analyses = build(symbols(2))
         means = {key: mean for analysis in analyses for key, mean in analysis.means.items()}
-        if analyses[0].problem.size > MAX_STATES or any(mean.space.rank > MAX_RANK for mean in means.values()):
+        if analyses[0].problem.size > MAX_STATES or any(mean.product_space.rank > MAX_RANK for mean in means.values()):
             raise LimitError("the model is too large for closed forms in two parameters")
         matrices = {key: mean.dynamics.restricted.values() for key, mean in means.items()}
         if any(np.ptp(np.sign(_on_grid(polynomial, grid))) for polynomial in recorder.asked.values()):

@@ -86,12 +86,21 @@ def _decided(model: FiniteModel, rule: Rule, tabular: MeanDynamics) -> AnyFeatur
     reason = "C = ΦᵀNΦ, N + Nᵀ is negative semidefinite, and this feature has xᵀNx = 0"
     if model.criterion == "average" and null.shape[1] == 1 and is_constant(feature):
         reason += ". It is a constant, which only shifts the values; features that cannot represent one are stable"
-    return AnyFeatures(False, False, reason, _confirmed(model, rule, feature, "marginal"))
+    if _with_one_feature(model, rule, feature).space.rank:
+        return AnyFeatures(False, False, reason, _confirmed(model, rule, feature, "marginal"))
+    # With that feature alone every increment is 0, which does not count.
+    if tabular.stability.verdict == "marginal":
+        return AnyFeatures(False, False, "C = ΦᵀNΦ, N + Nᵀ is negative semidefinite, and one-hot features are marginal")
+    return AnyFeatures(None, False, "C = ΦᵀNΦ, and N + Nᵀ is negative semidefinite but not definite")
+
+
+def _with_one_feature(model: FiniteModel, rule: Rule, feature: Numbers) -> MeanDynamics:
+    return analyze(with_features(model, feature[:, None]), rules={"": rule}).methods[""]
 
 
 def _confirmed(model: FiniteModel, rule: Rule, feature: Numbers, verdict: Verdict) -> Numbers:
     """By the route that `check` takes, which knows nothing of N."""
-    found = analyze(with_features(model, feature[:, None]), rules={"": rule}).methods[""]
+    found = _with_one_feature(model, rule, feature)
     if found.stability.verdict != verdict or not found.space.rank:
         raise ConsistencyError("a feature that should break a method does not")
     return feature
@@ -124,10 +133,9 @@ def _probed(
 ) -> AnyFeatures:
     marginal, count = None, _SLOW_PROBES if free is None else _PROBES
     for feature in islice(_probes(model.size, free), count):
-        if free is None:
+        found = None if free is None else free.dynamics(Features(feature[:, None], filled(1)))
+        if found is None:
             found = Analysis(with_features(model, feature[:, None]), rules={"": rule}).methods.get("")
-        else:
-            found = free.dynamics(Features(feature[:, None], filled(1)))
         if found is None or not feature[model.visited].any() or not found.space.rank:
             continue
         if found.stability.verdict == "unstable":

@@ -1,8 +1,8 @@
 """The part of a mean update that is free of the features, computed once for many sets of them.
 
 Unless a coefficient of the rule reads the features, as φᵀφ does, each block of C is ΦᵀNΦ + cI, each block of b is Φᵀn,
-and each factor of W is Φᵀ times a fixed space. (A scalar weight has 1 for Φ.) One analysis finds all of these: its
-features are one-hot, with a last column of zeros in which c stands alone.
+and each factor of the product space is Φᵀ times a fixed space. (A scalar weight has 1 for Φ.) One analysis finds all
+of these: its features are one-hot, with a last column of zeros in which c stands alone.
 """
 
 from dataclasses import replace
@@ -17,6 +17,7 @@ from theorems.linalg.solve.spaces import RowSpace, row_space
 from theorems.linalg.spectra.polynomials import characteristic, is_hurwitz, locate_roots
 from theorems.linalg.spectra.stability import Stability
 from theorems.mean.dynamics import MeanDynamics
+from theorems.mean.entered_space import rank_entered_by_mean
 from theorems.mean.method import MethodMean
 from theorems.methods.linear import LinearRule
 from theorems.model.finite import FiniteModel
@@ -83,7 +84,8 @@ class FeatureFree:
     """From the exact mean of a rule that `factors_out`, on the `one_hot` model."""
 
     def __init__(self, mean: MethodMean) -> None:
-        dynamics, self.vectors = mean.dynamics, tuple(mean.linear.weights.values())
+        dynamics, self.vectors = mean.on_product_space, tuple(mean.linear.weights.values())
+        self._first_step_differs = mean.supports.first_step_differs
         self._size = dynamics.width
         ends = np.cumsum(self.widths(self._size)) - 1
         self.multiples = dynamics.matrix[np.ix_(ends, ends)] * Block(
@@ -96,7 +98,13 @@ class FeatureFree:
         self.whole = [vector and end in dynamics.space.pivots for vector, end in zip(self.vectors, ends, strict=True)]
         """Whether each weight moves in all directions, whatever Φ is."""
         self.space_key = (self.vectors, *_key(self.basis))
-        self.key = (self.space_key, *_key(self.matrix), *_key(self.offset), *_key(self.multiples.reduced()))
+        self.key = (
+            self._first_step_differs,
+            self.space_key,
+            *_key(self.matrix),
+            *_key(self.offset),
+            *_key(self.multiples.reduced()),
+        )
         """Equal for two rules with the same mean."""
 
     def widths(self, width: int) -> list[int]:
@@ -110,12 +118,20 @@ class FeatureFree:
             self.multiples.numerators[np.ix_(weight, weight)] * (place[:, None] == place), self.multiples.denominator
         )
 
-    def dynamics(self, features: Features) -> MeanDynamics:
+    def dynamics(self, features: Features) -> MeanDynamics | None:
+        """On the product space. None if W could be smaller, or larger: that takes a whole analysis with this Φ."""
         lift, start = features.lift(self.vectors)
         matrix = lift.T @ (self.matrix @ lift)
         if any(self.whole):
             matrix = matrix + self._identities(features.width)
-        return QuickDynamics(matrix, lift.T @ self.offset, features.space(self), start, False, features.width)
+        offset, space = lift.T @ self.offset, features.space(self)
+        if self._first_step_differs and not space.full:
+            return None
+        found = QuickDynamics(matrix, offset, space, start, False, features.width)
+        verdict = found.stability.verdict
+        if verdict == "stable" or (verdict == "unstable" and len(self.vectors) == 1):
+            return found
+        return found if rank_entered_by_mean(matrix, offset, features.width) == space.rank else None
 
 
 def _key(block: Block) -> tuple[int, tuple[int, ...]]:

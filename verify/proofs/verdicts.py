@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ZERO, filled, magnitude, round_up
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
@@ -26,10 +27,16 @@ Witnessed = tuple[Term, Term]
 
 
 def method_verdicts(mean: MethodMean, quantities: Quantities, with_error: bool) -> Iterator[Witnessed]:
-    dynamics = mean.dynamics
+    dynamics, entered = mean.on_product_space, mean.dynamics
     yield _definiteness(dynamics)
     # A method that never updates is stable only for want of eigenvalues, which would mislead as a theorem.
-    if dynamics.stability.verdict != "marginal" and dynamics.space.rank:
+    if (verdict := entered.stability.verdict) != "marginal" and entered.space.rank:
+        if dynamics.stability.verdict != verdict:
+            raise InputError(
+                f"it is {verdict} on the directions that its runs can enter. The Coq library knows only the span of "
+                f"the vectors that its updates are built from, where it is {dynamics.stability.verdict}. A certificate "
+                "covers this case"
+            )
         yield _stability(dynamics, _basis(mean))
     if (point := dynamics.fixed_points.least_norm) is None:
         yield ("NoFixedPoint",), ("Direction", integers(obstruction(dynamics)[None]))
@@ -56,8 +63,8 @@ def _definiteness(dynamics: MeanDynamics) -> Witnessed:
 
 
 def _basis(mean: MethodMean) -> Term:
-    """Coq finds the rows that span W for itself. This picks a basis among them, and brings that to echelon form."""
-    space, steps, tables, start = mean.space, mean.flows.steps, [], 0
+    """Coq finds the rows of the product space itself. This picks a basis among them, in echelon form."""
+    space, steps, tables, start = mean.product_space, mean.flows.steps, [], 0
     if not space.rank:
         return ("Basis", _span(space), NO_INTEGERS, NO_INTEGERS)
     for name, is_vector in mean.linear.weights.items():

@@ -87,8 +87,11 @@ def proof_of(result: Result) -> Proof:
             continue
         else:
             means[name] = ("NoneNeeded",) if name == "TD" else ("FollowOnSolution", problems.integers(mean.follow_on))
-        for verdict, witness in method_verdicts(mean, quantities, with_error):
-            theorems.append(Theorem(("OfMethod", (name,), verdict), witness))
+        try:
+            for verdict, witness in method_verdicts(mean, quantities, with_error):
+                theorems.append(Theorem(("OfMethod", (name,), verdict), witness))
+        except InputError as error:
+            raise InputError(f"method {key} cannot be proved in Coq: {error}.") from None
     theorems += [] if analysis.traces is None else problems.trace_theorems(analysis.traces)
     solutions = problems.solutions_term(quantities, with_returns=len(means) > len(rules))
     return Proof(problem, rules, solutions, means, theorems)

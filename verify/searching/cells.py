@@ -84,8 +84,8 @@ class _Shared:
         features = Features(problem.features, problem.initial_weights)
         errors = _Errors(None if whole is None else _fit_of(whole, features))
         distinct = {free.key: free for free in parts.values()}
-        found = {key: errors.outcome(free.dynamics(features)) for key, free in distinct.items()}
-        return {key: found[free.key] for key, free in parts.items()}
+        found = {key: errors.outcome(quick) for key, free in distinct.items() if (quick := free.dynamics(features))}
+        return {key: found[free.key] for key, free in parts.items() if free.key in found}
 
     def _without_features(self, problem: FiniteModel) -> tuple[dict[str, FeatureFree], Fit | None]:
         quantities, parts = Analysis(one_hot(problem), rules={}).quantities, {}

@@ -115,8 +115,8 @@ def test_the_mean_is_that_of_the_function_itself(kind, action_values):
             assert np.abs((high - low).astype(float)).max() < (
                 1e-9 if enclosed.quantities.arithmetic == DOUBLES else 1e-12
             )
-        # Updates never leave W.
-        assert (dynamics.space.kernel.T @ dynamics.matrix).may_be_zero(), name
+        # The product space holds every column of C.
+        assert (exact.means[name].product_space.kernel.T @ dynamics.matrix).may_be_zero(), name
 
 
 def with_wide_start(kind, seed):

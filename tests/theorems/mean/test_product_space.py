@@ -1,4 +1,4 @@
-"""W, which is read off the graph, against the C and b that are computed."""
+"""The product space, which is read off the graph, against the C and b that are computed."""
 
 import pytest
 import sympy
@@ -22,6 +22,6 @@ ROUND = {
 def test_a_trace_reaches_states_of_no_weight(name, key, setting):
     method = name + setting
     result = verify.check(verify.from_dict(ROUND | {key: [1, 0, 0, 0]}), methods=[method])
-    found, basis = result.methods[method], result.analyses[method].methods[method].space.basis.values()
+    found, basis = result.methods[method], result.analyses[method].means[method].product_space.basis.values()
     span = sympy.Matrix([[str(entry) for entry in row] for row in basis]).T
     assert span.row_join(found.C.to_sympy()).row_join(found.b.to_sympy()).rank() == span.rank()
