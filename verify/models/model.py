@@ -242,7 +242,9 @@ def load(source: ModelSource, **keys: Any) -> Model:
         )
     path, examples = Path(source), example_files()
     # These say how the file's own numbers are read, so they cannot wait until it has been.
-    reading = {key: keys[key] for key in ("rescale", "exact_features") if keys.get(key) is not None}
+    reading = {
+        key: keys[key] for key in ("rescale", "exact_features", "feature_tolerance") if keys.get(key) is not None
+    }
     with located(os.fspath(source)):
         if os.fspath(source) in examples and not os.path.isfile(path):
             document = parse_yaml(examples[os.fspath(source)].read_bytes())

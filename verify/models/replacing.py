@@ -17,9 +17,10 @@ from verify.models.parse.spec import Spec
 from verify.models.saving import document_of
 from verify.models.schema import reader_for, require_keys_of, spec_of, with_actions, with_standard_keys
 
-SAME_EDGES = frozenset(
-    {"features", "action_features", "exact_features", "lambda", "initial_weights", "name", "description", "notes"}
-)
+SAME_EDGES = frozenset({
+    "features", "action_features", "exact_features", "feature_tolerance", "lambda", "initial_weights", "name",
+    "description", "notes",
+})  # fmt: skip
 """The keys that leave a problem's edges as they are."""
 _ALONE = (SAME_EDGES | set(settings.KEYS) | {"parameters", "rescale"}) - {"criterion"}
 """The keys that can be read without the rest of the document."""
@@ -113,6 +114,7 @@ def _read_again(spec: Spec, changes: dict[str, Any], reader: EntryReader) -> Spe
     rounding = None if reader.exact_features else spec.feature_rounding
     reader.exact_features |= same_features
     again = spec_of(document, reader, spec.name, Path())
+    again = replace(again, feature_tolerance=again.feature_tolerance or spec.feature_tolerance)
     return replace(again, feature_rounding=rounding) if same_features else again
 
 

@@ -74,7 +74,7 @@ def reader_for(document: Mapping[str, Any]) -> EntryReader:
 
     return EntryReader(
         rescale=switch("rescale"),
-        exact_features=switch("exact_features"),
+        exact_features=switch("exact_features") or document.get("feature_tolerance") is not None,
         maybe_saved=all(key in document for key in _ALWAYS_SAVED)
         and type(document.get("features", document.get("action_features"))) in (list, dict),
     )

@@ -167,13 +167,36 @@ class TimeLimit(gym.wrappers.TimeLimit):
         return super().step(3 - action)
 
 
+def lake():
+    return gym.make("FrozenLake-v1")
+
+
+HARMLESS = {
+    "TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo", "RenderCollection",
+    "HumanRendering", "AddWhiteNoise", "ObstructView",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", [name for name, kind in vars(gym.wrappers).items() if isinstance(kind, type)])
+def test_each_of_gymnasiums_wrappers_is_harmless_or_refused_by_name(name):
+    # Its own constructor is skipped, as most need another kind of environment.
+    kind = getattr(gym.wrappers, name)
+    wrapper = object.__new__(type(name, (kind,), {"__del__": lambda self: None}))
+    gym.Wrapper.__init__(wrapper, lake().unwrapped)
+    if name in HARMLESS:
+        assert model(wrapper, target="uniform", behavior="uniform").states == tuple(map(str, range(16)))
+    else:
+        with pytest.raises(verify.InputError, match=f"wrapper {name} "):
+            model(wrapper)
+
+
 def patched():
     env = gym.make("FrozenLake-v1")
     env.step = lambda action: env.env.step(0)
     return env
 
 
-def test_a_wrapper_that_changes_only_observations_is_passed_over():
+def test_a_wrapper_that_leaves_observations_as_they_are_is_passed_over():
     assert model(Observing(gym.make("FrozenLake-v1"))) == model()
 
 
@@ -187,6 +210,11 @@ def test_a_wrapper_that_changes_only_observations_is_passed_over():
         (lambda: gym.make("CartPole-v1"), "no transition table"),
         (lambda: gym.make("Taxi-v4", fickle_passenger=True), "fickle_passenger"),
         (lambda: gym.wrappers.TransformReward(gym.make("FrozenLake-v1"), lambda reward: reward - 1), "TransformReward"),
+        (lambda: gym.wrappers.TransformObservation(lake(), lambda state: state // 4, None), "TransformObservation"),
+        (lambda: gym.wrappers.DelayObservation(lake(), 1), "wrapper DelayObservation"),
+        (lambda: gym.wrappers.Autoreset(lake()), "wrapper Autoreset"),
+        (lambda: SimpleNamespace(unwrapped=lake().unwrapped, step=None), "wrapper SimpleNamespace"),
+        (lambda: gym.make_vec("FrozenLake-v1", 2), "vector of environments"),
         (Windy, "table is not its dynamics"),
     ],
 )

@@ -139,3 +139,19 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
         with pytest.raises(verify.InputError, match="cannot be written"):
             verify.load("baird").save(path)
     assert [path.name for path in tmp_path.rglob("*")] == ["taken.yaml"]
+
+
+@pytest.mark.parametrize(("first", "second"), [(0, 1), (1, 2), ("a", "b")])
+@pytest.mark.parametrize("key", ["features", "action_features"])
+def test_one_hot_features_need_no_states(first, second, key):
+    rows = [{"state": first, "next": second, "reward": 1}, {"state": second, "next": first}]
+    document = {"transitions": rows, key: "one-hot", "discount": "1/2"}
+    assert [3 * value for value in verify.check(verify.from_dict(document)).true_values] == [4, 2]
+    with pytest.raises(verify.InputError, match="'typo', so it could be misspelt"):
+        verify.from_dict(document | {"transitions": [*rows, {"state": "typo", "next": first}]})
+    chain = {first: {second: 1}, second: {first: 1}}
+    chains = {"behavior_chain": chain, "target_chain": chain, "rewards": {first: 1}, "discount": "1/2"}
+    assert [3 * value for value in verify.check(verify.from_dict(chains | {"features": "one-hot"})).true_values] == [
+        4,
+        2,
+    ]

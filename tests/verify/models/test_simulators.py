@@ -123,7 +123,54 @@ def test_notes_say_what_the_grid_loses():
     assert "2 left the grid's box" in notes(verify.from_simulator(lambda x, _: (x + 0.3, 0, False), **settings))
     assert "5 moved too little" in notes(verify.from_simulator(lambda x, _: (x * 0.9999 + 2e-5, 0, False), **settings))
     assert "coarser" in notes(verify.from_simulator(halve, **settings | {"features": tile_coding(2, 3)}))
-    assert len(verify.from_simulator(halve, **settings | {"features": tile_coding(2, 2)}).to_dict()["notes"]) == 1
+    resolved = verify.from_simulator(halve, rollouts=0, **settings | {"features": tile_coding(2, 2)})
+    assert len(resolved.to_dict()["notes"]) == 1
+
+
+def test_a_coarse_mountain_car_is_said_not_to_hold_up():
+    model = verify.from_simulator(gym.make("MountainCar-v0"), **CAR | {"grid": 20, "target": pump, "discount": 0.99})
+    shown = " ".join(str(verify.check(model)).split())
+    # Random pushes do not reach the goal within the time limit.
+    assert "does not hold up" in shown and "200 steps, 0 terminated" in shown
+
+
+def test_the_gap_is_that_between_the_model_and_a_true_return():
+    def jump(point, action):
+        return np.array([0.5]), point[0] ** 2, bool(point[0] > 0)
+
+    settings = LINE | {"grid": Grid(0, 1, 2), "start": 0, "time_limit": 1, "discount": 0.5}
+    # From 0 the task earns 0 + (1/2)(1/4). In the model v₁ = 1, and v₀ = (v₀ + v₁)/4 = 1/3.
+    found = notes(verify.from_simulator(jump, **settings))
+    assert "a return of 0.3333 and the simulator 0.125" in found and "squared gap is 0.043" in found
+    assert "does not hold up" in found
+    assert "does not hold up" not in notes(verify.from_simulator(halve, start="uniform", time_limit=5, **LINE))
+
+
+def test_a_policy_that_is_defined_only_on_the_grid():
+    on_grid = dict.fromkeys(LINE["grid"].points[:, 0].tolist(), 0)
+    model = verify.from_simulator(halve, weighting="uniform", **LINE | {"target": lambda point: on_grid[point[0]]})
+    assert "could not be held against its simulator" in notes(model) and "KeyError" in notes(model)
+
+
+class Paying(gym.Env, gym.utils.EzPickle):
+    observation_space, action_space = gym.spaces.Box(0, 1, (1,)), gym.spaces.Discrete(1)
+
+    def __init__(self):
+        gym.utils.EzPickle.__init__(self)
+        self.pay = 1
+
+    def reset(self, seed=None):
+        self.state = np.zeros(1)
+        return self.state, {}
+
+    def step(self, action):
+        return self.state, self.pay, False, False, {}
+
+
+def test_attributes_that_were_set_on_an_ezpickle_environment_are_kept():
+    env = Paying()
+    env.pay = 7
+    assert verify.from_simulator(env, **LINE).rewards.tolist() == [[7]] * 5
 
 
 class Tiring(gym.Env):
@@ -149,6 +196,8 @@ class Tiring(gym.Env):
         (lambda: gym.make("MountainCarContinuous-v0"), "actions: give"),
         (lambda: gym.wrappers.ClipReward(gym.make("MountainCar-v0"), 0, 1), "ClipReward"),
         (lambda: gym.wrappers.NormalizeObservation(gym.make("MountainCar-v0")), "changes its observations"),
+        (lambda: gym.wrappers.Autoreset(gym.make("MountainCar-v0")), "wrapper Autoreset"),
+        (lambda: gym.make_vec("MountainCar-v0", 2), "vector of environments"),
         (Tiring, "more than its attribute"),
         (lambda: "MountainCar-v0", "expected an environment"),
     ],

@@ -7,7 +7,6 @@ Floats only propose here: a table is changed only if its exact rank is above wha
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import cast
 
 import numpy as np
 from flint import fmpq
@@ -18,6 +17,7 @@ from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Mask, Numbers, 
 from theorems.linalg.numbers.integers import all_rational
 from theorems.linalg.solve.spaces import row_space
 from theorems.model.finite import FiniteModel
+from verify.models.build.low_rank import without_weak_directions
 from verify.models.parse.floats import PRECISIONS, significant_digits
 from verify.models.parse.rounding import Printing, Rounding
 from verify.models.parse.spec import Problem, Spec
@@ -27,17 +27,22 @@ _LARGEST_DENOMINATOR = 1000
 _LARGEST_SPECK = 0.01
 _SPECKS_SAMPLED = 100
 _TYPED_DIGITS = 3
+_LEAST_SUGGESTED = 9e-6
 _COMBINATION = "a combination of the others"
 
 
 def without_false_directions(spec: Spec, problems: Iterable[Problem]) -> Spec | None:
     """A mended spec, or None if none is needed."""
     rounding = spec.feature_rounding
-    if rounding is None:
+    if rounding is None and spec.feature_tolerance is None:
         return None
-    for model in cast(Iterable[FiniteModel], problems):
+    models = [problem.require_finite() for problem in problems]
+    if rounding is None or spec.feature_tolerance is not None:
+        return without_weak_directions(spec, [x.origin[states] for x in models for states in _sets_that_count(x)])
+    for model in models:
         if not all_rational(model.features) or not np.isfinite(floats := to_floats(model.features)).all():
             continue
+        tolerance = _tolerance_for(floats, rounding)
         exact, specks, digits = model.features, _specks(floats, rounding, len(spec.states)), rounding
         # Average reward ignores a constant, so a sum of features that is nearly constant is nearly nothing.
         if constants := int(model.criterion == "average"):
@@ -45,9 +50,9 @@ def without_false_directions(spec: Spec, problems: Iterable[Problem]) -> Spec | 
             floats, specks = np.insert(floats, 0, 1, axis=1), np.insert(specks, 0, False, axis=1)
             digits = Rounding(rounding.table, [None, *rounding.columns], np.append(False, rounding.cut))
         for states in _sets_that_count(model):
-            table = _Table(spec.features_key, constants, exact[states], floats[states], specks[states])
+            table = _Table(spec.features_key, tolerance, constants, exact[states], floats[states], specks[states])
             if mended := table.mended(digits, len(spec.states)):
-                return _with_columns(spec, model.origin[states], mended)
+                return _with_columns(spec, model.origin[states], mended, tolerance)
     return None
 
 
@@ -83,7 +88,7 @@ def _specks(floats: Floats, rounding: Rounding, states: int) -> Mask:
     return found
 
 
-def _with_columns(spec: Spec, rows: Indices, mended: dict[int, Numbers]) -> Spec:
+def _with_columns(spec: Spec, rows: Indices, mended: dict[int, Numbers], tolerance: float) -> Spec:
     features = spec.features.copy()
     by_row = features.reshape(-1, features.shape[-1])
     change = (
@@ -92,18 +97,27 @@ def _with_columns(spec: Spec, rows: Indices, mended: dict[int, Numbers]) -> Spec
     )
     # A dependence that holds at one value of a parameter must not be written over that parameter.
     if change in spec.changes or not all_rational(by_row[rows]):
-        raise _refusal(spec.features_key, next(iter(mended)), _COMBINATION)
+        raise _refusal(spec.features_key, next(iter(mended)), _COMBINATION, tolerance)
     for column, values in mended.items():
         by_row[rows, column] = values
     return replace(spec, features=features, changes=(change, *spec.changes))
 
 
-def _refusal(key: str, column: int, nature: str) -> InputError:
+def _tolerance_for(floats: Floats, rounding: Rounding) -> float:
+    """A power of ten that lies well above the table's rounding, relative to its largest singular value."""
+    printings = [column or rounding.table or Printing(_DOUBLE) for column in rounding.columns]
+    errors = [x.errors(column) + x.noise * np.abs(column) for x, column in zip(printings, floats.T, strict=True)]
+    # One entry is a lower bound on that singular value, and so is the mean column.
+    largest = max(np.abs(floats).max(), np.linalg.norm(floats.sum(axis=0)) / np.sqrt(len(floats)), 1e-300)
+    return float(10 ** np.ceil(np.log10(np.clip(2 * np.linalg.norm(errors) / largest, _LEAST_SUGGESTED, 0.1))))
+
+
+def _refusal(key: str, column: int, nature: str, tolerance: float) -> InputError:
     return InputError(
-        f"{key}: on the states that count, feature {column} is {nature} but for rounding, and it is "
-        "not clear what was meant. Read exactly, the rounding would decide the verdict. Remove that feature, or give "
-        "more digits or fractions. If every digit is meant, add `exact_features: true` (in Python, "
-        "exact_features=True)."
+        f"{key}: on the states that count, feature {column} is {nature} but for rounding. Read exactly, the rounding "
+        f"would decide the verdict. For computed features, such as a network's, add `feature_tolerance: {tolerance:g}` "
+        f"(in Python, feature_tolerance={tolerance:g}), which removes every direction that weak. If every digit is "
+        "meant, add `exact_features: true`."
     )
 
 
@@ -123,6 +137,8 @@ class _Table:
     """The features of one set of states."""
 
     key: str
+    tolerance: float
+    """The `feature_tolerance` that a refusal suggests."""
     constants: int
     """1 if a column of ones stands before the features, and otherwise 0."""
     exact: Numbers
@@ -132,7 +148,7 @@ class _Table:
     def mended(self, rounding: Rounding, states: int) -> dict[int, Numbers]:
         """New values for the columns that were meant to depend on the others. Unclear cases are refused."""
         for column in np.flatnonzero(self.specks.any(axis=0) & (self.specks | (self.floats == 0)).all(axis=0))[:1]:
-            raise _refusal(self.key, column - self.constants, "0")
+            raise _refusal(self.key, column - self.constants, "0", self.tolerance)
         if (whole := rounding.table) is not None:
             errors = self._errors(whole.errors(self.floats) * rounding.cut, 2 * whole.noise)
             mended = {}
@@ -158,7 +174,8 @@ class _Table:
                 raise self._unclear(relation)
 
     def _unclear(self, relation: _Relation) -> InputError:
-        return _refusal(self.key, relation.column - self.constants, _COMBINATION + " and a constant" * self.constants)
+        nature = f"{_COMBINATION} and a constant" if self.constants else _COMBINATION
+        return _refusal(self.key, relation.column - self.constants, nature, self.tolerance)
 
     def _errors(self, cut_off: Floats, noise: float | Floats) -> Floats:
         """Noise is relative to each row's own size, so that one huge row does not make the others look like noise."""

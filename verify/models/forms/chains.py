@@ -14,7 +14,7 @@ from verify.models import saving
 from verify.models.build.binding import Binder, look_up
 from verify.models.forms.finite import FiniteForm
 from verify.models.parse.entries import EntryReader, as_vector, has_rows, is_list, is_sparse, located, plain
-from verify.models.parse.features import features_given, state_count
+from verify.models.parse.features import features_given, is_one_hot, state_count
 from verify.models.parse.policies import read_chain, read_matrix, read_targets
 from verify.models.parse.shapes import Names, Triples, per_state, required
 from verify.models.parse.spec import DEFAULT_TARGET, FINITE_KEYS, POLICY_KEYS, Problem, Spec
@@ -118,10 +118,10 @@ class LinearSystem(FiniteForm):
 def _states(document: Mapping[str, Any], key: str) -> Names:
     with located(key):
         table = document[key] if is_sparse(document[key]) else plain(document[key])
-    labelled = isinstance(table, Labelled) and not table.counted
-    counted = (
-        table if is_list(table) or is_sparse(table) or isinstance(table, Labelled) else features_given(document)[1]
-    )
+    features = document.get("features")
+    labelled = (isinstance(table, Labelled) and not table.counted) or (type(table) is dict and is_one_hot(features))
+    has_all_rows = is_list(table) or is_sparse(table) or isinstance(table, Labelled) or labelled
+    counted = table if has_all_rows else features_given(document)[1]
     return names_in("state", document, [list(table)] if labelled else [], labelled, lambda: state_count(counted))
 
 

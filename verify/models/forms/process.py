@@ -15,12 +15,19 @@ from verify.models.build.binding import Binder
 from verify.models.build.processes import from_process
 from verify.models.forms.finite import FiniteForm
 from verify.models.parse.entries import EntryReader
-from verify.models.parse.features import features_given, state_count
+from verify.models.parse.features import features_given, is_one_hot, state_count
 from verify.models.parse.policies import read_policy, read_targets
 from verify.models.parse.shapes import Names, Triples, required
 from verify.models.parse.spec import POLICY_KEYS, Spec
 from verify.models.parse.tables import as_table
-from verify.models.parse.transitions import NO_STATE, Transitions, columns_of, names_in, read_transitions
+from verify.models.parse.transitions import (
+    NO_STATE,
+    Transitions,
+    columns_of,
+    names_in,
+    read_transitions,
+    require_no_stray_state,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +43,18 @@ class DecisionProcess(FiniteForm):
         key, raw_features = features_given(document)
         columns = columns_of(document["transitions"])
         is_table = as_table(document["transitions"]) is not None
+        # One-hot features do not say how many states there are, so the transitions must.
+        gathered = is_table or is_one_hot(raw_features)
         states = names_in(
-            "state", document, [columns["state"], columns["next"]], is_table, lambda: state_count(raw_features)
+            "state", document, [columns["state"], columns["next"]], gathered, lambda: state_count(raw_features)
         )
+        if gathered and not is_table and "states" not in document:
+            require_no_stray_state(states, columns, document.get("start"))
         actions = names_in("action", document, [columns["action"]], is_table)
         try:
             transitions = read_transitions(columns, states, actions, reader)
         except InputError as error:
-            if "states" in document or is_table or "there is no state" not in str(error):
+            if "states" in document or gathered or "there is no state" not in str(error):
                 raise
             raise InputError(f"{error} (`{key}` has {len(states)} rows, one for each state.)") from None
         pairs = np.sort(transitions.state * len(actions) + transitions.action)

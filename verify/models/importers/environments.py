@@ -1,8 +1,7 @@
 """A Gymnasium environment with a transition table, to a document. Gymnasium itself is never imported."""
 
-import copy
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,27 +9,30 @@ import numpy as np
 from theorems.errors import InputError
 from verify.models.importers.shorthands import spelled_out
 from verify.models.importers.tensors import read_names
+from verify.models.importers.wrappers import (
+    innermost,
+    name_of,
+    require_harmless_wrappers,
+    require_one_environment,
+    time_limit_of,
+    twin_of,
+)
 
 _PROBE_STEPS = 2000
-_ACTING = frozenset({"step", "reset"})
-_PASSIVE_WRAPPERS = frozenset({
-    "TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo", "RenderCollection",
-    "HumanRendering", "Autoreset", "ObservationWrapper",
-})  # fmt: skip
 
 
 def document_from_environment(environment: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(environment, str):
         raise InputError("give the environment itself, as `gymnasium.make` returns it, and not its name.")
-    inner = getattr(environment, "unwrapped", environment)
-    name = name_of(environment)
+    require_one_environment(environment)
+    inner, name = innermost(environment), name_of(environment)
     if not isinstance(getattr(inner, "P", None), Mapping | list):
         raise InputError(
             f"{name} has no transition table `unwrapped.P`, so its dynamics are not known. Use `from_arrays`, or for a "
             "continuous task `from_simulator`."
         )
     rows = _rows(inner.P, name)
-    require_passive_wrappers(environment)
+    require_harmless_wrappers(environment, range(len(inner.P)))
     start = getattr(inner, "initial_state_distrib", getattr(inner, "isd", None))
     _require_faithful_table(inner, rows, name, start if settings.get("start") is None else None)
     keys = ("state", "action", "probability", "next", "reward", "terminal")
@@ -49,16 +51,6 @@ def document_from_environment(environment: Any, settings: Mapping[str, Any]) -> 
     if "time_limit" not in settings and "weighting" not in document:
         document["time_limit"] = time_limit_of(environment)
     return spelled_out(document, states, actions)
-
-
-def name_of(environment: Any) -> str:
-    inner = getattr(environment, "unwrapped", environment)
-    return str(getattr(getattr(environment, "spec", None), "id", type(inner).__name__))
-
-
-def time_limit_of(environment: Any) -> int | None:
-    limited = (wrapper for wrapper in _wrappers(environment) if "TimeLimit" in _names_of_bases(type(wrapper)))
-    return min((wrapper._max_episode_steps for wrapper in limited), default=None)
 
 
 def _items(table: Any) -> Any:
@@ -81,42 +73,6 @@ def _rows(table: Any, name: str) -> list[tuple[Any, ...]]:
     return rows
 
 
-def _wrappers(environment: Any) -> Iterator[Any]:
-    inner = getattr(environment, "unwrapped", environment)
-    while environment is not inner and hasattr(environment, "env"):
-        yield environment
-        environment = environment.env
-
-
-def _names_of_bases(kind: type) -> set[str]:
-    return {base.__name__ for base in kind.__mro__}
-
-
-def maps_observations(environment: Any) -> bool:
-    return any("ObservationWrapper" in _names_of_bases(type(wrapper)) for wrapper in _wrappers(environment))
-
-
-def _is_passive(wrapper: Any) -> bool:
-    """Whether every `step` and `reset` that the wrapper could run is one of Gymnasium's that pass on what happens."""
-
-    def trusted(kind: type) -> bool:
-        known = kind.__name__ in ("Env", "Wrapper") or _PASSIVE_WRAPPERS & _names_of_bases(kind)
-        return bool(known) and kind.__module__.partition(".")[0] in ("gymnasium", "gym")
-
-    acting = [kind for kind in type(wrapper).__mro__ if _ACTING & set(vars(kind))]
-    return bool(acting) and all(map(trusted, acting)) and not _ACTING & set(vars(wrapper))
-
-
-def require_passive_wrappers(environment: Any) -> None:
-    for wrapper in _wrappers(environment):
-        if not _is_passive(wrapper):
-            raise InputError(
-                f"the wrapper {type(wrapper).__name__} may change the actions, rewards or dynamics, and the table "
-                "would not show it. To check the environment without its wrappers, pass `env.unwrapped`, and any "
-                "`time_limit`."
-            )
-
-
 def _require_faithful_table(inner: Any, rows: list[tuple[Any, ...]], name: str, start: Any) -> None:
     """Refuse the known case outright, and any other in which a short run on a copy leaves the table."""
     if getattr(inner, "fickle_passenger", False):
@@ -131,8 +87,7 @@ def _require_faithful_table(inner: Any, rows: list[tuple[Any, ...]], name: str, 
         available.setdefault(state, []).append(action)
     choices = random.Random(0)
     try:
-        twin = copy.deepcopy(inner, {id(inner.P): inner.P})
-        twin.render_mode = None
+        twin = twin_of(inner, shared=[inner.P])
         state = twin.reset(seed=0)[0]
     except (TypeError, NotImplementedError):
         # It cannot be copied or run, so its table is all that there is to go by.

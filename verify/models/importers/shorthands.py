@@ -151,7 +151,7 @@ def spelled_out(document: Mapping[str, Any], states: int, actions: int) -> dict[
             raw = Greedy()
         if isinstance(raw, Greedy):
             return solver.rows(raw, key)
-        return [_as_row(raw(state)) for state in range(states)] if callable(raw) else raw
+        return [policy_row(raw(state)) for state in range(states)] if callable(raw) else raw
 
     for key in {"behavior", "target"} & set(document):
         document[key] = policy(document[key], key)
@@ -168,7 +168,7 @@ def notes_that_outlast(notes: Sequence[str], changes: Mapping[str, Any]) -> tupl
     return tuple(note for note in notes if not (note.startswith(outdated) and _WHEN_SOLVED in note))
 
 
-def _as_row(choice: Any) -> Any:
+def policy_row(choice: Any) -> Any:
     """An action index becomes a mapping, so that a list of them cannot be taken for one row of probabilities."""
     choice = plain(choice)
     return {choice: 1} if isinstance(choice, int | np.integer) else choice

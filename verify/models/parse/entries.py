@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence, Val
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz
+from numpy.typing import NDArray
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ONE, ZERO, Mask, Numbers, filled, vector
@@ -17,6 +18,12 @@ from verify.models.parse.floats import Changes, meant
 from verify.models.parse.rounding import Rounding
 from verify.models.parse.tables import Labelled, as_table, from_pandas, is_pandas
 
+Raw: TypeAlias = Any
+"""Whatever a file or a caller supplied, before it is validated: text, a number, or any container of them."""
+RawArray: TypeAlias = NDArray[Raw]
+"""An array of entries that are still to be read, in the width in which they came."""
+Document: TypeAlias = Mapping[str, Raw]
+"""The keys of a model file, with values that are still to be read."""
 Place = Callable[[int], str]
 """Says where the entry at a flat position is, such as "features: state low". Called only for a message."""
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}

@@ -13,6 +13,7 @@ from theorems.linalg.numbers.tables import SparseTable, is_worth_keeping_sparse
 from verify.models.parse.entries import (
     EntryReader,
     Place,
+    Raw,
     as_vector,
     described,
     is_list,
@@ -35,6 +36,10 @@ def features_given(document: Mapping[str, Any]) -> tuple[str, Any]:
     return key, required(document, key, "Give a row of numbers for each state.")
 
 
+def is_one_hot(raw: Raw) -> bool:
+    return isinstance(raw, str) and raw == "one-hot"
+
+
 def state_count(raw: Any) -> int:
     """How many states a table of features describes."""
     if is_sparse(raw):
@@ -45,11 +50,11 @@ def state_count(raw: Any) -> int:
         raw = plain(raw)
     if is_list(raw) or isinstance(raw, Mapping):
         return len(raw)
-    raise InputError(f"features: expected a row for each state, found {described(raw)}. A shorthand needs `states`.")
+    raise InputError(f"features: expected a row for each state, or `one-hot`, found {described(raw)}.")
 
 
 def read_features(raw: Any, states: Names, reader: EntryReader) -> Numbers:
-    if isinstance(raw, str) and raw == "one-hot":
+    if is_one_hot(raw):
         diagonal = np.arange(len(states))
         return _from_entries(Triples(diagonal, diagonal, np.ones_like(diagonal)), states, len(states), reader)
     if _lists_sparse_rows(raw) or (is_sparse(raw) and raw.ndim == 2 and raw.shape[0] == len(states)):
@@ -106,7 +111,7 @@ def _from_entries(given: Triples, states: Names, width: int, reader: EntryReader
 def read_action_features(raw: Any, states: Names, actions: Names, reader: EntryReader) -> Numbers:
     """A table of shape (states, actions, features). A pair that is left out has None for its entries."""
     pairs = len(states) * len(actions)
-    if isinstance(raw, str) and raw == "one-hot":
+    if is_one_hot(raw):
         _require_size(pairs, pairs)
         table = _table(np.eye(pairs, dtype=np.int8), lambda _: "action_features", reader)
         return table.reshape(len(states), len(actions), pairs)

@@ -4,11 +4,22 @@ from collections.abc import Callable, Mapping
 from typing import Any, get_args
 
 import numpy as np
+from flint import fmpq
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ONE, ZERO, Mask, Numbers, filled
 from theorems.model.finite import Criterion
-from verify.models.parse.entries import EntryReader, as_vector, described, has_rows, is_list, is_row, located, plain
+from verify.models.parse.entries import (
+    EntryReader,
+    Raw,
+    as_vector,
+    described,
+    has_rows,
+    is_list,
+    is_row,
+    located,
+    plain,
+)
 from verify.models.parse.expressions import NAME, Expression
 from verify.models.parse.probabilities import read_probabilities
 from verify.models.parse.shapes import Names, per_state
@@ -17,7 +28,7 @@ from verify.support import limits
 
 RESERVED_NAMES = ("discount", "lambda")
 DEFAULTS = {"description": "", "notes": (), "lambda": 0, "interest": 1, "initial_weights": 0, "criterion": "discounted"}
-OPTIONAL = ("discount", "start", "weighting", "time_limit")
+OPTIONAL = ("discount", "start", "weighting", "time_limit", "feature_tolerance")
 KEYS = ("name", *DEFAULTS, *OPTIONAL)
 
 
@@ -32,6 +43,7 @@ def read_settings(
         "notes": lambda raw: tuple(_text(note, "notes") for note in (raw if is_list(raw) else [raw])),
         "criterion": _criterion,
         "time_limit": _time_limit,
+        "feature_tolerance": _feature_tolerance,
         "discount": lambda raw: per_state(raw, "discount", states, reader),
         "lambda": lambda raw: _per_state_or_pair(raw, "lambda", states, actions, reader),
         "interest": lambda raw: _per_state_or_pair(raw, "interest", states, actions, reader),
@@ -78,6 +90,13 @@ def _time_limit(raw: Any) -> int:
     if steps > limits.TIME_LIMIT:
         raise InputError(f"time_limit: it is past the limit of {limits.TIME_LIMIT:,} steps.")
     return int(steps.p)
+
+
+def _feature_tolerance(raw: Raw) -> fmpq:
+    tolerance = EntryReader().numbers([plain(raw)], lambda _: "feature_tolerance")[0]
+    if isinstance(tolerance, Expression) or not fmpq(1, 10**13) <= tolerance <= fmpq(1, 10):
+        raise InputError("feature_tolerance: expected a number from 1e-13 to 0.1, such as 1e-5.")
+    return tolerance
 
 
 def _per_state_or_pair(

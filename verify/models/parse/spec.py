@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+from flint import fmpq
 
 from theorems.linalg.numbers.arrays import Mask, Numbers
 from theorems.model.finite import Criterion, FiniteModel
@@ -20,7 +21,7 @@ from verify.models.parse.shapes import Names
 FORMAT = "tdverify-model/1"
 DEFAULT_TARGET = "target"
 COMMON_KEYS = ("format", "name", "description", "notes", "parameters", "features", "lambda", "initial_weights")
-FINITE_KEYS = (*COMMON_KEYS, "states", "start", "weighting", "rescale", "exact_features")
+FINITE_KEYS = (*COMMON_KEYS, "states", "start", "weighting", "rescale", "exact_features", "feature_tolerance")
 POLICY_KEYS = (*FINITE_KEYS, "targets", "discount", "criterion", "time_limit", "interest")
 
 Problem: TypeAlias = FiniteModel | CompactModel
@@ -103,6 +104,8 @@ class Spec:
     weighting: Numbers | None
     time_limit: int | None
     initial_weights: Numbers
+    feature_tolerance: fmpq | None = None
+    """It is set only until a `Model` has applied it to the features."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     has_expressions: bool = False
     feature_rounding: Rounding | None = None

@@ -11,7 +11,8 @@ import numpy as np
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Indices, Mask, Numbers
-from verify.models.parse.entries import EntryReader, Place, described, is_list, located, plain, truths
+from verify.models.parse.entries import Document, EntryReader, Place, Raw, described, is_list, located, plain, truths
+from verify.models.parse.expressions import quoted
 from verify.models.parse.probabilities import read_probabilities
 from verify.models.parse.shapes import Names, as_name, require_known_keys, value_of_name
 from verify.models.parse.tables import Table, as_table
@@ -138,6 +139,24 @@ def names_in(
     if is_table and found and (len(whole) < len(found) or sorted(whole) != list(range(len(whole)))):
         return Names(kind, Names.read(kind, list(found.values()), 0).labels, inferred=True)
     return Names.read(kind, None, 1 + max(whole, default=0))
+
+
+def require_no_stray_state(states: Names, columns: Document, start: Raw) -> None:
+    """Among names that were gathered from typed rows, a misspelt one shows as a state that is left and never entered.
+
+    One that is entered and never left is refused later, as a dead end.
+    """
+    if not states.inferred:
+        return
+    start = plain(start)
+    starts = list(start) if isinstance(start, Mapping) else [start]
+    entered = {states.find(name) for name in [*columns["next"], *starts]}
+    strays = [name for name in columns["state"] if name is not None and states.find(name) not in entered]
+    if strays:
+        raise InputError(
+            f"transitions: no row leads to the state {quoted(str(strays[0]))}, so it could be misspelt. If it is "
+            "meant, list all the names under `states`."
+        )
 
 
 def _texts(column: Any) -> list[str]:

@@ -11,7 +11,7 @@ from theorems.linalg.numbers.arrays import Indices, Numbers, vector
 from verify.models.importers.continuous.grids import Grid
 from verify.models.importers.continuous.tiles import TileCoding
 from verify.models.importers.shorthands import Indicators
-from verify.models.parse.entries import is_list
+from verify.models.parse.entries import Document, Raw, is_list
 
 PER_STATE = ("features", "action_features", "lambda", "interest", "discount", "weighting", "behavior", "target")
 
@@ -38,9 +38,9 @@ def tallied(outcomes: Mapping[str, Any], counts: Indices) -> dict[str, Any]:
 
 
 def with_keys(
-    document: Mapping[str, Any], keys: Mapping[str, Any], states: Grid | Sequence[Any], notes: Sequence[str]
-) -> dict[str, Any]:
-    """The document with the user's keys, whose functions take a point or a name, and then take a state's number."""
+    document: Document, keys: Document, states: Grid | Sequence[int | str], notes: Sequence[str]
+) -> dict[str, Raw]:
+    """Add the user's keys to a document. Functions of a point or a name become functions of the state's position."""
     if "transitions" in keys:
         raise InputError("`transitions` cannot be given here. For a table of probabilities, use `from_dict`.")
     given = {key: value for key, value in keys.items() if value is not None}
@@ -58,7 +58,9 @@ def with_keys(
                 raise InputError(f"{key}: tile coding needs states that are points, and a `grid`.")
             given[key] = value.matrix(grid) if key == "features" else Indicators(value.active(grid).__getitem__)
             notes += value.notes(grid)
-        elif isinstance(value, Indicators) and not isinstance(states, range):
+        elif isinstance(value, Indicators) and grid is None and _are_ids(states):
+            given[key] = Indicators(by_number(value.labels))
+        elif isinstance(value, Indicators):
             raise InputError(
                 f"{key}: `one_hot` and `aggregation` are for numbered states. Give a function of the "
                 + ("state's name, or 'one-hot'." if grid is None else "point, `tile_coding` or 'one-hot'.")
@@ -68,6 +70,10 @@ def with_keys(
     if isinstance(given.get("targets"), Mapping):
         given["targets"] = {name: by_number(policy) for name, policy in given["targets"].items()}
     return {**document, **given, "notes": notes}
+
+
+def _are_ids(states: Grid | Sequence[int | str]) -> bool:
+    return not isinstance(states, Grid) and all(isinstance(state, int) for state in states)
 
 
 def _of_number(function: Callable[..., Any], states: Grid | Sequence[Any]) -> Callable[..., Any]:

@@ -9,7 +9,7 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ZERO, Indices, Mask, Numbers, filled, nonzero
 from verify.models.importers.continuous.documents import shares
 from verify.models.importers.continuous.grids import Grid, shown
-from verify.models.importers.continuous.log_columns import Log
+from verify.models.importers.continuous.log_names import NumberedLog
 from verify.models.parse.entries import described
 from verify.models.parse.expressions import Expression
 from verify.models.parse.policies import read_policy
@@ -20,7 +20,7 @@ from verify.support.text import counted
 class Gaps:
     """`uncovered` is "refuse", or "restrict" to keep the model to what was logged."""
 
-    def __init__(self, log: Log, counts: Indices, grid: Grid | None, uncovered: Any) -> None:
+    def __init__(self, log: NumberedLog, counts: Indices, grid: Grid | None, uncovered: Any) -> None:
         if not isinstance(uncovered, str) or uncovered not in ("refuse", "restrict"):
             raise InputError(f"uncovered: expected 'refuse' or 'restrict', found {described(uncovered)}.")
         self.log, self.grid, self.restrict = log, grid, uncovered == "restrict"

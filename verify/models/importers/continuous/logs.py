@@ -1,36 +1,44 @@
-"""A log of transitions to a document: each outcome as likely as it is frequent.
+"""Turns a log of transitions into a document in which each outcome is as likely as it is frequent.
 
 Every step of the log that does not end an episode leads to the step after it. So if runs restart where the log's
 episodes do, as much flows into each state as out of it, and the stationary distribution is each state's share of rows.
 """
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import Indices
+from theorems.linalg.numbers.arrays import Indices, Mask
 from verify.models.importers.continuous.documents import PER_STATE, shares, tallied, with_keys
 from verify.models.importers.continuous.gaps import Gaps
 from verify.models.importers.continuous.grids import Grid
-from verify.models.importers.continuous.log_columns import Log, read_log
+from verify.models.importers.continuous.log_columns import LoggedSteps, is_stored_as_d4rl, read_steps
+from verify.models.importers.continuous.log_episodes import read_autoreset, real_steps
+from verify.models.importers.continuous.log_names import NumberedLog, as_logged, numbered_log
 from verify.models.importers.shorthands import spelled_out
-from verify.models.parse.entries import described, is_list, is_sparse
+from verify.models.parse.entries import Document, Raw, described, is_list, is_sparse
 from verify.support import limits
 from verify.support.text import counted
 
 
-def document_from_log(table: Any, keys: Mapping[str, Any]) -> dict[str, Any]:
+def document_from_log(table: Raw, keys: Document) -> dict[str, Raw]:
+    """`keys` holds the other arguments of `from_log`."""
     keys = {key: value for key, value in keys.items() if value is not None}
-    grid, named = keys.pop("grid", None), keys.pop("states", None)
+    grid, named, named_actions = keys.pop("grid", None), keys.pop("states", None), keys.pop("actions", None)
     _require_fitting_keys(keys, grid, named)
-    log = read_log(table, keys.pop("columns", {}), grid, named, keys.pop("actions", None))
+    steps, left_out = real_steps(
+        read_steps(table, keys.pop("columns", {})),
+        read_autoreset(keys.pop("autoreset", None)),
+        may_hold_resets=not is_stored_as_d4rl(table),
+    )
+    tables = _tables_by_position(keys)
+    log = numbered_log(steps, grid, named, named_actions, max((rows for _, rows in tables), default=0))
+    if tables and named is None and not (log.whole or log.states.numbered):
+        raise InputError(f"{tables[0][0]}: the log's states have names, so a list needs their order. Give `states`.")
     states, actions = len(log.states), len(log.actions)
-    if named is None and not log.states.numbered:
-        _require_no_order(keys)
     limits.require_at_most(limits.TABLE_ENTRIES, states * actions, "pairs of a state and an action")
     counts = np.bincount(log.state * actions + log.action, minlength=states * actions).reshape(states, actions)
     document: dict[str, Any] = {
@@ -38,13 +46,13 @@ def document_from_log(table: Any, keys: Mapping[str, Any]) -> dict[str, Any]:
         "states": list(log.states.labels),
         "actions": list(log.actions.labels),
     }
-    notes = _notes(log, counts, grid, keys)
-    labelled = _ended_by_labels(log)
-    if (disorder := _disorder(log, labelled)) is None:
-        log = labelled
+    notes = [*_notes(log, counts, grid, keys), *left_out]
+    labelled = log.truncated | steps.label_changes
+    if (disorder := _disorder(log, steps, labelled)) is None:
+        log = replace(log, truncated=labelled)
     elif "weighting" not in keys:
         raise InputError(f"log: {disorder} If the rows are not in order of time, pass weighting='visits'.")
-    elif log.episode is not None:
+    elif steps.episode.any():
         notes.append("The rows are not in the order of their episodes, so a change of label truncates nothing.")
     if "weighting" not in keys:
         log = replace(log, truncated=np.append(log.truncated[:-1], True))
@@ -60,7 +68,12 @@ def document_from_log(table: Any, keys: Mapping[str, Any]) -> dict[str, Any]:
         transitions[key] = names.references(transitions[key])
     document["transitions"] = transitions
     document["behavior"] = gaps.frequencies
-    document = with_keys(document, keys, _as_logged(log) if grid is None else grid, notes)
+    if callable(of_pair := keys.get("action_features")) and named_actions is None:
+        ids = as_logged(log.actions, whole=True)
+        keys["action_features"] = lambda state, action: of_pair(state, ids[action])
+    if grid is None and log.states.numbered:
+        keys = _with_gaps_filled(keys, set(np.union1d(log.state, log.next).tolist()))
+    document = with_keys(document, keys, as_logged(log.states, log.whole) if grid is None else grid, notes)
     return gaps.closed(spelled_out(document, states, actions))
 
 
@@ -77,51 +90,57 @@ def _require_fitting_keys(keys: Mapping[str, Any], grid: Any, named: Any) -> Non
         raise InputError("`start` cannot be given: runs start where the log's episodes do.")
 
 
-def _require_no_order(keys: Mapping[str, Any]) -> None:
-    """Names that are gathered from the log have no order that the user chose."""
+def _tables_by_position(keys: Document) -> list[tuple[str, int]]:
+    """The keys that list something for each state in order, each with its number of rows."""
     targets = keys["targets"].values() if isinstance(keys.get("targets"), Mapping) else []
-    for key, value in [*((key, keys.get(key)) for key in PER_STATE), *(("targets", policy) for policy in targets)]:
-        if is_list(value) or is_sparse(value):
-            raise InputError(f"{key}: the log's states have names, so a list needs their order. Give `states`.")
+    given = [*((key, keys[key]) for key in PER_STATE if key in keys), *(("targets", policy) for policy in targets)]
+    return [(key, x.shape[0] if is_sparse(x) else len(x)) for key, x in given if is_list(x) or is_sparse(x)]
 
 
-def _as_logged(log: Log) -> Sequence[Any]:
-    """The states as the user's functions take them: -1 is a name in the model, but a number in the log."""
-    if log.states.numbered:
-        return range(len(log.states))
-    labels = log.states.labels
-    return [int(label) if log.whole and re.fullmatch("-?[0-9]+", label) else label for label in labels]
+def _with_gaps_filled(keys: Document, logged: set[int]) -> dict[str, Raw]:
+    """A function need not know the ids that the log skips. Those states are dropped, so any value will do there."""
+    stand_in = min(logged)
+
+    def filled(function: Callable[..., Raw]) -> Callable[..., Raw]:
+        def at(state: int, *action: int) -> Raw:
+            try:
+                return function(state, *action)
+            except (LookupError, ValueError):
+                if state in logged:
+                    raise
+                return function(stand_in, *action)
+
+        return at
+
+    keys = {key: filled(value) if callable(value) else value for key, value in keys.items()}
+    if isinstance(targets := keys.get("targets"), Mapping):
+        keys["targets"] = {name: filled(policy) if callable(policy) else policy for name, policy in targets.items()}
+    return keys
 
 
-def _ended_by_labels(log: Log) -> Log:
-    if log.episode is None:
-        return log
-    return replace(log, truncated=log.truncated | np.append(np.diff(log.episode) != 0, False))
-
-
-def _disorder(log: Log, labelled: Log) -> str | None:
-    """Why the rows are not one episode after another, if they are not. A jump may be either kind of end."""
-    if log.episode is not None:
-        last = np.zeros(log.episode.max() + 1, dtype=np.int64)
-        rows = np.arange(len(log.episode))
-        np.maximum.at(last, log.episode, rows)
-        resumed = np.flatnonzero(labelled.truncated & ~(log.terminal | log.truncated) & (rows < last[log.episode]))
-        if len(resumed):
-            return (
-                f"the episode of row {resumed[0]} breaks off there, and its label comes again later (rows count from "
-                "0). Give each episode its own label, and keep its rows together."
-            )
-    jumps = np.flatnonzero((log.next[:-1] != log.state[1:]) & ~(log.terminal | labelled.truncated)[:-1])
-    if len(jumps):
+def _disorder(log: NumberedLog, steps: LoggedSteps, truncated: Mask) -> str | None:
+    """Why the rows are not one episode after another, if they are not. `truncated` counts changes of label too."""
+    rows = np.arange(len(steps.row))
+    last = np.zeros(steps.episode.max() + 1, dtype=np.int64)
+    np.maximum.at(last, steps.episode, rows)
+    resumed = np.flatnonzero(truncated & ~(log.terminal | log.truncated) & (rows < last[steps.episode]))
+    if len(resumed):
         return (
-            f"row {jumps[0] + 1} does not start where row {jumps[0]} ends, and no end of an episode is marked "
+            f"the episode of row {steps.row[resumed[0]]} breaks off there, and its label comes again later (rows count "
+            "from 0). Give each episode its own label, and keep its rows together."
+        )
+    jumps = np.flatnonzero((log.next[:-1] != log.state[1:]) & ~(log.terminal | truncated)[:-1])
+    if len(jumps):
+        before, after = steps.row[jumps[0] : jumps[0] + 2]
+        return (
+            f"row {after} does not start where row {before} ends, and no end of an episode is marked "
             f"there ({counted(len(jumps), 'such place')}; rows count from 0). Mark the ends in a column `terminal`, "
             "`truncated` or `episode`."
         )
     return None
 
 
-def _notes(log: Log, counts: Indices, grid: Grid | None, keys: Mapping[str, Any]) -> list[str]:
+def _notes(log: NumberedLog, counts: Indices, grid: Grid | None, keys: Mapping[str, Any]) -> list[str]:
     seen = counts[counts > 0]
     notes = [
         f"This result is about a model counted from {counted(len(log.state), 'logged step')}, and not about the task "
@@ -131,6 +150,6 @@ def _notes(log: Log, counts: Indices, grid: Grid | None, keys: Mapping[str, Any]
     if "behavior" not in keys:
         notes.append("The behaviour policy is the frequency of each action in the log.")
     if grid is not None:
-        clipped = f" In {counted(log.outside, 'row')} a point lay outside its box." * bool(log.outside)
+        clipped = f" In {counted(log.outside, 'row')} a point lay outside its box." if log.outside else ""
         notes.append(f"Each logged point was moved to the nearest point of the grid.{clipped}")
     return notes

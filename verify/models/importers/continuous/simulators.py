@@ -1,6 +1,5 @@
 """A simulator to a document: one step from each point of a grid by each action, shared out among nearby points."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,29 @@ from verify.models.importers.continuous.documents import shares, tallied, with_k
 from verify.models.importers.continuous.grids import PARTS, Grid, shown, whole_count
 from verify.models.importers.continuous.stepping import RESETS, Simulator, read_simulator
 from verify.models.importers.shorthands import spelled_out
+from verify.models.parse.entries import Document, Raw
 from verify.models.parse.shapes import Names
+from verify.models.parse.spec import Spec
+from verify.models.schema import read_spec
 from verify.support import limits
 from verify.support.text import counted
 
 _PROBED_POINTS = 200
 
 
-def document_from_simulator(raw: Any, keys: Mapping[str, Any]) -> dict[str, Any]:
-    keys = dict(keys)
-    simulator = read_simulator(raw, keys.pop("actions"), whole_count(keys.pop("seed"), "seed", least=0))
-    grid, actions = _grid(keys.pop("grid"), simulator), Names.read("action", list(simulator.actions), 0)
+def spec_from_simulator(raw: Raw, keys: Document) -> tuple[Spec, Simulator, Grid]:
+    """`keys` holds the other arguments of `from_simulator`."""
+    simulator = read_simulator(raw, keys["actions"], whole_count(keys["seed"], "seed", least=0))
+    grid = _grid(keys["grid"], simulator)
+    if whole_count(keys["rollouts"], "rollouts", least=0) == 1:
+        raise InputError("rollouts: one run cannot show how much is chance. Give at least 2, or 0 for none.")
+    limits.require_at_most(limits.ROLLOUTS, keys["rollouts"], "rollouts")
+    rest = {key: value for key, value in keys.items() if key not in ("actions", "seed", "grid", "rollouts")}
+    return read_spec(_document(simulator, grid, rest)), simulator, grid
+
+
+def _document(simulator: Simulator, grid: Grid, keys: dict[str, Raw]) -> dict[str, Raw]:
+    actions = Names.read("action", list(simulator.actions), 0)
     if "states" in keys:
         raise InputError("`states` cannot be given: they are the points of the grid.")
     if (samples := keys.pop("samples")) is None:

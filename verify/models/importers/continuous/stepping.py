@@ -1,6 +1,5 @@
 """A simulator that can take one step from any point: a function, or a Gymnasium environment that is put there."""
 
-import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,12 +9,20 @@ import numpy as np
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Floats
 from verify.models.importers.continuous.grids import whole_count
-from verify.models.importers.environments import maps_observations, name_of, require_passive_wrappers, time_limit_of
+from verify.models.importers.wrappers import (
+    innermost,
+    name_of,
+    require_harmless_wrappers,
+    require_one_environment,
+    time_limit_of,
+    twin_of,
+)
 from verify.models.parse.entries import described, is_list
 from verify.support import limits
 
 RESETS = 256
 _PROBE_STEPS = 200
+_FAR = 1e6
 _USE_A_FUNCTION = "Give a function `step(point, action)` in its place."
 
 
@@ -71,24 +78,21 @@ def _actions(raw: Any) -> Mapping[str, Any]:
 
 
 def _of_environment(environment: Any, actions: Any, seed: int) -> Simulator:
-    inner, name = getattr(environment, "unwrapped", environment), name_of(environment)
+    require_one_environment(environment)
+    inner, name = innermost(environment), name_of(environment)
     space: Any = getattr(inner, "observation_space", None)
     choices: Any = getattr(inner, "action_space", None)
     if not hasattr(space, "low"):
         advice = "Use `from_gymnasium`." if hasattr(inner, "P") else _USE_A_FUNCTION
         raise InputError(f"{name}: its observations are not points of a box. {advice}")
-    require_passive_wrappers(environment)
-    if maps_observations(environment):
-        raise InputError(f"{name}: a wrapper changes its observations. Pass `env.unwrapped`, and any `time_limit`.")
     if actions is None and type(choices).__name__ == "Discrete":
         actions = {str(action): action for action in range(int(choices.start), int(choices.start + choices.n))}
     else:
         actions = {key: np.array(value) if is_list(value) else value for key, value in _actions(actions).items()}
     try:
-        twin = copy.deepcopy(inner)
+        twin = twin_of(inner)
     except TypeError:
         raise InputError(f"{name} cannot be copied, and stepping it would disturb it. {_USE_A_FUNCTION}") from None
-    twin.render_mode = None
     _require_settable_state(twin, list(actions.values()), name)
 
     def step(point: Floats, action: Any) -> Outcome:
@@ -97,6 +101,10 @@ def _of_environment(environment: Any, actions: Any, seed: int) -> Simulator:
 
     twin.reset(seed=seed)
     starts = [twin.reset()[0] for _ in range(RESETS)]
+    # Starts alone could miss a wrapper that clips, so points from all over the box are tried too.
+    low, high = np.clip(space.low, -_FAR, _FAR), np.clip(space.high, -_FAR, _FAR)
+    spread = np.random.default_rng(0).uniform(low, high, (RESETS, *low.shape)).astype(low.dtype)
+    require_harmless_wrappers(environment, [*starts, low, high, *spread])
     return Simulator(name, actions, step, starts, (space.low, space.high), time_limit_of(environment))
 
 
@@ -113,7 +121,7 @@ def _stepped(twin: Any, action: Any) -> Outcome:
 
 def _require_settable_state(twin: Any, actions: Sequence[Any], name: str) -> None:
     """Follow a short run, and see that each of its steps comes out the same from nothing but `state` and the seed."""
-    other, choices = copy.deepcopy(twin), np.random.default_rng(0)
+    other, choices = twin_of(twin), np.random.default_rng(0)
     other.reset(seed=1)
     seen = twin.reset(seed=0)[0]
     for seed in range(_PROBE_STEPS):
