@@ -4,7 +4,7 @@ Small models are exact. Large ones get enclosures, first in floats. Where those 
 range is raised, then the work is redone exactly, and past the limit of that the answer is "undecided".
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -26,6 +26,7 @@ from theorems.mean.fit import Fit
 from theorems.mean.interval import IntervalQuantities
 from theorems.mean.method import MethodMean, NoMeanError
 from theorems.mean.quantities import Quantities
+from theorems.mean.time_scale import TimeScale, time_scale
 from theorems.methods.library import DEFAULTS
 from theorems.methods.rule import Paper, Rule
 from theorems.model.finite import FiniteModel
@@ -49,6 +50,9 @@ _NEGLIGIBLE_BITS = 40
 """An error that is small enough for a vector that may be 0."""
 
 
+_Attempt = Callable[[Arithmetic], "Analysis"]
+
+
 def silent(stage: str) -> None:
     """The default for progress."""
 
@@ -68,7 +72,11 @@ def default_rules(problem: Problem) -> dict[str, Rule]:
 
 
 class Analysis:
-    """Computed on first use. `traces` is None where no finite trajectory defines them."""
+    """The facts about one model and some rules, in one arithmetic, each computed on first use.
+
+    `weighting` is the stationary distribution, if it is already known. `traces` is None where no finite trajectory
+    defines them.
+    """
 
     def __init__(
         self,
@@ -109,6 +117,7 @@ class Analysis:
 
     @cached_property
     def means(self) -> dict[str, MethodMean]:
+        """The methods that have a mean update on this model."""
         return {name: mean for name, mean in self._means_or_reasons.items() if not isinstance(mean, str)}
 
     @cached_property
@@ -118,6 +127,7 @@ class Analysis:
 
     @cached_property
     def methods(self) -> dict[str, MeanDynamics]:
+        """What each of those mean updates does."""
         return {name: mean.dynamics for name, mean in self.means.items()}
 
     def described_by(self, theory: Paper) -> str | None:
@@ -133,8 +143,16 @@ class Analysis:
         return self.quantities.fit
 
     def trace_fates(self, name: str) -> dict[str, TraceFate] | None:
+        """For each trace of a method, whether it is bounded and has finite variance."""
         mean = self.means[name]
         return None if self.traces is None else trace_fates(self.traces, mean.flows.steps, mean.linear)
+
+    def time_scale(self, name: str) -> TimeScale | None:
+        """How many steps a method's mean path takes to converge. None if it does not."""
+        # Where a coefficient reads the features, as a normalised step does, their length says nothing of the step size.
+        rule = self.rules[name].bound(self.problem.form, self.problem.criterion)
+        reads_features = any(leaf.vector for coefficient in rule.coefficients for leaf in coefficient.node.leaves)
+        return time_scale(self.methods[name], None if reads_features else self.fit)
 
     def stable_up_to_a_constant(self, name: str) -> bool:
         """With average reward: whether the one mode that does not decay only shifts all the values alike."""
@@ -185,11 +203,14 @@ class Analysis:
             progress(f"Solving for the fixed point of {name}")
             _ = dynamics.fixed_points, dynamics.limit
         progress("Projecting the true values")
-        _ = self.emphasis_theorem, self.fit and (self.exact or self.fit.best_error)
+        _ = self.emphasis_theorem
+        if self.fit is not None and not self.exact:
+            _ = self.fit.best_error
         return self
 
 
 def _is_sharp(vector: Block | None) -> bool:
+    """Whether every radius is small beside the largest entry, or is negligible in itself."""
     if vector is None or vector.exact:
         return True
     if isinstance(vector, Doubles):
@@ -234,7 +255,11 @@ def analyze(
     like: Analysis | None = None,
     rules: Rules | None = None,
 ) -> Analysis:
-    """`exact` forces fractions or forbids starting with them. `like` is an analysis with the same behaviour chain."""
+    """The analysis in the cheapest arithmetic that decides everything.
+
+    `exact` forces fractions if True, and forbids starting with them if False. `like` is an analysis with the same
+    behaviour chain, whose stationary distribution is used again.
+    """
 
     def attempt(arithmetic: Arithmetic) -> Analysis:
         shared = like.quantities.weighting if like is not None and like.quantities.arithmetic == arithmetic else None
@@ -254,43 +279,60 @@ def analyze(
                 f"linear systems are solved exactly, which is limited to {_LINEAR_SYSTEM_STATES:,} unknowns."
             )
         exact = True
-    small = problem.size <= EXACT_BY_DEFAULT_STATES
-    quick = small and _exact_is_quick(problem)
-    exact = quick if exact is None else exact
-    question, loose = "", None
-    remaining: list[Arithmetic] = [] if exact else [*([] if quick else [DOUBLES]), *PRECISIONS, BALLS]
-    if problem.features.size > DENSE_ENTRIES:
-        remaining = remaining[:1]
+    quick = problem.size <= EXACT_BY_DEFAULT_STATES and _exact_is_quick(problem)
+    if exact or (exact is None and quick):
+        return _in_fractions(problem, attempt)
+    arithmetics: list[Arithmetic] = [*PRECISIONS, BALLS] if quick else [DOUBLES, *PRECISIONS, BALLS]
+    try:
+        # The others need the features as a full table.
+        return _in_enclosures(arithmetics[:1] if problem.features.size > DENSE_ENTRIES else arithmetics, attempt)
+    except UndecidedError as error:
+        question = str(error)
+    return _as_last_resort(problem, attempt, question)
+
+
+def _in_fractions(model: FiniteModel, attempt: _Attempt) -> Analysis:
+    """The exact analysis, where it was asked for or is quick."""
+    if (needed := _exact_bytes(model)) > _EXACT_LIMIT_BYTES:
+        raise LimitError(
+            f"exact fractions for this model could take {needed / 2**30:,.0f} GiB, past the limit of "
+            f"{_EXACT_LIMIT_BYTES >> 30} GiB. Enclosures, which are the default, take far less."
+        )
+    try:
+        return attempt(EXACT)
+    except UndecidedError as error:
+        raise LimitError(f"fractions cannot be found at this size: {error}. The default tries enclosures.") from None
+
+
+def _in_enclosures(arithmetics: Sequence[Arithmetic], attempt: _Attempt) -> Analysis:
+    """The first analysis that is sharp, or else the last that decided everything. Raises if none did."""
+    remaining, question, loose = list(arithmetics), "", None
     while remaining:
-        arithmetic = remaining.pop(0)
         try:
-            found = attempt(arithmetic)
+            found = attempt(remaining.pop(0))
             if found.sharp:
                 return found
             loose = found
         except UndecidedError as error:
             question = str(error)
-            if isinstance(error, ScaleError) and arithmetic != BALLS:
+            if isinstance(error, ScaleError):
+                # More digits alone would not help, so balls come next.
                 remaining.sort(key=lambda later: later != BALLS)
-    if loose is not None:
-        return loose
-    needed = _exact_bytes(problem)
-    if exact and needed > _EXACT_LIMIT_BYTES:
-        raise LimitError(
-            f"exact fractions for this model could take {needed / 2**30:,.0f} GiB, past the limit of "
-            f"{_EXACT_LIMIT_BYTES >> 30} GiB. Enclosures, which are the default, take far less."
-        )
-    if exact or needed <= _EXACT_FALLBACK_BYTES:
+    if loose is None:
+        raise UndecidedError(question)
+    return loose
+
+
+def _as_last_resort(model: FiniteModel, attempt: _Attempt, question: str) -> Analysis:
+    """The exact analysis, where enclosures have left a question open and fractions need little memory."""
+    needed = _exact_bytes(model)
+    if needed <= _EXACT_FALLBACK_BYTES:
         try:
             return attempt(EXACT)
         except UndecidedError as error:
-            if exact:
-                raise LimitError(
-                    f"fractions cannot be found at this size: {error}. The default tries enclosures."
-                ) from None
             question = str(error)
-    within_reach = needed <= _EXACT_LIMIT_BYTES and problem.size <= FLINT_FALLBACK_UP_TO
+    within_reach = _EXACT_FALLBACK_BYTES < needed <= _EXACT_LIMIT_BYTES and model.size <= FLINT_FALLBACK_UP_TO
     raise UndecidedError(
         f"undecided: {question}. Enclosures do not settle it, and the model is too large to settle it in fractions"
-        + (" unless you ask for that with --exact." if within_reach and needed > _EXACT_FALLBACK_BYTES else ".")
+        + (" unless you ask for that with --exact." if within_reach else ".")
     )

@@ -1,23 +1,27 @@
 """What the mean update θ′ = Cθ + b does: definiteness, stability, fixed points and the limit, kept apart.
 
 Updates never leave W, the directions that runs can enter. With B the echelon basis of W (as rows), a vector of W is
-Bᵀy, where y is its entries at the pivots. So on W the matrix is M = (CBᵀ)[pivots], which is similar to
-(BBᵀ)⁻¹BCBᵀ and has the same eigenvalues.
+Bᵀy, where y is its entries at the pivots. So on W the matrix is M = (CBᵀ)[pivots], which is similar to (BBᵀ)⁻¹BCBᵀ and
+has the same eigenvalues. The *mean path* solves the equation from the initial weights θ₀.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Final, Literal
 
 import numpy as np
 
 from theorems.errors import ConsistencyError, UndecidedError
-from theorems.linalg.numbers.arrays import magnitude, nonzero
+from theorems.linalg.numbers.arrays import Floats, magnitude, nonzero
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace, row_space
 from theorems.linalg.spectra.definiteness import Definiteness, definiteness
-from theorems.linalg.spectra.polynomials import applied
+from theorems.linalg.spectra.polynomials import Verdict, applied
 from theorems.linalg.spectra.stability import Eigenmodes, Stability, modes, stability
+
+NEVER_UPDATED: Final = "never updated"
+MeanVerdict = Literal[Verdict, "never updated"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +69,16 @@ class MeanDynamics:
 
     @cached_property
     def restricted(self) -> Block:
-        """M."""
+        """M, which is C on W."""
         return self.matrix if self.space.full else self.matrix[self.space.pivots] @ self.space.basis.T
 
+    def approximate_action(self) -> tuple[Floats, int]:
+        """Floats that, times 2^exponent, have about the eigenvalues of C on W; and that exponent."""
+        exponent = self.restricted.magnitude
+        return self.restricted.floats(exponent), exponent
+
     def _embedded(self, coordinates: Block) -> Block:
+        """Bᵀy, the vector of W with these coordinates."""
         return coordinates if self.space.full else self.space.basis.T @ coordinates
 
     @cached_property
@@ -105,7 +115,13 @@ class MeanDynamics:
 
     @cached_property
     def stability(self) -> Stability:
+        """Of M. Where C is negative definite on W, ‖x‖² is a Lyapunov function and no other is needed."""
         return Stability("stable") if self.definite_on_space else stability(self.restricted)
+
+    @property
+    def verdict(self) -> MeanVerdict:
+        """The word for a reader. With no direction to move in, `stability` holds only for want of eigenvalues."""
+        return self.stability.verdict if self.space.rank else NEVER_UPDATED
 
     @cached_property
     def modes(self) -> Eigenmodes | None:
@@ -124,6 +140,7 @@ class MeanDynamics:
 
     @cached_property
     def fixed_points(self) -> FixedPoints:
+        """All the solutions of Cθ + b = 0. If C is confined to W and M is invertible, the least is −BᵀM⁻¹b[pivots]."""
         if self._original is not None:
             return self._original.fixed_points
         if self.confined and (point := self._moved_to(-self.offset)) is not None:
@@ -147,11 +164,15 @@ class MeanDynamics:
 
     @cached_property
     def _first_velocity(self) -> Block:
+        """Cθ₀ + b, in the coordinates of W."""
         return (self.matrix @ self.initial_weights + self.offset)[self.space.pivots]
 
     @cached_property
     def limit(self) -> Block | None:
-        """Where the mean path from θ₀ ends. An unstable model has none that any noise would not destroy."""
+        """Where the mean path ends: θ₀ − BᵀM⁻¹(Cθ₀ + b)[pivots]. None if it does not settle.
+
+        An unstable model is given none, since any noise would destroy it.
+        """
         found = self.stability
         if found.verdict == "unstable":
             return None
@@ -173,7 +194,10 @@ class MeanDynamics:
 
     @cached_property
     def bounded(self) -> bool:
-        """Whether the mean path stays bounded from every start in θ₀ + W."""
+        """Whether the mean path stays bounded from every start in θ₀ + W.
+
+        If M is marginal, that needs a point of rest, and no Jordan block on the imaginary axis.
+        """
         found = self.stability
         if found.split is None:
             return found.verdict == "stable"
@@ -184,6 +208,7 @@ class MeanDynamics:
 
 
 def _least_norm(independent_rows: Block, target: Block) -> Block:
+    """Aᵀ(AAᵀ)⁻¹y, the shortest x with Ax = y."""
     multipliers = dense.solve(independent_rows @ independent_rows.T, target)
     if multipliers is None:
         raise UndecidedError("the fixed point of least norm")

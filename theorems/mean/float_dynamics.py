@@ -61,6 +61,14 @@ class GradedDynamics(MeanDynamics):
         gram = Doubles.near(np.eye(len(entries))) + entries @ entries.T if columns and self.confined else None
         return GradedSystem(self._core, gram, self._sizes[self.frame.pivots])
 
+    def approximate_action(self) -> tuple[Floats, int]:
+        """A(I + FFᵀ), which costs little because F has few columns."""
+        core, (columns, entries) = self._core.mid, self._dependent
+        if columns and self.confined:
+            core = core + (core @ entries.mid) @ entries.mid.T
+        exponent = int(np.frexp(self._sizes.max())[1])
+        return np.ldexp(core, -exponent), exponent
+
     def _spread(self, at_pivots: Doubles, at_dependent: Block) -> Doubles:
         """A column over all the weights, from its entries at the pivots and at the dependent columns."""
         mid, rad = np.zeros((2, len(self.offset), 1))

@@ -1,4 +1,9 @@
-"""One method on one finite model: whether it has a mean update, and what that is."""
+"""One method on one finite model: whether it has a mean update x′ = Cx + b, and what that is.
+
+Two spaces of weights appear here. W is the directions that runs can enter, on which stability is decided. The *product
+space* takes each weight's own span apart from the others'. It is found from the graph alone, and often has the same
+verdict.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -37,7 +42,7 @@ class NoMeanError(InputError):
 
 
 class MethodMean:
-    """Raises NoMeanError at once if there is none. The rest is computed on first use."""
+    """The mean of one rule. It raises NoMeanError at once if there is none, and computes the rest on first use."""
 
     def __init__(self, rule: Rule, flows: Flows, spans: Spans, average_reward: Callable[[], Block]) -> None:
         model = flows.model
@@ -52,8 +57,8 @@ class MethodMean:
         if (undefined := self.supports.edges(None, self.linear.undefined)).any():
             state = flows.model.states[flows.model.edges.source[undefined.argmax()]]
             raise NoMeanError(f"it divides by 0 on a step from state {state}")
-        for trace in self.linear.traces if model.time_limit is None else ():
-            if not self._has_a_mean(trace):
+        for trace in self.linear.traces:
+            if model.time_limit is None and not self._has_a_mean(trace):
                 raise NoMeanError(
                     f"its trace {trace.name} does not shrink on average, as the matrix of its expected gains has "
                     "spectral radius 1 or more"
@@ -78,6 +83,7 @@ class MethodMean:
             raise NoMeanError(_NEEDS_A_RUN)
 
     def _has_a_mean(self, trace: Trace) -> bool:
+        """Whether [Σ p |gain|] has spectral radius below 1, so that the sum that gives the trace's mean converges."""
         model, steps, gain = self.flows.model, self.flows.steps, trace.carried_gain
         if (gain in _BELOW_K and model.criterion == "discounted") or not steps.support(gain).any():
             # The model's own assumptions cover these.
@@ -87,17 +93,20 @@ class MethodMean:
 
     @cached_property
     def _means(self) -> dict[Factor, list[Part]]:
+        """The mean of each trace that the increments use, and of every trace of a rule from one of the papers."""
         wanted = [factor for term in self.linear.increments for factor, _ in factors(term.trace, term.coefficient)]
-        return mean_parts(
-            self.flows, self.linear, wanted + [self._updated(x) for x in self.linear.traces if self.rule.theory]
-        )
+        if self.rule.theory:
+            wanted += [self._updated(trace) for trace in self.linear.traces]
+        return mean_parts(self.flows, self.linear, wanted)
 
     @property
     def updating_traces(self) -> tuple[str, ...]:
+        """The names of the traces that the increments read."""
         return tuple(dict.fromkeys(term.trace.value for term in self.linear.increments if term.trace))
 
     @staticmethod
     def _updated(trace: Trace) -> Factor:
+        """A trace after this step's update, times 1."""
         return Node("updated", value=trace.name, vector=trace.vector), UNIT
 
     @cached_property
@@ -167,6 +176,7 @@ class MethodMean:
         return False
 
     def _mass(self, vector: bool) -> Block:
+        """For the rule of Yu (2015): the mass of its scalar trace, or that which multiplies φ in its vector trace."""
         (trace,) = (trace for trace in self.linear.traces if trace.vector == vector)
         parts = self._means[self._updated(trace)]
         masses = [part.mass for part in parts if part.vector is (attribute("features") if vector else None)]

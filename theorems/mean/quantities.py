@@ -1,8 +1,10 @@
-"""The quantities of a model that belong to no method. They are exact, enclosed or symbolic blocks.
+"""The quantities of a finite model that belong to no method, as blocks in one arithmetic.
 
-d                        the stationary distribution of the behaviour chain, or the given weighting
-v = (I − K)⁻¹ r̄          the true values
-g, and v = r̄ − g + Kv    with average reward, where v has mean 0 under the target's stationary law
+K = [Σ p ρ γ] is the target's discounted chain, and r̄ is its expected reward in each state. Then:
+
+    d                        the stationary distribution of the behaviour chain, or the given weighting
+    v = (I − K)⁻¹ r̄          the true values
+    g, and v = r̄ − g + Kv    with average reward, where v has mean 0 under the target's stationary law
 """
 
 from functools import cached_property, partial
@@ -41,6 +43,7 @@ class Quantities:
         self.flows, self.spans = Flows(self.steps, arithmetic, weighting), Spans(self.steps)
 
     def mean(self, rule: Rule) -> MethodMean:
+        """The mean update of a rule. It shares this model's solves, unless it can see how episodes restart."""
         model, flows, spans = self.model, self.flows, self.spans
         if flows.model is not model and sees_restarts(rule.bound(model.form, model.criterion), self.steps):
             steps = Steps(model, self.steps.average_reward)
@@ -49,6 +52,7 @@ class Quantities:
 
     @property
     def features(self) -> Block:
+        """Φ, with a row for each state."""
         return self.flows.table(attribute("features"))
 
     @property
@@ -57,6 +61,7 @@ class Quantities:
 
     @property
     def weighting(self) -> Block:
+        """d."""
         return self.flows.visits
 
     @property
@@ -71,22 +76,25 @@ class Quantities:
 
     @cached_property
     def _rewards(self) -> Block:
+        """r̄."""
         reward = product_of("reward") if ratio_looks_ahead(self.model.form) else product_of("ratio", "reward")
         return self.flows.expected([(reward, None)])[:, 0]
 
     @cached_property
     def _target_class(self) -> Mask:
+        """The states to which the target keeps returning."""
         chain = self.discounted_chain
         (closed,) = Graph(chain.size, chain.rows, chain.columns).closed_classes()
         return np.isin(np.arange(chain.size), closed)
 
     @cached_property
     def target_law(self) -> Block:
+        """The target's stationary distribution, as a row. Only with average reward."""
         return stationary_on(self.discounted_chain, self._target_class, self.arithmetic).column.T
 
     @cached_property
     def average_reward(self) -> Block:
-        """g, as a block with one entry. Only for that criterion."""
+        """g = Σ target_law(s) r̄(s), as a block with one entry. Only with average reward."""
         return self.target_law @ self._rewards
 
     @cached_property
@@ -98,7 +106,7 @@ class Quantities:
 
     @cached_property
     def true_values(self) -> Block | None:
-        """None only for a linear system without a unique solution."""
+        """v. It is None only for a linear system without a unique solution."""
         model, chain = self.model, self.discounted_chain
         if model.criterion == "average":
             # The sum of r̄ − g until the chain next enters an anchor state solves the equation.
@@ -116,6 +124,7 @@ class Quantities:
 
     @cached_property
     def interesting(self) -> Mask:
+        """The states that are visited and have positive interest."""
         return self.model.visited & nonzero(self.model.interest)
 
     @cached_property

@@ -27,6 +27,8 @@ from theorems.traces.tails import Tail
 
 @dataclass(frozen=True)
 class Structure:
+    """What stays the same across a piece of the range."""
+
     states: int
     edges: int
     ranks: tuple[int, ...]
@@ -35,6 +37,8 @@ class Structure:
 
 @dataclass(frozen=True)
 class MethodVerdict:
+    """What holds of one method's mean update across a cell."""
+
     stability: Verdict
     negative_definite: bool
     negative_semidefinite: bool
@@ -45,6 +49,8 @@ class MethodVerdict:
 
 @dataclass(frozen=True)
 class TraceVerdict:
+    """What holds of one trace across a cell."""
+
     bounded: bool
     finite_variance: bool
 
@@ -65,7 +71,9 @@ def valid_cells(build: Builder, low: Algebraic | None, high: Algebraic | None, e
             return None
         # What is asked here bounds the cell, so this asks all that the later steps take for granted.
         for analysis in analyses:
-            _ = analysis.means, errors and analysis.fit
+            _ = analysis.means
+            if errors:
+                _ = analysis.fit
         return analyses
 
     first, last = ([at_point(end, structure)] if end else [] for end in (low, high))
@@ -87,10 +95,14 @@ class Layers:
         return [Cell(piece.low, piece.high, _structure(piece.answer)) for piece in self.pieces]
 
     def _cells(self, question: Callable[["_Families"], Callable[[], Any] | None]) -> list[Cell[Any]]:
+        """Split each piece by a computation, which `question` gives for that piece, or None where it has none."""
         cells: list[Cell[Any]] = []
         for piece, families in zip(self.pieces, self._families, strict=True):
             answer = None if piece.answer is None else question(families)
-            cells += [Cell(piece.low, piece.high, None)] if answer is None else split(piece, answer)
+            if answer is None:
+                cells.append(Cell(piece.low, piece.high, None))
+            else:
+                cells += split(piece, answer)
         return cells
 
     def method(self, key: str) -> list[Cell[MethodVerdict | None]]:
@@ -121,6 +133,8 @@ def _structure(analyses: Sequence[Analysis] | None) -> Structure | None:
 
 @dataclass(frozen=True)
 class _Families:
+    """The methods and the traces on one piece, with the parameter still symbolic."""
+
     methods: dict[str, "MethodFamily"]
     traces: dict[str, "TraceFamily"]
 
@@ -133,10 +147,9 @@ class _Families:
             methods = {key: MethodFamily(analysis, key) for analysis in piece.answer for key in analysis.means}
             if traces is None or traces.model.time_limit is not None or traces.model.criterion == "average":
                 return cls(methods, {})
-            recursions = {
-                "eligibility": eligibility_trace,
-                **({"follow_on": follow_on_trace} if traces.model.markov else {}),
-            }
+            recursions = {"eligibility": eligibility_trace}
+            if traces.model.markov:
+                recursions["follow_on"] = follow_on_trace
             return cls(methods, {name: TraceFamily(of(traces.model), viewpoint) for name, of in recursions.items()})
 
 
@@ -192,6 +205,7 @@ class MethodFamily:
         )
 
     def _fixed_points(self) -> str:
+        """How many solutions Cθ + b = 0 has. The polynomial's last coefficient says whether C is invertible there."""
         dynamics = self._product
         if self._of_product[-1]:
             return "one" if dynamics.space.full else "many"
@@ -214,6 +228,7 @@ class MethodFamily:
         return self._error_if(dynamics, Stability("marginal", split=locate_roots(monic)[1]))
 
     def _error_if(self, own: MeanDynamics, stability: Stability) -> Number | None:
+        """The error at the limit, as a function of the parameter, wherever the update has this stability."""
         dynamics = MeanDynamics(own.matrix, own.offset, own.space, own.initial_weights, False, own.width)
         # Without the shortcut through the fixed point, whose formula may be one for a singular matrix.
         dynamics.stability, dynamics.confined = stability, False
@@ -222,6 +237,8 @@ class MethodFamily:
 
 
 class TraceFamily:
+    """One trace on one piece. `unrecorded` is a point of the piece whose questions do not split any cell."""
+
     def __init__(self, recursion: Recursion, unrecorded: Viewpoint) -> None:
         self.recursion, self.unrecorded = recursion, unrecorded
         self.solutions: dict[bytes, tuple[Numbers, Number]] = {}

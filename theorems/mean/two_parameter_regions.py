@@ -31,7 +31,9 @@ class Plane:
     polynomials: tuple[fmpq_mpoly, ...]
 
 
-class _Recorder(Viewpoint):
+class _NotingViewpoint(Viewpoint):
+    """A point of the plane that notes each polynomial whose sign it is asked for."""
+
     def __init__(self, values: Sequence[fmpq]) -> None:
         super().__init__(values)
         self.asked: dict[str, fmpq_mpoly] = {}
@@ -46,7 +48,7 @@ def planes(
 ) -> dict[str, Plane]:
     """On the grid of these inner points. Raises LimitError unless one short formula for C serves all of them."""
     grid = np.meshgrid(*([to_float(value) for value in axis] for axis in (across, up)))
-    recorder = _Recorder([axis[len(axis) // 2] for axis in (across, up)])
+    recorder = _NotingViewpoint([axis[len(axis) // 2] for axis in (across, up)])
     with recorder.current():
         analyses = build(symbols(2))
         means = {key: mean for analysis in analyses for key, mean in analysis.means.items()}
@@ -59,6 +61,7 @@ def planes(
 
 
 def _plane(matrix: Numbers, grid: Sequence[Floats]) -> Plane:
+    """It is stable where every Hurwitz minor is positive. A square, being positive, first clears the matrix."""
     scale = common_denominator(matrix)
     minors = _hurwitz_minors(_characteristic(matrix * scale * scale if isinstance(scale, Symbolic) else matrix))
     stable = np.ones(grid[0].shape, dtype=bool)
@@ -69,7 +72,8 @@ def _plane(matrix: Numbers, grid: Sequence[Floats]) -> Plane:
         signs = np.full(stable.shape, np.sign(to_float(content)))
         for part, power in parts:
             signs *= np.sign(_on_grid(part, grid)) ** int(power)
-            factors |= {repr(part): part} if position >= len(minors) - 2 else {}
+            if position >= len(minors) - 2:
+                factors[repr(part)] = part
         stable &= signs > 0
     # Both polynomials are positive wherever it is stable, so a zero beside such a point is on the boundary.
     near = _dilated(stable)
@@ -79,6 +83,7 @@ def _plane(matrix: Numbers, grid: Sequence[Floats]) -> Plane:
 
 
 def _changes(side: Mask) -> Mask:
+    """The points of a grid that differ from the one below or the one to the left."""
     changes = np.zeros_like(side)
     changes[1:] |= side[1:] != side[:-1]
     changes[:, 1:] |= side[:, 1:] != side[:, :-1]
@@ -86,11 +91,13 @@ def _changes(side: Mask) -> Mask:
 
 
 def _dilated(mask: Mask, reach: int = 2) -> Mask:
+    """The points within `reach` of a point of the mask."""
     padded, window = np.pad(mask, reach), (2 * reach + 1,) * 2
     return np.asarray(np.lib.stride_tricks.sliding_window_view(padded, window).any(axis=(2, 3)))
 
 
 def _on_grid(polynomial: fmpq_mpoly, grid: Sequence[Floats]) -> Floats:
+    """The values, in floats, of a positive multiple of a polynomial in two variables."""
     largest = max(map(abs, polynomial.coeffs()), default=ONE)
     table = np.zeros([int(degree) + 1 if degree > 0 else 1 for degree in polynomial.degrees()])
     for powers, value in polynomial.terms():
@@ -99,7 +106,7 @@ def _on_grid(polynomial: fmpq_mpoly, grid: Sequence[Floats]) -> Floats:
 
 
 def _characteristic(matrix: Numbers) -> Polynomial:
-    """By Faddeev and LeVerrier's recursion, which divides by whole numbers alone."""
+    """det(xI − M), by Faddeev and LeVerrier's recursion, which divides by whole numbers alone."""
     coefficients, power = [ONE], matrix
     for order in range(1, len(matrix) + 1):
         coefficients.append(-sum(power.diagonal(), ZERO) / order)
@@ -108,7 +115,7 @@ def _characteristic(matrix: Numbers) -> Polynomial:
 
 
 def _hurwitz_minors(monic: Polynomial) -> list[Number]:
-    """All are positive exactly when the polynomial is stable. The last is given as the constant coefficient."""
+    """Numbers that are all positive exactly when the polynomial is stable. The last is its constant coefficient."""
     degree = len(monic) - 1
     rows = [
         [monic[k] if 0 <= (k := 2 * j - i + 1) <= degree else ZERO for j in range(degree - 1)]
