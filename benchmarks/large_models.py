@@ -75,7 +75,7 @@ JOBS = [
 
 
 def measure(solve, made):
-    for module in ("scipy.linalg", "scipy.sparse.csgraph", "verify.commands.check", "verify.render.terminal.check"):
+    for module in ("scipy.linalg", "scipy.sparse.csgraph", "verify.commands.check", "verify.render.views.check"):
         import_module(module)
     document = made()
     began, cpu_began = time.perf_counter(), time.process_time()

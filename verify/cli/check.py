@@ -9,7 +9,7 @@ from verify.cli.status import FAILED, complain
 from verify.commands.check import check, results_in
 from verify.models.methods import with_those_named
 from verify.models.parse.schedules import read_schedule
-from verify.render.terminal.check import check_text, details_text, ledger_text, quantities_text
+from verify.render.views.view import view_of
 from verify.render.wording.verdicts import title
 from verify.results.expectations import VERDICTS, read_expectations
 
@@ -83,12 +83,12 @@ def run(options: argparse.Namespace) -> int:
             progress("Writing the Coq proof")
             coq_proof(results_in(outcome)[0], options.coq)
     results = results_in(outcome)
-    parts = [
-        details_text if options.details or options.full or options.moments else check_text,
-        *[ledger_text] * (options.theorems or (bool(options.step_sizes) and not constant)),
-        *[quantities_text] * options.full,
-    ]
-    common.emit(options, outcome, lambda: "\n\n".join(part(result) for result in results for part in parts))
+    shown = {
+        "details": options.details or options.full or options.moments,
+        "theorems": options.theorems or (bool(options.step_sizes) and not constant),
+        "full": options.full,
+    }
+    common.emit(options, outcome, lambda: view_of(outcome).text(**shown))
     failures = [
         (result, failure) for result in results for expected in expectations if (failure := expected.failure(result))
     ]

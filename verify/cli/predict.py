@@ -10,7 +10,7 @@ from verify.commands.predict import USUAL_STEPS, predict
 from verify.models.methods import read_methods, with_each_lambda, with_those_named
 from verify.models.parse.schedules import read_schedules
 from verify.render.pictures.figures import picture_format
-from verify.render.terminal.prediction import prediction_text
+from verify.render.views.view import view_of
 from verify.render.wording.runs import title
 from verify.results.expectations import OF_RUNS, Expectation, read_expectations
 
@@ -71,7 +71,7 @@ def run(options: argparse.Namespace) -> int:
         methods = with_those_named(methods, [expected.subject for expected in expectations], criterion)
         result = predict(model, methods=methods, progress=progress, **keywords)
         common.write_certificate(options, result, progress)
-    common.plot_and_emit(options, result, lambda: prediction_text(result, options.full))
+    common.plot_and_emit(options, result, lambda: view_of(result).text(full=options.full))
     failures = [failure for expected in expectations for failure in result.failures(expected)]
     for failure in failures:
         complain(f"{title(result)}: {failure}.", FAILED)

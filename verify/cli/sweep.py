@@ -9,7 +9,7 @@ from verify.commands.sweep import sweep
 from verify.models.model import load
 from verify.models.parse.entries import located
 from verify.models.parse.files import read_document
-from verify.render.terminal.sweep import sweep_summary
+from verify.render.views.sweep import sweep_summary
 from verify.support.writing import require_place_for
 
 EXAMPLES = """\

@@ -228,6 +228,6 @@ def _errors(family: Family, name: str, value: fmpq) -> dict[str, tuple[float, fl
     errors = {}
     for analysis in family.valid_analyses({name: value}):
         for key, dynamics in analysis.methods.items():
-            if (fit := analysis.fit) is not None and (point := dynamics.fixed_points.least_norm) is not None:
+            if (fit := analysis.fit) is not None and (point := dynamics.limit) is not None:
                 errors[key] = float(fit.error(point[: dynamics.width]).floats()[0]), float(fit.best_error.floats()[0])
     return errors

@@ -4,18 +4,21 @@ import base64
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
 
 from theorems.errors import InputError
-from verify.render.document.formats.latex import Latex
-from verify.render.document.formats.markdown import Markdown
+from verify.render.formats.format import FileFormat
+from verify.render.formats.html import Html
+from verify.render.formats.latex import Latex
+from verify.render.formats.markdown import Markdown
 from verify.render.parts import SIGNATURE, Section, pictures_in
-from verify.render.pictures.painting import painted
+from verify.render.pictures.figures import painted
 from verify.reports.sources import slug
 from verify.support.writing import write_whole
 
-SUFFIXES = {"markdown": ".md", "html": ".html", "latex": ".tex"}
-_FORMATS = {"markdown": "markdown", "md": "markdown", "html": "html", "htm": "html", "latex": "latex", "tex": "latex"}
+FORMATS: dict[str, type[FileFormat]] = {"markdown": Markdown, "html": Html, "latex": Latex}
+SUFFIXES = {name: f".{format.suffixes[0]}" for name, format in FORMATS.items()}
+_NAMES = {alias: name for name, format in FORMATS.items() for alias in (name, *format.suffixes)}
+"""A format answers to its name and to its suffixes."""
 
 
 class Destination:
@@ -24,21 +27,21 @@ class Destination:
     def __init__(self, output: str | os.PathLike[str], format: str | None, inputs: Iterable[Path]) -> None:
         if not isinstance(output, str | os.PathLike) or not os.fspath(output):
             raise InputError("output: expected the name of a file or a folder.")
-        if format is not None and format not in _FORMATS:
+        if format is not None and format not in _NAMES:
             raise InputError(f"format: '{format}' is not one of {', '.join(SUFFIXES)}.")
         self.path = path = Path(output)
         self._inputs = {_identity(model) for model in inputs} - {None}
         self._protect(path)
         named_as_folder = os.fspath(output).endswith(("/", os.sep)) or not (path.suffix or os.path.exists(path))
         self.is_folder = os.path.isdir(path) or named_as_folder
-        by_suffix = "markdown" if self.is_folder else _FORMATS.get(path.suffix.lower().lstrip("."))
-        if (chosen := _FORMATS[format] if format else by_suffix) is None:
+        by_suffix = "markdown" if self.is_folder else _NAMES.get(path.suffix.lower().lstrip("."))
+        if (chosen := _NAMES[format] if format else by_suffix) is None:
             raise InputError(f"{path}: end the name in .md, .html or .tex, give --format, or end it in / for a folder.")
         if not self.is_folder and by_suffix not in (None, chosen):
             raise InputError(f"{path}: the name says {by_suffix}, but the format is {chosen}.")
         self.format = chosen
         self.folder = path if self.is_folder else path.parent
-        self.index = self.file("README" if chosen == "markdown" else "index")
+        self.index = self.file(FORMATS[chosen].index)
         self._pictures = "pictures" if self.is_folder else f"{slug(path.stem)}-pictures"
         self._taken = {"readme", "index"}
         self._protect(self.index)
@@ -61,26 +64,24 @@ class Destination:
         self._taken.add(name)
         return name
 
-    def addresses(self, document: Section, kind: str = "svg") -> dict[str, str]:
+    def addresses(self, document: Section) -> dict[str, str]:
         """Where each picture is kept, relative to the document."""
+        kind = FORMATS[self.format].picture_kind
         return {picture.name: f"{self._pictures}/{picture.name}.{kind}" for picture in pictures_in(document)}
 
     def write(self, document: Section, path: Path) -> list[Path]:
         """Everything is rendered before anything is written, and the document is written after its pictures."""
-        kind: Literal["svg", "pdf"] = "pdf" if self.format == "latex" else "svg"
-        drawn = {picture.name: painted(picture, kind) for picture in pictures_in(document)}
+        format = FORMATS[self.format]
+        drawn = {picture.name: painted(picture, format.picture_kind) for picture in pictures_in(document)}
         files: dict[Path, str | bytes] = {}
-        if self.format == "html":
-            from verify.render.document.formats.html import html_page
-
-            embedded = {
+        if format.embeds_pictures:
+            addresses = {
                 name: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}" for name, svg in drawn.items()
             }
-            files[path] = html_page(document, embedded)
         else:
-            addresses = self.addresses(document, kind)
+            addresses = self.addresses(document)
             files |= {self.folder / addresses[name]: content for name, content in drawn.items()}
-            files[path] = (Latex if self.format == "latex" else Markdown)(addresses).page(document)
+        files[path] = format(addresses).page(document)
         for file in files:
             self._protect(file)
         for file, content in files.items():

@@ -1,7 +1,6 @@
 """A short digest of a result's exact content, which sees the digits that a report rounds away."""
 
 import hashlib
-from typing import Any
 
 from verify.results.check import Result
 from verify.results.values import Array
@@ -19,14 +18,14 @@ def digest(result: Result) -> str:
     """Of the verdicts and, unless they are enclosures, the quantities. Nothing that floats propose is in it."""
     traces = [result.traces[name] for name in ("eligibility", "follow_on", "emphatic")] if result.traces else []
     values = [getattr(result, name) for name in _OF_RESULT]
-    values += [getattr(method, name, None) for _, method in result.methods.items() for name in _OF_METHOD]
+    values += [getattr(method, name, None) for method in result.methods.values() for name in _OF_METHOD]
     values += [getattr(trace, name, None) for trace in traces for name in _OF_TRACE]
     values += [f"{claim.key}: {claim.status}" for claim in result.ledger]
     content = [_canonical(value, result.arithmetic == "exact") for value in values]
     return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
 
-def _canonical(value: Any, exact: bool) -> str:
+def _canonical(value: object, exact: bool) -> str:
     """Fractions are taken modulo a prime, which is quick and does not depend on their being in lowest terms."""
     if not isinstance(value, Array):
         return str(value)

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from verify.render.document.cross_check import TITLE
-from verify.render.document.formats.markdown import Markdown
+from verify.render.formats.markdown import Markdown
 from verify.render.parts import Section
 
 # No report holds this character, because control characters in names are written out.
@@ -42,4 +42,5 @@ def _lines(text: str) -> list[str]:
 
 def _excerpt(line: str, around: int) -> str:
     start, end = max(around - _CONTEXT, 0), around + 2 * _CONTEXT
-    return "…" * (start > 0) + line[start:end] + "…" * (end < len(line)) or "(nothing)"
+    before, after = "…" if start > 0 else "", "…" if end < len(line) else ""
+    return f"{before}{line[start:end]}{after}" or "(nothing)"

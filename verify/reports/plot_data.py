@@ -12,6 +12,7 @@ _MOST_FEATURES, _ENTRIES, _STRIDES, _FLOAT_RANGE = 500, 10, 16, 300
 
 
 def sketch(result: Result) -> Sketch:
+    """If every method would stand still at θ₀, the paths start from θ₀ + 1."""
     moving = {key: result.analyses[key].methods[key] for key, method in result.methods.items() if method.rank}
     if excuse := _excuse(list(moving.values()), result.problem.feature_count):
         return Sketch({}, excuse=excuse)
@@ -38,20 +39,27 @@ def _excuse(moving: list[MeanDynamics], width: int) -> str:
     return ""
 
 
+def _horizon(dynamics: MeanDynamics, fastest: float) -> float:
+    """How long to follow the path: until the fastest growth is e³, or else the slowest decay is e⁻⁶."""
+    assert dynamics.modes is not None
+    real_parts, negligible = dynamics.modes.eigenvalues.real, 1e-9 * fastest
+    if dynamics.stability.verdict == "unstable" and real_parts.max() > negligible:
+        return 3 / real_parts.max()
+    rates = np.abs(real_parts[np.abs(real_parts) > negligible])
+    return 6 / rates.min() if len(rates) else 20 / fastest
+
+
 def mean_path(dynamics: MeanDynamics, start: Block) -> tuple[Floats, Floats]:
-    """Times, and θ at each. The stride doubles as it goes, so that fast and slow modes are both seen."""
+    """Solves θ′ = Cθ + b from `start`, and returns times with the first entries of θ at each.
+
+    The stride doubles as it goes, so that fast and slow modes are both seen.
+    """
     from scipy.linalg import expm
 
-    assert dynamics.modes is not None
     matrix, rank = dynamics.restricted.floats(), dynamics.space.rank
     velocity = (dynamics.matrix @ start + dynamics.offset)[dynamics.space.pivots].floats()
     speed, fastest = np.abs(velocity).max() or 1, np.abs(matrix).max() or 1
-    rates = np.abs(dynamics.modes.eigenvalues.real)
-    if dynamics.stability.verdict == "unstable" and dynamics.modes.eigenvalues.real.max() > 1e-9 * fastest:
-        horizon = 3 / dynamics.modes.eigenvalues.real.max()
-    else:
-        visible = rates[rates > 1e-9 * fastest]
-        horizon = 6 / visible.min() if len(visible) else 20 / fastest
+    horizon = _horizon(dynamics, fastest)
     doublings = max(int(np.ceil(np.log2(horizon * fastest))), 2)
     stride = horizon / (2 * _STRIDES * 2**doublings)
     # On W the displacement obeys y′ = My + v, which a last coordinate fixed at 1 makes linear.

@@ -35,7 +35,7 @@ class EmptyFolder:
 Source = Path | str | Example | EmptyFolder | Model | Result
 
 
-def gathered(given: Iterable[Any]) -> Iterator[Source]:
+def gathered(given: Iterable[object]) -> Iterator[Source]:
     """Lists, folders and the results for several targets are opened up."""
     for item in given:
         if isinstance(item, TargetResults):
@@ -97,6 +97,7 @@ def slug(text: str) -> str:
 def origin(
     source: Source, overrides: Mapping[str, Any], exact: bool | None, methods: Sequence[Choice] | None = None
 ) -> Origin:
+    """The argument and the options that give the same result on the command line."""
     keys = [choice.key for choice in methods or () if choice.named] if all(x.named for x in methods or ()) else ["all"]
     if isinstance(source, Result):
         defaults = {choice.key for choice in read_methods(None, source.problem.criterion)}

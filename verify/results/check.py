@@ -157,11 +157,15 @@ class MethodResult(Subscriptable, Deferring):
         """The same, but as enclosures where each fraction would have more than about 20,000 digits."""
         if self._weights is None or self._weights.block.denominator.bit_length() <= FITTED_EXACT_BITS:
             return self.fitted_values
-        return Array(self._features @ self._weights.enclosed().block)
+        return self.enclosed_fitted_values()
 
     def leading_fitted_values(self, count: int) -> Array | None:
         """The first few, without the work of the rest."""
         return None if self._weights is None else Array(self._features[:count] @ self._weights.block)
+
+    def enclosed_fitted_values(self) -> Array | None:
+        """All of them, but only as enclosures, which are quick however long the fractions are."""
+        return None if self._weights is None else Array(self._features @ self._weights.enclosed().block)
 
     def to_json(self) -> dict[str, Any]:
         return fields_to_json(self) | {
@@ -303,7 +307,7 @@ class Result(Subscriptable, Deferring, Displayed):
 
     def details(self) -> str:
         """What the command prints with --details."""
-        return self._rendered("details")
+        return self._view.details()
 
     def to_pandas(self) -> Any:
         """A DataFrame of floats with a row for each state: its weight, its true value and each method's fitted one."""

@@ -1,32 +1,61 @@
-"""The one seam between results and their renderers.
+"""How a result shows itself, although it knows no renderer.
 
-A result must print itself, yet it imports no renderer. So it asks `verify.render.views` by name, when it is shown.
+This module says what a result needs of a view. The package's root, which stands above every layer, calls
+`show_results_with` once to supply the views of `verify/render/views/`.
 """
 
-from importlib import import_module
+from collections.abc import Callable
 from os import PathLike
-from typing import Any
+from typing import ClassVar, Protocol
+
+
+class ResultView(Protocol):
+    """One result, ready to be shown."""
+
+    def text(self) -> str: ...
+    def details(self) -> str: ...
+    def prompt(self) -> str: ...
+    def html(self) -> str | None: ...
+    def latex(self) -> str: ...
+    def plot(self, path: str | PathLike[str]) -> None: ...
 
 
 class Displayed:
-    """Prints as its command does. A dataclass with `repr=False` shows the same at a prompt."""
+    """Prints as its command does, and shows as HTML in a notebook.
 
-    def _rendered(self, kind: str, *arguments: Any) -> Any:
-        """None if the result has no view of this kind."""
-        view = import_module("verify.render.views").view(type(self), kind)
-        return None if view is None else view(self, *arguments)
+    A dataclass needs `repr=False` to show the same at a prompt.
+    """
+
+    _view_of: ClassVar[Callable[["Displayed"], ResultView]]
+
+    @property
+    def _view(self) -> ResultView:
+        return Displayed._view_of(self)
 
     def __str__(self) -> str:
-        return self._rendered("text")
+        return self._view.text()
 
     def __repr__(self) -> str:
-        return self._rendered("prompt") or str(self)
+        return self._view.prompt()
 
     def _repr_html_(self) -> str | None:
-        return self._rendered("html")
+        return self._view.html()
 
 
 class Plotted(Displayed):
     def plot(self, path: str | PathLike[str]) -> None:
         """Draw the result, as PNG, SVG or PDF."""
-        self._rendered("plot", path)
+        self._view.plot(path)
+
+
+def show_results_with(view_of: Callable[[Displayed], ResultView]) -> None:
+    Displayed._view_of = view_of
+
+
+def _until_the_root_supplies_one(result: Displayed) -> ResultView:
+    from importlib import import_module
+
+    return import_module("verify.render.views.view").view_of(result)
+
+
+show_results_with(_until_the_root_supplies_one)

@@ -41,8 +41,38 @@ class Formulas(Displayed):
 
     def latex(self) -> str:
         """One displayed equation for each quantity. It needs amsmath."""
-        return self._rendered("latex")
+        return self._view.latex()
 
     def to_dict(self) -> dict[str, Any]:
         """Each entry as text and as LaTeX."""
-        return self._rendered("json")
+        from verify.support.expressions import expression_latex, expression_text
+
+        def written(entry: Any) -> dict[str, str] | None:
+            if entry is None:
+                return None
+            return {"text": expression_text(entry), "latex": expression_latex(entry, self.symbols.values())}
+
+        def vector(matrix: Any) -> list[Any] | None:
+            return None if matrix is None else list(map(written, matrix))
+
+        methods = {
+            name: {
+                "C": list(map(vector, method.C.tolist())),
+                "b": vector(method.b),
+                "fixed_point": vector(method.fixed_point),
+                "fixed_point_error": written(method.fixed_point_error),
+                "emphasis": vector(method.emphasis),
+            }
+            for name, method in self.methods.items()
+        }
+        return {
+            "format": FORMAT,
+            "name": self.name,
+            "symbols": {name: symbol.name for name, symbol in self.symbols.items()},
+            "near": None if self.near is None else {name: str(value) for name, value in self.near.items()},
+            "states": list(self.states),
+            "stationary": vector(self.stationary),
+            "true_values": vector(self.true_values),
+            "best_error": written(self.best_error),
+            "methods": methods,
+        }

@@ -127,7 +127,7 @@ class Regions(Displayed):
 
     def latex(self) -> str:
         """A table for a paper."""
-        return self._rendered("latex")
+        return self._view.latex()
 
     def to_dict(self) -> dict[str, Any]:
         return fields_to_json(self)
@@ -135,7 +135,7 @@ class Regions(Displayed):
 
 @dataclass(frozen=True)
 class ErrorCurves:
-    """For a picture: at ascending values, each method's error at its fixed point, and the best."""
+    """For a picture: at ascending values, each method's error at its limit from θ₀ if it has one, and the best."""
 
     places: tuple[float, ...]
     errors: tuple[Mapping[str, tuple[float, float]], ...]

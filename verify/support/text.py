@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 WIDTH = 100
+_GAP = "   "
 
 
 def one_or_many(texts: str | Iterable[str]) -> list[str]:
@@ -41,18 +42,20 @@ def paragraph(text: str, first: str = "", rest: str | None = None) -> str:
     )
 
 
-def table(rows: Sequence[Sequence[str]], widest: int | None = None, indent: str = "") -> str:
-    """Left-aligned columns. Cells longer than `widest` wrap."""
+def table(rows: Sequence[Sequence[str]], widest: int | None = None, indent: str = "", second_at: int = 0) -> str:
+    """Left-aligned columns. Cells longer than `widest` wrap. The second column starts at `second_at` or later."""
     wrapped = [
         [textwrap.wrap(cell, widest, break_on_hyphens=False) or [""] if widest else [cell] for cell in row]
         for row in rows
     ]
     widths = [max(len(line) for cell in column for line in cell) for column in zip(*wrapped, strict=True)]
+    if widths:
+        widths[0] = max(widths[0], second_at - len(_GAP))
     lines = []
     for row in wrapped:
         for depth in range(max(map(len, row))):
             cells = (
                 (cell[depth] if depth < len(cell) else "").ljust(width) for cell, width in zip(row, widths, strict=True)
             )
-            lines.append((indent + "   ".join(cells)).rstrip())
+            lines.append((indent + _GAP.join(cells)).rstrip())
     return "\n".join(lines)

@@ -11,11 +11,11 @@ import verify
 from verify.commands.cross_check import cross_check
 from verify.render.document.cells import cells
 from verify.render.document.composing import document
-from verify.render.document.formats.markdown import Markdown
+from verify.render.formats.markdown import Markdown
 from verify.render.parts import Figure, Section, pictures_in
 from verify.render.pictures.dynamics import dynamics_figures
+from verify.render.pictures.figures import painted
 from verify.render.pictures.graph import graph_figure
-from verify.render.pictures.painting import painted
 from verify.render.wording.verdicts import headline
 from verify.reports.digest import digest
 from verify.reports.plot_data import mean_path, sketch

@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 import pytest
 
 import verify
-from verify.render.document.formats.latex import PACKAGES
-from verify.render.document.formats.markdown import Markdown
-from verify.render.document.formats.tex_text import tex_text
-from verify.render.parts import Commands, Paragraph
+from verify.render.formats.latex import PACKAGES
+from verify.render.formats.markdown import Markdown
+from verify.render.formats.tex_text import tex_text
+from verify.render.parts import Paragraph, Verbatim
 from verify.reports.sources import slug
 
 NAME = r'50% of $\frac{a$ & <script>x</script> #1 ~^_ "q" -- Łódź 中文 😀 [a](b) a|b'
@@ -80,7 +80,7 @@ def test_markdown_escapes(text, written):
 
 
 def test_a_command_cannot_close_its_fence():
-    assert Markdown({}).part(Commands(["a\n```\nb"]), 1) == "````sh\na\n```\nb\n````"
+    assert Markdown({}).part(Verbatim(["a\n```\nb"], "sh"), 1) == "````sh\na\n```\nb\n````"
 
 
 def test_markdown_tables_keep_their_columns(awkward, tmp_path, blank_pictures):

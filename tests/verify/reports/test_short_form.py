@@ -12,7 +12,7 @@ import verify
 from theorems.methods.library import RULES
 from theorems.methods.notation import equations
 from verify.commands.proof import proof
-from verify.render.document.formats.tex_math import inline_tex
+from verify.render.formats.tex_math import inline_tex
 
 
 def matrix(values):

@@ -6,20 +6,23 @@ from dataclasses import replace
 
 from theorems.model.schedule import Schedule
 from verify.render.document.cross_check import cross_check_section, verdict_badge
-from verify.render.document.ledger import ledger_section
 from verify.render.document.proof import proof_section
 from verify.render.document.quantities import model_section, quantities_section
-from verify.render.document.regions import regions_section
-from verify.render.document.sampled_runs import sampled_runs_section
-from verify.render.document.verdicts import opening, verdict_parts
-from verify.render.parts import Commands, Figure, Paragraph, Part, Section, Table
+from verify.render.parts import Figure, Paragraph, Part, Section, Table, Verbatim
 from verify.render.pictures.dynamics import dynamics_figures
 from verify.render.pictures.graph import graph_figure
 from verify.render.pictures.states import states_figures
+from verify.render.sections.ledger import ledger_section
+from verify.render.sections.verdicts import opening, verdict_parts
+from verify.render.views.prediction import TITLE as RUNS_TITLE
+from verify.render.views.prediction import PredictionView
+from verify.render.views.region import RegionsView
+from verify.render.wording.forms import size_text
 from verify.render.wording.methods import fate, heading, stability_badge
 from verify.render.wording.pieces import Span, Text
 from verify.render.wording.verdicts import title
 from verify.results.check import Result
+from verify.results.prediction import Prediction
 from verify.results.report import CrossCheck, Findings
 from verify.support.text import counted
 from verify.support.version import VERSION
@@ -30,13 +33,13 @@ _STANDING_COLUMNS = ("Eligibility trace", "Follow-on trace", "Simulation")
 def document(found: Findings, name: str) -> Section:
     """`name` keeps the pictures apart from those of other reports."""
     result, origin = found.result, found.origin
-    target = [f"--target={result.target}"] * (len(result.model.targets) > 1)
+    target = [f"--target={result.target}"] if len(result.model.targets) > 1 else []
     arguments = shlex.join([origin.argument, *origin.overrides, *target])
     sections: dict[str, Callable[[], Sequence[Part]]] = {
         "summary": lambda: opening(result),
         "verdicts": lambda: [Section("Verdicts", verdict_parts(result))],
-        "runs": lambda: [sampled_runs_section(found.runs, f"{arguments} {shlex.join(origin.methods)}")],
-        "regions": lambda: list(map(regions_section, found.regions)),
+        "runs": lambda: [_sampled_runs(found.runs, f"{arguments} {shlex.join(origin.methods)}")],
+        "regions": lambda: [RegionsView(regions).section() for regions in found.regions],
         "theorems": lambda: [ledger_section(result)],
         "quantities": lambda: [quantities_section(result)],
         "pictures": lambda: [Section("Pictures", _pictures(found, name, graph_alone=False))],
@@ -49,22 +52,30 @@ def document(found: Findings, name: str) -> Section:
     return Section(title(result), [part for key in found.sections for part in sections[key]()])
 
 
+def _sampled_runs(found: Prediction | str, arguments: str) -> Section:
+    """A text in place of the prediction says why there is none."""
+    if isinstance(found, str):
+        return Section(RUNS_TITLE, [Paragraph(f"Not computed. {found}")])
+    steps = [f"--step-sizes={text} --steps={found.steps}" for text in map(shlex.quote, found.step_sizes)]
+    command = " ".join(["tdverify predict", arguments.strip(), *steps])
+    return Section(RUNS_TITLE, [*PredictionView(found).section().parts, Verbatim([command], "sh")])
+
+
 def _pictures(found: Findings, name: str, graph_alone: bool) -> list[Part]:
     result = found.result
-    graph = [graph_figure(result, result.finite)] if result.finite else []
-    return [
-        replace(part, pictures=[replace(picture, name=f"{name}_{picture.name}") for picture in part.pictures])
-        if isinstance(part, Figure)
-        else part
-        for part in (
-            graph if graph_alone else [*graph, *dynamics_figures(result, found.sketch), *states_figures(result)]
-        )
-    ]
+    figures = [graph_figure(result, result.finite)] if result.finite else []
+    if not graph_alone:
+        figures += [*dynamics_figures(result, found.sketch), *states_figures(result)]
+    return [_prefixed(part, name) if isinstance(part, Figure) else part for part in figures]
+
+
+def _prefixed(figure: Figure, name: str) -> Figure:
+    return replace(figure, pictures=[replace(picture, name=f"{name}_{picture.name}") for picture in figure.pictures])
 
 
 def _reproduction(found: Findings, arguments: str) -> Section:
     result, origin = found.result, found.origin
-    steps = [f"--step-sizes={result.step_sizes}"] * (result.step_sizes != str(Schedule()))
+    steps = [] if result.step_sizes == str(Schedule()) else [f"--step-sizes={result.step_sizes}"]
     options = shlex.join([*origin.methods, *origin.arithmetic, *steps])
     commands = [f"tdverify check {arguments} --theorems --full {options}".strip()]
     varied = shlex.join(f"--vary={regions.parameter}" for regions in found.regions)
@@ -77,7 +88,7 @@ def _reproduction(found: Findings, arguments: str) -> Section:
         Span(found.digest, "code"),
         f". {origin.advice}",
     )
-    return Section("How to reproduce this", [Paragraph(about), Commands(commands)])
+    return Section("How to reproduce this", [Paragraph(about), Verbatim(commands, "sh")])
 
 
 def index_row(result: Result, simulated: CrossCheck, link: Span) -> dict[str, Text]:
@@ -87,7 +98,7 @@ def index_row(result: Result, simulated: CrossCheck, link: Span) -> dict[str, Te
     ]
     return {
         "Model": link,
-        "States, features": f"{f'{problem.size:,}' if result.finite else 'interval'}, {problem.feature_count:,}",
+        "States, features": f"{size_text(result)}, {problem.feature_count:,}",
         **{heading(method): stability_badge(method) for method in result.methods.values()},
         **dict(zip(_STANDING_COLUMNS, [*fates, verdict_badge(simulated.verdict)], strict=True)),
     }

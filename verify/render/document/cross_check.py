@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from verify.render.parts import Commands, Paragraph, Part, Section, Table
+from verify.render.parts import Paragraph, Part, Section, Table, Verbatim, method_table
 from verify.render.wording.numbers import shown_list
 from verify.render.wording.pieces import Span, Style, Text
+from verify.render.wording.verdicts import side_by_side
 from verify.results.report import CrossCheck
 from verify.results.simulation import Simulation
 
@@ -26,20 +27,22 @@ def cross_check_section(found: CrossCheck, model_arguments: str) -> Section:
         f"above. Runs have {first.steps:,} steps, from seed {first.seed}. The estimate is that of one run, so it "
         "carries that run's noise; the verdict rests on the error bars of several."
     )
-    tables = [_table(found.simulations[at : at + 2]) for at in range(0, len(found.simulations), 2)]
+    tables = map(_table, side_by_side(found.simulations))
     commands = [
         f"tdverify simulate {model_arguments} {method} --steps {one.steps} --seed {one.seed}"
         for one, method in zip(found.simulations, found.methods, strict=True)
         if method
     ]
-    parts: list[Part] = [Paragraph(preface), *tables, *[Commands(commands)] * bool(commands)]
+    parts: list[Part] = [Paragraph(preface), *tables]
+    if commands:
+        parts.append(Verbatim(commands, "sh"))
     return Section(TITLE, parts)
 
 
 def _table(simulations: Sequence[Simulation]) -> Table:
     columns = [_column(simulation) for simulation in simulations]
     rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
-    return Table(["", *(one.title for one in simulations)], rows, widths=(2, *[8 // len(columns)] * len(columns)))
+    return method_table(["", *(one.title for one in simulations)], *rows)
 
 
 def _column(simulation: Simulation) -> dict[str, Text]:

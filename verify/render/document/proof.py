@@ -45,6 +45,7 @@ def _claim(result: Result, claim: Expectation | Comparison) -> str:
 
 
 def _setting(result: Result, proof: Proof) -> list[Part]:
+    """The start of the proof, which defines what every method shares."""
     weighting = result.stationary if result.weighting is None else result.weighting
     assert weighting is not None
     text: list[Text] = [Span("Proof.", "quiet"), " Summing over the transitions between each pair of states gives "]
@@ -76,6 +77,7 @@ def _setting(result: Result, proof: Proof) -> list[Part]:
 
 
 def _method(method: MethodResult, own: MethodProof) -> Iterator[Part]:
+    """One method's share of the proof: its C, why that has its verdict, and its limit if a claim needs that."""
     opening: list[Text] = [Span(f"{methods.heading(method)}.", "strong"), " "]
     equations = []
     if own.discounts is not None:
@@ -98,26 +100,23 @@ def _method(method: MethodResult, own: MethodProof) -> Iterator[Part]:
     yield Formula(equations, side_by_side=True)
     yield Paragraph(pieces(*_stability(method, own)))
     if own.true_values is not None and method.limit is not None:
-        opening = [
-            "The true values solve ",
-            _math("v = r + Kv"),
-            ". The limit ",
-            _math("x"),
-            " solves ",
-            _math("Cx + b = 0"),
-        ]
-        within: list[Text] = [", with ", _math("x − x₀"), " in that span"] * bool(
-            own.basis is not None and len(own.basis)
-        )
-        if method.stability == "marginal":
-            # Other fixed points lie there too. The path reaches the one that differs from x₀ by decaying modes.
-            within = [", with ", _math("x − x₀"), " a sum of the decaying modes"]
-        offset: list[Text] = [", where ", _math(f"b = Φᵀ diag({_weights(method)}) (I − KΛ)⁻¹ r")] * (
-            own.returns is not None
-        )
-        error = _math(f"Σ d i (Φθ − v)² / Σ d i = {method.error}")
-        yield Paragraph(pieces(*opening, *within, *offset, ". The error of its ", _math("θ"), " is ", error, "."))
+        yield Paragraph(pieces(*_limit(method, own)))
         yield Formula([_exactly("v", own.true_values), _exactly("b", method.b), _exactly("x", method.limit)], True)
+
+
+def _limit(method: MethodResult, own: MethodProof) -> list[Text]:
+    """The equations that give the limit and its error."""
+    text: list[Text] = ["The true values solve ", _math("v = r + Kv"), ". The limit ", _math("x")]
+    text += [" solves ", _math("Cx + b = 0")]
+    if method.stability == "marginal":
+        # Other fixed points lie in the span too. The path reaches the one that differs from x₀ by decaying modes.
+        text += [", with ", _math("x − x₀"), " a sum of the decaying modes"]
+    elif own.basis is not None and len(own.basis):
+        text += [", with ", _math("x − x₀"), " in that span"]
+    if own.returns is not None:
+        text += [", where ", _math(f"b = Φᵀ diag({_weights(method)}) (I − KΛ)⁻¹ r")]
+    error = _math(f"Σ d i (Φθ − v)² / Σ d i = {method.error}")
+    return [*text, ". The error of its ", _math("θ"), " is ", error, "."]
 
 
 def _weights(method: MethodResult) -> str:
@@ -129,10 +128,12 @@ def _listed(values: Sequence[Exact] | Array) -> str:
 
 
 def _published(method: MethodResult, own: MethodProof) -> list[Text]:
+    """C from the closed form that a paper gives for the method."""
     lambdas = own.lambdas
-    decay = (
-        f"Λ = diag({_listed(lambdas)})" if len(set(lambdas)) > 1 else f"Λ = {lambdas[0]} · I" if lambdas[0] else "Λ = 0"
-    )
+    if len(set(lambdas)) > 1:
+        decay = f"Λ = diag({_listed(lambdas)})"
+    else:
+        decay = f"Λ = {lambdas[0]} · I" if lambdas[0] else "Λ = 0"
     text: list[Text] = ["Its mean update has the matrix ", _math(f"C = Φᵀ diag({_weights(method)}) XΦ"), ", where "]
     text += [_math("(I − KΛ)X = K − I"), " and ", _math(decay)]
     if isinstance(method, EmphaticResult):
@@ -141,6 +142,7 @@ def _published(method: MethodResult, own: MethodProof) -> list[Text]:
 
 
 def _general(own: MethodProof, opening: list[Text]) -> Iterator[Part]:
+    """C from the method's own equations, by averaging one step."""
     text: list[Text] = [*opening, "One step is "]
     for name, value in own.updates.items():
         text += [_math(f"{one_line(name, 20)}⁺ = {value}"), ", "]

@@ -1,16 +1,17 @@
 """The typeset quantities and the model itself: whole where they are small, and summarized where they are not."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from theorems.linalg.numbers.block import Block
 from theorems.model.finite import NO_ACTION, FiniteModel
+from verify.render.document import interval
 from verify.render.document.cells import CORNER, DIGITS, WHOLE_MATRIX, cells, entries, equation
 from verify.render.parts import Formula, Paragraph, Part, Section, Table
-from verify.render.wording.methods import heading, values_text
-from verify.render.wording.numbers import shown
+from verify.render.wording.forms import entry_noun
+from verify.render.wording.methods import heading
+from verify.render.wording.numbers import Real, shown
 from verify.render.wording.pieces import Span
 from verify.results.check import MethodResult, Result
 from verify.results.values import Array, Exact
@@ -36,7 +37,7 @@ def quantities_section(result: Result) -> Section:
         Paragraph((*_MEAN_UPDATE, preface, Span("tdverify check --json", "code"), " gives every entry in full."))
     ]
     parts += [_method_section(heading(method), method) for method in result.methods.values()]
-    parts.append(_states(result) if result.finite else _polynomials(result))
+    parts.append(_states(result) if result.finite else interval.functions_section(result))
     return Section("Exact quantities" if result.arithmetic == "exact" else "Certified quantities", parts)
 
 
@@ -45,7 +46,9 @@ def _method_section(title: str, method: MethodResult) -> Section:
     sentences = ["Cθ + b = 0 has no solution."]
     if method.fixed_point is not None:
         equations.append(equation("θ", method.fixed_point, "∗"))
-        sentences = [f"θ∗ is the fixed point{' of least norm' * (method.fixed_points == 'many')}."]
+        sentences = [
+            "θ∗ is the fixed point of least norm." if method.fixed_points == "many" else "θ∗ is the fixed point."
+        ]
     if method.limit is not None and method.fixed_points != "one":
         equations.append(equation("θ", method.limit, "∞"))
         sentences.append("θ∞ is the limit from θ₀.")
@@ -57,19 +60,11 @@ def _method_section(title: str, method: MethodResult) -> Section:
     return Section(title, [Formula(equations), Paragraph(" ".join(sentences))])
 
 
-def _polynomials(result: Result) -> Section:
-    rows = [
-        ["invariant density ξ" if name == "stationary" else name, values_text(result, column)]
-        for name, column in result.by_state().items()
-    ]
-    return Section("Functions on the interval", [Table(["Function", "Polynomial"], rows, widths=(3, 7))])
-
-
 def _states(result: Result) -> Section:
     columns, size = result.by_state(), len(result.states)
     count = size if size <= WHOLE_STATES else FIRST_STATES
     texts = _columns({name: entries(column[:count]) for name, column in columns.items()})
-    noun = "unknown" if result.form == "linear system" else "state"
+    noun = entry_noun(result)
     names = [one_line(name, _NAME_LENGTH) for name in result.states[:count]]
     parts: list[Part] = [Table([noun, *texts], list(zip(names, *texts.values(), strict=True)))]
     if count < size:
@@ -80,14 +75,14 @@ def _states(result: Result) -> Section:
     return Section(f"By {noun}", parts)
 
 
-def _columns(columns: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
+def _columns(columns: Mapping[str, Sequence[Real]]) -> dict[str, list[str]]:
     """The heading of a rounded column says so."""
     written = ((name, *cells(values)) for name, values in columns.items())
     return {name if exact else f"{name} ≈": texts for name, texts, exact in written}
 
 
 def _spread(column: Array) -> list[str]:
-    """Entries share a denominator, so the numerators order them at any magnitude."""
+    """The least, median and greatest entry. They share a denominator, so their numerators order them."""
     numerators = column.block.numerators.tolist()
     ordered = sorted(numerators)
     picked = [numerators.index(ordered[rank]) for rank in (0, len(ordered) // 2, -1)]
@@ -95,19 +90,11 @@ def _spread(column: Array) -> list[str]:
 
 
 def model_section(result: Result) -> Section:
-    parts = _finite(result.finite) if result.finite else _interval(result)
+    parts = _finite(result.finite) if result.finite else interval.model_parts(result)
     if parameters := result.model.spec.parameters:
         values = ", ".join(f"{one_line(name, _NAME_LENGTH)} = {shown(value)}" for name, value in parameters.items())
         parts.insert(0, Paragraph(f"Parameters: {values}."))
     return Section("The model", parts)
-
-
-def _interval(result: Result) -> list[Part]:
-    stated = result.model.to_dict()
-    rows = [[key.replace("_", " "), one_line(str(stated[key]), 500)] for key in ("behavior_density", "target_density")]
-    rows.append(["cost", one_line(str(stated["cost"]), 500)])
-    rows.append(["features", one_line(", ".join(map(str, stated["features"])), 500)])
-    return [Paragraph("From x the chain moves to y."), Table(["Function", "Polynomial"], rows, widths=(3, 7))]
 
 
 def _finite(model: FiniteModel) -> list[Part]:
@@ -124,6 +111,11 @@ def _finite(model: FiniteModel) -> list[Part]:
         ]
     if len(edges) > WHOLE_EDGES:
         return [*parts, Paragraph(f"The {counted(len(edges), 'transition')} are not listed here.")]
+    return [*parts, *_transitions(model)]
+
+
+def _transitions(model: FiniteModel) -> list[Part]:
+    edges = model.edges
     columns = {"probability p": edges.probability, "ratio ρ": edges.ratio}
     if model.form == "linear system":
         columns |= {"entry of A": model.flow, "offset": edges.reward}
@@ -140,10 +132,10 @@ def _finite(model: FiniteModel) -> list[Part]:
         labels["action"] = ["" if action == NO_ACTION else model.actions[action] for action in edges.action]
     labels["to"] = [model.states[state] for state in edges.destination]
     if edges.truncated.any():
-        labels["truncated at"] = [model.states[state] * bool(state >= 0) for state in edges.cut_at]
+        labels["truncated at"] = [model.states[state] if state >= 0 else "" for state in edges.cut_at]
     texts = {title: [one_line(name, _NAME_LENGTH) for name in names] for title, names in labels.items()}
     texts |= _columns({title: [Exact.of(value) for value in values] for title, values in columns.items()})
     preface = "The transitions, with the behaviour's probability of each"
-    restarts = "; the end of an episode is a restart with discount 0" * (not edges.discount.astype(bool).all())
+    restarts = "" if edges.discount.astype(bool).all() else "; the end of an episode is a restart with discount 0"
     table = Table(list(texts), list(zip(*texts.values(), strict=True)), labels=len(labels))
-    return [*parts, Paragraph(f"{preface}{restarts}:"), table]
+    return [Paragraph(f"{preface}{restarts}:"), table]

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from theorems.linalg.numbers.arrays import Floats
 from verify.render.parts import Figure, Paragraph, Picture
-from verify.render.pictures.painting import ALARM, FAINT, colours
+from verify.render.pictures.figures import ALARM, FAINT, colours
 from verify.render.wording.methods import heading, outcome
 from verify.results.check import Result
 from verify.results.report import Sketch
@@ -36,7 +37,7 @@ def dynamics_figures(result: Result, sketch: Sketch) -> list[Figure | Paragraph]
         draw = partial(draw_path, motion.times, motion.path, f"{title}: the mean path {behaviour}")
         paths.append(Picture(f"path-{part}", f"The mean path of θ under {title}", draw))
     width, drawn = result.problem.feature_count, motion.path.shape[1]
-    some = f" The first {drawn} of its {width:,} entries are drawn." * (width > drawn)
+    some = f" The first {drawn} of its {width:,} entries are drawn." if width > drawn else ""
     return [
         Figure(
             spectra,
@@ -56,6 +57,7 @@ def draw_path(times: Floats, path: Floats, title: str, axes: "Axes") -> None:
         names = [f"θ[{entry}]" for entry in entries]
         label = ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
         axes.plot(times, path[:, entries[0]], linewidth=1.4, label=label)
+    # Time is logarithmic if the path has made a quarter of its way very early.
     moved = np.abs(path - path[0]).max(axis=1)
     begun = times[np.argmax(moved > moved.max() / 4)]
     axes.set(title=title, xlabel="time", ylabel="θ")
@@ -79,7 +81,7 @@ def draw_path(times: Floats, path: Floats, title: str, axes: "Axes") -> None:
         )
 
 
-def draw_eigenvalues(eigenvalues: Any, title: str, colour: str, axes: "Axes") -> None:
+def draw_eigenvalues(eigenvalues: NDArray[np.complex128], title: str, colour: str, axes: "Axes") -> None:
     size = np.abs(eigenvalues).max() or 1
     left, right = min(eigenvalues.real.min(), -0.25 * size), max(eigenvalues.real.max(), 0.15 * size)
     margin, height = 0.1 * (right - left), max(1.2 * np.abs(eigenvalues.imag).max(), 0.2 * size)

@@ -1,51 +1,60 @@
-"""Pictures of regions. What is sampled says so."""
+"""Pictures of regions: the error along one parameter, or a map of two. What is sampled says so."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from verify.render.pictures.figures import new_figure, save
+from theorems.linalg.numbers.arrays import Floats
+from verify.render.pictures.figures import INK, figure_file, label_plainly
 from verify.render.wording.methods import heading
 from verify.results.region import ErrorCurves, Region, Regions, SampledMap
 from verify.support.text import one_line
 
 _SHADES = {"stable": "#d7ebf7", "marginal": "#555555", "unstable": "#f9c9a8", None: "#e4e4e4"}
+_CURVE = "#12436d"
 _COLUMNS = 3
+_NAMED_SHARE = 0.18
+"""An unstable zone that takes this share of the axis has room for its label."""
 
 
-def draw(found: Regions | SampledMap, curves: ErrorCurves | None, path: Path) -> None:
+def draw(found: Regions | SampledMap, curves: ErrorCurves | None, path: str | PathLike[str]) -> None:
     """Regions come with their curves, and a map has none."""
+    if isinstance(found, SampledMap):
+        with _panels(found, path, "stability", found.family.label(found.parameters[1])) as panels:
+            _draw_map(found, panels)
+    else:
+        assert curves is not None
+        with _panels(found, path, "exact regions, sampled curve", "weighted squared error") as panels:
+            _draw_regions(found, curves, panels)
+
+
+@contextmanager
+def _panels(found: Regions | SampledMap, path: str | PathLike[str], title: str, up: str) -> Iterator[dict[str, Axes]]:
+    """A panel for each method. Once they are drawn on, they get their legend and are saved."""
     keys, columns = list(found.methods), min(len(found.methods), _COLUMNS)
     rows = -(-len(keys) // columns)
-    figure = new_figure(max(1 + 4.5 * columns, 7), 0.9 + 3.3 * rows)
-    grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
-    panels = dict(zip(keys, grid.flat, strict=False))
-    for axes in grid.flat[len(keys) :]:
-        axes.remove()
-    if isinstance(found, Regions):
-        assert curves is not None
-        lines, kind, side = (
-            _draw_regions(found, curves, panels),
-            "exact regions, sampled curve",
-            "weighted squared error",
-        )
-    else:
-        lines, kind, side = _draw_map(found, panels), "stability", found.family.label(found.parameters[1])
-    for key, axes in panels.items():
-        how = "" if isinstance(found, Regions) or found.curves[key] is not None else ", sampled on a refined grid"
-        axes.set_title(heading(found.family.choice(key)) + how, parse_math=False)
-    for axes in grid[:, 0]:
-        axes.set_ylabel(side)
-    figure.suptitle(f"{one_line(found.name, 60)}: {kind}", parse_math=False)
-    patches = [Patch(color=colour, label=verdict or "invalid") for verdict, colour in _SHADES.items()]
-    figure.legend(handles=[*lines, *patches], loc="outside lower center", ncols=6 if columns > 1 else 3, frameon=False)
-    save(figure, path)
+    with figure_file(path, max(1 + 4.5 * columns, 7), 0.9 + 3.3 * rows) as figure:
+        grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
+        panels = dict(zip(keys, grid.flat, strict=False))
+        for axes in grid.flat[len(keys) :]:
+            axes.remove()
+        for key, axes in panels.items():
+            axes.set_title(heading(found.family.choice(key)))
+        for axes in grid[:, 0]:
+            axes.set_ylabel(up)
+        figure.suptitle(f"{one_line(found.name, 60)}: {title}")
+        yield panels
+        lines, _ = grid[0, 0].get_legend_handles_labels()
+        patches = [Patch(color=colour, label=verdict or "invalid") for verdict, colour in _SHADES.items()]
+        figure.legend(handles=[*lines, *patches], loc="outside lower center", ncols=6 if columns > 1 else 3)
 
 
-def _draw_map(found: SampledMap, panels: dict[str, Any]) -> list[Any]:
+def _draw_map(found: SampledMap, panels: Mapping[str, Axes]) -> None:
     codes = {verdict: code for code, verdict in enumerate(_SHADES)}
     for key, axes in panels.items():
         shading = found.shadings[key]
@@ -61,31 +70,59 @@ def _draw_map(found: SampledMap, panels: dict[str, Any]) -> list[Any]:
         for values in shading.curves:
             axes.contour(shading.across, shading.up, values, [0], colors=_SHADES["marginal"], linewidths=1.2)
         axes.set_xlabel(found.family.label(found.parameters[0]))
-    return []
+        if found.curves[key] is None:
+            axes.set_title(f"{axes.get_title()}, sampled on a refined grid")
 
 
-def _draw_regions(found: Regions, curves: ErrorCurves, panels: dict[str, Any]) -> list[Any]:
-    errors, places = curves.errors, curves.places
+def _draw_regions(found: Regions, curves: ErrorCurves, panels: Mapping[str, Axes]) -> None:
+    low, high = curves.places[0], curves.places[-1]
+    drawn = []
     for key, axes in panels.items():
-        for region in (*found.excluded, *found.methods[key].undefined, *found.methods[key].regions):
-            _shade(axes, region, places[0], places[-1])
-        own, best = zip(*(error.get(key, (np.nan, np.nan)) for error in errors), strict=True)
-        lines = axes.plot(places, own, color="#12436d", label="at the fixed point")
-        lines += axes.plot(places, best, color="#12436d", linestyle=":", label="best possible")
-        axes.set_xlim(places[0], places[-1])
-        axes.set_xlabel(found.letter)
-    positive = [error for at_value in errors for pair in at_value.values() for error in pair if 0 < error < np.inf]
-    if positive and max(positive) > 100 * min(positive):
+        partition = found.methods[key]
+        gaps = [*found.excluded, *partition.undefined]
+        for region in (*gaps, *partition.regions):
+            _shade(axes, region, low, high)
+        gaps += [region for region in partition.regions if region.verdict.stability == "unstable"]
+        places, errors = _broken(curves, key, [_ends(region, low, high) for region in gaps])
+        axes.plot(places, errors[:, 0], color=_CURVE, label="at the limit from θ₀")
+        axes.plot(places, errors[:, 1], color=_CURVE, linestyle=":", label="best possible")
+        axes.set(xlim=(low, high), xlabel=found.letter)
+        drawn.append(errors)
+    positive = (errors := np.concatenate(drawn))[(errors > 0) & (errors < np.inf)]
+    if len(positive) and positive.max() > 100 * positive.min():
         axes.set_yscale("log", nonpositive="mask")
+        label_plainly(axes.yaxis)
     else:
-        axes.set_ylim(*((0, None) if positive else (-0.05, 1)))
-    return lines
+        # An error of 0 stands clear of the frame.
+        top = 1.05 * positive.max() if len(positive) else 1
+        axes.set_ylim(-0.05 * top, top)
 
 
-def _shade(axes: Any, region: Region, low: float, high: float) -> None:
-    colour = _SHADES[getattr(region.verdict, "stability", None)]
-    start, end = low if region.low is None else float(region.low), high if region.high is None else float(region.high)
+def _broken(curves: ErrorCurves, key: str, gaps: list[tuple[float, float]]) -> tuple[Floats, Floats]:
+    """The places, and a method's two errors at each. A NaN in every gap, however thin, breaks the line."""
+    blank = (np.nan, np.nan)
+    points = [
+        (place, errors.get(key, blank))
+        for place, errors in zip(curves.places, curves.errors, strict=True)
+        if not any(start < place < end for start, end in gaps)
+    ]
+    points += [((start + end) / 2, blank) for start, end in gaps]
+    points.sort(key=lambda point: point[0])
+    return np.array([place for place, _ in points]), np.array([pair for _, pair in points])
+
+
+def _ends(region: Region, low: float, high: float) -> tuple[float, float]:
+    """An infinite end is replaced by that of the axis."""
+    return low if region.low is None else float(region.low), high if region.high is None else float(region.high)
+
+
+def _shade(axes: Axes, region: Region, low: float, high: float) -> None:
+    stability = None if isinstance(region.verdict, str) else region.verdict.stability
+    start, end = _ends(region, low, high)
     if start < end:
-        axes.axvspan(start, end, color=colour, linewidth=0)
-    elif colour == _SHADES["marginal"]:
-        axes.axvline(start, color=colour, linewidth=1)
+        # A marginal zone is paler than a marginal line, so that a curve shows in it.
+        axes.axvspan(start, end, color=_SHADES[stability], linewidth=0, alpha=0.45 if stability == "marginal" else 1)
+    elif stability == "marginal":
+        axes.axvline(start, color=_SHADES[stability], linewidth=1)
+    if stability == "unstable" and end - start > _NAMED_SHARE * (high - low):
+        axes.text((start + end) / 2, 0.5, "diverges", transform=axes.get_xaxis_transform(), ha="center", color=INK)

@@ -1,14 +1,15 @@
 """Emphasis beside visit frequency, and fitted values beside true ones."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats, to_float
 from theorems.model.interval import CompactModel
 from verify.render.parts import Figure, Paragraph, Picture
-from verify.render.pictures.painting import FAINT, INK, PALETTE, colours, legend_above
+from verify.render.pictures.figures import FAINT, INK, PALETTE, colours, legend_above
 from verify.results.check import Result
 from verify.results.values import Array
 from verify.support.text import one_line
@@ -25,54 +26,60 @@ Series = dict[str, tuple[Floats, str]]
 
 
 def states_figures(result: Result) -> list[Figure | Paragraph]:
-    problem, etd = result.problem, result.methods.emphatic
     weighting = result.stationary if result.weighting is None else result.weighting
     assert weighting is not None
-    visits = "visit frequency" if result.weighting is None else "given weighting"
-    arrays = {"true": (result.true_values, INK)} | {
-        one_line(name, 24) + " (not reached)" * (method.limit is None): (
-            result.methods[name].short_fitted_values,
-            colour,
-        )
-        for name, colour in colours(list(result.methods)[:_MOST_METHODS]).items()
-        for method in [result.methods[name]]
-    }
-    known = {label: (array, colour) for label, (array, colour) in arrays.items() if array is not None}
-    if any(array.block.magnitude > _FLOAT_RANGE for array in (weighting, *(array for array, _ in known.values()))):
+    arrays = _value_arrays(result)
+    if any(array.block.magnitude > _FLOAT_RANGE for array in (weighting, *(array for array, _ in arrays.values()))):
         return [Paragraph("The values are not drawn, because they are beyond the range of floats.")]
-    values = {label: (array.to_numpy(), colour) for label, (array, colour) in known.items()}
-    lacking = "".join(
-        f" {one_line(name, 24)} has no fixed point." for name, m in result.methods.items() if not m.fixed_point
-    )
-    about_values = f"The fitted values Φθ beside the true ones.{lacking}"
-    about_values += f" The first {_MOST_METHODS} methods are drawn." * (len(result.methods) > _MOST_METHODS)
-
-    if result.form == "interval":
-        interval = cast(CompactModel, problem)
+    values = {label: (array.to_numpy(), colour) for label, (array, colour) in arrays.items()}
+    about_values = _about_values(result)
+    if isinstance(interval := result.problem, CompactModel):
         points = np.linspace(to_float(interval.low), to_float(interval.high), 101)
         density = {"invariant density ξ": (weighting.to_numpy(), PALETTE[0])}
         draws = [partial(draw_polynomials, points, *pair) for pair in ((density, "density"), (values, "value"))]
         return [_figure(draws, f"The density with which the behaviour visits the interval. {about_values}")]
+    return [_by_state(result, weighting, values, about_values)]
 
+
+def _value_arrays(result: Result) -> dict[str, tuple[Array, str]]:
+    """The true values and each method's fitted ones, with their colours, by label."""
+    arrays = {"true": (result.true_values, INK)}
+    for key, colour in colours(list(result.methods)[:_MOST_METHODS]).items():
+        method = result.methods[key]
+        label = f"{one_line(key, 24)} (not reached)" if method.limit is None else one_line(key, 24)
+        arrays[label] = (method.short_fitted_values, colour)
+    return {label: (array, colour) for label, (array, colour) in arrays.items() if array is not None}
+
+
+def _about_values(result: Result) -> str:
+    sentences = ["The fitted values Φθ beside the true ones."]
+    sentences += [f"{one_line(key, 24)} has no fixed point." for key, x in result.methods.items() if not x.fixed_point]
+    if len(result.methods) > _MOST_METHODS:
+        sentences.append(f"The first {_MOST_METHODS} methods are drawn.")
+    return " ".join(sentences)
+
+
+def _by_state(result: Result, weighting: Array, values: Series, about_values: str) -> Figure:
+    """A few states keep their order and names. Many are sorted, and very many are sampled."""
+    size, visits = result.problem.size, "visit frequency" if result.weighting is None else "given weighting"
     shares = {visits: (_shares(weighting), PALETTE[0])}
     about_shares = f"The {visits}, by which the states are sampled."
-    if etd is not None:
+    if (etd := result.methods.emphatic) is not None:
         shares["emphasis"] = (_shares(etd.emphasis), PALETTE[1])
         about_shares = f"The emphasis, as a share of its total, beside the {visits}."
-    if problem.size <= _STATES_IN_ORDER:
+    if size <= _STATES_IN_ORDER:
         names = [one_line(name, 10) for name in result.states]
         draws = [partial(draw_shares, names, shares), partial(draw_values, names, values)]
-        return [_figure(draws, f"{about_shares} {about_values}")]
-    sample = np.unique(np.linspace(0, problem.size - 1, _SAMPLE).astype(int))
+        return _figure(draws, f"{about_shares} {about_values}")
     draws = [
-        partial(draw_ranked, _sampled(series, sample), label)
-        for series, label in ((shares, "share"), (values, "value"))
+        partial(draw_ranked, _sampled(shares, size), "share"),
+        partial(draw_ranked, _sampled(values, size), "value"),
     ]
-    which = "the states" if len(sample) == problem.size else f"{len(sample)} evenly spaced states"
-    return [_figure(draws, f"{about_shares} {about_values} Each sorts {which} by its first series.")]
+    which = "the states" if size <= _SAMPLE else f"{_SAMPLE} evenly spaced states, and those with an extreme,"
+    return _figure(draws, f"{about_shares} {about_values} Each sorts {which} by its first series.")
 
 
-def _figure(draws: list[Any], caption: str) -> Figure:
+def _figure(draws: Sequence[Callable[["Axes"], None]], caption: str) -> Figure:
     shares, values = draws
     pictures = [
         Picture("weights", "The weight of each state", shares),
@@ -86,7 +93,10 @@ def _shares(weights: Array) -> Floats:
     return scaled / (scaled.sum() or 1)
 
 
-def _sampled(series: Series, sample: Any) -> Series:
+def _sampled(series: Series, size: int) -> Series:
+    """Evenly spaced states, and those where a series is least or greatest, so that no lone peak is missed."""
+    extremes = [at for values, _ in series.values() for at in (values.argmin(), values.argmax())]
+    sample = np.unique([*np.linspace(0, size - 1, _SAMPLE).astype(int), *extremes])
     return {label: (values[sample], colour) for label, (values, colour) in series.items()}
 
 
@@ -105,7 +115,9 @@ def draw_values(names: list[str], series: Series, axes: "Axes") -> None:
     few = len(names) <= _NAMED_STATES
     for label, (values, colour) in series.items():
         marker, size, width = _MARKS.get(colour, (".", 4, 0.8))
-        style: Any = {"marker": marker, "markersize": size, "linewidth": 0.5} if few else {"linewidth": width}
+        style: dict[str, Any] = (
+            {"marker": marker, "markersize": size, "linewidth": 0.5} if few else {"linewidth": width}
+        )
         if colour == INK:
             style, colour = style | {"markerfacecolor": "white"}, colour if few else FAINT
         axes.plot(values, color=colour, label=label, **style)
@@ -116,7 +128,7 @@ def draw_values(names: list[str], series: Series, axes: "Axes") -> None:
 def draw_ranked(series: Series, quantity: str, axes: "Axes") -> None:
     first = next(iter(series), "")
     for label, (values, colour) in series.items():
-        style: Any = {"zorder": 3} if label == first else {"linestyle": "", "marker": ".", "markersize": 3}
+        style: dict[str, Any] = {"zorder": 3} if label == first else {"linestyle": "", "marker": ".", "markersize": 3}
         axes.plot(values[np.argsort(series[first][0], kind="stable")], color=colour, label=label, **style)
     axes.set(xlabel="states, sorted", xticks=[])
     _label(axes, [], quantity)
@@ -142,6 +154,8 @@ def _label(axes: "Axes", names: list[str], quantity: str) -> None:
         stride = 1 if len(names) <= _NAMED_STATES else -(-len(names) // 10)
         shown = names[::stride]
         crowded = len(shown) * (max(map(len, shown)) + 1) > 44
-        style: Any = {"rotation": 35, "ha": "right", "rotation_mode": "anchor", "fontsize": 7.5} if crowded else {}
+        style: dict[str, Any] = (
+            {"rotation": 35, "ha": "right", "rotation_mode": "anchor", "fontsize": 7.5} if crowded else {}
+        )
         axes.set_xticks(range(0, len(names), stride), shown, **style)
         axes.set_xlabel("" if crowded else "state")

@@ -1,8 +1,10 @@
 """What was found for one method, in words."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Protocol
 
+from theorems.methods.rule import Rule
+from verify.render.wording.forms import VALUES_SHOWN, values_text
 from verify.render.wording.numbers import Notation, leading, notation_of, shown, shown_list
 from verify.render.wording.pieces import Span, Style, Text, proposed
 from verify.results.check import MethodResult, Result
@@ -12,18 +14,36 @@ from verify.support.decimals import decimal
 from verify.support.text import counted, one_line
 
 _STYLES: dict[str, Style] = {"stable": "good", "marginal": "doubtful", "unstable": "bad"}
+_TRACES_NAMED = 3
 _LEADING = 100
 """Enough entries for the start of a list, and for every coefficient of a polynomial."""
-VALUES_SHOWN = 5
 
 
-def name(method: Any) -> str:
+class TitledMethod(Protocol):
+    """A method as it was chosen, or any result for one."""
+
+    @property
+    def title(self) -> str: ...
+    @property
+    def rule(self) -> Rule: ...
+
+
+class TraceFate(Protocol):
+    """None is undecided."""
+
+    @property
+    def bounded(self) -> bool | None: ...
+    @property
+    def finite_variance(self) -> bool | None: ...
+
+
+def name(method: TitledMethod) -> str:
     """For use inside a sentence."""
     return one_line(method.title, 60)
 
 
-def heading(method: Any) -> str:
-    """A user's own name for a rule is left as it is."""
+def heading(method: TitledMethod) -> str:
+    """For use at the head of a column. A user's own name for a rule is left as it is."""
     text = name(method)
     return text[0].upper() + text[1:] if method.rule.title else text
 
@@ -50,12 +70,10 @@ def reason(method: MethodResult) -> str:
         return "no weighted state has a non-zero feature"
     if method.stable_up_to_constant:
         return "one eigenvalue is 0, and its mode only shifts all the values alike"
-    if method.stability != "stable":
-        return (
-            "an eigenvalue has a positive real part"
-            if method.stability == "unstable"
-            else "an eigenvalue lies on the imaginary axis"
-        )
+    if method.stability == "unstable":
+        return "an eigenvalue has a positive real part"
+    if method.stability == "marginal":
+        return "an eigenvalue lies on the imaginary axis"
     if method.definite_on_span:
         return "C is negative definite" + ("" if method.negative_definite else " on the span of the weighted features")
     return "every eigenvalue has a negative real part, though C is not definite"
@@ -107,35 +125,26 @@ def fixed_points(methods: Sequence[MethodResult]) -> list[Text]:
     cells: list[Text] = []
     for method in methods:
         theta = method.theta(method.fixed_point)
-        point = (
-            "none"
-            if theta is None
-            else "the limit"
-            if method.ends_at_fixed_point
-            else shown_list(theta, notation=notation)
-        )
-        many = f"many ({counted(len(method.null_space), 'free direction')}); of least norm, "
-        cells.append(many * (method.fixed_points == "many") + point)
+        if theta is None:
+            point = "none"
+        else:
+            point = "the limit" if method.ends_at_fixed_point else shown_list(theta, notation=notation)
+        if method.fixed_points == "many":
+            point = f"many ({counted(len(method.null_space), 'free direction')}); of least norm, {point}"
+        cells.append(point)
     return cells
 
 
-def values_text(result: Result, values: Array | None, notation: Notation | None = None) -> str:
-    if values is None:
-        return "none"
-    if result.form != "interval":
-        return shown_list(values, most=VALUES_SHOWN, length=len(result.states), notation=notation)
-    powers = ["", " x", *(f" x^{power}" for power in range(2, len(values)))]
-    terms = [f"{shown(value)}{power}" for value, power in zip(values, powers, strict=False) if value]
-    return " + ".join(terms).replace("+ -", "- ") or "0"
-
-
 def fitted_values(result: Result, methods: Sequence[MethodResult]) -> list[Text]:
-    fitted = [method.leading_fitted_values(_LEADING) for method in methods]
-    notation = _shared(fitted, VALUES_SHOWN)
-    return [
-        "none" if values is None else _unless_unreached(method, values_text(result, values, notation))
-        for method, values in zip(methods, fitted, strict=True)
-    ]
+    starts = [method.leading_fitted_values(_LEADING) for method in methods]
+    notation = _shared(starts, VALUES_SHOWN)
+    cells: list[Text] = []
+    for method, start in zip(methods, starts, strict=True):
+        whole = method.enclosed_fitted_values() if len(result.states) > _LEADING else start
+        cells.append(
+            "none" if start is None else _unless_unreached(method, values_text(result, start, notation, whole))
+        )
+    return cells
 
 
 def error_notation(result: Result) -> Notation:
@@ -175,8 +184,7 @@ def least_squares(method: MethodResult) -> str:
     return f"finds C and b {guarantee.mode}, but C is singular ({guarantee.citation})"
 
 
-def fate(trace: Any) -> str:
-    """Of anything with `bounded` and `finite_variance`, either of which may be undecided."""
+def fate(trace: TraceFate) -> str:
     if trace.bounded:
         return "bounded"
     variance = {True: "finite variance", False: "infinite variance", None: "variance undecided"}[trace.finite_variance]
@@ -194,9 +202,9 @@ def traces(result: Result, method: MethodResult) -> str:
         groups.setdefault(fate(trace), []).append(one_line(key, 20))
     if len(groups) == 1:
         return next(iter(groups))
-    *named, (last_fate, last) = sorted(groups.items(), key=lambda group: len(group[1]))
-    parts = [f"{', '.join(keys)} {text}" for text, keys in (groups.items() if len(last) < 4 else named)]
-    return "; ".join(parts if len(last) < 4 else [*parts, f"the others {last_fate}"])
+    *rarer, (commonest, sharing) = sorted(groups.items(), key=lambda group: len(group[1]))
+    named = [*rarer, (commonest, ["the others"])] if len(sharing) > _TRACES_NAMED else groups.items()
+    return "; ".join(f"{', '.join(keys)} {text}" for text, keys in named)
 
 
 def has_heavy_updates(method: MethodResult) -> bool:

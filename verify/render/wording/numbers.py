@@ -1,10 +1,11 @@
 """Numbers for people: fractions where they are short, and otherwise a few digits, at any magnitude."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from flint import fmpq
 
@@ -13,6 +14,8 @@ from verify.results.values import Array, Enclosure, as_flint
 from verify.support.decimals import DIGITS, decimal
 
 SHORT_FRACTION = 9
+"""The most characters that a fraction has if it is to be shown as one."""
+Real: TypeAlias = int | float | Fraction | fmpq | Enclosure
 Notation = Literal["decimals", "fractions", "rounded"]
 """Exact decimals, short fractions, or decimals with a fixed number of digits."""
 
@@ -29,30 +32,33 @@ def decimals_only(wanted: bool = True) -> Iterator[None]:
         _DECIMALS_ONLY.reset(token)
 
 
-def _exact(value: Any) -> fmpq:
+def _exact(value: int | Fraction | fmpq) -> fmpq:
     return as_flint(value) if isinstance(value, Fraction) else fmpq(value)
 
 
 def _exact_decimal(exact: fmpq, digits: int) -> str | None:
+    """The number as a decimal with nothing rounded away, if there is a short one."""
     places = next((places for places in range(16) if exact.height_bits() < 64 and 10**places % int(exact.q) == 0), None)
     if places is not None and (length := len(str(abs((exact * 10**places).p)))) <= max(digits, SHORT_FRACTION + 5):
         return decimal(exact, length)
     return None
 
 
-def notation_of(values: Iterable[Any], digits: int = DIGITS, longest: int = SHORT_FRACTION) -> Notation:
+def notation_of(values: Iterable[Real], digits: int = DIGITS, longest: int = SHORT_FRACTION) -> Notation:
     """The first notation that suits all of some numbers, so that they can be compared at a glance."""
-    values = [value for value in values if not isinstance(value, float)]
-    if any(isinstance(value, Enclosure) for value in values):
-        return "rounded"
-    numbers = list(map(_exact, values))
+    numbers = []
+    for value in values:
+        if isinstance(value, Enclosure):
+            return "rounded"
+        if not isinstance(value, float):
+            numbers.append(_exact(value))
     if all(_exact_decimal(number, digits) for number in numbers):
         return "decimals"
     short = all(number.height_bits() < 64 and len(str(abs(number))) <= longest for number in numbers)
     return "fractions" if short and not _DECIMALS_ONLY.get() else "rounded"
 
 
-def shown(value: Any, digits: int = DIGITS, notation: Notation | None = None) -> str:
+def shown(value: Real, digits: int = DIGITS, notation: Notation | None = None) -> str:
     """An exact number, an enclosure or a float. Trailing zeros are dropped only from a decimal that is exact."""
     if isinstance(value, float):
         return f"{value + 0.0:.{digits}g}"
@@ -65,6 +71,7 @@ def shown(value: Any, digits: int = DIGITS, notation: Notation | None = None) ->
 
 
 def _enclosure(low: fmpq, high: fmpq, digits: int) -> str:
+    """As many digits of the middle as the width supports, or else both ends, rounded outwards."""
     if low <= 0 <= high and low != high:
         return f"0 ± {decimal(max(-low, high) * fmpq(11, 10), 2)}"
     middle = (low + high) / 2
@@ -100,25 +107,57 @@ def exact_and_decimal(value: Fraction) -> str:
     return f"{exact} ≈ {decimal(exact)}"
 
 
-def leading(values: Sequence[Any] | Array, most: int) -> list[Any]:
+def leading(values: Sequence[Real] | Array, most: int) -> list[Real]:
+    """The first entries of a vector."""
     entry = values.for_display if isinstance(values, Array) else values.__getitem__
     return [entry(index) for index in range(min(len(values), most))]
 
 
 def shown_list(
-    values: Sequence[Any] | Array,
+    values: Sequence[Real] | Array,
     most: int = 8,
     digits: int = DIGITS,
-    length: int | None = None,
     notation: Notation | None = None,
+    whole: Array | None = None,
 ) -> str:
-    """`length` is that of the whole list, if `values` is only its start."""
-    length, first = length or len(values), leading(values, most)
+    """The first entries of a vector. If `values` is only its start, `whole` is all of it, perhaps less sharply."""
+    first = leading(values, most)
     notation = notation or notation_of(first, digits)
-    entries = [shown(entry, digits, notation) for entry in first]
-    if len(values) == 1:
-        return entries[0]
-    return f"({', '.join(entries)}{f', … {length - most:,} more' if length > most else ''})"
+    entries = ", ".join(shown(entry, digits, notation) for entry in first)
+    rest = elision(values if whole is None else whole, most, lambda value: shown(value, digits))
+    return entries if len(values) == 1 else f"({entries}{rest})"
+
+
+def elision(values: Sequence[Any] | Array, most: int, show: Callable[[Any], str]) -> str:
+    """What stands for the entries after the first `most`: their count, and how far they reach if that is surprising.
+
+    It is surprising if they pass the range of those shown by more than half the largest of those in size.
+    """
+    if len(values) <= most:
+        return ""
+    text = f", … {len(values) - most:,} more"
+    ends = [end for value in leading(values, most) for end in _ends(value)]
+    if (margin := max(map(abs, ends)) / 2) == math.inf:
+        return text
+    least, greatest = _extremes(values, most)
+    if _ends(least)[1] < min(ends) - margin:
+        text += f", down to {show(least)}"
+    if _ends(greatest)[0] > max(ends) + margin:
+        text += f", up to {show(greatest)}"
+    return text
+
+
+def _ends(value: Any) -> tuple[Any, Any]:
+    return (value.low, value.high) if isinstance(value, Enclosure) else (value, value)
+
+
+def _extremes(values: Sequence[Any] | Array, start: int) -> tuple[Any, Any]:
+    """The least and the greatest entry from `start` on."""
+    if not isinstance(values, Array):
+        return min(values[start:], key=_ends), max(values[start:], key=_ends)
+    # The entries share a denominator, so their numerators order them at any magnitude.
+    numerators = values.block.numerators[start:]
+    return values.for_display(start + int(numerators.argmin())), values.for_display(start + int(numerators.argmax()))
 
 
 def shown_entries(values: Array, digits: int, notation: Notation | None = None) -> list[str]:

@@ -1,10 +1,10 @@
 """Regions of a parameter in words, for the terminal and for reports alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from verify.render.wording.methods import heading
+from verify.render.wording.methods import TraceFate, heading
 from verify.results.region import Boundary, ClaimVerdict, Curve, Partition, Region, Regions, Root
 from verify.results.values import Exact
 from verify.support.decimals import decimal
@@ -12,10 +12,13 @@ from verify.support.text import counted, one_line
 
 _TRACE_NAMES = {"eligibility": "Eligibility trace", "follow_on": "Follow-on trace"}
 _LONGEST_POLYNOMIAL = 70
+_LONGEST_FRACTION = 24
+_Wording = Callable[[Any], list[str]]
+"""From the verdict of a region, whose class depends on the partition, to three cells."""
 
 
 def boundary_text(boundary: Boundary) -> str:
-    if not isinstance(boundary.exact, Root) and len(text := str(boundary.exact)) <= 24:
+    if not isinstance(boundary.exact, Root) and len(text := str(boundary.exact)) <= _LONGEST_FRACTION:
         return text
     return decimal(boundary.number.low, 10) + "…"
 
@@ -29,18 +32,15 @@ def interval_text(region: Region, letter: str) -> str:
 
 
 def _method_cells(verdict: Any) -> list[str]:
-    kind = (
-        "negative definite"
-        if verdict.negative_definite
-        else "semidefinite"
-        if verdict.negative_semidefinite
-        else "not semidefinite"
-    )
+    if verdict.negative_definite:
+        kind = "negative definite"
+    else:
+        kind = "semidefinite" if verdict.negative_semidefinite else "not semidefinite"
     points = {"none": "no fixed point", "one": "one fixed point", "many": "many fixed points"}[verdict.fixed_points]
     return [verdict.stability, f"C {kind}", points + (" (a pole)" if verdict.pole else "")]
 
 
-def _trace_cells(verdict: Any) -> list[str]:
+def _trace_cells(verdict: TraceFate) -> list[str]:
     return [
         "bounded" if verdict.bounded else "unbounded",
         f"{'' if verdict.finite_variance else 'in'}finite variance",
@@ -57,22 +57,24 @@ def _claim_cells(verdict: ClaimVerdict) -> list[str]:
     return ["true" if verdict.holds else "false", "", ""]
 
 
-def partitions(found: Regions) -> list[tuple[str, Partition, Any]]:
+def _partitions(found: Regions) -> list[tuple[str, Partition, _Wording]]:
     """Each with its heading, and the function that words its verdicts."""
-    listed: list[tuple[str, Partition, Any]] = (
-        [] if found.claims is None else [("The claim", found.claims, _claim_cells)]
-    )
+    listed: list[tuple[str, Partition, _Wording]] = []
+    if found.claims is not None:
+        listed.append(("The claim", found.claims, _claim_cells))
     listed += [(heading(found.family.choice(key)), part, _method_cells) for key, part in found.methods.items()]
     listed += [(_TRACE_NAMES[name], part, _trace_cells) for name, part in found.traces.items()]
     # Where a method merely has no mean, a note says so.
     shapes = {region.verdict for region in found.structure.regions if len(region.verdict.ranks) == len(found.methods)}
-    return listed + [("Structure", found.structure, _structure_cells)] * (len(shapes) > 1)
+    if len(shapes) > 1:
+        listed.append(("Structure", found.structure, _structure_cells))
+    return listed
 
 
 def region_rows(found: Regions) -> list[list[str]]:
     return [
         ["" if position else title, interval_text(region, found.letter), *cells(region.verdict)]
-        for title, partition, cells in partitions(found)
+        for title, partition, cells in _partitions(found)
         for position, region in enumerate(partition.regions)
     ]
 
@@ -82,11 +84,9 @@ def opening(found: Regions) -> str:
         return f"the verdicts as {found.letter} varies. Every boundary is exact."
     ranges = [interval_text(region, found.letter) for region in found.claims.regions if region.verdict.holds]
     claim = one_line(" and ".join(found.where), 300)
-    return f"{claim} holds {f'exactly for {_or(ranges)}' if ranges else f'for no {found.letter} in the range'}."
-
-
-def _or(texts: Sequence[str]) -> str:
-    return ", and for ".join(texts)
+    if not ranges:
+        return f"{claim} holds for no {found.letter} in the range."
+    return f"{claim} holds exactly for {', and for '.join(ranges)}."
 
 
 def polynomial_text(terms: Sequence[tuple[Exact, str]], degree: int) -> str:
@@ -96,7 +96,7 @@ def polynomial_text(terms: Sequence[tuple[Exact, str]], degree: int) -> str:
 
 
 def _power(letter: str, power: int) -> str:
-    return f"{letter}^{power}" if power > 1 else letter * power
+    return {0: "", 1: letter}.get(power, f"{letter}^{power}")
 
 
 def curve_text(curve: Curve, across: str, up: str) -> str:
@@ -107,7 +107,7 @@ def curve_text(curve: Curve, across: str, up: str) -> str:
 def _exact_text(boundary: Boundary, letter: str) -> str:
     root = boundary.exact
     if not isinstance(root, Root):
-        if len(str(root)) > 24:
+        if len(str(root)) > _LONGEST_FRACTION:
             return f"{boundary_text(boundary)} is a fraction, given in the JSON"
         digits = decimal(boundary.number.low, 10)
         if Fraction(digits) == root and "e" not in digits:
@@ -120,7 +120,7 @@ def _exact_text(boundary: Boundary, letter: str) -> str:
 
 def boundary_notes(found: Regions) -> list[str]:
     """What each boundary that is not a whole number is."""
-    ends = (end for _, part, _ in partitions(found) for region in part.regions for end in (region.low, region.high))
+    ends = (end for _, part, _ in _partitions(found) for region in part.regions for end in (region.low, region.high))
     inner = {end.decimal: end for end in ends if end and not (end.number.rational and end.number.low.q == 1)}
     return [_exact_text(end, found.letter) for end in sorted(inner.values(), key=lambda end: end.number)]
 

@@ -33,6 +33,7 @@ def step_sizes(trial: Trial) -> str:
 
 
 def chosen(method: MethodPrediction) -> Trial | None:
+    """The trial of the step sizes that were given, or of the best of several."""
     return next((trial for trial in method.trials if trial.step_sizes == method.step_sizes), None)
 
 
@@ -50,6 +51,7 @@ def largest_step(method: MethodPrediction) -> Span:
 
 
 def why(method: MethodPrediction) -> Text:
+    """What the largest step rests on."""
     if found := method.amplifying_cycle:
         return (
             f"the cycle {walk_text(found.cycle)} multiplies the trace {one_line(found.trace, 20)} by "
@@ -71,9 +73,18 @@ def why(method: MethodPrediction) -> Text:
         facts.append(f"{shown(method.unstable_at, 9)} is not{'' if facts else ' mean-square stable'}")
     proved = f"proved: {', and '.join(facts)}" if facts else ""
     if method.why_no_modes is None:
-        rest = "" if method.largest_step else f"{'; ' * bool(proved)}floats found no{' other' * bool(proved)} proof"
-        return proposed(proved + rest)
+        if method.largest_step:
+            return proposed(proved)
+        return proposed(f"{proved}; floats found no other proof" if proved else "floats found no proof")
     return one_line(method.why_no_modes, 400), proposed(f"; {proved}" if proved else "")
+
+
+def why_no_curve(method: MethodPrediction) -> str:
+    if method.modes is None:
+        return "no curve can be computed, but `tdverify simulate --plot` samples one"
+    if method.largest_step == 0:
+        return f"no step is safe: {method.ground}; choose one with --step-sizes"
+    return "no step was found to be safe; choose one with --step-sizes"
 
 
 def mean_update(method: MethodPrediction) -> str:
@@ -90,7 +101,7 @@ def steady_error(method: MethodPrediction) -> str:
 
 
 def rate(method: MethodPrediction) -> str:
-    if method.slowest_rate is None:
+    if method.slowest_rate is None or method.least_c1 is None:
         return "none"
     return f"{shown(method.slowest_rate)}; steps c₁/(c₂+t) reach 1/√t only if c₁ > {shown(method.least_c1)}"
 
@@ -123,21 +134,18 @@ def comparison(found: Prediction, methods: Sequence[MethodPrediction]) -> list[l
 
     trials = [trial for trial in map(chosen, methods) if trial]
     constant = any(trial.step is not None for trial in trials)
-    rows = [
-        row("", heading),
-        row("Largest step", largest_step),
-        row("Why", why),
-        row("Mean update", mean_update),
-        bool(trials) and row(_step_label(found), _chosen_steps),
-        constant and row("Mean square", lambda x: mean_square(chosen(x))),
-        row("Error at θ₀", lambda x: error(x.initial_error)),
-        bool(trials) and row(f"  after {found.steps:,}", lambda x: error(x.final_error)),
-        constant and row("  in the long run", steady_error),
-        row("  at fixed point", lambda x: error(x.fixed_point_error)),
-        row("Slowest rate", rate),
-        row("Covariance", lambda x: noise(x, found)),
-    ]
-    return [cells for cells in rows if isinstance(cells, list)]
+    rows = [row("", heading), row("Largest step", largest_step), row("Why", why), row("Mean update", mean_update)]
+    if trials:
+        rows.append(row(_step_label(found), _chosen_steps))
+    if constant:
+        rows.append(row("Mean square", lambda x: mean_square(chosen(x))))
+    rows.append(row("Error at θ₀", lambda x: error(x.initial_error)))
+    if trials:
+        rows.append(row(f"  after {found.steps:,}", lambda x: error(x.final_error)))
+    if constant:
+        rows.append(row("  in the long run", steady_error))
+    rows.append(row("  at fixed point", lambda x: error(x.fixed_point_error)))
+    return [*rows, row("Slowest rate", rate), row("Covariance", lambda x: noise(x, found))]
 
 
 def _step_label(found: Prediction) -> str:

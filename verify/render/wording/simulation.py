@@ -5,8 +5,9 @@ from verify.support.text import one_line
 
 
 def headline(found: Simulation) -> str:
-    return (
-        f"{one_line(found.title, 80)} on {one_line(found.model, 80)}: {found.verdict}"
-        + ", for a truncated trace" * (found.verdict == "agrees" and bool(found.left_out))
-        + ("" if found.diverged_at is None else f"; a run overflowed at step {found.diverged_at:,}")
-    )
+    text = f"{one_line(found.title, 80)} on {one_line(found.model, 80)}: {found.verdict}"
+    if found.verdict == "agrees" and found.left_out:
+        text += ", for a truncated trace"
+    if found.diverged_at is not None:
+        text += f"; a run overflowed at step {found.diverged_at:,}"
+    return text

@@ -1,17 +1,17 @@
 """A result's verdicts in words, for the terminal and for reports alike."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, cast
+from typing import TypeVar
 
-from theorems.linalg.numbers.arrays import is_constant
-from theorems.model.interval import CompactModel
 from verify.render.wording import methods
+from verify.render.wording.forms import true_values_label, values_text
 from verify.render.wording.numbers import rounded_towards, shown, shown_list
 from verify.render.wording.pieces import Text
 from verify.results.check import MethodResult, Result
 from verify.results.values import as_flint
-from verify.support.text import counted, one_line
+from verify.support.text import one_line
 
+Method = TypeVar("Method")
 _NAMES_SHOWN = 8
 _NAMED_IN_HEADLINE = 4
 SIDE_BY_SIDE = 2
@@ -22,45 +22,14 @@ def title(result: Result) -> str:
     return one_line(result.name + (f", target {result.target}" if len(result.model.targets) > 1 else ""))
 
 
-def setting(result: Result) -> str:
-    if problem := result.finite:
-        noun = {"action values": "state-action pair", "linear system": "unknown"}.get(problem.form, "state")
-        parts = [counted(problem.size, noun), counted(problem.feature_count, "feature")]
-        if problem.criterion == "average":
-            parts.append("average reward")
-        elif problem.form != "linear system":
-            going_on = (discounts := problem.compact.edges.discount)[discounts.astype(bool)]
-            discount = (
-                "varying discount"
-                if not is_constant(going_on)
-                else f"discount {shown(going_on[0] if len(going_on) else 0)}"
-            )
-            parts.append(discount + (" within episodes" if 0 < len(going_on) < len(discounts) else ""))
-        parts.append(f"λ = {shown(problem.lambda_[0])}" if is_constant(problem.lambda_) else "varying λ")
-        parts += [] if problem.time_limit is None else [f"time limit {problem.time_limit:,}"]
-    else:
-        interval = cast(CompactModel, result.problem)
-        parts = [
-            f"The interval [{shown(interval.low)}, {shown(interval.high)}]",
-            counted(interval.feature_count, "feature"),
-        ]
-        parts += [f"discount {shown(interval.discount)}", f"λ = {shown(interval.lambda_)}"]
-    arithmetic = (
-        "Exact arithmetic."
-        if result.arithmetic == "exact"
-        else "Certified: verdicts are proved from rigorous enclosures."
-    )
-    return f"{', '.join(parts)}. {arithmetic}"
-
-
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _some_methods(result: Result, chosen: Sequence[MethodResult]) -> str:
     if len(chosen) > _NAMED_IN_HEADLINE:
         return f"{'all' if len(chosen) == len(result.methods) else ''} {len(chosen)} methods".lstrip()
-    return _listed([methods.name(method) for method in chosen])
+    return listed([methods.name(method) for method in chosen])
 
 
 def stability_summary(result: Result) -> str:
@@ -68,7 +37,7 @@ def stability_summary(result: Result) -> str:
     groups: dict[tuple[str, str], list[MethodResult]] = {}
     for method in result.methods.values():
         marginal = method.stability == "marginal" and not method.stable_up_to_constant
-        verdict = (methods.stability_badge(method).text, f" (its path {methods.outcome(method)})" * marginal)
+        verdict = (methods.stability_badge(method).text, f" (its path {methods.outcome(method)})" if marginal else "")
         groups.setdefault(verdict if method.rank else ("zero", " (θ is never updated)"), []).append(method)
     parts = [f"{word} for {_some_methods(result, chosen)}{aside}" for (word, aside), chosen in groups.items()]
     crowded = len(parts) > 2 or any(1 < len(chosen) <= _NAMED_IN_HEADLINE for chosen in groups.values())
@@ -83,7 +52,7 @@ def variance_warning(result: Result) -> str:
         return f"Only the time limit holds the {label} trace, which can reach about {peak} in a real run."
     if not (heavy := list(filter(methods.has_heavy_updates, result.methods.values()))):
         return ""
-    owners = "each of " * (len(heavy) > 1) + _some_methods(result, heavy).removeprefix("all ")
+    owners = ("each of " if len(heavy) > 1 else "") + _some_methods(result, heavy).removeprefix("all ")
     return (
         f"A trace of {owners} has infinite variance: rare, huge updates can throw a real run far off, even with small "
         "steps."
@@ -100,22 +69,28 @@ def comparison(result: Result, chosen: Sequence[MethodResult], briefly: bool = F
     def row(label: str, cell: Callable[[MethodResult], Text]) -> list[Text]:
         return [label, *map(cell, chosen)]
 
-    runs, details = result.weighting is None, not briefly
-    rows = [
-        row("", methods.heading),
-        details and any(x.rule.summary for x in chosen) and row("Rule", lambda x: x.rule.summary or "your own"),
-        row("Mean update", methods.stability_badge),
-        details and row("Why", methods.reason),
-        ["Limit from θ₀", *methods.limits(chosen, briefly)],
-        details and ["Fixed point", *methods.fixed_points(chosen)],
-        details and ["Fitted values", *methods.fitted_values(result, chosen)],
-        row("Squared error", lambda x: methods.error(result, x, briefly)),
-        details and row("C definite", methods.definiteness),
-        runs and result.finite is not None and row("Traces", lambda x: methods.traces(result, x)),
-        runs and row("Sampled runs", lambda x: methods.sampled_runs(result, x)),
-        runs and details and any(x.rule.least_squares for x in chosen) and row("Least squares", methods.least_squares),
-    ]
-    return [cells for cells in rows if isinstance(cells, list)]
+    details = not briefly
+    rows = [row("", methods.heading)]
+    if details and any(x.rule.summary for x in chosen):
+        rows.append(row("Rule", lambda x: x.rule.summary or "your own"))
+    rows.append(row("Mean update", methods.stability_badge))
+    if details:
+        rows.append(row("Why", methods.reason))
+    rows.append(["Limit from θ₀", *methods.limits(chosen, briefly)])
+    if details:
+        rows.append(["Fixed point", *methods.fixed_points(chosen)])
+        rows.append(["Fitted values", *methods.fitted_values(result, chosen)])
+    rows.append(row("Squared error", lambda x: methods.error(result, x, briefly)))
+    if details:
+        rows.append(row("C definite", methods.definiteness))
+    # A given weighting has no trajectory, and so no runs.
+    if result.weighting is None:
+        if result.finite is not None:
+            rows.append(row("Traces", lambda x: methods.traces(result, x)))
+        rows.append(row("Sampled runs", lambda x: methods.sampled_runs(result, x)))
+        if details and any(x.rule.least_squares for x in chosen):
+            rows.append(row("Least squares", methods.least_squares))
+    return rows
 
 
 def overview(result: Result) -> list[list[Text]]:
@@ -127,24 +102,27 @@ def overview(result: Result) -> list[list[Text]]:
     return rows if result.weighting is None else [row[:-1] for row in rows]
 
 
+def side_by_side(found: Sequence[Method]) -> list[Sequence[Method]]:
+    """The methods in groups that each fill one table."""
+    return [found[at : at + SIDE_BY_SIDE] for at in range(0, len(found), SIDE_BY_SIDE)]
+
+
 def tables(result: Result, briefly: bool = False) -> list[list[list[Text]]]:
+    """Many methods get an overview, and then their comparisons only if details are wanted."""
     found = list(result.methods.values())
-    pairs = [comparison(result, found[at : at + SIDE_BY_SIDE], briefly) for at in range(0, len(found), SIDE_BY_SIDE)]
-    return pairs if len(found) <= SIDE_BY_SIDE else [overview(result), *([] if briefly else pairs)]
+    many = len(found) > SIDE_BY_SIDE
+    pairs = [] if many and briefly else [comparison(result, pair, briefly) for pair in side_by_side(found)]
+    return [overview(result), *pairs] if many else pairs
 
 
 def context(result: Result, briefly: bool = False) -> list[tuple[str, str]]:
     """Labelled lines about the values and the emphasis."""
     lines = [("True values", "none: I − A is singular")]
     if result.true_values is not None:
-        least = result.short_best_error
-        best = (
-            ""
-            if least is None
-            else f"; the least possible error is {shown(least, notation=methods.error_notation(result))}"
-        )
-        label = "True solution" if result.form == "linear system" else "True values"
-        lines = [(label, methods.values_text(result, result.true_values) + best)]
+        text = values_text(result, result.true_values)
+        if (least := result.short_best_error) is not None:
+            text += f"; the least possible error is {shown(least, notation=methods.error_notation(result))}"
+        lines = [(true_values_label(result), text)]
     if result.average_reward is not None:
         lines.insert(0, ("Average reward", f"{shown(result.average_reward)}. Values and errors ignore a constant."))
     if not briefly and (etd := result.methods.emphatic) is not None:
@@ -162,7 +140,7 @@ def context(result: Result, briefly: bool = False) -> list[tuple[str, str]]:
     return lines
 
 
-def forms(found: Iterable[Any]) -> str:
+def forms(found: Iterable[methods.TitledMethod]) -> str:
     """Which of its forms a method is, for those that have several."""
     told = {x.rule.name: x.rule.variant for x in found if x.rule.variant}
     return " ".join(f"{name} is {variant}." for name, variant in told.items())

@@ -1,0 +1,1 @@
+"""Lists of parts that a command and a report both show."""

@@ -1,0 +1,143 @@
+"""What `simulate` shows: the runs beside the exact answer, and then each cross-check."""
+
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from typing import Any
+
+from verify.render.parts import Fields, Group, Paragraph, Part, Table, line, paragraphs
+from verify.render.views.view import View
+from verify.render.wording.numbers import elision, shown_list
+from verify.render.wording.simulation import headline
+from verify.results.simulation import FALSE_ALARM, Comparison, LongRunCheck, Run, Simulation
+from verify.support.decimals import percent
+from verify.support.text import WIDTH, counted
+
+_RUNS_SHOWN = _WEIGHTS_SHOWN = 4
+_LABEL_WIDTH, _CELL_WIDTH = 12, 52
+
+
+class SimulationView(View[Simulation], of=Simulation):
+    def parts(self) -> list[Part]:
+        found = self.result
+        estimates = Group([_estimates(found), *map(line, _about_estimates(found))], indented=True)
+        return [
+            Group([line(headline(found), lead=True), Paragraph(found.reason)]),
+            Group([*paragraphs(_settings(found), *found.notes), estimates]),
+            Group(_checks(found)),
+        ]
+
+    def plot(self, path: str | PathLike[str]) -> None:
+        from verify.render.pictures.runs import draw_simulation
+
+        draw_simulation(self.result, path)
+
+
+def _checks(found: Simulation) -> list[Part]:
+    exact, long_run = found.exact_check, found.long_run_check
+    findings = [
+        ("Exact", f"{exact.outcome.capitalize()}. {exact.reason}"),
+        ("Rounding", found.rounding_check.reason),
+        ("Long run", _long_run_summary(long_run)),
+    ]
+    parts: list[Part] = [Fields(findings, _LABEL_WIDTH)]
+    if long_run.comparisons:
+        parts.append(Group([_comparisons(long_run.comparisons)], indented=True))
+    if weights := found.weights_check:
+        reason = "See above." if weights.reason == found.reason else weights.reason
+        parts.append(Fields([("Weights", f"{weights.verdict.capitalize()}. {reason}")], _LABEL_WIDTH))
+    return parts
+
+
+def _settings(found: Simulation) -> str:
+    settings = [
+        f"{counted(len(found.runs), 'run')} of {counted(found.steps, 'step')}",
+        f"step sizes {found.step_sizes}",
+        "float64" if found.digits is None else f"{found.digits} digits",
+    ]
+    if found.truncate is not None:
+        settings.append(f"trace truncated at depth {found.truncate}")
+    if found.clip is not None:
+        settings.append(f"increments clipped at ±{found.clip:g}")
+    if found.radius is not None:
+        settings.append(f"θ kept within radius {found.radius:g}")
+    return f"{', '.join(settings)}, seed {found.seed}."
+
+
+def _number(value: Any, digits: int = 4) -> str:
+    """A float, or one of mpmath's numbers from a run with many digits."""
+    return f"{value + 0.0:.{digits}g}" if isinstance(value, float) else value.context.nstr(value, digits)
+
+
+def _vector(values: Sequence[Any], most: int) -> str:
+    entries = ", ".join(map(_number, values[:most]))
+    return entries if len(values) == 1 else f"({entries}{elision(values, most, _number)})"
+
+
+def _estimates(found: Simulation) -> Table:
+    """A row for the exact answer and for each of the first runs. A column that nothing fills is left out."""
+    exact = found.prediction
+    # With one feature, C and b are numbers, and there is room for them.
+    single = exact is not None and found.least_squares and len(exact.b) == 1
+    error = "error in C, b" if found.least_squares else "error in θ"
+    rows = [["", "C", "b", "θ", error, "value error", "trace peak"]]
+    if exact is not None:
+        why = "constrained" if found.radius else exact.stability
+        missing = "no fixed point" if found.least_squares else f"no limit ({why})"
+        system = [shown_list(exact.C[0]), shown_list(exact.b)] if single else ["", ""]
+        theta = missing if exact.theta is None else shown_list(exact.theta, _WEIGHTS_SHOWN)
+        rows.append(["exact", *system, theta, "", "" if exact.value_error is None else _number(exact.value_error), ""])
+    rows += [[f"run {number}", *_run_cells(run, single)] for number, run in enumerate(found.runs[:_RUNS_SHOWN], 1)]
+    header, *body = zip(*(column for column in zip(*rows, strict=True) if any(column[1:])), strict=True)
+    return Table(header, body, wrap_at=_CELL_WIDTH)
+
+
+def _run_cells(run: Run, single: bool) -> list[str]:
+    if run.diverged_at:
+        cells = ["", "", f"diverged at step {run.diverged_at:,}", ""]
+    else:
+        system = [_number(run.C[0][0]), _number(run.b[0])] if single and run.C and run.b else ["", ""]
+        error = "" if run.error is None else percent(run.error) if run.error < 10 else f"{run.error:.2g}×"
+        cells = [*system, _vector(run.theta, _WEIGHTS_SHOWN), error]
+    squared = "" if run.value_error is None else _number(run.value_error)
+    return [*cells, squared, _number(run.peak_trace) if run.peak_trace else ""]
+
+
+def _about_estimates(found: Simulation) -> Iterator[str]:
+    if hidden := found.runs[_RUNS_SHOWN:]:
+        diverged = sum(run.diverged_at is not None for run in hidden)
+        of_which = f", of which {diverged:,} diverged" if diverged else ""
+        yield f"… and {len(hidden):,} more{of_which}; --json has them all."
+    if (curve := found.curve) and curve.expected is not None:
+        average = f", and the runs average {_number(curve.sampled[-1])}" if len(found.runs) > 1 else ""
+        yield f"The expected value error at the last step is {_number(curve.expected)}{average}."
+    if found.digits is not None and not found.runs[0].diverged_at:
+        digits = min(found.digits, WIDTH - 20)
+        for index, value in enumerate(found.runs[0].theta[:_WEIGHTS_SHOWN]):
+            yield f"θ[{index}] = {_number(value, min(digits, 15) if isinstance(value, float) else digits)}"
+
+
+def _long_run_summary(found: LongRunCheck) -> str:
+    if not found.comparisons:
+        return f"{found.verdict.capitalize()}. {found.reason} {found.tails}"
+    return (
+        f"{found.verdict.capitalize()}. {found.runs} more runs of {found.steps:,} steps from a stationary start, with "
+        f"intervals that all hold with probability {100 * (1 - FALSE_ALARM):g}%. {found.tails}"
+    )
+
+
+def _comparisons(comparisons: Sequence[Comparison]) -> Table:
+    rows = []
+    for found in comparisons:
+        entry = found.telling
+        rows.append(
+            [
+                "full" if found.depth is None else f"depth {found.depth}",
+                found.verdict,
+                percent(found.resolution) if found.resolution <= 1 else "> 100%",
+                entry.name,
+                _number(entry.exact),
+                _number(entry.estimate),
+                f"[{_number(entry.low)}, {_number(entry.high)}]",
+            ]
+        )
+    return Table(["trace", "verdict", "within", "worst entry", "exact", "estimate", "interval"], rows, labels=2)
