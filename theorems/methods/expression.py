@@ -1,4 +1,8 @@
-"""The expressions that an update is made of. Equal expressions are one object, so shared work is visible."""
+"""The expressions that an update is made of.
+
+An expression is a graph of `Node`s, whose leaves are constants, fields of the step, parameters, traces and weights.
+Equal expressions are one object, so they are compared with `is`, and work that is shared is done once.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -8,6 +12,10 @@ from weakref import WeakValueDictionary
 
 from flint import fmpq
 
+from theorems.linalg.numbers.arrays import Number
+from theorems.methods.step_fields import FIELDS, QUANTITIES, When
+from theorems.methods.step_fields import NO_PAST as NO_PAST
+
 Operation = Literal[
     "constant", "field", "parameter", "step_size", "trace", "weight", "updated",
     "add", "subtract", "multiply", "divide", "dot", "minimum", "maximum", "absolute", "less", "equal", "where",
@@ -15,40 +23,13 @@ Operation = Literal[
 """The first seven are leaves. `trace` and `weight` are values before the step, and `updated` is a trace after it.
 `less` and `equal` are 1 or 0, and `where` takes its second argument if its first is not 0."""
 
-When = Literal["previous", "state", "edge", "next"]
-"""What a field belongs to: the edge into the current state, that state, the edge out of it, or the state reached."""
-
-FIELDS: dict[str, tuple[str, When]] = {
-    "discount": ("discount", "previous"),
-    "previous_ratio": ("ratio", "previous"),
-    "previous_target_probability": ("target_probability", "previous"),
-    "previous_behavior_probability": ("behavior_probability", "previous"),
-    "features": ("features", "state"),
-    "lambda_": ("lambda", "state"),
-    "interest": ("interest", "state"),
-    "average_reward": ("average_reward", "state"),
-    "reward": ("reward", "edge"),
-    "ratio": ("ratio", "edge"),
-    "target_probability": ("target_probability", "edge"),
-    "behavior_probability": ("behavior_probability", "edge"),
-    "next_discount": ("discount", "edge"),
-    "next_features": ("features", "next"),
-    "expected_next_features": ("expected_features", "next"),
-    "next_lambda": ("lambda", "next"),
-    "next_interest": ("interest", "next"),
-}
-"""The attributes of a step, each as a quantity of the model and the place where it is read."""
-
-NO_PAST = {"discount": 0, "ratio": 1, "target_probability": 1, "behavior_probability": 1}
-"""The previous edge, as the first step of a run sees it, and the first step after a truncation."""
-
-_ATTRIBUTES = {place: name for name, place in FIELDS.items()}
+_ATTRIBUTES = {(own.quantity.name, own.when): name for name, own in FIELDS.items()}
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "dot": "@", "less": "<", "equal": "=="}
 _BINDING = {"less": 0, "equal": 0, "add": 1, "subtract": 1, "multiply": 2, "divide": 2, "dot": 2}
 _CALLS = {"minimum": "min", "maximum": "max", "absolute": "abs", "where": "where"}
 _DEPTH_SHOWN = 8
 
-_known: "WeakValueDictionary[tuple[Any, ...], Node]" = WeakValueDictionary()
+_known: "WeakValueDictionary[tuple[object, ...], Node]" = WeakValueDictionary()
 _serials = count()
 
 
@@ -76,7 +57,7 @@ class Node:
             node = _known.setdefault(key, node)
         return node
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Node, (self.operation, self.arguments, self.value, self.vector)
 
     @cached_property
@@ -95,12 +76,13 @@ def constant(value: int | fmpq) -> Node:
 
 
 def field(quantity: str, when: When) -> Node:
-    return Node("field", value=(quantity, when), vector=quantity.endswith("features"))
+    """The leaf that reads a quantity of the model at one place of the step."""
+    return Node("field", value=(quantity, when), vector=QUANTITIES[quantity].vector)
 
 
 def attribute(name: str) -> Node:
     """The field that `step.<name>` is."""
-    return field(*FIELDS[name])
+    return field(FIELDS[name].quantity.name, FIELDS[name].when)
 
 
 def moved(places: Mapping[When, When]) -> Callable[[Node], Node]:
@@ -111,11 +93,12 @@ def moved(places: Mapping[When, When]) -> Callable[[Node], Node]:
 class Unknown:
     """The value of a parameter that is being varied, which has no text to tell it from another."""
 
-    def __init__(self, number: Any) -> None:
+    def __init__(self, number: Number) -> None:
         self.number = number
 
 
 def attribute_name(node: Node) -> str:
+    """The name under which a rule reads a field."""
     return _ATTRIBUTES.get(node.value, node.value[0])
 
 
@@ -133,7 +116,7 @@ def in_order(roots: Iterable[Node]) -> list[Node]:
 
 
 def substituted(root: Node, change: Callable[[Node], Node]) -> Node:
-    """With each leaf changed."""
+    """The expression with `change` applied to each of its leaves."""
     made: dict[Node, Node] = {}
     for node in in_order([root]):
         arguments = tuple(made[argument] for argument in node.arguments)

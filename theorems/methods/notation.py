@@ -1,16 +1,14 @@
-"""A rule's update in the symbols of the papers."""
+"""A rule's update in the symbols of the papers, so that a reader can see what was made of its function."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from theorems.methods.expression import Node, attribute, in_order
-from theorems.methods.rule import Rule
+from theorems.methods.rule import Rule, ratio_looks_ahead
+from theorems.methods.step_fields import FIELDS
 
-_SYMBOLS = {
-    "discount": "γ", "next_discount": "γ′", "lambda_": "λ", "next_lambda": "λ′", "interest": "i", "next_interest": "i′",
-    "ratio": "ρ", "previous_ratio": "ρ₋", "target_probability": "π", "previous_target_probability": "π₋",
-    "behavior_probability": "μ", "previous_behavior_probability": "μ₋", "reward": "r",
-    "features": "φ", "next_features": "φ′", "expected_next_features": "φ̄′",
-}  # fmt: skip
+_LONGEST = 20_000
+"""Written out, an expression that reuses its parts can double in length with each line of the function."""
 _SIGNS = {"add": " + ", "subtract": " − ", "multiply": " ", "divide": "/", "dot": "ᵀ", "less": " < ", "equal": " = "}
 _SUM, _INNER, _PRODUCT, _QUOTIENT, _ATOM = range(1, 6)
 _BINDING = {
@@ -21,12 +19,37 @@ _BINDING = {
 _CALLS = {"minimum": "min", "maximum": "max", "absolute": "abs", "where": "if"}
 
 
-def equations(rule: Rule, action_values: bool) -> dict[str, str]:
-    """For a discounted model, the new value of each trace and then each weight. A trace marked ⁺ is already updated."""
+@dataclass(frozen=True)
+class RuleReading:
+    """What was read from a user's function. A verdict on the rule is a verdict on these equations."""
+
+    method: str
+    equations: Mapping[str, str]
+    """The new value of each trace and then of each weight. A trace marked ⁺ is already updated."""
+    reads_lambda: bool
+
+
+def readings(
+    rules: Mapping[str, Rule], form: str, criterion: str, varied: Collection[str] = ()
+) -> tuple[RuleReading, ...]:
+    """For those of the rules that are not built in. The parameters in `varied` keep their names."""
+    action_values = ratio_looks_ahead(form)
+    return tuple(
+        RuleReading(key, equations(rule, action_values, criterion, varied), rule.program(action_values).reads_lambda)
+        for key, rule in rules.items()
+        if not rule.built_in and not rule.unfit(form, criterion)
+    )
+
+
+def equations(
+    rule: Rule, action_values: bool, criterion: str = "discounted", varied: Collection[str] = ()
+) -> dict[str, str]:
+    """The new value of each trace and then of each weight. A trace marked ⁺ is already updated."""
     program = rule.program(action_values)
-    names = {attribute(name): symbol for name, symbol in _SYMBOLS.items()} | {Node("step_size"): "α"}
-    names |= {attribute("average_reward"): "0"}
-    names |= {Node("parameter", value=name): str(value) for name, value in rule.parameters.items()}
+    names = {attribute(name): own.symbol for name, own in FIELDS.items()} | {Node("step_size"): "α"}
+    if criterion != "average":
+        names[attribute("average_reward")] = "0"
+    names |= {Node("parameter", value=name): name if name in varied else str(x) for name, x in rule.parameters.items()}
     names |= {program.before(name): _letter(name) for name in program.shapes}
     updated = {node: f"{_letter(name)}⁺" for name, node in program.traces.items() if node.arguments}
     outputs = {**program.traces, **program.weights}
@@ -41,6 +64,7 @@ def _letter(name: str) -> str:
 
 
 def _written(root: Node, names: Mapping[Node, str]) -> str:
+    """An expression with only the brackets that it needs. `names` stand for leaves and for whole subexpressions."""
     texts: dict[Node, tuple[str, int]] = {}
 
     def inside(node: Node, binding: int) -> str:
@@ -66,4 +90,6 @@ def _written(root: Node, names: Mapping[Node, str]) -> str:
             # Side by side, two numbers would read as one.
             sign = " · " if operation == "multiply" and right[0].isdigit() else _SIGNS[operation]
             texts[node] = left + sign + right, binding
+        if len(texts[node][0]) > _LONGEST:
+            texts[node] = "…", _ATOM
     return texts[root][0]

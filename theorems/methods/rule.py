@@ -1,13 +1,20 @@
-"""A method: an update function, what it keeps in memory, and the values of its parameters."""
+"""A method: an update function, what it keeps in memory, and the values of its parameters.
+
+A rule is read in three stages, each of which is kept. Its *program* has the expression for each new weight and trace.
+Its *linear rule* is that multiplied out. Its *bound* rule has the values of the parameters put in.
+"""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from itertools import product
+from numbers import Real
+from typing import Any, NamedTuple
 
+import numpy as np
 from flint import fmpq
 
 from theorems.errors import InputError, LimitError, TdverifyError
@@ -15,8 +22,10 @@ from theorems.linalg.numbers.arrays import Number
 from theorems.methods.expression import Node, Unknown, attribute, constant
 from theorems.methods.linear import LinearRule, NotLinearError, linear_rule
 from theorems.methods.symbols import exact_constant
-from theorems.methods.tracing import Program, Shape, trace
-from theorems.methods.tracing_check import rehearse
+from theorems.methods.tracing import Call, Program, Shape, Update, trace
+from theorems.methods.tracing_check import require_same_on_floats
+from theorems.model.finite import FiniteModel
+from theorems.model.interval import CompactModel
 
 Shapes = Mapping[str, Shape]
 MARKOV_FORMS = ("chains", "state values", "action values")
@@ -30,11 +39,19 @@ class Paper(StrEnum):
     YU_2015 = "Yu (2015)"
 
 
+class _Setting(NamedTuple):
+    """All that the program of a rule depends on, besides its function."""
+
+    action_values: bool
+    by_interest: bool
+    counts: tuple[int, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Rule:
     """`update(memory, step, **parameters)` returns the new weights and traces. The first weight is θ."""
 
-    update: Callable[..., Any]
+    update: Update
     name: str
     weights: Shapes
     traces: Shapes | Callable[..., Shapes] = field(default_factory=dict)
@@ -56,8 +73,9 @@ class Rule:
     """The paper whose theorems are about this very rule."""
     forms: tuple[str, ...] = MARKOV_FORMS
     criteria: tuple[str, ...] = ("discounted", "average")
-    _derived: dict[Any, Any] = field(default_factory=dict, repr=False)
-    """Programs and linear rules, shared by all the settings of one method."""
+    _programs: dict[_Setting, Program] = field(default_factory=dict, repr=False)
+    _linear: dict[_Setting, LinearRule] = field(default_factory=dict, repr=False)
+    """These two are shared by all the settings of one method."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in self.ranges.items():
@@ -70,24 +88,29 @@ class Rule:
                 raise InputError(f"method {self.name}: {name} must be a whole number, at most {MAX_DEPTH}.")
 
     @classmethod
-    def of(
-        cls, update: Callable[..., Any], *, parameters: Mapping[str, Number] | None = None, **declared: Any
-    ) -> "Rule":
-        """The function's arguments after the first two are its parameters."""
-        own = list(inspect.signature(update).parameters.values())[2:]
-        values = dict(parameters or {})
+    def of(cls, update: Update, *, parameters: Mapping[str, Number] | None = None, **declared: Any) -> "Rule":
+        """The function's arguments after the first two are its parameters, unless their defaults are not numbers."""
+        own = {argument.name: argument for argument in list(inspect.signature(update).parameters.values())[2:]}
+        given, values = parameters or {}, {}
         with _blaming(declared["name"]):
-            for name in values.keys() - {argument.name for argument in own}:
-                raise InputError(f"its function has no argument '{name}' after memory and step")
-            for argument in own:
-                if argument.name not in values and argument.default is argument.empty:
-                    raise InputError(f"its parameter {argument.name} has no value. Give it a default")
-                if argument.name not in values:
-                    values[argument.name] = exact_constant(argument.default)
-        return cls(update, parameters={argument.name: values[argument.name] for argument in own}, **declared)
+            if unknown := sorted(given.keys() - own.keys()):
+                raise InputError(f"its function has no argument '{unknown[0]}' after memory and step")
+            for name, argument in own.items():
+                if name in given:
+                    values[name] = given[name]
+                elif argument.default is argument.empty:
+                    raise InputError(f"its parameter {name} has no value. Give it a default")
+                elif isinstance(argument.default, Real | np.bool_ | fmpq):
+                    values[name] = exact_constant(argument.default)
+        return cls(update, parameters=values, **declared)
+
+    @property
+    def built_in(self) -> bool:
+        return bool(self.source)
 
     @property
     def counts(self) -> list[str]:
+        """The names of the parameters that decide how many traces there are."""
         return list(inspect.signature(self.traces).parameters) if callable(self.traces) else []
 
     @property
@@ -96,9 +119,9 @@ class Rule:
         return self.title or self.name
 
     def with_parameters(self, values: Mapping[str, Number]) -> "Rule":
-        for name in values.keys() - self.parameters.keys():
+        if unknown := sorted(values.keys() - self.parameters.keys()):
             known = f"Its parameters are {', '.join(self.parameters)}." if self.parameters else "It has none."
-            raise InputError(f"method {self.name} has no parameter '{name}'. {known}")
+            raise InputError(f"method {self.name} has no parameter '{unknown[0]}'. {known}")
         return replace(self, parameters={**self.parameters, **values})
 
     def weighted_by_interest(self) -> "Rule":
@@ -107,7 +130,7 @@ class Rule:
         # The theorems of its paper are about the rule as published.
         return replace(self, by_interest=True, theory=None)
 
-    def suited_to(self, model: Any) -> "Rule":
+    def suited_to(self, model: FiniteModel | CompactModel) -> "Rule":
         """Where the target is undefined a method must not learn, so there one that can be is weighted by interest."""
         plain = (
             model.partial_target and not self.by_interest and self.program(ratio_looks_ahead(model.form)).reads_weight
@@ -120,29 +143,49 @@ class Rule:
             return f"it is not defined for {'an interval' if form == 'interval' else f'a {form}'}"
         return None if criterion in self.criteria else f"it needs `criterion: {self.criteria[0]}`"
 
-    def _key(self, action_values: bool) -> tuple[Any, ...]:
-        return action_values, self.by_interest, *(int(self.parameters[name]) for name in self.counts)
+    def _setting(self, action_values: bool) -> _Setting:
+        return _Setting(action_values, self.by_interest, tuple(int(self.parameters[name]) for name in self.counts))
+
+    def _call(self, setting: _Setting) -> Call:
+        """The built-in rules are held to the same guards as a user's, but by the tests, which saves time here."""
+        counts = dict(zip(self.counts, setting.counts, strict=True))
+        traces = self.traces(**counts) if callable(self.traces) else self.traces
+        arguments = {name: Node("parameter", value=name) for name in self.parameters} | counts
+        update = self.update
+        if not self.built_in:
+            from theorems.methods.reach import guarded
+
+            update = guarded(update)
+        return Call(update, self.weights, traces, arguments, setting.action_values, setting.by_interest)
 
     def program(self, action_values: bool) -> Program:
         """Parameters stay in it as leaves. `action_values` says that a step's ratio is that of the next action."""
-        if (key := self._key(action_values)) not in self._derived:
-            counts = {name: int(self.parameters[name]) for name in self.counts}
-            traces = self.traces(**counts) if callable(self.traces) else self.traces
-            arguments = {name: Node("parameter", value=name) for name in self.parameters} | counts
+        if (setting := self._setting(action_values)) not in self._programs:
             with _blaming(self.name):
-                program = trace(self.update, self.weights, traces, arguments, action_values, self.by_interest)
-                if not self.source:
-                    # The built-in rules, which have a source, are held to their functions by the tests.
-                    rehearse(self.update, program, arguments, action_values, self.by_interest)
-            self._derived[key] = program
-        return self._derived[key]
+                program = trace(call := self._call(setting))
+                if not self.built_in:
+                    require_same_on_floats(call, program)
+            self._programs[setting] = program
+        return self._programs[setting]
+
+    def up_to_date(self) -> "Rule":
+        """The rule as its function is now. A constant or a helper that it uses may have changed since it was read.
+
+        Earlier results keep this object, and so the equations that they were computed from.
+        """
+        if self.built_in or self.update is _left_behind:
+            return self
+        with _blaming(self.name):
+            if all(trace(self._call(setting)) == program for setting, program in list(self._programs.items())):
+                return self
+        return replace(self, _programs={}, _linear={})
 
     def linear(self, action_values: bool) -> LinearRule:
-        if (key := ("linear", *self._key(action_values))) not in self._derived:
+        if (setting := self._setting(action_values)) not in self._linear:
             program = self.program(action_values)
             with _blaming(self.name):
-                self._derived[key] = linear_rule(program)
-        return self._derived[key]
+                self._linear[setting] = linear_rule(program)
+        return self._linear[setting]
 
     @cached_property
     def _bound(self) -> dict[tuple[str, str], LinearRule]:
@@ -164,18 +207,17 @@ class Rule:
             self._bound[form, criterion] = self.linear(ratio_looks_ahead(form)).changed(value)
         return self._bound[form, criterion]
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """A user's function may not pickle, or exist elsewhere. Its programs say all that it does."""
+        state = {**vars(self), "_programs": {}, "_linear": {}, "_bound": {}}
         if self.counts:
-            return {**vars(self), "_derived": {}, "_bound": {}}
-        programs = {}
-        for action_values in (False, True):
-            for rule in (replace(self, by_interest=False), replace(self, by_interest=True)):
-                try:
-                    programs[rule._key(action_values)] = rule.program(action_values)
-                except TdverifyError:
-                    continue
-        return {**vars(self), "update": _left_behind, "_derived": programs, "_bound": {}}
+            return state
+        programs, current = {}, self.up_to_date()
+        for action_values, by_interest in product((False, True), repeat=2):
+            rule = replace(current, by_interest=by_interest)
+            with suppress(TdverifyError):
+                programs[rule._setting(action_values)] = rule.program(action_values)
+        return {**state, "update": _left_behind, "_programs": programs}
 
     def __repr__(self) -> str:
         return f"<Rule {self.name!r}>"
@@ -186,12 +228,14 @@ def ratio_looks_ahead(form: str) -> bool:
     return form in ("action values", "linear system")
 
 
-def _left_behind(*_: Any, **__: Any) -> None:
+def _left_behind(*_: object, **__: object) -> None:
+    """Stands for the function of a rule that was unpickled."""
     raise InputError("it is not defined for this form of model")
 
 
 @contextmanager
 def _blaming(name: str) -> Iterator[None]:
+    """Puts the name of the method in front of any error."""
     try:
         yield
     except NotLinearError as error:

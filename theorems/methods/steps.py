@@ -28,7 +28,7 @@ class Steps:
     def by_state(self, quantity: str) -> Numbers:
         if quantity in self.recalled:
             return self.recalled[quantity]
-        return getattr(self.model, "lambda_" if quantity == "lambda" else quantity)
+        return getattr(self.model, quantity)
 
     def by_edge(self, quantity: str) -> Numbers:
         edges = self.model.edges

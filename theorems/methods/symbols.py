@@ -1,24 +1,60 @@
 """The stand-ins that an update function is run on. They compute nothing, and record what is done to them."""
 
 import math
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from numbers import Rational, Real
+from types import FrameType
 from typing import Any, NoReturn
 
 import numpy as np
 from flint import fmpq
 
-from theorems.errors import InputError
+from theorems.errors import InputError, LimitError, TdverifyError
 from theorems.methods.expression import Node, Operation, constant
 
 _HIGHEST_POWER = 64
 _SHORT_DENOMINATOR = 10**6
+_MOST_CONDITIONS = 128
+_MAY_TEST_TYPES = ("theorems.methods.symbols", "fractions", "copy")
+"""Fraction(1, 2) * x asks whether x is a number, and then hands the product to x."""
 
-Decide = Callable[[Node], bool]
+
+class Branch:
+    """One run of a function on symbols. `answers` says how some conditions come out, and any others are taken to hold.
+
+    The function runs inside a `with` block. A refusal that its own `except` swallows is raised again at the end of
+    that, because on numbers the `except` would not have been reached.
+    """
+
+    def __init__(self, answers: Mapping[Node, bool]) -> None:
+        self.answers = answers
+        self.assumed: list[Node] = []
+        self._refusal: TdverifyError | None = None
+
+    def __enter__(self) -> "Branch":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._refusal is not None:
+            raise self._refusal
+
+    def refuse(self, reason: str, kind: type[TdverifyError] = InputError) -> NoReturn:
+        self._refusal = self._refusal or kind(reason)
+        raise self._refusal
+
+    def holds(self, condition: Node) -> bool:
+        if condition in self.answers:
+            return self.answers[condition]
+        if condition not in self.assumed:
+            self.assumed.append(condition)
+        if len(self.assumed) + len(self.answers) > _MOST_CONDITIONS:
+            self.refuse(f"it tests more than {_MOST_CONDITIONS} conditions in one step", LimitError)
+        return True
 
 
-def exact_constant(value: Any) -> fmpq:
+def exact_constant(value: object) -> fmpq:
     """A number in a rule's text. A float is the short fraction that it rounds from, or else its shortest decimal."""
     if isinstance(value, fmpq):
         return value
@@ -31,16 +67,16 @@ def exact_constant(value: Any) -> fmpq:
     return exact_constant(short if float(short) == value else Fraction(str(value)))
 
 
-def node_of(value: Any) -> Node:
+def node_of(value: object) -> Node:
     return value.node if isinstance(value, Symbol) else constant(exact_constant(value))
 
 
-def _binary(operation: Operation, reflected: bool = False) -> Callable[["Symbol", Any], "Symbol"]:
+def _binary(operation: Operation, reflected: bool = False) -> Callable[["Symbol", object], "Symbol"]:
     return lambda self, other: self.made(operation, *((other, self) if reflected else (self, other)))
 
 
-def _in_place(operation: Operation) -> Callable[["Symbol", Any], "Symbol"]:
-    def apply(self: "Symbol", other: Any) -> "Symbol":
+def _in_place(operation: Operation) -> Callable[["Symbol", object], "Symbol"]:
+    def apply(self: "Symbol", other: object) -> "Symbol":
         result = self.made(operation, self, other)
         if not self.node.vector:
             return result
@@ -52,16 +88,19 @@ def _in_place(operation: Operation) -> Callable[["Symbol", Any], "Symbol"]:
 
 
 class Symbol:
-    """A number or a vector of the features' length. `decide` answers when Python needs the truth of a condition."""
+    """A number or a vector of the features' length. Its branch answers when Python needs the truth of a condition."""
 
-    def __init__(self, node: Node, decide: Decide) -> None:
-        self.node, self.decide = node, decide
+    def __init__(self, node: Node, branch: Branch) -> None:
+        self.node, self.branch = node, branch
 
-    def made(self, operation: Operation, *operands: Any) -> "Symbol":
-        nodes = tuple(map(node_of, operands))
+    def made(self, operation: Operation, *operands: object) -> "Symbol":
+        try:
+            nodes = tuple(map(node_of, operands))
+        except InputError as error:
+            self.branch.refuse(str(error))
         if operation == "dot" and not all(node.vector for node in nodes):
-            raise InputError(f"it takes the inner product of {nodes[0]} and {nodes[1]}, which are not both vectors")
-        return Symbol(Node(operation, nodes), self.decide)
+            self.branch.refuse(f"it takes the inner product of {nodes[0]} and {nodes[1]}, which are not both vectors")
+        return Symbol(Node(operation, nodes), self.branch)
 
     __add__, __radd__, __iadd__ = _binary("add"), _binary("add", True), _in_place("add")
     __sub__, __rsub__, __isub__ = _binary("subtract"), _binary("subtract", True), _in_place("subtract")
@@ -70,16 +109,16 @@ class Symbol:
     __matmul__ = dot = _binary("dot")
     __lt__, __gt__ = _binary("less"), _binary("less", True)
 
-    def __le__(self, other: Any) -> "Symbol":
+    def __le__(self, other: object) -> "Symbol":
         return 1 - (self > other)
 
-    def __ge__(self, other: Any) -> "Symbol":
+    def __ge__(self, other: object) -> "Symbol":
         return 1 - (self < other)
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> Any:
         return self.made("equal", self, other)
 
-    def __ne__(self, other: Any) -> Any:
+    def __ne__(self, other: object) -> Any:
         return 1 - (self == other)
 
     def __neg__(self) -> "Symbol":
@@ -88,25 +127,27 @@ class Symbol:
     def __abs__(self) -> "Symbol":
         return self.made("absolute", self)
 
-    def __pow__(self, exponent: Any) -> "Symbol":
+    def __pow__(self, exponent: object) -> "Symbol":
         power = node_of(exponent)
         if power.operation != "constant" or power.value.q != 1 or abs(power.value) > _HIGHEST_POWER:
-            raise InputError(f"it raises {self.node} to the power {power}, and only small whole powers stay exact")
-        result = math.prod([self] * abs(int(power.value)), start=Symbol(constant(1), self.decide))
+            self.branch.refuse(f"it raises {self.node} to the power {power}, and only small whole powers stay exact")
+        result = math.prod([self] * abs(int(power.value)), start=Symbol(constant(1), self.branch))
         return 1 / result if power.value < 0 else result
 
     def __bool__(self) -> bool:
         node = self.node
         if node.vector:
-            raise InputError(f"it asks for the truth of the vector {node}. Use np.minimum, np.maximum or np.where")
-        return self.decide(node) if node.operation in ("less", "equal") else not self.decide((self == 0).node)
+            self.branch.refuse(f"it asks for the truth of the vector {node}. Use np.minimum, np.maximum or np.where")
+        return (
+            self.branch.holds(node) if node.operation in ("less", "equal") else not self.branch.holds((self == 0).node)
+        )
 
     def copy(self) -> "Symbol":
-        return Symbol(self.node, self.decide)
+        return Symbol(self.node, self.branch)
 
     __pos__ = __copy__ = copy
 
-    def __deepcopy__(self, _memo: Any) -> "Symbol":
+    def __deepcopy__(self, _memo: object) -> "Symbol":
         return self.copy()
 
     @property
@@ -116,34 +157,60 @@ class Symbol:
     def sum(self) -> "Symbol":
         """Of an elementwise product, which makes it an inner product."""
         if self.node.operation != "multiply":
-            raise InputError(f"it sums the entries of {self.node}, and only inner products can be followed")
-        return self.made("dot", *(Symbol(part, self.decide) for part in self.node.arguments))
+            self.branch.refuse(f"it sums the entries of {self.node}, and only inner products can be followed")
+        return self.made("dot", *(Symbol(part, self.branch) for part in self.node.arguments))
 
-    def _needs_a_value(self, *_: Any, **__: Any) -> NoReturn:
-        raise InputError(
+    def _needs_a_value(self, *_: object, **__: object) -> NoReturn:
+        self.branch.refuse(
             f"it converts or indexes {self.node}. Use arithmetic, @, min, max, abs and `if`, on whole vectors"
         )
 
     __float__ = __int__ = __index__ = __len__ = __iter__ = __getitem__ = __array__ = __rpow__ = _needs_a_value
+    __round__ = __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __hash__ = _needs_a_value
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __getattr__(self, name: str) -> NoReturn:
+        if not name.startswith("_") and (hasattr(np.ndarray, name) or hasattr(float, name)):
+            self.branch.refuse(f"it uses .{name} of {self.node}, which cannot be followed exactly")
+        raise AttributeError(f"{self.node} has no attribute {name!r}")
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type["Symbol"]:
+        """`isinstance` looks here before it answers no. A number might have answered yes, so it is refused."""
+        caller: FrameType | None = sys._getframe(1)
+        while caller is not None and caller.f_globals.get("__name__") == "abc":
+            caller = caller.f_back
+        if caller is not None and caller.f_globals.get("__name__") not in _MAY_TEST_TYPES:
+            self.branch.refuse(
+                f"it tests the type of {self.node}, which cannot be followed. Test values and not types, with == or <"
+            )
+        return Symbol
+
+    def __setitem__(self, index: object, value: object) -> None:
         if not self.node.vector or not (index is Ellipsis or (isinstance(index, slice) and index == slice(None))):
             self._needs_a_value()
-        self.node = (value if node_of(value).vector else 0 * self + value).node
+        self.node = node_of(value if node_of(value).vector else 0 * self + value)
 
-    def __array_ufunc__(self, function: Any, method: str, *operands: Any, **keywords: Any) -> Any:
+    def __array_ufunc__(
+        self, function: Callable[..., object], method: str, *operands: object, **keywords: object
+    ) -> "Symbol":
         return self.__array_function__(function, (), operands, keywords if method == "__call__" else {method: True})
 
-    def __array_function__(self, function: Any, _types: Any, operands: Any, keywords: Any) -> Any:
+    def __array_function__(
+        self,
+        function: Callable[..., object],
+        _types: object,
+        operands: tuple[object, ...],
+        keywords: Mapping[str, object],
+    ) -> "Symbol":
         if function.__name__ not in _NUMPY or keywords:
             how = f" with {', '.join(keywords)}" if keywords else ""
-            raise InputError(f"it calls np.{function.__name__}{how}, which cannot be followed exactly")
+            self.branch.refuse(f"it calls np.{function.__name__}{how}, which cannot be followed exactly")
         return _NUMPY[function.__name__](
-            *(x if isinstance(x, Symbol) else Symbol(node_of(x), self.decide) for x in operands)
+            *(x if isinstance(x, Symbol) else Symbol(node_of(x), self.branch) for x in operands)
         )
 
 
-_NUMPY: dict[str, Callable[..., Any]] = {
+_NUMPY: dict[str, Callable[..., Symbol]] = {
     **{
         name: _binary(name) for name in ("add", "subtract", "multiply", "divide", "minimum", "maximum", "less", "equal")
     },

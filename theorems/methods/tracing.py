@@ -1,19 +1,25 @@
 """An update function to a program: the expressions for its new traces and weights, on every branch.
 
 The function is run on symbols once for each way that its conditions can come out, and the runs are joined into one
-expression. Nothing is inferred from sample values, so what holds of the program holds of the function on every step.
+expression. Nothing is inferred from sample values, so what holds of the program holds of the function on every step,
+provided that it keeps nothing outside `memory`. reach.py sees to that.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, cast
 
 from theorems.errors import InputError, LimitError
-from theorems.methods.expression import FIELDS, Node, attribute, constant
-from theorems.methods.symbols import Decide, Symbol, node_of
+from theorems.methods.expression import Node, attribute, constant
+from theorems.methods.step_fields import DERIVED_FIELDS, FIELDS, Step
+from theorems.methods.symbols import Branch, Symbol, node_of
 
 Shape = Literal["scalar", "vector"]
+Memory: TypeAlias = dict[str, Any]
+"""The weights and traces by name. Whether each is a `Scalar` or a `Vector` is declared with the rule."""
+Update: TypeAlias = Callable[..., Mapping[str, object] | None]
+"""update(memory, step, **parameters). It returns the new weights and traces, or changes them in `memory`."""
 MAX_BRANCHES = 1024
 
 
@@ -33,95 +39,166 @@ class Program:
         """The leaf for a weight or trace as the step finds it."""
         return _leaf(name, name in self.weights, self.shapes[name])
 
+    @property
+    def live_traces(self) -> dict[str, Node]:
+        """The traces whose old values reach the weights, directly or through other traces."""
+        live: dict[str, Node] = {}
+        pending = list(self.weights.values())
+        for node in pending:
+            for name in sorted(leaf.value for leaf in node.leaves or [node] if leaf.operation == "trace"):
+                if name not in live:
+                    live[name] = self.traces[name]
+                    pending.append(live[name])
+        return live
+
+    @property
+    def reads_lambda(self) -> bool:
+        """Whether λ has a way to reach the weights."""
+        leaves = {
+            leaf for node in (*self.weights.values(), *self.live_traces.values()) for leaf in node.leaves or [node]
+        }
+        return not leaves.isdisjoint([attribute("lambda_"), attribute("next_lambda")])
+
+
+@dataclass(frozen=True)
+class Call:
+    """An update function with all that is fixed before it is run."""
+
+    update: Update
+    weights: Mapping[str, Shape]
+    traces: Mapping[str, Shape]
+    arguments: Mapping[str, Node | int]
+    """Its own parameters: a leaf for each that can be varied, and the value of each that counts something."""
+    action_values: bool
+    by_interest: bool
+
+    def field(self, name: str) -> Node:
+        """The leaf for a stored field. With state values the expected next features are just the next features."""
+        return attribute("next_features" if name == "expected_next_features" and not self.action_values else name)
+
+
+def trace(call: Call) -> Program:
+    """Raises InputError for a function that cannot be followed, or that remembers something it has not declared."""
+    shapes = {**call.weights, **call.traces}
+    leaves = {name: _leaf(name, name in call.weights, shape) for name, shape in shapes.items()}
+    tracer = _Tracer(call, leaves)
+    first = tracer.run({})
+    outputs = tracer.explore({})
+    if tracer.run({}) != first:
+        raise InputError("it gives different results for the same step. Keep all its state in `memory`")
+    _require_declared_memory(tracer, outputs)
+    for name, shape in shapes.items():
+        if outputs[name] is leaves[name]:
+            raise InputError(f"it never changes {name}. Return the new value under that key")
+        if outputs[name].vector and shape == "scalar":
+            raise InputError(f"it makes {name} a vector, and that is declared a scalar")
+    weights, traces = ({name: outputs.pop(name) for name in names} for names in (call.weights, call.traces))
+    return Program(weights, traces, shapes, outputs, tracer.reads_weight)
+
 
 def _leaf(name: str, weight: bool, shape: Shape) -> Node:
     return Node("weight" if weight else "trace", value=name, vector=shape == "vector")
 
 
-class _Step:
-    def __init__(self, decide: Decide, action_values: bool, by_interest: bool) -> None:
-        self._decide, self._by_interest, self._weight_read = decide, by_interest, False
-        self.action_values = action_values
-        self.step_size = Symbol(Node("step_size"), decide)
+def _require_declared_memory(tracer: "_Tracer", outputs: Mapping[str, Node]) -> None:
+    """In a real run the next step finds in `memory` whatever this one returned. That must make no difference."""
+    declared, extra = tracer.leaves, {name: x for name, x in tracer.returned.items() if name not in tracer.leaves}
+    if not extra:
+        return
+    again = _Tracer(tracer.call, {**declared, **extra})
+    try:
+        later = again.explore({})
+        alike = again.returned.keys() == tracer.returned.keys() and all(later[x] is outputs[x] for x in declared)
+    except Exception:
+        alike = False
+    if not alike:
+        name = next((name for name, leaf in extra.items() if again.has_read(leaf)), next(iter(extra)))
+        shape = "vector" if extra[name].vector else "scalar"
+        raise InputError(
+            f"it keeps memory[{name!r}] from one step to the next, and that is declared in neither `weights` nor "
+            f"`traces`. Declare it, as in traces={{{name!r}: {shape!r}}}. It then starts at 0"
+        )
 
-    @property
-    def weight(self) -> Symbol:
-        self._weight_read = True
-        return Symbol(attribute("interest") if self._by_interest else constant(1), self._decide)
 
-    def __getattr__(self, name: str) -> Symbol:
-        if name not in FIELDS:
-            known = ", ".join([*FIELDS, "step_size", "weight", "action_values"])
-            raise InputError(f"it reads step.{name}, and a rule can depend only on {known}")
-        same = name == "expected_next_features" and not self.action_values
-        symbol = vars(self)[name] = Symbol(attribute("next_features" if same else name), self._decide)
-        return symbol
+class _SymbolicStep:
+    """Stands for a `Step`. Each field becomes a symbol when it is first read."""
+
+    def __init__(self, call: Call, branch: Branch) -> None:
+        self._call, self._branch = call, branch
+        self.action_values = call.action_values
+        self.step_size = Symbol(Node("step_size"), branch)
+
+    def __getattr__(self, name: str) -> object:
+        value: object
+        if name in FIELDS:
+            value = Symbol(self._call.field(name), self._branch)
+        elif name in DERIVED_FIELDS:
+            value = DERIVED_FIELDS[name](cast(Step, self))
+        elif name == "weight":
+            value = Symbol(attribute("interest") if self._call.by_interest else constant(1), self._branch)
+        else:
+            known = ", ".join(own.name for own in fields(Step))
+            self._branch.refuse(f"it reads step.{name}, and a rule can depend only on {known}")
+        vars(self)[name] = value
+        return value
 
 
-class _Memory(dict[str, Any]):
-    def __missing__(self, name: str) -> Any:
-        raise InputError(f"it reads memory[{name!r}], which is declared in neither `weights` nor `traces`")
+class _SymbolicMemory(dict[str, object]):
+    def __init__(self, leaves: Mapping[str, Node], branch: Branch) -> None:
+        super().__init__({name: Symbol(leaf, branch) for name, leaf in leaves.items()})
+        self._branch = branch
 
-    def get(self, name: str, _default: Any = None) -> Any:
+    def __missing__(self, name: str) -> object:
+        self._branch.refuse(f"it reads memory[{name!r}], which is declared in neither `weights` nor `traces`")
+
+    def get(self, name: str, _default: object = None) -> object:
         # A default would stand for the first step alone, and be mistaken for the value at every step.
         return self[name]
 
 
-def trace(
-    update: Callable[..., Any],
-    weights: Mapping[str, Shape],
-    traces: Mapping[str, Shape],
-    arguments: Mapping[str, Node | int],
-    action_values: bool,
-    by_interest: bool,
-) -> Program:
-    """`arguments` are the function's own parameters."""
-    shapes, runs, weight_read = {**weights, **traces}, 0, False
+class _Tracer:
+    """Runs a function on symbols, with `leaves` in its memory."""
 
-    def run(answers: dict[Node, bool]) -> tuple[dict[str, Node], list[Node]]:
-        """The outputs, and the further conditions that were met, each of which was taken to hold."""
-        nonlocal weight_read
-        met: dict[Node, bool] = {}
+    def __init__(self, call: Call, leaves: Mapping[str, Node]) -> None:
+        self.call, self.leaves = call, leaves
+        self.reads_weight = False
+        self.returned: dict[str, Node] = {}
+        """For each key that any branch leaves in memory, a leaf of its shape."""
+        self._results: set[Node] = set()
+        self._runs = 0
 
-        def decide(condition: Node) -> bool:
-            if len(met) + len(answers) > MAX_BRANCHES // 8:
-                raise LimitError(f"it tests more than {MAX_BRANCHES // 8} conditions in one step")
-            return answers[condition] if condition in answers else met.setdefault(condition, True)
+    def has_read(self, leaf: Node) -> bool:
+        return any(leaf in node.leaves for node in self._results)
 
-        memory = _Memory({name: Symbol(_leaf(name, name in weights, shapes[name]), decide) for name in shapes})
-        step = _Step(decide, action_values, by_interest)
-        given = {name: Symbol(x, decide) if isinstance(x, Node) else x for name, x in arguments.items()}
-        returned = update(memory, step, **given)
+    def run(self, answers: Mapping[Node, bool]) -> tuple[dict[str, Node], list[Node]]:
+        """The outputs of one branch, and the further conditions that it met, each of which was taken to hold."""
+        with Branch(answers) as branch:
+            memory, step = _SymbolicMemory(self.leaves, branch), _SymbolicStep(self.call, branch)
+            given = {name: Symbol(x, branch) if isinstance(x, Node) else x for name, x in self.call.arguments.items()}
+            returned = self.call.update(memory, step, **given)
         if returned is not None and not isinstance(returned, Mapping):
             raise InputError(
                 f"it returns {type(returned).__name__}, and not a dictionary of its new weights and traces"
             )
-        weight_read |= step._weight_read
-        outputs = {**memory, **(returned or {})}
-        return {name: node_of(x) for name, x in outputs.items() if name in shapes or isinstance(x, Symbol)}, list(met)
+        self.reads_weight |= "weight" in vars(step)
+        kept = {**memory, **(returned or {})}
+        outputs = {name: node_of(x) for name, x in kept.items() if name in self.leaves or isinstance(x, Symbol)}
+        for name in kept:
+            self.returned[name] = Node("trace", value=name, vector=name in outputs and outputs[name].vector)
+        self._results.update(outputs.values())
+        return outputs, branch.assumed
 
-    def explore(answers: dict[Node, bool]) -> dict[str, Node]:
-        nonlocal runs
-        if (runs := runs + 1) > MAX_BRANCHES:
+    def explore(self, answers: dict[Node, bool]) -> dict[str, Node]:
+        """The outputs, joined over all the branches that agree with `answers`."""
+        self._runs += 1
+        if self._runs > MAX_BRANCHES:
             raise LimitError(f"it has more than {MAX_BRANCHES:,} branches. np.minimum and np.where add none")
-        outputs, met = run(answers)
-        for depth in reversed(range(len(met))):
-            otherwise = explore(answers | dict.fromkeys(met[:depth], True) | {met[depth]: False})
-            join = _joiner(met[depth])
+        outputs, assumed = self.run(answers)
+        for depth in reversed(range(len(assumed))):
+            otherwise = self.explore(answers | dict.fromkeys(assumed[:depth], True) | {assumed[depth]: False})
+            join = _joiner(assumed[depth])
             outputs = {name: join(node, otherwise[name]) for name, node in outputs.items() if name in otherwise}
         return outputs
-
-    first = run({})
-    outputs = explore({})
-    if run({}) != first:
-        raise InputError("it gives different results for the same step. Keep all its state in `memory`")
-    for name, shape in shapes.items():
-        if outputs[name] is _leaf(name, name in weights, shape):
-            raise InputError(f"it never changes {name}. Return the new value under that key")
-        if outputs[name].vector and shape == "scalar":
-            raise InputError(f"it makes {name} a vector, and that is declared a scalar")
-    new_weights, new_traces = ({name: outputs.pop(name) for name in names} for names in (weights, traces))
-    return Program(new_weights, new_traces, shapes, outputs, weight_read)
 
 
 def _joiner(condition: Node) -> Callable[[Node, Node], Node]:

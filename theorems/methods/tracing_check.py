@@ -1,68 +1,72 @@
 """A traced program, held against its function on plain floats.
 
-Tracing establishes what a function does with symbols. One that draws random numbers, or asks what type it was given,
-does something else in a real run. Samples cannot show that the two agree, but they can show that they differ.
+The tracer and reach.py establish that a function does to numbers what it does to symbols. This is a second line of
+defence, against what they cannot see, such as a function that reads the text of a number. Samples cannot show that the
+two agree, but they can show that they differ.
 """
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 from flint import fmpq
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import filled, to_floats, vector
+from theorems.linalg.numbers.arrays import Floats, Numbers, filled, to_floats, vector
 from theorems.methods.evaluation import evaluate
-from theorems.methods.expression import FIELDS, Node, attribute
-from theorems.methods.tracing import Program
+from theorems.methods.expression import Node
+from theorems.methods.step_fields import Step, all_fields
+from theorems.methods.tracing import Call, Program
 
 _STEPS, _WIDTH, _GRID = 64, 3, 1 << 20
+_ADVICE = "A rule must depend on the values of its arguments alone, and not on their types or on random numbers"
 
 
-def rehearse(
-    update: Callable[..., Any],
-    program: Program,
-    arguments: Mapping[str, Node | int],
-    action_values: bool,
-    by_interest: bool,
-) -> None:
+def require_same_on_floats(call: Call, program: Program) -> None:
+    """Raises InputError if, on some random steps, the function and its program give different weights or traces."""
     source = random.Random(0)
 
     @cache
-    def drawn(leaf: Node) -> Any:
+    def exact(leaf: Node) -> Numbers:
         """For each step, fractions in (0, 2) that floats hold exactly."""
         shape = (_STEPS, _WIDTH) if leaf.vector else (_STEPS,)
         return vector(fmpq(source.randrange(1, 2 * _GRID), _GRID) for _ in range(np.prod(shape))).reshape(shape)
 
-    floats = cache(lambda leaf: to_floats(drawn(leaf)))
+    @cache
+    def floats(leaf: Node) -> Floats:
+        return to_floats(exact(leaf))
 
-    def at(number: int, leaves: Mapping[str, Node | int]) -> dict[str, Any]:
-        return {name: floats(x)[number].copy() if isinstance(x, Node) else x for name, x in leaves.items()}
+    def on_floats(number: int) -> Mapping[str, object]:
+        def drawn(leaf: Node | int) -> object:
+            return floats(leaf)[number].copy() if isinstance(leaf, Node) else leaf
 
-    fields: dict[str, Node | int] = {name: attribute(name) for name in FIELDS}
-    fields |= {"step_size": Node("step_size"), "weight": fields["interest"] if by_interest else 1}
-    fields |= {} if action_values else {"expected_next_features": fields["next_features"]}
+        memory = {name: drawn(program.before(name)) for name in outputs}
+        fields = all_fields(
+            lambda name: drawn(call.field(name)),
+            step_size=drawn(Node("step_size")),
+            one=1,
+            by_interest=call.by_interest,
+            action_values=call.action_values,
+        )
+        returned = call.update(memory, Step(**fields), **{name: drawn(x) for name, x in call.arguments.items()})
+        return {**memory, **(returned or {})}
+
     outputs = {**program.weights, **program.traces}
     traced = {
         name: to_floats(value if np.ndim(value) else filled(_STEPS, value))
-        for name, value in zip(outputs, evaluate(outputs.values(), drawn), strict=True)
+        for name, value in zip(outputs, evaluate(outputs.values(), exact), strict=True)
     }
     for number in range(_STEPS):
-        memory = at(number, {name: program.before(name) for name in outputs})
         try:
             with np.errstate(all="ignore"):
-                step = SimpleNamespace(**at(number, fields), action_values=action_values)
-                returned = update(memory, step, **at(number, arguments)) or {}
-            found = {name: np.asarray({**memory, **returned}[name], dtype=float) for name in outputs}
-        except Exception:
-            # Nothing asks that a rule run on floats, and one that cannot has no other behaviour to contradict.
-            return
+                returned = on_floats(number)
+            found = {name: np.asarray(returned[name], dtype=float) for name in outputs}
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"on numbers, though not on symbols, it raises {error!r}. {_ADVICE}") from error
         for name in outputs:
-            if not np.allclose(found[name], traced[name][number], rtol=1e-4, atol=1e-6):
-                raise InputError(
-                    f"it gives {name} other values on numbers than on symbols. A rule must depend on the values of its "
-                    "arguments alone, and not on their types or on random numbers"
-                )
+            # Whether a division by 0 ever happens is settled on the model.
+            if np.isfinite(found[name]).all() and not np.allclose(found[name], traced[name][number], 1e-4, 1e-6):
+                raise InputError(f"it gives {name} other values on numbers than on symbols. {_ADVICE}")

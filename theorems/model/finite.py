@@ -78,6 +78,11 @@ class Edges:
         return self.cut_at != NOT_CUT
 
     @cached_property
+    def target_probability(self) -> Numbers:
+        """π = ρμ, of the action whose ratio this is."""
+        return self.ratio * self.behavior_probability
+
+    @cached_property
     def reached(self) -> Indices:
         """The state that each edge bootstraps from."""
         return np.where(self.truncated, self.cut_at, self.destination)
@@ -185,7 +190,7 @@ class FiniteModel:
         if self.form != "action values":
             return self.features
         chance = filled(self.size)
-        chance[self.edges.reached] = self.edges.ratio * self.edges.behavior_probability
+        chance[self.edges.reached] = self.edges.target_probability
         states, state_of = np.unique(self.origin // len(self.actions), return_inverse=True)
         return sum_by(state_of, self.features * chance[:, None], len(states))[state_of]
 

@@ -2,17 +2,21 @@
 
 import re
 import runpy
-from collections.abc import Callable, Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import invalidate_caches
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from flint import fmpq
 
 from theorems.errors import InputError, TdverifyError
 from theorems.methods.library import DEFAULTS, RULES
 from theorems.methods.rule import Rule, Shapes
+from theorems.methods.tracing import Update
 from verify.models.parse.entries import EntryReader
 from verify.models.parse.shapes import suggestion
 
@@ -48,18 +52,19 @@ class Choice:
 
 
 def rule(
-    update: Callable[..., Any],
+    update: Update,
     *,
     name: str | None = None,
     weights: Shapes | None = None,
     traces: Shapes | Callable[..., Shapes] | None = None,
-    parameters: Mapping[str, Any] | None = None,
+    parameters: Mapping[str, object] | None = None,
 ) -> Rule:
     """Make a method of your own from one step of it. It then works wherever a built-in method does.
 
     Args:
         update: A function `update(memory, step)` that returns the new weights and traces in a dictionary. Any further
-            arguments are parameters, which take their values from their defaults or from `parameters`.
+            arguments are parameters, which take their values from their defaults or from `parameters`. It may use
+            helpers and constants, but whatever it remembers from step to step must be in `memory`.
         name: The key of its results. By default it is the function's name.
         weights: "vector" or "scalar" for each weight. The first is the vector θ. By default there is only "theta".
         traces: "vector" or "scalar" for each trace. All of them start at 0.
@@ -86,10 +91,10 @@ def rule(
             isinstance(x, str) and y in ("vector", "scalar") for x, y in shapes.items()
         ):
             raise InputError(f'method {name}: `{key}` must map each name to "vector" or "scalar".')
-    if list(weights.values())[:1] != ["vector"]:
+    if next(iter(weights.values()), None) != "vector":
         raise InputError(f"method {name}: its first weight must be a vector, the θ that gives the values.")
-    for shared in weights.keys() & listed.keys():
-        raise InputError(f"method {name}: {shared} is declared both a weight and a trace.")
+    if shared := sorted(weights.keys() & listed.keys()):
+        raise InputError(f"method {name}: {shared[0]} is declared both a weight and a trace.")
     values = {key: read_number(raw, f"method {name}: {key}") for key, raw in (parameters or {}).items()}
     return Rule.of(
         update, name=name, weights=dict(weights), traces=traces if callable(traces) else dict(listed), parameters=values
@@ -135,15 +140,16 @@ def with_each_lambda(choices: Iterable[Choice], lambdas: Iterable[str]) -> list[
 def with_those_named(sources: MethodSources, names: Iterable[str], criterion: str) -> list[Choice]:
     """The chosen methods, and any others that some claims speak of."""
     choices = read_methods(sources, criterion)
-    known = {choice.key for choice in choices} | {choice.rule.name for choice in choices if not choice.rule.source}
+    known = {choice.key for choice in choices} | {choice.rule.name for choice in choices if not choice.rule.built_in}
     return read_methods([*choices, *(name for name in names if name not in known)], criterion)
 
 
-def _choices(source: Any) -> list[Choice]:
+def _choices(source: object) -> list[Choice]:
+    """The one method that a source names, or every built-in one for "all"."""
     if isinstance(source, Choice):
         return [source]
     if isinstance(source, Rule):
-        return [Choice(source.name, source)]
+        return [Choice(source.name, source.up_to_date())]
     if not isinstance(source, str):
         advice = " Make a rule of it with verify.rule." if callable(source) else ""
         raise InputError(f"a method is a name or a rule, and not a {type(source).__name__}.{advice}")
@@ -168,6 +174,7 @@ def _hint(name: str) -> str:
 
 
 def _with_settings(key: str, chosen: Rule, settings: str, named: bool = True) -> Choice:
+    """Reads settings such as "eta=1/2,lambda=1". A parameter of the rule takes precedence over the model's λ."""
     values, overrides, seen = {}, {}, set()
     for setting in settings.split(",") if settings else ():
         name, equals, raw = (part.strip() for part in setting.partition("="))
@@ -185,11 +192,31 @@ def _with_settings(key: str, chosen: Rule, settings: str, named: bool = True) ->
     return Choice(key, chosen.with_parameters(values) if values else chosen, overrides, named, settings.strip())
 
 
-def read_number(raw: Any, place: str) -> fmpq:
+def read_number(raw: object, place: str) -> fmpq:
     value = EntryReader().numbers([raw], lambda _: place)[0]
     if not isinstance(value, fmpq):
         raise InputError(f"{place}: {raw} is not a number.")
     return value
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Lets a file import its neighbours, as a script can.
+
+    They are forgotten afterwards. Otherwise an edit would go unseen, and a file in another folder would be given them.
+    """
+    before = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        for name in set(sys.modules) - before:
+            package, file = folder / name.partition(".")[0], getattr(sys.modules[name], "__file__", None)
+            places = [file] if file else list(getattr(sys.modules[name], "__path__", ()))
+            if any(Path(place).is_relative_to(package) or Path(place).with_suffix("") == package for place in places):
+                del sys.modules[name]
 
 
 def _from_file(path: Path, name: str) -> Rule:
@@ -197,7 +224,8 @@ def _from_file(path: Path, name: str) -> Rule:
     if not path.is_file():
         raise InputError(f"{path}: there is no such file.")
     try:
-        names = runpy.run_path(str(path))
+        with _importing_from(path.resolve().parent):
+            names = runpy.run_path(str(path))
     except TdverifyError as error:
         raise type(error)(f"{path}: {error}") from None
     except (Exception, SystemExit) as error:

@@ -98,7 +98,7 @@ def plain(z, step):
         (with_follow_on(lambda F, step: float(step.ratio) + F), "converts or indexes ratio"),
         (with_follow_on(lambda F, step: step.features[0] + F), "converts or indexes features"),
         (with_follow_on(lambda F, step: step.gamma * F), "reads step.gamma"),
-        (with_follow_on(lambda F, step: random.random() * F + 1), "different results for the same step"),
+        (with_follow_on(lambda F, step: random.random() * F + 1), "can draw random numbers, from random"),
         (with_follow_on(lambda F, step: F), "never changes F"),
         (with_follow_on(lambda F, step: F + step.features), "makes F a vector"),
         (with_follow_on(lambda F, step: F + float("inf")), "not a finite number"),
@@ -152,20 +152,24 @@ def now_and_then():
 
 
 @pytest.mark.parametrize(
-    "follow_on",
+    ("follow_on", "message"),
     [
-        lambda F, step: step.discount * F + (2 if isinstance(step.ratio, float) else 1),
-        lambda F, step: step.discount * F + (2 if str(step.ratio).startswith("1.") else 1),
-        now_and_then(),
+        (lambda F, step: step.discount * F + (2 if isinstance(step.ratio, float) else 1), "tests the type of ratio"),
+        (
+            lambda F, step: step.discount * F + (2 if str(step.ratio).startswith("1.") else 1),
+            "other values on numbers than on symbols",
+        ),
+        (lambda F, step: step.discount * F + ([][0] if str(step.ratio)[0].isdigit() else 1), "on numbers.* IndexError"),
+        (now_and_then(), "the iterator draws"),
     ],
 )
-def test_a_rule_that_acts_otherwise_on_numbers_is_refused(follow_on):
-    with pytest.raises(verify.InputError, match="other values on numbers than on symbols"):
+def test_a_rule_that_acts_otherwise_on_numbers_is_refused(follow_on, message):
+    with pytest.raises(verify.InputError, match=message):
         verify.check("theta-2theta", methods=[with_follow_on(follow_on)])
 
 
 @pytest.mark.parametrize("action_values", [False, True])
 def test_the_built_in_rules_act_alike_on_numbers_and_symbols(action_values):
     for rule in RULES.values():
-        as_a_users = replace(rule, source="", _derived={})
+        as_a_users = replace(rule, source="", _programs={})
         assert as_a_users.program(action_values) == rule.program(action_values)

@@ -1,27 +1,29 @@
 """Methods that carry the trace on by a coefficient c in place of the ratio. They differ in little else."""
 
-from typing import Any
-
-from theorems.methods.library.common import Memory, Step, own_ratio, sampled_error, td_error
+from theorems.methods.library.common import own_ratio, sampled_error, td_error
 from theorems.methods.rule import Rule
+from theorems.methods.step_fields import Scalar, Step
+from theorems.methods.tracing import Memory
 
 
-def carried_by(memory: Memory, step: Step, c: Any, error: Any) -> Memory:
+def carried_by(memory: Memory, step: Step, c: Scalar, error: Scalar) -> Memory:
     """e = γλc₋e + φ, where c₋ belongs to the action that led to this state or pair."""
     e = step.discount * step.lambda_ * c * memory["e"] + step.weight * step.features
     return {"e": e, "theta": memory["theta"] + step.step_size * error * e}
 
 
 def retrace(memory: Memory, step: Step) -> Memory:
+    """c = min(1, ρ), and θ += αρδe."""
     return carried_by(memory, step, min(1, step.previous_ratio), own_ratio(step) * td_error(step, memory["theta"]))
 
 
 def tree_backup(memory: Memory, step: Step) -> Memory:
+    """c = π, and θ += αρδe."""
     return carried_by(memory, step, step.previous_target_probability, own_ratio(step) * td_error(step, memory["theta"]))
 
 
-def v_trace(memory: Memory, step: Step, c_bar: Any = 1, rho_bar: Any = 1) -> Memory:
-    """With action values the clipped ratio weights the next value alone."""
+def v_trace(memory: Memory, step: Step, c_bar: Scalar = 1, rho_bar: Scalar = 1) -> Memory:
+    """c = min(c̄, ρ), and θ += α min(ρ̄, ρ) δe. With action values the clipped ratio weights the next value alone."""
     theta, clipped = memory["theta"], min(rho_bar, step.ratio)
     error = sampled_error(step, theta, clipped) if step.action_values else clipped * td_error(step, theta)
     return carried_by(memory, step, min(c_bar, step.previous_ratio), error)

@@ -1,12 +1,13 @@
 """Differential TD, which learns the average reward R beside the values."""
 
-from typing import Any
-
-from theorems.methods.library.common import Memory, Step, difference, eligibility, own_ratio
+from theorems.methods.library.common import difference, eligibility, own_ratio
 from theorems.methods.rule import Rule
+from theorems.methods.step_fields import Scalar, Step
+from theorems.methods.tracing import Memory
 
 
-def differential_td(memory: Memory, step: Step, eta: Any = 1) -> Memory:
+def differential_td(memory: Memory, step: Step, eta: Scalar = 1) -> Memory:
+    """With δ = r − R + φ′ᵀθ − φᵀθ, θ += αδz and R += αηρδ."""
     theta, average, z = memory["theta"], memory["R"], eligibility(step, memory["z"])
     error = step.reward - average - difference(step) @ theta
     return {

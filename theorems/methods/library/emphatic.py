@@ -1,13 +1,13 @@
 """Emphatic TD(λ), and two variants that tame its follow-on trace F."""
 
-from typing import Any
-
-from theorems.methods.library.common import Memory, Step, corrected, sampled_error, td_error
+from theorems.methods.library.common import corrected, sampled_error, td_error
 from theorems.methods.rule import Paper, Rule, Shapes
+from theorems.methods.step_fields import Scalar, Step
+from theorems.methods.tracing import Memory
 
 
-def emphasized(memory: Memory, step: Step, follow_on: Any) -> Memory:
-    """TD(λ) with each state's features entering the trace in proportion to its emphasis M."""
+def emphasized(memory: Memory, step: Step, follow_on: Scalar) -> Memory:
+    """TD(λ) with the emphasis M = λi + (1 − λ)F in its trace: z = ρ(γλz + Mφ), and θ += αδz."""
     theta = memory["theta"]
     emphasis = step.lambda_ * step.interest + (1 - step.lambda_) * follow_on
     z = corrected(step, step.discount * step.lambda_ * memory["z"], emphasis * step.features)
@@ -16,11 +16,12 @@ def emphasized(memory: Memory, step: Step, follow_on: Any) -> Memory:
 
 
 def etd(memory: Memory, step: Step) -> Memory:
+    """F = γρ₋F + i."""
     F = step.discount * step.previous_ratio * memory["F"] + step.interest
     return {"F": F, **emphasized(memory, step, F)}
 
 
-def etd_beta(memory: Memory, step: Step, beta: Any = 0.5) -> Memory:
+def etd_beta(memory: Memory, step: Step, beta: Scalar = 0.5) -> Memory:
     """F decays by β in place of the discount, and starts afresh with each episode."""
     F = (step.discount != 0) * beta * step.previous_ratio * memory["F"] + step.interest
     return {"F": F, **emphasized(memory, step, F)}

@@ -3,18 +3,19 @@
 With action values they back up Σπφ′, and TDC is GQ(λ).
 """
 
-from typing import Any
-
-from theorems.methods.library.common import Memory, Step, difference, eligibility, td_error
+from theorems.methods.library.common import difference, eligibility, td_error
 from theorems.methods.rule import Rule, Shapes
+from theorems.methods.step_fields import Scalar, Step, Vector
+from theorems.methods.tracing import Memory
 
 
-def correction(step: Step, z: Any, w: Any) -> Any:
+def correction(step: Step, z: Vector, w: Vector) -> Vector:
     """γ′(1 − λ′)(zᵀw)φ′."""
     return step.next_discount * (1 - step.next_lambda) * (z @ w) * step.expected_next_features
 
 
-def gtd2(memory: Memory, step: Step, eta: Any = 1) -> Memory:
+def gtd2(memory: Memory, step: Step, eta: Scalar = 1) -> Memory:
+    """θ += α((wᵀφ)φ − γ′(1 − λ′)(zᵀw)φ′), and w += αη(δz − (wᵀφ)φ)."""
     theta, w, z = memory["theta"], memory["w"], eligibility(step, memory["z"])
     estimate = step.weight * (w @ step.features) * step.features
     return {
@@ -24,21 +25,21 @@ def gtd2(memory: Memory, step: Step, eta: Any = 1) -> Memory:
     }
 
 
-def tdc(memory: Memory, step: Step, eta: Any = 1) -> Memory:
-    """w is learned as in GTD2."""
+def tdc(memory: Memory, step: Step, eta: Scalar = 1) -> Memory:
+    """θ += α(δz − γ′(1 − λ′)(zᵀw)φ′), and w is learned as in GTD2."""
     theta, new = memory["theta"], gtd2(memory, step, eta)
     change = td_error(step, theta) * new["z"] - correction(step, new["z"], memory["w"])
     return {**new, "theta": theta + step.step_size * change}
 
 
-def tdrc(memory: Memory, step: Step, eta: Any = 1, beta: Any = 1) -> Memory:
-    """TDC with w drawn towards 0."""
+def tdrc(memory: Memory, step: Step, eta: Scalar = 1, beta: Scalar = 1) -> Memory:
+    """TDC with w drawn towards 0: w += αη(δz − (wᵀφ)φ − βw)."""
     new = tdc(memory, step, eta)
     return {**new, "w": new["w"] - step.step_size * eta * beta * memory["w"]}
 
 
-def htd(memory: Memory, step: Step, eta: Any = 1) -> Memory:
-    """u is the trace with no ratios, so on-policy the correction vanishes."""
+def htd(memory: Memory, step: Step, eta: Scalar = 1) -> Memory:
+    """θ += α(δz + ((z − u)ᵀw)(φ − γ′φ′)). The trace u has no ratios, so on-policy the correction vanishes."""
     theta, w, z = memory["theta"], memory["w"], eligibility(step, memory["z"])
     u = step.discount * step.lambda_ * memory["u"] + step.weight * step.features
     learned = td_error(step, theta) * z

@@ -1,7 +1,9 @@
 """The residual gradient from one sample, which descends the mean squared TD error."""
 
-from theorems.methods.library.common import Memory, Step, difference, own_ratio, td_error
+from theorems.methods.library.common import difference, own_ratio, td_error
 from theorems.methods.rule import Rule
+from theorems.methods.step_fields import Step
+from theorems.methods.tracing import Memory
 
 
 def residual_gradient(memory: Memory, step: Step) -> Memory:

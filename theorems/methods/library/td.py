@@ -1,7 +1,11 @@
 """Off-policy TD(λ) in its two usual forms, which have one mean and different paths; and n-step TD."""
 
-from theorems.methods.library.common import Memory, Step, corrected, eligibility, own_ratio, reward, td_error
+from typing import Any
+
+from theorems.methods.library.common import corrected, eligibility, own_ratio, reward, td_error
 from theorems.methods.rule import MARKOV_FORMS, Paper, Rule, Shapes
+from theorems.methods.step_fields import Step
+from theorems.methods.tracing import Memory
 
 
 def yu(memory: Memory, step: Step) -> Memory:
@@ -26,7 +30,8 @@ def last_terms(n: int) -> Shapes:
 
 def n_step(memory: Memory, step: Step, n: int = 4) -> Memory:
     """The trace for λ = 1, cut to its last n terms. zₖ has k of them."""
-    theta, shorter = memory["theta"], [0, *(memory[name] for name in last_terms(n - 1))]
+    theta = memory["theta"]
+    shorter: list[Any] = [0, *(memory[name] for name in last_terms(n - 1))]
     traces = [corrected(step, step.discount * z, step.weight * step.features) for z in shorter]
     theta = theta + step.step_size * td_error(step, theta) * traces[-1]
     return {**dict(zip(last_terms(n), traces, strict=True)), "theta": theta}

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from theorems.methods.library import td
-from theorems.methods.library.common import Memory, Step, corrected, own_ratio, sampled_error, td_error
+from theorems.methods.library.common import corrected, own_ratio, sampled_error, td_error
 from theorems.methods.rule import Rule
+from theorems.methods.step_fields import Step
+from theorems.methods.tracing import Memory
 
 _YU, _TEXTBOOK = td.RULES[:2]
 
