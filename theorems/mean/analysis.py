@@ -7,7 +7,7 @@ range is raised, then the work is redone exactly, and past the limit of that the
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.fit import Fit
 from theorems.mean.interval import IntervalQuantities
 from theorems.mean.method import MethodMean, NoMeanError
+from theorems.mean.model_forms import ModelQuantities, RuleMean
 from theorems.mean.quantities import Quantities
 from theorems.mean.time_scale import TimeScale, time_scale
 from theorems.methods.library import DEFAULTS
@@ -90,14 +91,14 @@ class Analysis:
             name: rule.suited_to(problem) for name, rule in (default_rules(problem) if rules is None else rules).items()
         }
         self.traces: Traces | None = None
-        self.quantities: Any
+        self.quantities: ModelQuantities
         if isinstance(problem, CompactModel):
             self.quantities = IntervalQuantities(problem)
         else:
             self.quantities = Quantities(problem, arithmetic, weighting)
             self.traces = Traces(problem.compact) if problem.weighting is None else None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """Solvers and ball arithmetic do not pickle, so a copy keeps the fit and works the rest out again if asked."""
         return Analysis, (self.problem, self.quantities.arithmetic, None, self.rules), {"fit": self.fit}
 
@@ -105,9 +106,20 @@ class Analysis:
     def exact(self) -> bool:
         return self.quantities.arithmetic.exact
 
+    @property
+    def finite_quantities(self) -> Quantities:
+        """All that a finite model has beyond `quantities`, such as its chains. A model on an interval refuses."""
+        self.problem.require_finite()
+        return cast(Quantities, self.quantities)
+
+    def finite_mean(self, name: str) -> MethodMean:
+        """The same for the mean of a method, which then has traces and the flows that it was computed from."""
+        self.problem.require_finite()
+        return cast(MethodMean, self.means[name])
+
     @cached_property
-    def _means_or_reasons(self) -> dict[str, MethodMean | str]:
-        found: dict[str, MethodMean | str] = {}
+    def _means_or_reasons(self) -> dict[str, RuleMean | str]:
+        found: dict[str, RuleMean | str] = {}
         for name, rule in self.rules.items():
             try:
                 found[name] = rule.unfit(self.problem.form, self.problem.criterion) or self.quantities.mean(rule)
@@ -116,7 +128,7 @@ class Analysis:
         return found
 
     @cached_property
-    def means(self) -> dict[str, MethodMean]:
+    def means(self) -> dict[str, RuleMean]:
         """The methods that have a mean update on this model."""
         return {name: mean for name, mean in self._means_or_reasons.items() if not isinstance(mean, str)}
 
@@ -144,8 +156,10 @@ class Analysis:
 
     def trace_fates(self, name: str) -> dict[str, TraceFate] | None:
         """For each trace of a method, whether it is bounded and has finite variance."""
-        mean = self.means[name]
-        return None if self.traces is None else trace_fates(self.traces, mean.flows.steps, mean.linear)
+        if self.traces is None:
+            return None
+        mean = self.finite_mean(name)
+        return trace_fates(self.traces, mean.flows.steps, mean.linear)
 
     def time_scale(self, name: str) -> TimeScale | None:
         """How many steps a method's mean path takes to converge. None if it does not."""
@@ -162,16 +176,16 @@ class Analysis:
         if len(split.decaying) != dynamics.space.rank or not dynamics.bounded:
             return False
         neutral = dynamics.space.basis.T @ row_space(dynamics.restricted).kernel
-        values = self.quantities.features[self.quantities.model.visited] @ neutral[: dynamics.width]
+        values = self.quantities.features[self.finite_quantities.model.visited] @ neutral[: dynamics.width]
         return is_constant(values.numerators) and neutral[dynamics.width :].may_be_zero()
 
     @cached_property
     def emphasis_theorem(self) -> EmphasisTheorem | None:
         """None unless Yu's rule is examined, on a model that her theorem covers."""
-        name, quantities = self.described_by(Paper.YU_2015), self.quantities
+        name = self.described_by(Paper.YU_2015)
         if name is None or self.problem.truncates or self.problem.criterion == "average":
             return None
-        mean, found = self.means[name], self.methods[name].definiteness
+        quantities, mean, found = self.finite_quantities, self.finite_mean(name), self.methods[name].definiteness
         emphasized, emphasis = mean.emphasized, mean.emphasis
         if not emphasis[~emphasized].may_be_zero() or (
             emphasis.exact and not nonzero(emphasis.numerators[emphasized]).all()

@@ -13,6 +13,7 @@ from theorems.linalg.arithmetic import EXACT, Arithmetic
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace, row_space
+from theorems.linalg.spectra.polynomials import Verdict
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.fit import Fit
 from theorems.methods.rule import Rule
@@ -23,6 +24,7 @@ class IntervalQuantities:
     """`chain` is K, `rewards` is r̄ and `moments` is D. A function of the state is the vector of its coefficients."""
 
     arithmetic: Arithmetic = EXACT
+    graph_size = (0, 0)
 
     def __init__(self, model: CompactModel) -> None:
         self.model = model
@@ -58,12 +60,22 @@ class IntervalQuantities:
 
 @dataclass(frozen=True, eq=False)
 class IntervalMean:
-    """TD(λ) on an interval."""
+    """TD(λ) on an interval, for which the span of the features serves as both the product space and W."""
 
     rule: Rule
     quantities: IntervalQuantities
-    space: RowSpace
-    updating_traces = ()
+    product_space: RowSpace
+    updating_traces: tuple[str, ...] = ()
+
+    @property
+    def on_product_space(self) -> MeanDynamics:
+        return self.dynamics
+
+    def settles_stability(self, verdict: Verdict) -> bool:
+        return True
+
+    def entered_space(self) -> RowSpace:
+        return self.product_space
 
     @cached_property
     def dynamics(self) -> MeanDynamics:
@@ -73,4 +85,6 @@ class IntervalMean:
         matrix, offset = (
             weighted @ own.summed(traced, x) for x in (own.chain @ own.features - own.features, own.rewards)
         )
-        return MeanDynamics(matrix, offset, self.space, Block.of(model.initial_weights), True, model.feature_count)
+        return MeanDynamics(
+            matrix, offset, self.product_space, Block.of(model.initial_weights), True, model.feature_count
+        )

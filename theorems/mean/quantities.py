@@ -51,6 +51,10 @@ class Quantities:
         return MethodMean(rule, flows, spans, lambda: self.average_reward)
 
     @property
+    def graph_size(self) -> tuple[int, int]:
+        return self.model.size, len(self.model.edges)
+
+    @property
     def features(self) -> Block:
         """Φ, with a row for each state."""
         return self.flows.table(attribute("features"))

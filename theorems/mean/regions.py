@@ -126,9 +126,8 @@ class Layers:
 def _structure(analyses: Sequence[Analysis] | None) -> Structure | None:
     if analyses is None:
         return None
-    problem: Any = analyses[0].problem
     ranks = tuple(mean.product_space.rank for analysis in analyses for mean in analysis.means.values())
-    return Structure(0, 0, ranks) if problem.form == "interval" else Structure(problem.size, len(problem.edges), ranks)
+    return Structure(*analyses[0].quantities.graph_size, ranks)
 
 
 @dataclass(frozen=True)
