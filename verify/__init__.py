@@ -39,9 +39,10 @@ if TYPE_CHECKING:
     from verify.results.values import Array, Enclosure, Exact
     from verify.returns.asserting import assert_returns
     from verify.returns.batch import Batch
-    from verify.simulation.oracle.replay import replay
+    from verify.simulation.oracle.outcomes import Agreement, Coverage, Match, Mismatch
+    from verify.simulation.oracle.replay import ReplayedStep, replay
     from verify.simulation.oracle.transitions import Transition
-    from verify.simulation.oracle.updates import Mismatch, assert_update
+    from verify.simulation.oracle.updates import assert_update
 
 _HOMES = {
     "theorems.errors": ("ConsistencyError", "InputError", "LimitError", "TdverifyError"),
@@ -67,9 +68,10 @@ _HOMES = {
     "verify.commands.recheck": ("recheck",),
     "verify.results.recheck": ("Recheck",),
     "verify.results.check": ("Result",),
-    "verify.simulation.oracle.updates": ("Mismatch", "assert_update"),
+    "verify.simulation.oracle.updates": ("assert_update",),
+    "verify.simulation.oracle.outcomes": ("Agreement", "Coverage", "Match", "Mismatch"),
     "verify.simulation.oracle.transitions": ("Transition",),
-    "verify.simulation.oracle.replay": ("replay",),
+    "verify.simulation.oracle.replay": ("ReplayedStep", "replay"),
     "verify.returns.asserting": ("assert_returns",),
     "verify.returns.batch": ("Batch",),
     "verify.results.simulation": ("Simulation",),
@@ -79,19 +81,23 @@ _HOMES = {
     "verify.results.values": ("Array", "Enclosure", "Exact"),
 }
 __all__ = [
+    "Agreement",
     "Array",
     "Batch",
     "ConsistencyError",
+    "Coverage",
     "Enclosure",
     "Exact",
     "Greedy",
     "Grid",
     "InputError",
     "LimitError",
+    "Match",
     "Mismatch",
     "Model",
     "Prediction",
     "Recheck",
+    "ReplayedStep",
     "Report",
     "Result",
     "Simulation",

@@ -45,8 +45,8 @@ class Batch:
 
 
 def _with_arrays(batch: Batch, change: Callable[[Numbers], Numbers]) -> Batch:
-    arrays = {name: change(getattr(batch, name)) for name in (*PER_STEP, "behavior_probabilities")}
-    return Batch(**vars(batch) | arrays)
+    arrays: dict[str, Number] = {name: change(getattr(batch, name)) for name in (*PER_STEP, "behavior_probabilities")}
+    return replace(batch, **arrays)
 
 
 def part(batch: Batch, steps: slice) -> Batch:

@@ -16,7 +16,7 @@ from verify.simulation.engine import arithmetic
 from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.settings import read_choice, read_method
 from verify.simulation.oracle.probing import PROBING_MODEL, probing_model
-from verify.simulation.oracle.reference import tables_of
+from verify.simulation.oracle.transitions import tables_of
 
 PROBING = verify.from_dict(PROBING_MODEL)
 

@@ -99,18 +99,10 @@ class Float64(Fractions):
         return path, first
 
 
-class LongFloats(Fractions):
-    """MPFR carries the loop, because it is several times faster than mpmath. Results are handed over as mpmath's."""
+class Converted(Fractions):
+    """Interpreted numbers of another kind, to which the model's fractions are converted as a path meets them."""
 
-    def __init__(self, digits: int) -> None:
-        import gmpy2
-
-        self.gmpy2, self.digits, self.bits = gmpy2, digits, ceil(digits * log2(10)) + 4
-        self._converted: tuple[Tables, Tables] | None = None
-
-    def number(self, value: Any) -> Any:
-        exact = self.gmpy2.mpq(int(value.p), int(value.q)) if isinstance(value, fmpq) else float(value)
-        return self.gmpy2.mpfr(exact, self.bits)
+    _converted: tuple[Tables, Tables] | None = None
 
     def tables(self, stretch: Stretch) -> Tables:
         exact = stretch.exact
@@ -119,6 +111,19 @@ class LongFloats(Fractions):
             readers += [self.number] * 3
             self._converted = exact, Tables(*map(_OnDemand, exact, readers))
         return self._converted[1]
+
+
+class LongFloats(Converted):
+    """MPFR carries the loop, because it is several times faster than mpmath. Results are handed over as mpmath's."""
+
+    def __init__(self, digits: int) -> None:
+        import gmpy2
+
+        self.gmpy2, self.digits, self.bits = gmpy2, digits, ceil(digits * log2(10)) + 4
+
+    def number(self, value: Any) -> Any:
+        exact = self.gmpy2.mpq(int(value.p), int(value.q)) if isinstance(value, fmpq) else float(value)
+        return self.gmpy2.mpfr(exact, self.bits)
 
     def step_sizes(self, schedule: Schedule, taken: int, count: int) -> Any:
         scale, delay, exponent = map(self.number, (schedule.scale, schedule.delay, schedule.exponent))

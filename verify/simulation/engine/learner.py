@@ -1,6 +1,6 @@
 """One algorithm following one path: its initial condition, its memory, and the step at which it overflows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, Numbers, filled
+from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, Mask, Numbers, filled
 from theorems.methods.expression import Node
 from theorems.model.schedule import Schedule
 from theorems.runs.step_tables import Tables
@@ -120,7 +120,7 @@ class Learner:
         advance = arithmetic.function(own.source)
         return advance(path, first, sizes, self.taken, depth, self._numbers[own], self.memory, *columns) >= 0
 
-    def step(self, tables: Tables, past: list[int]) -> None:
+    def step(self, tables: Tables, past: Sequence[int]) -> None:
         """Take the last step of a path, of which this learner has taken the others."""
         self.follow(Stretch(np.array(past), 0, tables, tables), len(past) - 1, 1)
 
@@ -141,6 +141,13 @@ class Learner:
         """For the iterative form."""
         for row in map(self.algorithm.layout.rows.__getitem__, self.method.recipe.estimates):
             self.memory[row] = self.arithmetic.array(self.algorithm.first_memory[row])
+
+    def clear_traces(self, features: Mask) -> None:
+        """Set the entries of these features to 0 in every vector trace."""
+        for leaf in self.method.recipe.traces:
+            if leaf.vector:
+                for feature in np.flatnonzero(features).tolist():
+                    self.memory[self.algorithm.layout.rows[leaf]][feature] = self.arithmetic.number(ZERO)
 
     def floats(self) -> Floats:
         return self.estimate.astype(float)

@@ -59,12 +59,14 @@ class Match:
         quantities: The names of the traces and estimates that were compared.
         conventions: The ways of writing the method with which the function is consistent.
         paths: The number of paths that were followed.
+        tolerance: The tolerance that the function was held to.
         covered: The ranges of the numbers on those paths.
     """
 
     quantities: tuple[str, ...]
     conventions: tuple[str, ...]
     paths: int
+    tolerance: float
     covered: Coverage = field(hash=False)
 
     def __str__(self) -> str:

@@ -1,31 +1,37 @@
 """`verify.replay`: every quantity of a method, exactly, along a given trajectory."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from theorems.errors import InputError
+from theorems.linalg.numbers.arrays import Number
 from theorems.linalg.numbers.block import Block
 from theorems.methods.linear import NotLinearError, linear_rule
+from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 from verify.models.methods import MethodSource
-from verify.models.model import ModelSource
+from verify.models.model import ModelSource, load
 from verify.models.parse.schedules import read_schedule
 from verify.results.values import Array, Exact, to_json
 from verify.simulation.engine import settings
 from verify.simulation.engine.arithmetic import Fractions
-from verify.simulation.engine.learner import Algorithm, Learner
+from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.method import Method
-from verify.simulation.oracle import reference
+from verify.simulation.engine.settings import NumberLike
+from verify.simulation.engine.source import FRESH
+from verify.simulation.oracle.conventions import conventions
+from verify.simulation.oracle.reference import RuleReference
 from verify.simulation.oracle.trajectories import read_trajectory
+from verify.simulation.oracle.transitions import StepMaker
 
 _ALWAYS_NAMED = ("F", "M", "e", "theta", "C", "b")
 
 
 @dataclass(frozen=True)
-class Step:
+class ReplayedStep:
     """The traces used in a step, and the weights, C and b after it. Each is also an attribute, such as `step.theta`.
 
     F, M, e, C and b are None where the method has none.
@@ -33,28 +39,29 @@ class Step:
 
     values: Mapping[str, Exact | Array | None]
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Exact | Array | None:
         if name not in (values := vars(self).get("values", {})):
             raise AttributeError(f"this step has no {name}. It has {', '.join(values)}.")
         return values[name]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
+        """Return the values in the form in which JSON holds them."""
         return {name: to_json(value) for name, value in self.values.items()}
 
 
 def replay(
     model: ModelSource,
-    trajectory: Any,
+    trajectory: Iterable[object],
     method: MethodSource = settings.DEFAULT_TESTED,
     *,
-    step_sizes: Any = None,
+    step_sizes: NumberLike | None = None,
     convention: str | None = None,
     trace: str = "accumulating",
-    truncate: Any = None,
-    clip: Any = None,
-    initial: Mapping[str, Any] | None = None,
+    truncate: int | None = None,
+    clip: NumberLike | None = None,
+    initial: Mapping[str, ArrayLike | NumberLike] | None = None,
     target: str | None = None,
-) -> tuple[Step, ...]:
+) -> tuple[ReplayedStep, ...]:
     """Work out every quantity of a method exactly, along a trajectory of yours.
 
     Args:
@@ -71,7 +78,8 @@ def replay(
         target: The name of one of the model's target policies.
 
     Returns:
-        One `Step` for each transition. Its C and b are those of the method's least-squares form, on the same traces.
+        One `ReplayedStep` for each transition. Its C and b are those of the method's least-squares form, on the
+        same traces.
 
     Example:
         >>> import verify
@@ -80,36 +88,50 @@ def replay(
         ['1', '14/5']
     """
     choice, _ = settings.read_choice(method)
-    problem = reference.finite_problem(model, target, choice)
-    online = settings.read_method(problem, choice, False, truncate)
-    online = next(iter(reference.conventions(problem, online, trace, convention).values()))
-    forms = [online, *_least_squares(online, clip)]
+    maker = StepMaker(load(model, **choice.overrides), target)
+    problem = maker.problem
+    method_as_defined = settings.read_method(problem, choice, False, truncate)
+    form = next(iter(conventions(problem, method_as_defined, trace, convention).values()))
+    methods = [form.method, *_least_squares(form.method, clip)]
     schedule = Schedule() if step_sizes is None else read_schedule(step_sizes)
     if schedule.exponent.q != 1:
         raise InputError("step_sizes: these are irrational. An exact replay needs a whole exponent.")
-    names = [list(online.program.weights), ["C", "b"]][: len(forms)]
-    known = [name for own in names for name in own]
-    if initial is not None and (not isinstance(initial, Mapping) or initial.keys() - set(known)):
-        raise InputError(f"initial: give a mapping with any of {', '.join(known)}.")
-    learners = []
-    for form, own in zip(forms, names, strict=True):
-        first = settings.read_initial(problem, form, {x: value for x, value in (initial or {}).items() if x in own})
-        algorithm = Algorithm(form, problem.feature_count, schedule, first.estimate(form, problem.initial_weights))
-        learners.append(Learner(algorithm, Fractions()))
+    references = [
+        RuleReference.of(algorithm, Fractions(), form.clears_other_actions)
+        for algorithm in _algorithms(problem, methods, schedule, initial)
+    ]
 
-    path, tables, steps = read_trajectory(problem, trajectory), reference.tables_of(problem), []
-    for taken in range(len(path)):
-        found: dict[str, Any] = {}
-        for learner in reversed(learners):
-            learner.step(tables, path[max(taken - (online.depth or 0) - 1, 0) : taken + 1])
-            found |= reference.traces_held(learner) | reference.estimates_held(learner)
-        exact = {name: Array(Block.of(x)) if np.ndim(x) else Exact.of(x) for name, x in found.items()}
-        steps.append(Step({**dict.fromkeys(_ALWAYS_NAMED), **exact}))
+    path, steps = read_trajectory(problem, trajectory), []
+    for taken, size in enumerate(Fractions().step_sizes(schedule, 0, len(path))):
+        edges = path[max(taken - (form.method.depth or 0) - 1, 0) : taken + 1]
+        step = maker.last_step(edges, size, carries=taken + 1 == len(path) or path[taken + 1] < FRESH)
+        references = [reference.after(step) for reference in references]
+        found: dict[str, Number] = {}
+        for reference in reversed(references):
+            found |= reference.traces | reference.estimates
+        exact = {name: Array(Block.of(value)) if np.ndim(value) else Exact.of(value) for name, value in found.items()}
+        steps.append(ReplayedStep({**dict.fromkeys(_ALWAYS_NAMED), **exact}))
     return tuple(steps)
 
 
-def _least_squares(method: Method, clip: Any) -> list[Method]:
-    """That form, if the method has one."""
+def _algorithms(
+    problem: FiniteModel, methods: list[Method], schedule: Schedule, initial: Mapping[str, object] | None
+) -> list[Algorithm]:
+    """Each form of the method, with those of the `initial` values that belong to it."""
+    names = [["C", "b"] if method.least_squares else list(method.program.weights) for method in methods]
+    known = [name for own in names for name in own]
+    if initial is not None and (not isinstance(initial, Mapping) or initial.keys() - set(known)):
+        raise InputError(f"initial: give a mapping with any of {', '.join(known)}.")
+    algorithms = []
+    for method, own in zip(methods, names, strict=True):
+        given = {name: value for name, value in (initial or {}).items() if name in own}
+        estimate = settings.read_initial(problem, method, given).estimate(method, problem.initial_weights)
+        algorithms.append(Algorithm(method, problem.feature_count, schedule, estimate))
+    return algorithms
+
+
+def _least_squares(method: Method, clip: NumberLike | None) -> list[Method]:
+    """The least-squares form, if the method has one."""
     bound = None if clip is None else settings.positive_number(clip, "clip")
     try:
         linear_rule(method.program)

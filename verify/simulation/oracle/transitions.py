@@ -1,16 +1,22 @@
-"""What a function under test is told about a step."""
+"""What a function under test is told about a step, and the making of that from a move of a model."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 
-from theorems.linalg.numbers.arrays import ONE
+from theorems.linalg.numbers.arrays import ONE, ZERO, Number, Numbers
+from theorems.mean.quantities import Quantities
 from theorems.methods.expression import FIELDS, attribute
 from theorems.model.finite import NO_ACTION, FiniteModel
-from theorems.runs.moves import Move
-from theorems.runs.step_tables import Tables, read
+from theorems.runs.moves import Moves
+from theorems.runs.step_tables import NO_EDGE, Tables, exact_tables, read
+from verify.models.model import Model
+from verify.simulation.engine.source import FRESH
+
+_STEPS_AT_EACH_END = 3
 
 
 @dataclass(frozen=True)
@@ -25,58 +31,113 @@ class Transition:
     action: str | None
     next_state: str
     """The state that is bootstrapped from, even if the episode is then truncated."""
-    features: Any
-    next_features: Any
-    reward: Any
-    ratio: Any
-    previous_ratio: Any
-    discount: Any
+    features: Numbers
+    next_features: Numbers
+    reward: Number
+    ratio: Number
+    previous_ratio: Number
+    discount: Number
     """γₜ, of the transition into Sₜ."""
-    next_discount: Any
+    next_discount: Number
     """γₜ₊₁, of this transition."""
-    lambda_: Any
-    next_lambda: Any
-    interest: Any
-    next_interest: Any
-    step_size: Any
-    expected_next_features: Any
-    target_probability: Any
-    behavior_probability: Any
-    previous_target_probability: Any
-    previous_behavior_probability: Any
-    average_reward: Any
-    weight: Any
+    lambda_: Number
+    next_lambda: Number
+    interest: Number
+    next_interest: Number
+    step_size: Number
+    expected_next_features: Numbers
+    target_probability: Number
+    behavior_probability: Number
+    previous_target_probability: Number
+    previous_behavior_probability: Number
+    average_reward: Number
+    weight: Number
     action_values: bool
     terminated: bool
     truncated: bool
+    action_features: Numbers | None = None
+    """With action values, φ(Sₜ, a) in a row for each action that the state has."""
+    next_action_features: Numbers | None = None
+    """The same for Sₜ₊₁."""
+    action_index: int | None = None
+    """The row of Aₜ in `action_features`."""
+    next_action_index: int | None = None
+    """The row of Aₜ₊₁ in `next_action_features`."""
+
+    def converted(self, convert: Callable[[Number], Number]) -> "Transition":
+        """Return a copy in which every number and array has been converted.
+
+        :meta private:
+        """
+        exact = {name: value for name, value in vars(self).items() if isinstance(value, fmpq | np.ndarray)}
+        return replace(self, **{name: convert(value) for name, value in exact.items()})
 
 
-def transition(
-    model: FiniteModel,
-    tables: Tables,
-    move: Move,
-    previous: int,
-    step_size: Any,
-    by_interest: bool,
-    number: Callable[[Any], Any],
-) -> Transition:
-    """`previous` is the edge before, or NO_EDGE. `number` converts exact numbers and arrays."""
-    edges, edge = model.edges, move.edge
-    columns = {name: read(tables, attribute(name), np.array([edge]), np.array([previous])) for name in FIELDS}
-    values = {name: column[0] if np.ndim(column) else column for name, column in columns.items()}
-    values |= {"step_size": step_size, "weight": values["interest"] if by_interest else ONE}
-    return Transition(
-        state=model.states[edges.source[edge]],
-        action=None if edges.action[edge] == NO_ACTION else model.actions[edges.action[edge]],
-        next_state=model.states[edges.reached[edge]],
-        action_values=model.form == "action values",
-        terminated=bool(edges.terminal[edge]),
-        truncated=not (move.carries or edges.terminal[edge]),
-        **{name: number(value) for name, value in values.items()},
-    )
+class PathStep(NamedTuple):
+    """The last step of a path: as the engine reads it, from the path's marked `edges`, and as an exact `transition`."""
+
+    tables: Tables
+    edges: Sequence[int]
+    transition: Transition
 
 
-def path_text(path: tuple[Transition, ...]) -> str:
+def tables_of(model: FiniteModel) -> Tables:
+    return exact_tables(model, Quantities(model).exact_average_reward if model.criterion == "average" else ZERO)
+
+
+class StepMaker:
+    """Makes the exact steps of one target of a model."""
+
+    by_interest = False
+    """Whether a step's `weight` is the interest, and not 1."""
+
+    def __init__(self, model: Model, target: str | None) -> None:
+        self.problem = model.problem(target).require_finite("exact trajectories need a finite model")
+        self.moves, self.tables = Moves(self.problem), tables_of(self.problem)
+        self._transitions: dict[tuple[int, int, bool], Transition] = {}
+        self.action_values = self.problem.form == "action values"
+        if self.action_values:
+            # The problem lacks the actions that the behaviour never takes, and a maximum needs those too.
+            self._action_features = model.spec.form.evaluated(model.spec, model.spec.features)
+            self._available = np.not_equal(model.rewards, np.array(None))
+
+    def last_step(self, path: Sequence[int], step_size: Number, carries: bool) -> PathStep:
+        """FRESH marks the edges of the path that have no past. `carries` says that the next step has one."""
+        key = path[-1] % FRESH, NO_EDGE if path[-1] >= FRESH else path[-2] % FRESH, carries
+        if key not in self._transitions:
+            self._transitions[key] = self._transition(*key)
+        return PathStep(self.tables, path, replace(self._transitions[key], step_size=step_size))
+
+    def _transition(self, edge: int, previous: int, carries: bool) -> Transition:
+        """With a step size of 0. `previous` is the edge before, or NO_EDGE."""
+        model, edges = self.problem, self.problem.edges
+        columns = {name: read(self.tables, attribute(name), np.array([edge]), np.array([previous])) for name in FIELDS}
+        values = {name: column[0] if np.ndim(column) else column for name, column in columns.items()}
+        values |= {"step_size": ZERO, "weight": values["interest"] if self.by_interest else ONE}
+        if self.action_values:
+            values["action_features"], values["action_index"] = self._actions(edges.source[edge])
+            values["next_action_features"], values["next_action_index"] = self._actions(edges.reached[edge])
+        return Transition(
+            state=model.states[edges.source[edge]],
+            action=None if edges.action[edge] == NO_ACTION else model.actions[edges.action[edge]],
+            next_state=model.states[edges.reached[edge]],
+            action_values=self.action_values,
+            terminated=bool(edges.terminal[edge]),
+            truncated=not (carries or edges.terminal[edge]),
+            **values,
+        )
+
+    def _actions(self, pair: int) -> tuple[Numbers, int]:
+        """The features of all the actions in the state of a pair, and the row of the pair's own action."""
+        state, action = divmod(int(self.problem.origin[pair]), len(self.problem.actions))
+        available = self._available[state]
+        return np.asarray(self._action_features[state])[available], int(available[:action].sum())
+
+
+def path_text(path: Sequence[Transition]) -> str:
+    """Such as "A –left→ B –right→ C". Of a long path it has the two ends."""
+    if len(path) > 3 * _STEPS_AT_EACH_END:
+        return f"{path_text(path[:_STEPS_AT_EACH_END])} … {path_text(path[-_STEPS_AT_EACH_END:])}"
     text = path[0].state
     for step, following in zip(path, [*path[1:], None], strict=True):
         text += f" –{step.action}→ " if step.action and not step.action_values else " → "

@@ -1,53 +1,51 @@
-"""`verify.assert_update`: a user's own update function, held against the exact one on every short path."""
+"""`verify.assert_update`: a user's own update function, held against the exact one.
 
-from collections import Counter
-from collections.abc import Callable, Mapping
-from copy import deepcopy
-from dataclasses import dataclass
-from fractions import Fraction
-from itertools import islice
-from typing import Any
+The function is run along every short path of a model. On the default model it then meets large numbers, which expose a
+clip. Last come long paths, which expose a trace that is cut.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 from flint import fmpq
 
-from theorems.errors import InputError, LimitError
-from theorems.linalg.numbers.arrays import nonzero, to_float, to_floats, vector
-from theorems.model.finite import FiniteModel
-from theorems.runs.moves import Move, Moves, Place
-from theorems.runs.step_tables import NO_EDGE
+from theorems.errors import InputError
+from theorems.linalg.numbers.arrays import Number, to_float
+from theorems.runs.moves import Move, Place
 from verify.models.methods import MethodSource
-from verify.models.model import ModelSource, from_dict
+from verify.models.model import ModelSource, from_dict, load
 from verify.models.parse.entries import described
-from verify.models.parse.schedules import read_schedule
-from verify.results.values import Exact
 from verify.simulation.engine import settings
 from verify.simulation.engine.arithmetic import Fractions
-from verify.simulation.engine.learner import Algorithm, Learner
-from verify.simulation.engine.source import FRESH
-from verify.simulation.oracle import reference
-from verify.simulation.oracle.outcomes import Mismatch
-from verify.simulation.oracle.probing import probing_model
-from verify.simulation.oracle.transitions import Transition, path_text, transition
+from verify.simulation.engine.settings import NumberLike
+from verify.simulation.oracle import probing
+from verify.simulation.oracle.comparing import Tolerance
+from verify.simulation.oracle.conventions import without_needless_variants
+from verify.simulation.oracle.expected_methods import ExpectedMethod, read_expected_method
+from verify.simulation.oracle.outcomes import LONG, Match
+from verify.simulation.oracle.trial import (
+    Course,
+    Route,
+    Update,
+    UpdateTrial,
+    Walk,
+    WrongStep,
+    lasting_move,
+    likeliest_move,
+    starting_places,
+)
+from verify.support.text import paragraph
 
-_MOST_STEPS = 200_000
-_CLEAR_CHANGE = 10
-"""In tolerances. An estimate that never changes by more in a step would let wrong updates pass."""
+_STEPS_WITH_LARGE_NUMBERS = 3
+_LARGE_STEP = fmpq(1, 100)
 _PAST_WINDOW = 3
 """A trace of n terms must be seen to drop some, or code that keeps them all would pass."""
-_LONG_PATHS = 6
-_SHOWN_INPUTS = ("ratio", "previous_ratio", "discount", "next_discount", "lambda_", "interest")
-
-Update = Callable[[dict[str, Any], Transition], Mapping[str, Any] | None]
-
-
-@dataclass(frozen=True)
-class Match:
-    """What was compared, and the conventions that the function is consistent with."""
-
-    quantities: tuple[str, ...]
-    conventions: tuple[str, ...]
-    paths: int
+_PATHS_PAST_WINDOW = 6
+_LONG_PATH_WORK = 200_000
+"""The entries of the estimates times the steps, on a long path of a user's own model."""
+_CLIP_HINT = "It is right on small numbers, and here {} large. Look for a clip."
+_CUT_HINT = "It is right on short paths. Look for a trace that is cut, or for a clip."
 
 
 def assert_update(
@@ -55,38 +53,45 @@ def assert_update(
     method: MethodSource = settings.DEFAULT_TESTED,
     *,
     model: ModelSource | None = None,
+    discount: NumberLike | None = None,
+    lambda_: NumberLike | None = None,
     action_values: bool = False,
     on_policy: bool = False,
     truncation: bool = True,
     trace: str = "accumulating",
     traces_only: bool = False,
     horizon: int = 4,
-    step_sizes: Any = None,
+    step_sizes: NumberLike | None = None,
     convention: str | None = None,
-    tolerance: Any = 1e-9,
+    tolerance: NumberLike | None = None,
     target: str | None = None,
 ) -> Match:
-    """Run your update along every short path, and raise `Mismatch` at the earliest step that is wrong.
+    """Run your update along every short path and some long ones, and raise `Mismatch` at the first wrong step.
 
     Args:
         update: A function `update(memory, step)`. It returns its new values in a dictionary, or writes them into
             `memory`, which starts with the method's traces and its weights, or C and b. Other keys are its own.
-        method: The method that it should be: a name with any settings, "lstd" or "elstd", or a rule.
+        method: The method that it should be: a name with any settings, "lstd", "elstd", "q-learning", "watkins", or
+            a rule.
         model: A finite model of your own. In the default one, ρ, γ, λ and the interest all vary.
+        discount: The one discount to use, for code that has it built in.
+        lambda_: The one λ to use, for code that has it built in.
         action_values: Whether the default model has features of actions, and not of states.
         on_policy: Whether every ratio of the default model is 1.
         truncation: Whether the default model truncates episodes, as well as terminating them.
         trace: "accumulating", "replacing" or "dutch".
         traces_only: Whether to leave out the weights, or C and b, which otherwise must all be right.
-        horizon: The length of the paths.
+        horizon: The length up to which every path is tried.
         step_sizes: A constant, or "c1/(c2+t)^x". The default is "1/(4+t)", and for least squares "1/t".
         convention: The one way of writing the method to insist on. By default any will do.
-        tolerance: The error allowed, as a share of the largest expected entry, or of 1 if that is more. With 0, all
-            numbers are fractions and must match exactly.
+        tolerance: The error allowed, as a share of the largest expected entry, or of 1 if that is more. By default it
+            is 1e-9, or 1e-5 for a function that works in float32. With 0, all numbers are fractions and must match
+            exactly.
         target: The name of one of the model's target policies.
 
     Returns:
-        A `Match`, with the `quantities` that were compared and the `conventions` that the function follows.
+        A `Match`, with the `quantities` that were compared, the `conventions` that the function follows, and the
+        ranges of numbers that were `covered`.
 
     Example:
         >>> import verify
@@ -101,209 +106,106 @@ def assert_update(
     __tracebackhide__ = True
     if not callable(update):
         raise InputError(f"update: expected a function update(memory, step), found {described(update)}.")
-    choice, least_squares = settings.read_choice(method)
+    allowed, horizon = _read_tolerance(tolerance), settings.whole_number(horizon, "horizon", 1, 1000)
+    expected = read_expected_method(method, trace, convention, step_sizes, allowed.arithmetic)
+    fixed = _fixed_numbers(expected.overrides, discount, lambda_)
+    binary, document = trace == "replacing", None
     if model is None:
-        average = "discounted" not in choice.rule.criteria
-        clips = [value for name, value in choice.rule.parameters.items() if name not in choice.rule.counts]
-        model = from_dict(probing_model(action_values, on_policy, truncation, trace == "replacing", average, clips))
+        pairs = action_values or expected.needs_action_values
+        document = probing.probing_model(pairs, on_policy, truncation, binary, expected.needs_average_reward)
+        model = from_dict(document)
     elif action_values or on_policy or not truncation:
         raise InputError("action_values, on_policy and truncation shape the default model. Leave them out with yours.")
-    problem = reference.finite_problem(model, target, choice)
-    form = settings.read_method(problem, choice, least_squares)
-    horizon = settings.whole_number(horizon, "horizon", 1, 1000)
-    if (allowed := to_float(settings.exact_number(tolerance, "tolerance"))) < 0:
-        raise InputError("tolerance: must not be negative.")
-    schedule = read_schedule(("1/t" if least_squares else "1/(4+t)") if step_sizes is None else step_sizes)
-    theta = problem.initial_weights
-    if not nonzero(theta).any():
-        # From 0, with no rewards, every update would leave θ as it is.
-        theta = vector(fmpq((-1) ** index * (index + 2), 2 * index + 3) for index in range(len(theta)))
-    first = settings.Initial(None, {}).estimate(form, theta)
-    learners = {
-        name: Learner(Algorithm(own, len(theta), schedule, first), Fractions())
-        for name, own in reference.conventions(problem, form, trace, convention).items()
-    }
-    trial = _Trial(update, problem, learners, {*form.program.traces, *form.program.shown}, trace, traces_only, allowed)
-    window = max((int(choice.rule.parameters[name]) + _PAST_WINDOW for name in choice.rule.counts), default=0)
-    return trial.run(Fractions().step_sizes(schedule, 0, max(horizon, window)), horizon)
 
+    def course_on(other: ModelSource) -> Course:
+        return expected.course(load(other, **fixed), target)
 
-@dataclass(frozen=True)
-class _Walk:
-    place: Place
-    edges: list[int]
-    previous: int
-    seen: tuple[Transition, ...]
-    memory: dict[str, Any]
-    learners: dict[str, Learner]
-
-
-class _Trial:
-    """Breadth first, so that the first fault is on a shortest path."""
-
-    def __init__(
-        self,
-        update: Update,
-        model: FiniteModel,
-        learners: dict[str, Learner],
-        trace_names: set[str],
-        trace: str,
-        traces_only: bool,
-        allowed: float,
-    ) -> None:
-        self.update, self.model, self.learners, self.trace, self.allowed = update, model, learners, trace, allowed
-        self.moves, self.tables, self.root = Moves(model), reference.tables_of(model), next(iter(learners.values()))
-        self.number = _in_floats if allowed else _exactly
-        self.traces = [name for name in reference.traces_held(self.root) if name in trace_names]
-        self.estimates = [] if traces_only else list(reference.estimates_held(self.root))
-        self.consistent = list(learners)
-        self.given: set[str] = set()
-        """What the function has returned or changed."""
-        self.changes: dict[str, bool] = {}
-        """The estimates that have changed, and whether clearly."""
-
-    def run(self, step_sizes: list[Any], horizon: int) -> Match:
-        """Every path up to the horizon, and a few long ones if there are more step sizes than that."""
-        __tracebackhide__ = True
-        model, shown = self.model, self.root.method.program.shown
-        first = {x: own for x, own in reference.traces_held(self.root).items() if x in self.traces and x not in shown}
-        memory = {name: self.number(own) for name, own in (first | reference.estimates_held(self.root)).items()}
-        # Paths that begin late in an episode meet its time limit.
-        clocks = dict.fromkeys([0, self.moves.late_clock])
-        starts = [Place(state, clock) for clock in clocks for state in np.flatnonzero(model.visited).tolist()]
-        self._require_few_paths(starts, horizon)
-        walks = unbegun = [_Walk(place, [], NO_EDGE, (), memory, self.learners) for place in starts]
-        for size in step_sizes[:horizon]:
-            longer = []
-            for walk in walks:
-                for move in self.moves.leaving(walk.place):
-                    longer.append(self._step(walk, move, size))
-            walks = longer
-        if len(step_sizes) > horizon:
-            walks = walks + [self._lasting(walk, step_sizes) for walk in unbegun[:_LONG_PATHS]]
-        compared = [*(name for name in self.traces if name in self.given), *self.estimates]
-        if not compared:
-            raise InputError(f"update: it gave none of the method's traces: {', '.join(self.traces) or 'it has none'}.")
-        for name in (x for x in self.estimates if not self.changes.get(x, x != self.estimates[0])):
-            raise InputError(
-                f"on these paths {name} {'hardly' if name in self.changes else 'never'} changes, so a wrong update "
-                "could pass. Use a larger step size, a smaller tolerance, a longer horizon or another model."
-            )
-        return Match(tuple(compared), tuple(self.consistent), len(walks))
-
-    def _lasting(self, walk: _Walk, step_sizes: list[Any]) -> _Walk:
-        """Keeps the product of the γρ near 1, so that the oldest term of a trace neither fades nor swamps the rest.
-
-        It also shuns the edges that it has taken: round one short cycle the TD error falls to 0, and hides the trace.
-        """
-        __tracebackhide__ = True
-        edges, product = self.model.edges, fmpq(1)
-        for size in step_sizes:
-            moves = list(self.moves.leaving(walk.place))
-            gains = {x: abs(product * edges.discount[x.edge] * edges.ratio[x.edge]) for x in moves if x.carries}
-            taken = Counter(edge % FRESH for edge in walk.edges)
-            move = max(moves, key=lambda x: min(gains[x], 1 / gains[x]) / (1 + taken[x.edge]) if gains.get(x) else 0)
-            walk, product = self._step(walk, move, size), gains.get(move) or fmpq(1)
-        return walk
-
-    def _require_few_paths(self, starts: list[Place], horizon: int) -> None:
-        steps = 0.0
-        for reached, count in enumerate(islice(self.moves.path_counts(starts), horizon)):
-            if (steps := steps + count * (1 + self.model.feature_count**2 / 100)) > _MOST_STEPS:
-                advice = f"a horizon of at most {reached}" if reached else "a smaller model"
-                raise LimitError(f"horizon: this model has too many paths of {horizon} steps to list. Use {advice}.")
-
-    def _step(self, walk: _Walk, move: Move, size: Any) -> _Walk:
-        __tracebackhide__ = True
-        by_interest = self.root.method.rule.by_interest
-        seen = (*walk.seen, transition(self.model, self.tables, move, walk.previous, size, by_interest, self.number))
-        memory = self._updated(walk.memory, seen[-1])
-        edges = [*walk.edges, move.edge + FRESH * (walk.previous == NO_EDGE)]
-        children = {name: walk.learners[name].branch() for name in self.consistent}
-        faults: dict[str, tuple[str, Any]] = {}
-        compared = [*(name for name in self.traces if name in self.given and name in memory), *self.estimates]
-        for convention, child in children.items():
-            child.step(self.tables, edges)
-            expected = reference.traces_held(child) | reference.estimates_held(child)
-            for name in (name for name in compared if not self._matches(memory.get(name), expected[name])):
-                faults.setdefault(convention, (name, expected[name]))
-        if len(faults) == len(children):
-            # By the convention that the function follows furthest.
-            convention = max(faults, key=lambda name: compared.index(faults[name][0]))
-            raise self._mismatch(convention, faults[convention], memory, seen)
-        self.consistent = [name for name in children if name not in faults]
-        self._note_changes(walk.learners[self.consistent[0]], children[self.consistent[0]])
-        return _Walk(move.place, edges, move.edge if move.carries else NO_EDGE, seen, memory, children)
-
-    def _updated(self, before: dict[str, Any], step: Transition) -> dict[str, Any]:
-        __tracebackhide__ = True
-        memory = deepcopy(before)
-        returned = self.update(memory, deepcopy(step))
-        if returned is not None and not isinstance(returned, Mapping):
-            raise InputError(f"update: it must return a mapping, or change memory. It returned {described(returned)}.")
-        # Code that hands back all its memory gives only what it changed.
-        self.given |= set(() if returned is None or returned is memory else returned)
-        self.given |= {x for x in memory if x in (*self.traces, *self.estimates) and _differ(memory[x], before.get(x))}
-        # A function may reuse its arrays from one call to the next.
-        return deepcopy({**memory, **(returned or {})})
-
-    def _note_changes(self, before: Learner, after: Learner) -> None:
-        old, new = reference.estimates_held(before), reference.estimates_held(after)
-        for name in (name for name in self.estimates if not self.changes.get(name) and _differ(old[name], new[name])):
-            change, size = (np.abs(_in_floats(value)).max() for value in (new[name] - old[name], new[name]))
-            self.changes[name] = not self.allowed or change > _CLEAR_CHANGE * self.allowed * max(size, 1)
-
-    def _matches(self, value: Any, exact: Any) -> bool:
-        try:
-            given = np.asarray(value, dtype=float if self.allowed else object)
-        except (TypeError, ValueError):
-            return False
-        wanted = np.asarray(self.number(exact))
-        if np.squeeze(given).shape != np.squeeze(wanted).shape:
-            return False
-        given = given.reshape(wanted.shape)
-        if not self.allowed:
-            return bool(np.all(given == wanted))
-        overflows_float32 = not np.isfinite(given).all() and np.abs(wanted).max() > np.finfo(np.float32).max
-        if overflows_float32 or not np.isfinite(wanted).all():
-            raise LimitError("the exact values pass the range of floats. Use smaller steps, or tolerance=0.")
-        # What cancels to 0 in fractions leaves a rounding error in floats, so the scale has a floor.
-        return bool(np.all(np.abs(given - wanted) <= self.allowed * max(np.abs(wanted).max(), 1)))
-
-    def _mismatch(
-        self, convention: str, fault: tuple[str, Any], memory: dict[str, Any], seen: tuple[Transition, ...]
-    ) -> Mismatch:
-        name, exact = fault
-        assumed = reference.meaning(self.model, self.trace, convention) if np.ndim(exact) else ""
-        lines = [
-            f"{name} is wrong at step {len(seen)} of the path {path_text(seen)}",
-            f"  returned  {_shown(memory.get(name)) if name in self.given else f'nothing under the key {name!r}'}",
-            f"  expected  {_shown(exact)}",
-            f"  given     {', '.join(f'{x}={float(getattr(seen[-1], x)):.6g}' for x in _SHOWN_INPUTS)}",
-            *[f"  assuming  {assumed}"] * bool(assumed),
-        ]
-        if name not in self.given:
-            lines.append("To compare the traces alone, pass traces_only=True.")
-        elif any(step.truncated for step in seen):
-            lines.append("A truncated step bootstraps as usual, and the step after it has no past.")
-        return Mismatch("\n".join(lines), len(seen), name, seen)
-
-
-def _differ(one: Any, other: Any) -> bool:
-    return not np.array_equal(np.asarray(one, dtype=object), np.asarray(other, dtype=object))
-
-
-def _in_floats(value: Any) -> Any:
-    return to_floats(value) if isinstance(value, np.ndarray) else to_float(value)
-
-
-def _exactly(value: Any) -> Any:
-    return np.frompyfunc(lambda entry: Fraction(Exact.of(entry)), 1, 1)(value)
-
-
-def _shown(value: Any) -> str:
+    course = course_on(model)
+    trial = UpdateTrial(update, expected.names(course, traces_only), dict(course.meanings), allowed)
+    sizes = Fractions().step_sizes(expected.schedule, 0, max(horizon, LONG))
     try:
-        array = np.asarray(value, dtype=object).astype(float)
-    except (TypeError, ValueError):
-        return described(value)
-    return " ".join(np.array2string(array, separator=", ", formatter={"float_kind": "{:.12g}".format}).split())
+        allowed.terms_are_large = document is not None and sizes[0] >= _LARGE_STEP
+        trial.every_path(course, sizes[:horizon])
+        allowed.terms_are_large = False
+        trial.require_a_real_test()
+        if document is None:
+            _try_long_paths(trial, course, expected.window, sizes)
+        else:
+            for large, enlarged in probing.with_large_numbers(document, binary):
+                _try_each_move(trial, course_on(from_dict(enlarged)), sizes, _CLIP_HINT.format(large))
+            for long in probing.with_long_episodes(document, binary, fixed.get("discount"), fixed.get("lambda_")):
+                start = trial.start(course_on(from_dict(long)), Place(0))
+                trial.one_path(start, likeliest_move, sizes[:LONG], _CUT_HINT)
+    except WrongStep as fault:
+        cause = _cause(trial, expected, course, fault.walk, sizes[:horizon]) if fault.walk.maker is course.steps else ""
+        raise fault.mismatch(cause) from None
+    return Match(
+        tuple(trial.compared),
+        without_needless_variants(list(trial.meanings)),
+        trial.paths,
+        allowed.share,
+        trial.coverage,
+    )
+
+
+def _read_tolerance(raw: NumberLike | None) -> Tolerance:
+    stated = None if raw is None else to_float(settings.exact_number(raw, "tolerance"))
+    if stated is not None and stated < 0:
+        raise InputError("tolerance: must not be negative.")
+    return Tolerance(stated)
+
+
+def _fixed_numbers(
+    overrides: Mapping[str, fmpq], discount: NumberLike | None, lambda_: NumberLike | None
+) -> dict[str, fmpq]:
+    """The keywords of `load` that fix γ and λ. A method's name may have them too, as in "td:lambda=0.9"."""
+    fixed = dict(overrides)
+    for name, raw in (("discount", discount), ("lambda_", lambda_)):
+        if raw is not None:
+            value = settings.exact_number(raw, name)
+            if fixed.setdefault(name, value) != value:
+                raise InputError(f"{name}: the method's settings give another value. Give it once.")
+    return fixed
+
+
+def _try_each_move(trial: UpdateTrial, course: Course, sizes: Sequence[Number], hint: str) -> None:
+    """One short path that begins with each move, which is enough for every large number to reach the weights."""
+    __tracebackhide__ = True
+    for place in starting_places(course.steps):
+        for move in course.steps.moves.leaving(place):
+            trial.one_path(trial.start(course, place), _beginning_with(move), sizes[:_STEPS_WITH_LARGE_NUMBERS], hint)
+
+
+def _beginning_with(move: Move) -> Route:
+    return lambda walk: lasting_move(walk) if walk.moves else move
+
+
+def _try_long_paths(trial: UpdateTrial, course: Course, window: int | None, sizes: Sequence[Number]) -> None:
+    """On a user's own model: a few paths that pass the method's window, and one that is as long as is affordable."""
+    __tracebackhide__ = True
+    starts = starting_places(course.steps)
+    if window is not None:
+        for place in starts[:_PATHS_PAST_WINDOW]:
+            trial.one_path(trial.start(course, place), lasting_move, sizes[: window + _PAST_WINDOW], _CUT_HINT)
+    entries = sum(map(np.size, next(iter(course.references.values())).estimates.values()))
+    steps = min(LONG, _LONG_PATH_WORK // entries)
+    trial.one_path(trial.start(course, starts[0]), lasting_move, sizes[:steps], _CUT_HINT)
+
+
+def _cause(trial: UpdateTrial, expected: ExpectedMethod, course: Course, failed: Walk, sizes: Sequence[Number]) -> str:
+    """A line that names a known mistake, if one gives the function's numbers on the path that failed."""
+    if len(failed.moves) > len(sizes):
+        return ""
+    suspects = []
+    for mistake, mistaken in expected.mistakes(course):
+        on_the_path, on_every_path = (
+            UpdateTrial(trial.update, trial.names, dict(mistaken.meanings), trial.tolerance) for _ in range(2)
+        )
+        with suppress(WrongStep):
+            on_the_path.retrace(mistaken, failed)
+            suspects.append(mistake)
+            on_every_path.every_path(mistaken, sizes)
+            return paragraph(f"{mistake}.", "  mistake   ")
+    if len(set(suspects)) != 1:
+        return ""
+    return paragraph(f"{suspects[0]}. That gives this number, but not all that the function returns.", "  perhaps   ")

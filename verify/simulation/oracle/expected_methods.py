@@ -1,0 +1,146 @@
+"""The method that a function under test should be: a rule, or a method for control. Both have one interface."""
+
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+from flint import fmpq
+
+from theorems.errors import InputError
+from theorems.linalg.numbers.arrays import Numbers, is_constant, nonzero, vector
+from theorems.model.schedule import Schedule
+from verify.models.methods import MethodSource
+from verify.models.model import Model
+from verify.models.parse.schedules import read_schedule
+from verify.simulation.engine import settings
+from verify.simulation.engine.arithmetic import Fractions
+from verify.simulation.engine.learner import Algorithm
+from verify.simulation.engine.settings import NumberLike
+from verify.simulation.oracle.control import (
+    CONTROL_METHODS,
+    ControlReference,
+    ControlRule,
+    control_conventions,
+    control_mistakes,
+)
+from verify.simulation.oracle.conventions import conventions
+from verify.simulation.oracle.reference import RuleReference
+from verify.simulation.oracle.transitions import StepMaker
+from verify.simulation.oracle.trial import Course, Names
+
+_ITERATIVE_STEPS, _RUNNING_MEAN = "1/(4+t)", "1/t"
+
+
+class ExpectedMethod(Protocol):
+    schedule: Schedule
+    overrides: Mapping[str, fmpq]
+    """The keywords of `load` that the method's settings ask for."""
+    window: int | None
+    """The number of terms that its traces keep, if that is limited."""
+    needs_action_values: bool
+    needs_average_reward: bool
+
+    def course(self, model: Model, target: str | None) -> Course:
+        """The method on this model, in each convention."""
+
+    def names(self, course: Course, traces_only: bool) -> Names: ...
+
+    def mistakes(self, course: Course) -> Iterator[tuple[str, Course]]:
+        """Each known mistake in words, with the method as it is when that is made."""
+
+
+def read_expected_method(
+    method: MethodSource, trace: str, convention: str | None, step_sizes: NumberLike | None, arithmetic: Fractions
+) -> ExpectedMethod:
+    name, colon, _ = method.strip().lower().partition(":") if isinstance(method, str) else ("", "", "")
+    if name not in CONTROL_METHODS:
+        return _ExpectedRule(method, trace, convention, step_sizes, arithmetic)
+    if colon:
+        raise InputError(f"method {name}: it has no settings here. To fix γ or λ, pass discount= or lambda_=.")
+    return _ExpectedControl(name, trace, convention, step_sizes, arithmetic)
+
+
+def _distinct_weights(count: int) -> Numbers:
+    return vector(fmpq((-1) ** index * (index + 2), 2 * index + 3) for index in range(count))
+
+
+class _ExpectedRule:
+    needs_action_values = False
+
+    def __init__(
+        self, method: MethodSource, trace: str, convention: str | None, steps: NumberLike | None, arithmetic: Fractions
+    ) -> None:
+        self._choice, self._least_squares = settings.read_choice(method)
+        self._trace, self._convention, self._arithmetic = trace, convention, arithmetic
+        rule, usual_steps = self._choice.rule, _RUNNING_MEAN if self._least_squares else _ITERATIVE_STEPS
+        self.schedule = read_schedule(usual_steps if steps is None else steps)
+        self.overrides = self._choice.overrides
+        self.window = max((int(rule.parameters[name]) for name in rule.counts), default=None)
+        self.needs_average_reward = "discounted" not in rule.criteria
+
+    def course(self, model: Model, target: str | None) -> Course:
+        maker = StepMaker(model, target)
+        problem, theta = maker.problem, maker.problem.initial_weights
+        method = settings.read_method(problem, self._choice, self._least_squares)
+        maker.by_interest = method.rule.by_interest
+        # From 0, with no rewards, every update would leave θ as it is.
+        first = settings.Initial(None, {}).estimate(
+            method, theta if nonzero(theta).any() else _distinct_weights(len(theta))
+        )
+        forms = conventions(problem, method, self._trace, self._convention)
+        references = {
+            name: RuleReference.of(
+                Algorithm(form.method, len(theta), self.schedule, first), self._arithmetic, form.clears_other_actions
+            )
+            for name, form in forms.items()
+        }
+        return Course(maker, references, {name: form.meaning for name, form in forms.items()})
+
+    def names(self, course: Course, traces_only: bool) -> Names:
+        """A Dutch trace has helpers of its own, which are no part of the method and so are left out."""
+        program = settings.read_method(course.steps.problem, self._choice, self._least_squares).program
+        first = next(iter(course.references.values()))
+        traces = [name for name in first.traces if name in program.traces or name in program.shown]
+        stored = [name for name in traces if name in program.traces]
+        return Names(stored, traces, [] if traces_only else list(first.estimates))
+
+    def mistakes(self, course: Course) -> Iterator[tuple[str, Course]]:
+        return iter(())
+
+
+class _ExpectedControl:
+    needs_action_values, needs_average_reward = True, False
+
+    def __init__(
+        self, name: str, trace: str, convention: str | None, steps: NumberLike | None, arithmetic: Fractions
+    ) -> None:
+        self._name, self._rules, self._arithmetic = name, control_conventions(name, trace, convention), arithmetic
+        self.schedule = read_schedule(_ITERATIVE_STEPS if steps is None else steps)
+        self.overrides: Mapping[str, fmpq] = {}
+        self.window: int | None = None
+
+    def course(self, model: Model, target: str | None) -> Course:
+        maker = StepMaker(model, target)
+        if not maker.action_values:
+            raise InputError(f"method {self._name}: it needs action values. Give the model `action_features`.")
+        if maker.problem.criterion != "discounted":
+            raise InputError(f"method {self._name}: it needs `criterion: discounted`.")
+        return self._course(maker, self._rules)
+
+    def _course(self, maker: StepMaker, rules: Mapping[str, ControlRule]) -> Course:
+        theta = maker.problem.initial_weights
+        if is_constant(theta):
+            # With equal weights the actions of a table all tie, and a maximum looks like any other backup.
+            theta = _distinct_weights(len(theta))
+        references = {name: ControlReference.of(rule, theta, self._arithmetic) for name, rule in rules.items()}
+        return Course(maker, references, {name: rule.meaning for name, rule in rules.items()})
+
+    def names(self, course: Course, traces_only: bool) -> Names:
+        if traces_only:
+            raise InputError(f"traces_only: for {self._name} only theta is compared.")
+        return Names(list(next(iter(course.references.values())).traces), [], ["theta"])
+
+    def mistakes(self, course: Course) -> Iterator[tuple[str, Course]]:
+        discount = max(course.steps.problem.edges.discount)
+        for convention, rule in self._rules.items():
+            for mistake, mistaken in control_mistakes(rule, discount):
+                yield mistake, self._course(course.steps, {convention: mistaken})
