@@ -73,7 +73,7 @@ def test_the_default_model_changes_its_greedy_action_and_runs_in_fractions():
         return {"theta": memory["theta"] + step.step_size * error * step.features}
 
     verify.assert_update(update, "q-learning", tolerance=0, horizon=2)
-    assert greedy == dict.fromkeys("ABC", {0, 1})
+    assert greedy == {state: {0, 1} for state in "ABC"}
 
 
 @pytest.mark.parametrize("trace", ["accumulating", "replacing", "clearing"])
