@@ -148,14 +148,14 @@ class Yu2010:
     @cached_property
     def _row_sums(self) -> Numbers:
         """The row sums of |KΛ|: from each state, the expected size of the factor that carries the trace on."""
-        chain = self.analysis.quantities.traced_chain
+        chain = self.analysis.finite_quantities.traced_chain
         return sum_by(chain.rows, abs(chain.values), chain.size)
 
     def _trace_fades(self) -> bool:
         """Whether no row of |KΛ| sums to more than 1, and every state leads to a row that sums to less."""
         if self.contraction != 1:
             return bool(self.contraction < 1)
-        chain = self.analysis.quantities.traced_chain
+        chain = self.analysis.finite_quantities.traced_chain
         backwards = Graph(chain.size, chain.columns, chain.rows, nonzero(chain.values))
         return bool(backwards.reachable(self._row_sums < 1).all())
 
@@ -238,7 +238,7 @@ class Yu2010:
         def conclusion() -> str:
             if self.contraction == 1:
                 return "The rescaled trace contracts in expectation, so E‖Z‖ stays bounded."
-            peak = self.analysis.quantities.largest_feature
+            peak = self.analysis.finite_quantities.largest_feature
             return (
                 f"E‖Z′‖ ≤ β‖Z‖ + c in the maximum norm, with β ≤ {at_most(self.contraction)} and c ≤ {at_most(peak)}. "
                 f"So from Z₀ = φ, E‖Z‖ never exceeds {at_most(peak / (1 - self.contraction))}."

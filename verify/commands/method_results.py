@@ -10,11 +10,12 @@ from theorems.claims.coverage import coverage
 from theorems.linalg.numbers.block import Block
 from theorems.mean.analysis import Analysis
 from theorems.mean.dynamics import FixedPoints, MeanDynamics
+from theorems.mean.time_scale import LONG_FROM, TimeScale
 from theorems.methods.rule import Paper
 from theorems.traces.of_rule import held_by_time_limit
 from verify.commands.trace_results import method_trace
 from verify.models.methods import Choice
-from verify.results.check import Divergence, EmphaticResult, MethodResult, Witness
+from verify.results.check import Divergence, EmphaticResult, MethodResult, SlowConvergence, Witness
 from verify.results.deferred import later
 from verify.results.traces import MethodTrace
 from verify.results.values import Array, ByName, Exact, value_of
@@ -42,6 +43,7 @@ def method_result(choice: Choice, analysis: Analysis, claims: Callable[[], Seque
         "stable_up_to_constant": analysis.stable_up_to_a_constant(key),
         "bounded": later(lambda: dynamics.bounded),
         "divergence": later(lambda: _divergence(dynamics)),
+        "time_scale": later(lambda: _slow_convergence(analysis.time_scale(key))),
         "fixed_points": later(lambda: _how_many(dynamics.fixed_points)),
         "fixed_point": later(lambda: optional_array(dynamics.fixed_points.least_norm)),
         "null_space": later(lambda: Array(dynamics.fixed_points.null_space.T)),
@@ -57,7 +59,7 @@ def method_result(choice: Choice, analysis: Analysis, claims: Callable[[], Seque
     }
     if rule.theory is not Paper.YU_2015:
         return MethodResult(**fields)
-    mean, quantities = analysis.means[key], analysis.quantities
+    mean, quantities = analysis.finite_mean(key), analysis.finite_quantities
     return EmphaticResult(
         **fields,
         follow_on=later(lambda: Array(mean.follow_on)),
@@ -72,7 +74,7 @@ def _how_many(points: FixedPoints) -> str:
 
 
 def _held_trace(analysis: Analysis, key: str) -> tuple[str, Exact] | None:
-    held = analysis.traces and held_by_time_limit(analysis.traces, analysis.means[key].linear)
+    held = analysis.traces and held_by_time_limit(analysis.traces, analysis.finite_mean(key).linear)
     return (held[0], Exact.of(held[1])) if held else None
 
 
@@ -88,6 +90,13 @@ def _witness(dynamics: MeanDynamics) -> Witness | None:
     vector = Block(dynamics.definiteness.vector)
     indefinite = dynamics.definiteness.semidefinite is False
     return Witness(Array(vector), value_of(vector.column.T @ (dynamics.matrix @ vector)) if indefinite else Exact(0))
+
+
+def _slow_convergence(found: TimeScale | None) -> SlowConvergence | None:
+    if found is None or found.steps < LONG_FROM:
+        return None
+    rate = None if found.slowest_rate is None else decimal(found.slowest_rate, 2)
+    return SlowConvergence(float(f"{found.steps:.2g}"), rate is None, decimal(found.step_size, 2), rate)
 
 
 def _divergence(dynamics: MeanDynamics) -> Divergence | None:

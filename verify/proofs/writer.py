@@ -63,7 +63,7 @@ def proof_of(result: Result) -> Proof:
     model = problems.require_provable(analysis.problem)
     if not analysis.exact:
         analysis = analyze(model, True, rules=analysis.rules)
-    problem, quantities = problems.problem_term(model), analysis.quantities
+    problem, quantities = problems.problem_term(model), analysis.finite_quantities
     with_error = analysis.fit is not None and problems.shrinking_weights(model, model.discounted_ratio) is not None
     theorems = list(problems.model_theorems(model))
     rules: list[Term] = []
@@ -74,7 +74,7 @@ def proof_of(result: Result) -> Proof:
                 f"a Coq proof is about one model, and method {key} changes its λ or discount. Give that to the whole "
                 "model, with --lambda or --discount."
             )
-        mean = analysis.means[key]
+        mean = analysis.finite_mean(key)
         # The papers' formulas take the target to be defined everywhere.
         name = None if model.partial_target else _OF_THE_PAPERS.get(mean.rule.theory)
         if name is None:

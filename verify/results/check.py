@@ -11,6 +11,7 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.spectra.polynomials import Verdict
 from theorems.mean.analysis import Analysis
+from theorems.mean.dynamics import NEVER_UPDATED
 from theorems.mean.fit import Fit
 from theorems.methods.rule import Rule
 from theorems.model.finite import FiniteModel
@@ -53,6 +54,20 @@ class Divergence:
 
 
 @dataclass(frozen=True)
+class SlowConvergence(Subscriptable):
+    """The time scale of a mean path that converges very slowly. These are estimates; no verdict rests on them."""
+
+    steps: float
+    """How many steps of `step_size` the slowest part of the error takes to shrink by a factor of e."""
+    at_least: bool
+    """Whether it is too slow for floats to measure, so that `steps` is only a lower estimate."""
+    step_size: str
+    """About the largest step that does not overshoot. A decimal, which may lie outside the range of floats."""
+    slowest_rate: str | None
+    """That part shrinks like exp(−rate × the sum of the step sizes). A decimal too, or None if `at_least`."""
+
+
+@dataclass(frozen=True)
 class AnyFeaturesResult(Subscriptable):
     """What holds for every Φ with which the method updates at all. None is undecided."""
 
@@ -92,6 +107,8 @@ class MethodResult(Subscriptable, Deferring):
     """With average reward: marginal only by a mode that shifts all the values alike."""
     bounded: bool
     divergence: Divergence | None
+    time_scale: SlowConvergence | None
+    """None unless the mean path converges, and takes a million steps or more to do so."""
     fixed_points: Literal["none", "one", "many"]
     fixed_point: Array | None
     null_space: Array
@@ -219,7 +236,7 @@ class Methods(Mapping[str, MethodResult]):
         return len(self._found)
 
     def __repr__(self) -> str:
-        return repr({key: method.stability for key, method in self.items()})
+        return repr({key: method.stability if method.rank else NEVER_UPDATED for key, method in self.items()})
 
     def changed(self, found: Mapping[str, MethodResult]) -> "Methods":
         return Methods(found, self._absent)

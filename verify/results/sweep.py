@@ -10,7 +10,7 @@ from typing import Any
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import to_float
-from theorems.linalg.spectra.polynomials import Verdict
+from theorems.mean.dynamics import MeanVerdict
 from verify.results.display import Displayed
 from verify.results.values import Enclosure, Exact, Value, as_flint, to_json
 from verify.support.writing import write_whole
@@ -21,7 +21,7 @@ ERRORS = ("error", "best_error")
 
 @dataclass(frozen=True)
 class Outcome:
-    stability: Verdict | None = None
+    stability: MeanVerdict | None = None
     """None if the cell failed, and then `note` says why."""
     error: Value | None = None
     """At the limit, and None without one."""

@@ -11,6 +11,7 @@ from theorems.linalg.solve.spaces import row_space
 from theorems.mean.analysis import Analysis, analyze, exact_bits
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.fit import Fit
+from theorems.mean.quantities import Quantities
 from theorems.methods.rule import Rule
 from theorems.model.finite import FiniteModel
 from theorems.search.feature_free import FeatureFree, Features, factors_out, one_hot
@@ -88,7 +89,7 @@ class _Shared:
         return {key: found[free.key] for key, free in parts.items() if free.key in found}
 
     def _without_features(self, problem: FiniteModel) -> tuple[dict[str, FeatureFree], Fit | None]:
-        quantities, parts = Analysis(one_hot(problem), rules={}).quantities, {}
+        quantities, parts = Quantities(one_hot(problem)), {}
         for key, rule in self.cells.rules.items():
             # What goes wrong here goes wrong again in full, and is reported from there.
             with suppress(TdverifyError):
@@ -132,4 +133,4 @@ class _Errors:
     def outcome(self, dynamics: MeanDynamics) -> Outcome:
         limit = dynamics.limit
         error = None if limit is None or self.fit is None else value_of(self.fit.error(limit[: dynamics.width]))
-        return Outcome(dynamics.stability.verdict, error, self.best, "" if dynamics.space.rank else "never updated")
+        return Outcome(dynamics.verdict, error, self.best)

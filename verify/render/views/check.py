@@ -20,7 +20,7 @@ class CheckView(View[Result], of=Result):
         result = self.result
         headline = Paragraph(f"{verdicts.title(result)}: the {verdicts.stability_summary(result)}.", lead=True)
         parts: list[Part] = [
-            Group([headline, *paragraphs(verdicts.variance_warning(result), setting(result))]),
+            Group([headline, *paragraphs(*verdicts.warnings(result), setting(result))]),
             *finding_parts(result, briefly=not details),
             *any_features_parts(result),
             Group(note_parts(result) if details else [*note_parts(result), line(_MORE)]),

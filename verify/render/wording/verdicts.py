@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from theorems.linalg.numbers.arrays import from_float
 from verify.render.wording import methods
 from verify.render.wording.forms import true_values_label, values_text
 from verify.render.wording.numbers import rounded_towards, shown, shown_list
 from verify.render.wording.pieces import Text
 from verify.results.check import MethodResult, Result
 from verify.results.values import as_flint
+from verify.support.decimals import decimal
 from verify.support.text import one_line
 
 Method = TypeVar("Method")
@@ -59,8 +61,29 @@ def variance_warning(result: Result) -> str:
     )
 
 
+def slowness_warning(result: Result) -> str:
+    """Empty unless a mean path converges too slowly for its limit to be seen in a run. Figures are of the slowest."""
+    slow = [(method.time_scale, method) for method in result.methods.values() if method.time_scale is not None]
+    if not slow:
+        return ""
+    scale, slowest = max(slow, key=lambda pair: pair[0].steps)
+    owner = "its error" if len(slow) == 1 else f"the error of {methods.name(slowest)}"
+    steps = f"{'over' if scale.at_least else 'about'} {decimal(from_float(scale.steps), 2)}"
+    rate = "" if scale.slowest_rate is None else f"; its rate is {scale.slowest_rate}"
+    return (
+        f"Convergence is very slow for {_some_methods(result, [method for _, method in slow])}: at step size "
+        f"{scale.step_size}, the slowest part of {owner} takes {steps} steps to shrink by a factor of e (an "
+        f"estimate{rate})."
+    )
+
+
+def warnings(result: Result) -> list[str]:
+    """What a reader must know beside the verdict on the mean update."""
+    return [text for text in (slowness_warning(result), variance_warning(result)) if text]
+
+
 def headline(result: Result) -> str:
-    return f"The {stability_summary(result)}. {variance_warning(result)}".rstrip()
+    return " ".join([f"The {stability_summary(result)}.", *warnings(result)])
 
 
 def comparison(result: Result, chosen: Sequence[MethodResult], briefly: bool = False) -> list[list[Text]]:
