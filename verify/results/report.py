@@ -19,11 +19,11 @@ FailureKind = Literal["input", "limit", "consistency"]
 FULL = (
     "summary",
     "verdicts",
+    "pictures",
     "runs",
     "regions",
     "theorems",
     "quantities",
-    "pictures",
     "simulation",
     "model",
     "reproduction",

@@ -1,4 +1,8 @@
-"""The residual gradient from one sample, which descends the mean squared TD error."""
+"""The naive residual gradient, which descends the mean squared TD error.
+
+It uses one next state in both factors of its update. The algorithm of Baird (1995) draws two independently, and so
+descends the mean squared Bellman error. The two agree only where the next state is determined.
+"""
 
 from theorems.methods.library.common import difference, own_ratio, td_error
 from theorems.methods.rule import Rule
@@ -15,9 +19,9 @@ RULES = (
     Rule.of(
         residual_gradient,
         name="residual-gradient",
-        title="residual gradient",
-        summary="the gradient of the squared TD error; it ignores λ",
-        source="Baird (1995)",
+        title="naive residual gradient",
+        summary="the gradient of the squared TD error, with one next state where Baird's has two; it ignores λ",
+        source="Sutton and Barto (2018), section 11.5",
         weights={"theta": "vector"},
     ),
 )

@@ -27,6 +27,8 @@ _DASHES = ("-", "--", ":", "-.")
 _MOST_ROWS = 6
 _HEADROOM = 4
 """How far above the first error the axis goes, so that runs that diverge do not flatten the rest."""
+_LEAST, _GREATEST = 1e-60, 1e60
+"""Errors are clipped to these, so an error of 0 is drawn at the first."""
 _SAME_CURVE = 0.01
 """Curves whose errors all differ by less than this share look like one."""
 
@@ -60,6 +62,9 @@ def draw_prediction(found: Prediction, path: str | PathLike[str]) -> None:
             axes.grid(alpha=0.25)
             label_plainly(axes.xaxis)
             label_plainly(axes.yaxis)
+        if high <= _HEADROOM * _LEAST:
+            grid[0, 0].set_yticks([_LEAST], ["0"])
+            grid[0, 0].set_yticks([], minor=True)
         _legend(figure, styles, swept)
         figure.suptitle(runs.title(found))
         add_notes(figure, [*_left_out(found), *_unseen(rows, low, high)])
@@ -118,7 +123,7 @@ def _look_alike(errors: Floats, other: Floats) -> bool:
 
 def _visible(errors: Sequence[float | None]) -> Floats:
     """Far enough inside the range of floats for a logarithmic axis."""
-    return np.clip(np.array(errors, dtype=float), 1e-60, 1e60)
+    return np.clip(np.array(errors, dtype=float), _LEAST, _GREATEST)
 
 
 def _draw_curve(axes: "Axes", method: MethodPrediction, style: _Style) -> None:
@@ -145,7 +150,7 @@ def _error_range(methods: Sequence[MethodPrediction]) -> tuple[float, float]:
     curves = [_visible(method.curve.errors) for method in methods if method.curve]
     first = _visible([method.initial_error for method in methods])
     calm = [_visible(x.curve.errors).max() for x in methods if x.curve and x.mean_square_stable is not False]
-    peak = max((curve.max() for curve in curves), default=1e60)
+    peak = max((curve.max() for curve in curves), default=_GREATEST)
     top = _HEADROOM * max(first.max(), *calm) if calm else min(_HEADROOM * peak, 1e12 * max(first.max(), 1))
     bottom = min(first.min(), *(curve.min() for curve in curves), top)
     return max(bottom / 1.5, top * 1e-16), top

@@ -15,7 +15,7 @@ from verify.render.wording.methods import heading
 from verify.results.region import ErrorCurves, Region, Regions, SampledMap
 from verify.support.text import one_line
 
-_SHADES = {"stable": "#d7ebf7", "marginal": "#555555", "unstable": "#f9c9a8", None: "#e4e4e4"}
+_SHADES = {"stable": "#d7ebf7", "marginal": "#a3a3a3", "unstable": "#f9c9a8", None: "#ececec"}
 _CURVE = "#12436d"
 _COLUMNS = 3
 _NAMED_SHARE = 0.18
@@ -38,7 +38,7 @@ def _panels(found: Regions | SampledMap, path: str | PathLike[str], title: str, 
     """A panel for each method. Once they are drawn on, they get their legend and are saved."""
     keys, columns = list(found.methods), min(len(found.methods), _COLUMNS)
     rows = -(-len(keys) // columns)
-    with figure_file(path, max(1 + 4.5 * columns, 7), 0.9 + 3.3 * rows) as figure:
+    with figure_file(path, max(1 + 4.5 * columns, 7.5), 0.9 + 3.3 * rows) as figure:
         grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
         panels = dict(zip(keys, grid.flat, strict=False))
         for axes in grid.flat[len(keys) :]:
@@ -51,7 +51,7 @@ def _panels(found: Regions | SampledMap, path: str | PathLike[str], title: str, 
         yield panels
         lines, _ = grid[0, 0].get_legend_handles_labels()
         patches = [Patch(color=colour, label=verdict or "invalid") for verdict, colour in _SHADES.items()]
-        figure.legend(handles=[*lines, *patches], loc="outside lower center", ncols=6 if columns > 1 else 3)
+        figure.legend(handles=[*lines, *patches], loc="outside lower center", ncols=6)
 
 
 def _draw_map(found: SampledMap, panels: Mapping[str, Axes]) -> None:
@@ -120,9 +120,8 @@ def _shade(axes: Axes, region: Region, low: float, high: float) -> None:
     stability = None if isinstance(region.verdict, str) else region.verdict.stability
     start, end = _ends(region, low, high)
     if start < end:
-        # A marginal zone is paler than a marginal line, so that a curve shows in it.
-        axes.axvspan(start, end, color=_SHADES[stability], linewidth=0, alpha=0.45 if stability == "marginal" else 1)
+        axes.axvspan(start, end, color=_SHADES[stability], linewidth=0)
     elif stability == "marginal":
-        axes.axvline(start, color=_SHADES[stability], linewidth=1)
+        axes.axvline(start, color=_SHADES[stability], linewidth=1.5)
     if stability == "unstable" and end - start > _NAMED_SHARE * (high - low):
         axes.text((start + end) / 2, 0.5, "diverges", transform=axes.get_xaxis_transform(), ha="center", color=INK)
