@@ -30,6 +30,8 @@ class Mentions:
     globals: tuple[str, ...]
     attributes: tuple[str, ...]
     """With its strings, any of which may be handed to `getattr`."""
+    dotted: tuple[tuple[object, str], ...]
+    """Each name that is followed by an attribute, with that attribute, such as ("np", "random")."""
     imports: tuple[str, ...]
     identity_tests: tuple[tuple[Operand, Operand], ...]
     """The two sides of each `is` and `is not`."""
@@ -41,7 +43,7 @@ class Mentions:
 
 @lru_cache(maxsize=4096)
 def mentions(code: CodeType) -> Mentions:
-    globals_, attributes, imports, tests, arguments = [], [], [], [], []
+    globals_, attributes, dotted, imports, tests, arguments = [], [], [], [], [], []
     computes_names = False
     for part in _nested(code):
         instructions = [own for own in dis.get_instructions(part) if own.opname not in _FILLERS]
@@ -54,6 +56,7 @@ def mentions(code: CodeType) -> Mentions:
                     computes_names |= not _name_is_literal(instructions[position + 2 :])
             elif instruction.opname in _ATTRIBUTE_USES:
                 attributes.append(instruction.argval)
+                dotted.append((instructions[position - 1].argval, instruction.argval))
             elif instruction.opname == "IMPORT_NAME":
                 imports.append(instruction.argval)
             elif instruction.opname == "IS_OP":
@@ -66,6 +69,7 @@ def mentions(code: CodeType) -> Mentions:
     return Mentions(
         tuple(dict.fromkeys(globals_)),
         tuple(dict.fromkeys(attributes)),
+        tuple(dotted),
         tuple(imports),
         tuple(tests),
         tuple(arguments),

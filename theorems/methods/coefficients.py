@@ -11,7 +11,8 @@ from operator import attrgetter
 from flint import fmpq
 
 from theorems.errors import LimitError
-from theorems.methods.expression import NO_PAST, Node, attribute, constant, moved, substituted
+from theorems.methods.expression import Node, attribute, constant, moved, substituted
+from theorems.methods.step_fields import NO_PAST
 
 Monomial = tuple[Node, ...]
 MAX_TERMS = 5000

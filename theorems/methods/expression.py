@@ -14,7 +14,6 @@ from flint import fmpq
 
 from theorems.linalg.numbers.arrays import Number
 from theorems.methods.step_fields import FIELDS, QUANTITIES, When
-from theorems.methods.step_fields import NO_PAST as NO_PAST
 
 Operation = Literal[
     "constant", "field", "parameter", "step_size", "trace", "weight", "updated",

@@ -4,14 +4,15 @@ On it, nothing that a rule reads lies in the past. That serves rules such as min
 current edge cannot be told apart.
 """
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import ONE, Indices, distinct, filled
-from theorems.methods.expression import NO_PAST, moved
+from theorems.methods.expression import moved
 from theorems.methods.linear import LinearRule
+from theorems.methods.step_fields import NO_PAST, QUANTITIES
 from theorems.methods.steps import Steps
 from theorems.model.finite import NOT_CUT, FiniteModel
 
@@ -65,4 +66,7 @@ def _recalling(steps: Steps, arrival: Indices) -> Steps:
         quantity: np.append(steps.by_edge(quantity)[example], filled(len(fresh), ONE * value))
         for quantity, value in NO_PAST.items()
     }
-    return Steps(larger, steps.average_reward, recalled | {"expected_features": model.expected_features[base]})
+    # What the model works out from its edges, such as the expected features, would come out wrong on the copies.
+    held = {own.name for own in fields(model)}
+    worked_out = [name for name, quantity in QUANTITIES.items() if quantity.per == "state" and name not in held]
+    return Steps(larger, steps.average_reward, recalled | {name: steps.by_state(name)[base] for name in worked_out})

@@ -32,9 +32,11 @@ from theorems.methods.bytecode import Mentions, Operand, mentions
 from theorems.methods.tracing import Update
 
 MAX_OBJECTS = 100_000
+_MOST_FOREIGN_CALLS = 4
+"""How deep the calls inside other installed packages are followed."""
 
 _STANDARD_LIBRARY = dis.__file__.removesuffix("dis.py")
-_TRUSTED_PACKAGES = {"numpy", "scipy", "sympy", "mpmath", "flint", "gmpy2", "theorems", "verify"}
+_TRUSTED_PACKAGES = {"numpy", "scipy", "sympy", "mpmath", "flint", "gmpy2", "theorems", "verify", "_pytest"}
 _RANDOM = re.compile(r"_?random|secrets|uuid|(numpy|jax|torch)\.random(\..*)?|scipy\.stats(\..*)?")
 _CLOCKS = ("time", "datetime", "_datetime")
 _OUTSIDE_FUNCTIONS = ("open", "input", "eval", "exec", "globals", "__import__", "import_module", "urandom", "getrandom")
@@ -68,18 +70,8 @@ def guarded(update: Update) -> Update:
     return watched
 
 
-class _Watch(NamedTuple):
-    """Something that can be changed. `read` lists what it holds now, and `write` puts such a list back."""
-
-    name: str
-    read: Callable[[], list[Any]]
-    write: Callable[[list[Any]], object]
-    saved: list[Any]
-
-    @property
-    def changed(self) -> bool:
-        now = self.read()
-        return len(now) != len(self.saved) or not all(map(_same, now, self.saved))
+_Watch = Callable[[], str | None]
+"""Undoes any change to one thing since the watch was set, and returns the name of what had changed."""
 
 
 def _same(one: object, other: object) -> bool:
@@ -90,8 +82,13 @@ class _Found(NamedTuple):
     value: Any
     name: str
     """As the user's code would write it."""
-    strict: bool
-    """False inside an installed package other than the rule's own. Its state is watched, and its style is its own."""
+    foreign_calls: int = 0
+    """How many functions of installed packages, other than the rule's own, lie on the way to it."""
+
+    @property
+    def strict(self) -> bool:
+        """In another package state is watched and randomness refused, but the style of its code is its own affair."""
+        return not self.foreign_calls
 
 
 class _Reach:
@@ -99,12 +96,15 @@ class _Reach:
 
     def __init__(self, function: Callable[..., object]) -> None:
         self._watches: list[_Watch] = []
-        self._pending = deque([_Found(function, getattr(function, "__name__", "self"), True)])
+        self._pending = deque([_Found(function, getattr(function, "__name__", "self"))])
         self._seen: dict[int, object] = {}
         self._attributes: set[str] = set()
+        self._dotted: set[tuple[object, str]] = set()
         self._any_attribute = False
         self._owners: list[tuple[_Found, set[str]]] = []
         """Each object that has attributes, with those of them that have been followed."""
+        self._libraries: dict[tuple[str, str], tuple[_Found, set[str]]] = {}
+        """The same for each trusted module, under each name that it goes by."""
         self._package: str | None = None
         while self._pending:
             while self._pending:
@@ -112,17 +112,24 @@ class _Reach:
             # Newly read code may name more attributes of the objects that were met before it.
             for owner, followed in self._owners:
                 self._follow_attributes(owner, followed)
+            for (_, alias), (library, followed) in self._libraries.items():
+                names = {name for before, name in self._dotted if before == alias} - followed
+                followed.update(names)
+                self._follow_library(library, names)
+        for owner, _ in self._owners:
+            self._watch_attributes(owner)
 
     def require_unchanged(self) -> None:
         """A change is undone, so that the user's objects hold no symbols and a second attempt fares the same."""
-        changed = [watch for watch in self._watches if watch.changed]
-        for watch in changed:
-            watch.write(watch.saved)
-        if changed:
-            raise InputError(f"it changes {changed[0].name}, which outlives the step. {_KEEP_IN_MEMORY}") from None
+        if changed := [name for undo in self._watches if (name := undo()) is not None]:
+            raise InputError(f"it changes {changed[0]}, which outlives the step. {_KEEP_IN_MEMORY}") from None
 
     def _visit(self, found: _Found) -> None:
         value = found.value
+        if isinstance(value, ModuleType) and _is_trusted(value.__name__):
+            _refuse_if_unsteady(found)
+            self._libraries.setdefault((value.__name__, re.split("[ .]", found.name)[-1]), (found, set()))
+            return
         if id(value) in self._seen or isinstance(value, _CONSTANTS):
             return
         self._seen[id(value)] = value
@@ -140,10 +147,19 @@ class _Reach:
 
     def _add(self, parent: _Found, value: object, name: str) -> None:
         if value is not _ABSENT:
-            self._pending.append(_Found(value, name, parent.strict))
+            self._pending.append(_Found(value, name, parent.foreign_calls))
 
     def _watch(self, name: str, read: Callable[[], list[Any]], write: Callable[[list[Any]], object]) -> None:
-        self._watches.append(_Watch(name, read, write, read()))
+        """`read` lists what something holds now, and `write` puts such a list back."""
+        saved = read()
+
+        def undo() -> str | None:
+            if len(now := read()) == len(saved) and all(map(_same, now, saved)):
+                return None
+            write(saved)
+            return name
+
+        self._watches.append(undo)
 
     def _watch_variable(self, parent: _Found, name: str, variable: "_Variable") -> None:
         self._watch(name, lambda: [variable.get()], lambda saved: variable.put(saved[0]))
@@ -153,9 +169,13 @@ class _Reach:
         function, code = found.value, found.value.__code__
         package = str(function.__globals__.get("__name__")).partition(".")[0]
         self._package = self._package or package
-        found = found._replace(strict=package == self._package or "-packages" not in code.co_filename)
+        is_own = package == self._package or "-packages" not in code.co_filename
+        found = found._replace(foreign_calls=0 if is_own else found.foreign_calls + 1)
+        if found.foreign_calls > _MOST_FOREIGN_CALLS:
+            return
         named = mentions(code)
         self._attributes.update(named.attributes)
+        self._dotted.update(named.dotted)
         self._any_attribute |= found.strict and named.computes_attribute_names
         variables = {name: _entry(function.__globals__, name) for name in named.globals}
         variables |= {
@@ -174,8 +194,10 @@ class _Reach:
             self._add(found, default, f"the default of {name}")
         for name in filter(None, named.imports) if found.strict else ():
             with suppress(ImportError):
-                self._add(found, import_module(name), name)
-                self._add(found, import_module(top := name.partition(".")[0]), top)
+                for module in (name, name.partition(".")[0]):
+                    self._add(found, import_module(module), module)
+                    # It may go by any local name.
+                    self._dotted.update((module.rpartition(".")[2], own) for own in named.attributes)
         self._owners.append((found, set()))
         if found.strict:
             _refuse_tests_of_type(function.__name__, named, values)
@@ -186,7 +208,7 @@ class _Reach:
         for base in kind.__mro__:
             if _is_trusted(base.__module__):
                 continue
-            self._owners.append((_Found(base, base.__name__, found.strict), set()))
+            self._owners.append((_Found(base, base.__name__, found.foreign_calls), set()))
             for name, member in vars(base).items():
                 if name.startswith("__") and name not in skipped and isinstance(member, FunctionType | staticmethod):
                     self._add(found, member, f"{base.__name__}.{name}")
@@ -233,34 +255,54 @@ class _Reach:
             self._add(found, entry, f"an entry of {name}")
         return True
 
-    def _follow_attributes(self, owner: _Found, followed: set[str]) -> None:
-        value, present = owner.value, getattr(owner.value, "__dict__", _NO_ATTRIBUTES)
-        if isinstance(value, ModuleType) and _is_trusted(value.__name__):
-            self._follow_library(owner, self._attributes - followed)
-            followed.update(self._attributes)
-            return
+    def _usable_attributes(self, value: object) -> dict[str, object]:
+        """Those of an object's own attributes that the code may use, as they are now."""
+        kind, present = type(value), dict(getattr(value, "__dict__", {}))
+        for base in kind.__mro__:
+            if "__slots__" in vars(base):
+                slots = {x: slot for x, slot in vars(base).items() if isinstance(slot, MemberDescriptorType)}
+                present |= {x: own for x, slot in slots.items() if (own := _slot(value, slot).get()) is not _ABSENT}
         # The methods of a library's object, such as a queue, are not read, so they may use any of its attributes.
-        unread = _is_trusted(type(value).__module__) and not (callable(value) or isinstance(value, ModuleType))
-        unread = unread and any(isinstance(getattr(type(value), x, None), FunctionType) for x in self._attributes)
-        names = self._attributes | ({*present} if unread or self._any_attribute else set())
-        if self._any_attribute and id(present) not in self._seen and not isinstance(value, ModuleType | type):
-            self._add(owner, present, f"an attribute of {owner.name}")
-        for name in sorted(name for name in names - followed if not name.startswith("__")):
-            followed.add(name)
-            member = getattr(type(value), name, None)
-            if isinstance(member, MemberDescriptorType):
-                self._watch_variable(owner, f"{owner.name}.{name}", _slot(value, member))
-            elif isinstance(member, cached_property):
-                self._add(owner, present.get(name, _ABSENT), f"{owner.name}.{name}")
-            else:
-                variable = _class_attribute(value, name) if isinstance(value, type) else _entry(present, name)
-                self._watch_variable(owner, f"{owner.name}.{name}", variable)
+        unread = _is_trusted(kind.__module__) and not (callable(value) or isinstance(value, ModuleType))
+        if self._any_attribute or (
+            unread
+            and any(callable(vars(kind)[x]) for x in vars(kind).keys() & self._attributes if not x.startswith("__"))
+        ):
+            return {name: own for name, own in present.items() if not name.startswith("__")}
+        return {name: own for name, own in present.items() if name in self._attributes and not name.startswith("__")}
+
+    def _follow_attributes(self, owner: _Found, followed: set[str]) -> None:
+        for name, value in self._usable_attributes(owner.value).items():
+            if name not in followed:
+                followed.add(name)
+                self._add(owner, value, f"{owner.name}.{name}")
+
+    def _watch_attributes(self, owner: _Found) -> None:
+        value, saved = owner.value, self._usable_attributes(owner.value)
+        is_class = isinstance(value, type)
+
+        def changed() -> list[str]:
+            now = self._usable_attributes(value)
+            names = [name for name in {**saved, **now} if not _same(saved.get(name, _ABSENT), now.get(name, _ABSENT))]
+            # A cached property stores its value when it is first read, and is a constant all the same.
+            return [x for x in names if x in saved or not isinstance(getattr(type(value), x, None), cached_property)]
+
+        def undo() -> str | None:
+            names = changed()
+            for name in names:
+                if name in saved:
+                    (type if is_class else object).__setattr__(value, name, saved[name])
+                else:
+                    (type if is_class else object).__delattr__(value, name)
+            return f"{owner.name}.{names[0]}" if names else None
+
+        self._watches.append(undo)
 
     def _follow_library(self, owner: _Found, names: set[str]) -> None:
         """Only to find such things as np.random, which is not loaded until it is asked for."""
         module = owner.value
         for name in sorted(names):
-            member = _Found(vars(module).get(name), f"{owner.name}.{name}", owner.strict)
+            member = _Found(vars(module).get(name), f"{owner.name}.{name}", owner.foreign_calls)
             if _RANDOM.fullmatch(f"{module.__name__}.{name}"):
                 raise _draws_random_numbers(member.name)
             if isinstance(member.value, ModuleType):
@@ -378,10 +420,6 @@ class _Variable(NamedTuple):
 
 def _entry(names: MutableMapping[str, object], name: str) -> _Variable:
     return _Variable(partial(names.get, name, _ABSENT), lambda x: names.update({name: x}), lambda: names.pop(name))
-
-
-def _class_attribute(kind: type, name: str) -> _Variable:
-    return _Variable(partial(vars(kind).get, name, _ABSENT), partial(setattr, kind, name), partial(delattr, kind, name))
 
 
 def _slot(owner: object, slot: Any) -> _Variable:

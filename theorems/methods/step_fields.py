@@ -67,7 +67,7 @@ def stored(quantity: Quantity, when: When, symbol: str) -> Any:
 
 
 def derived(formula: Callable[["Step"], Scalar | Vector]) -> Any:
-    """The formula may read the stored fields, those of the run, and the derived fields that stand above it."""
+    """The formula may read any field above it in `Step`, and `weight`. It must not read the step size."""
     return field(metadata={"derived": formula})
 
 

@@ -9,6 +9,7 @@ from theorems.linalg.numbers.arrays import ONE, Mask, Number, Numbers, distinct,
 from theorems.methods.coefficients import OF_THE_EDGE, Coefficient, Monomial
 from theorems.methods.evaluation import evaluate
 from theorems.methods.expression import Node, attribute
+from theorems.methods.step_table import EVERY_EDGE, StepTable
 from theorems.model.finite import FiniteModel
 
 RATIO, DISCOUNT = attribute("ratio"), attribute("next_discount")
@@ -20,21 +21,17 @@ class Steps:
     def __init__(
         self, model: FiniteModel, average_reward: Callable[[], Number], recalled: Mapping[str, Numbers] | None = None
     ) -> None:
-        self.model, self.average_reward, self.recalled = model, average_reward, recalled or {}
+        self.model, self.average_reward = model, average_reward
+        self.table = StepTable.of(model, average_reward, recalled)
         self._known: dict[bool, dict[Node, Any]] = {False: {}, True: {}}
         self._products: dict[tuple[bool, Monomial], Any] = {(False, ()): ONE, (True, ()): model.edges.probability}
         self._masks: dict[Coefficient, Mask] = {}
 
     def by_state(self, quantity: str) -> Numbers:
-        if quantity in self.recalled:
-            return self.recalled[quantity]
-        return getattr(self.model, quantity)
+        return self.table.by_state(quantity)
 
     def by_edge(self, quantity: str) -> Numbers:
-        edges = self.model.edges
-        return (
-            edges.ratio * edges.behavior_probability if quantity == "target_probability" else getattr(edges, quantity)
-        )
+        return getattr(self.table, quantity)
 
     def values(self, node: Node, on_edges: bool) -> Any:
         """An array, or one number where that is plainly enough."""
@@ -43,14 +40,12 @@ class Steps:
             if node.operation == "parameter":
                 return node.value.number
             quantity, when = node.value
-            if quantity == "average_reward":
-                return self.average_reward()
             if when == "edge":
                 return self.by_edge(quantity)
-            table, edges = self.by_state(quantity), self.model.edges
-            if not node.vector and len(distinct(table)[0]) == 1:
-                return table[0]
-            return table[edges.source if when == "state" else edges.reached] if on_edges else table
+            column = self.by_state(quantity)
+            if not node.vector and (len(column) == 1 or len(distinct(column)[0]) == 1):
+                return column[0]
+            return self.table.read(node, EVERY_EDGE) if on_edges else column
 
         return evaluate([node], leaf, self._known[on_edges])[0]
 

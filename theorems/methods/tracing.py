@@ -182,7 +182,8 @@ class _Tracer:
             )
         self.reads_weight |= "weight" in vars(step)
         kept = {**memory, **(returned or {})}
-        outputs = {name: node_of(x) for name, x in kept.items() if name in self.leaves or isinstance(x, Symbol)}
+        declared = {*self.call.weights, *self.call.traces}
+        outputs = {name: node_of(x) for name, x in kept.items() if name in declared or isinstance(x, Symbol)}
         for name in kept:
             self.returned[name] = Node("trace", value=name, vector=name in outputs and outputs[name].vector)
         self._results.update(outputs.values())

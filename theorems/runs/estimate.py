@@ -5,7 +5,6 @@ between two starts, and is resampled in proportion to its square. The mean of th
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,9 @@ import numpy as np
 from theorems.linalg.numbers.arrays import Floats, Indices, to_float, to_floats
 from theorems.methods.evaluation import OPERATIONS, evaluate
 from theorems.methods.expression import Node, in_order
-from theorems.runs.stepping import NO_EDGE, Situations, Stepper
+from theorems.methods.step_table import ENDS, NO_EDGE
+from theorems.model.clock import successor
+from theorems.runs.stepping import Situations, Stepper
 
 _RUNS, _STEPS, _WARM_UP, _RESAMPLED_EVERY = 400, 800, 200, 2
 _GRID = 5
@@ -68,7 +69,7 @@ class _Population:
     def __init__(self, stepper: Stepper, first: tuple[Indices, Indices, Floats], basis: Floats) -> None:
         self.stepper, self.model, self.first, self.basis = stepper, stepper.model, first, basis
         self.random = np.random.default_rng(0)
-        self.table = cache(lambda leaf: to_floats(stepper.table(leaf)))
+        self.table = stepper.steps.table.converted(lambda name, column: column if name in ENDS else to_floats(column))
         edges = self.model.edges
         self.order = np.argsort(edges.source, kind="stable")
         self.cumulative = np.cumsum(to_floats(edges.probability)[self.order])
@@ -112,7 +113,7 @@ class _Population:
         def leaf(node: Node) -> Any:
             if node.operation == "trace":
                 return at.traces[node.value]
-            return self.table(node)[stepper.rows(node, at, edges)]
+            return self.table.read(node, edges, at.previous, at.state)
 
         values = evaluate(self.nodes, leaf, dict(self.constants))
         held = dict(zip(stepper.held, values[len(stepper.traces) :], strict=True)) | self.constants
@@ -124,12 +125,10 @@ class _Population:
             read = read if term.reading is None else (read * held[term.reading]).sum(axis=1, keepdims=True)
             direction = 1 if term.direction is None else held[term.direction]
             change[:, stepper.places[term.row]] += np.reshape(factor, (-1, 1)) * read * direction
-        carries, states = model.carries[edges], model.edges.destination[edges]
-        times = np.where(carries, times + 1, 0)
+        states = model.edges.destination[edges]
+        times, carries, struck = successor(times, model.carries[edges], model.time_limit or 0)
         if model.time_limit is not None and model.start is not None:
-            cut = times == model.time_limit
-            states[cut] = self.random.choice(model.size, cut.sum(), p=to_floats(model.start))
-            carries, times = carries & ~cut, np.where(cut, 0, times)
+            states[struck] = self.random.choice(model.size, struck.sum(), p=to_floats(model.start))
         traces = {
             name: np.where(carries, np.broadcast_to(np.transpose(new), old.T.shape), 0).T
             for (name, old), new in zip(at.traces.items(), values, strict=False)

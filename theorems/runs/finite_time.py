@@ -17,8 +17,8 @@ from theorems.methods.coefficients import Coefficient
 from theorems.methods.evaluation import evaluate
 from theorems.methods.expression import Node
 from theorems.methods.linear import LinearRule
+from theorems.methods.step_table import NO_EDGE, StepTable
 from theorems.runs.moves import Moves, Place
-from theorems.runs.step_tables import NO_EDGE, Tables, read
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class _Means:
 
 
 class FiniteTime:
-    def __init__(self, moves: Moves, tables: Tables, rule: LinearRule) -> None:
+    def __init__(self, moves: Moves, tables: StepTable, rule: LinearRule) -> None:
         self.moves, self.tables, self.rule, self.width = moves, tables, rule, moves.model.feature_count
         ends = [0, *accumulate(self.width if is_vector else 1 for is_vector in rule.weights.values())]
         self.size = ends[-1]
@@ -70,7 +70,7 @@ class FiniteTime:
                 return filled((len(edges), 1), ONE)
             if node.operation in ("trace", "updated"):
                 return traces[node.operation, node.value]
-            (found,) = evaluate([node], lambda field: read(self.tables, field, edges, previous), known)
+            (found,) = evaluate([node], lambda field: self.tables.read(field, edges, previous), known)
             return found.reshape(len(edges), -1) if np.ndim(found) else filled((len(edges), 1), found)
 
         for trace in self.rule.traces:

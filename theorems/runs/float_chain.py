@@ -1,8 +1,8 @@
 """A model as a stationary Markov chain in floats, on which error bars are worked out."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import copy_context
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any, Protocol
 
@@ -15,9 +15,10 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.methods.coefficients import Coefficient
 from theorems.methods.evaluation import OPERATIONS, evaluate
 from theorems.methods.expression import Node, in_order
+from theorems.methods.step_table import EVERY_EDGE, StepTable
 from theorems.methods.steps import Steps
+from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
-from theorems.runs.step_tables import Tables, read
 
 _SCIPY_PAYS_FROM = 50_000
 MOST_TIMED_MOVES = 2_000_000
@@ -53,23 +54,20 @@ class _Substitution:
 class FloatChain:
     """Each move follows an edge of the tables. Arrays by move or by state may have any further axes."""
 
-    tables: Tables
+    tables: StepTable
     edge: Indices
     source: Indices
     destination: Indices
     probability: Floats
     carries: Mask
     stationary: Floats
-    recalled: Mapping[str, Floats] = field(default_factory=dict)
-    """By state, any quantities of the previous edge that the states remember."""
     timed: bool = False
     """Whether the states are in the order of a clock, which only the moves that carry nothing turn back."""
 
     def recalling(self, steps: Steps) -> "FloatChain":
         """For the chain of a model that `without_past` made."""
-        recalled = {quantity: to_floats(values) for quantity, values in steps.recalled.items()}
-        tables = self.tables._replace(expected_features=recalled.pop("expected_features"))
-        return replace(self, tables=tables, recalled=recalled)
+        recalled = {quantity: to_floats(values) for quantity, values in steps.table.recalled.items()}
+        return replace(self, tables=self.tables.recalling(recalled))
 
     @property
     def size(self) -> int:
@@ -87,13 +85,7 @@ class FloatChain:
         """By edge."""
         OPERATIONS.set({**OPERATIONS.get(), **_ON_FLOATS})
         self._known.update({node: to_float(node.value) for node in in_order(nodes) if node.operation == "constant"})
-        return evaluate(nodes, self._field, self._known)
-
-    def _field(self, leaf: Node) -> Any:
-        quantity, when = leaf.value
-        if when != "edge" and quantity in self.recalled:
-            return self.recalled[quantity][self.tables.source if when == "state" else self.tables.reached]
-        return read(self.tables, leaf, np.arange(len(self.tables.source)))
+        return evaluate(nodes, lambda field: self.tables.read(field, EVERY_EDGE), self._known)
 
     @cached_property
     def _known(self) -> dict[Node, Any]:
@@ -153,7 +145,7 @@ class FloatChain:
         return self.solver(self.carries if self.timed else self.destination != self.stationary.argmax(), 1e-8)
 
 
-def float_chain(model: FiniteModel, tables: Tables, probability: Floats, stationary: Floats) -> FloatChain:
+def float_chain(model: FiniteModel, tables: StepTable, probability: Floats, stationary: Floats) -> FloatChain:
     """On the states that are visited."""
     if model.time_limit is not None:
         return _with_clock(model, tables, probability)
@@ -194,7 +186,7 @@ def episode_masses(model: FiniteModel, probability: Floats) -> Iterator[Floats]:
         mass = np.bincount(edges.destination, mass[edges.source] * going_on, model.size)
 
 
-def _with_clock(model: FiniteModel, tables: Tables, probability: Floats) -> FloatChain:
+def _with_clock(model: FiniteModel, tables: StepTable, probability: Floats) -> FloatChain:
     """States are pairs of a state and a clock."""
     edges, masses, leaving, count = model.edges, [], [], 0
     for mass in episode_masses(model, probability):
@@ -211,9 +203,10 @@ def _with_clock(model: FiniteModel, tables: Tables, probability: Floats) -> Floa
     number = np.full((len(law) + 1, model.size), last)
     number[:-1][law > 0] = np.arange(last)
     source = number[clock, edges.source[edge]]
-    destination = number[(clock + 1) * model.carries[edge], edges.destination[edge]]
-    struck, places = (destination == last) | (edges.ending[edge] & model.is_compact), law > 0
-    carries = model.carries[edge] & ~struck
+    later, has_past, struck = successor(clock, model.carries[edge], model.time_limit or 0)
+    destination = number[later, edges.destination[edge]]
+    struck |= (destination == last) | (edges.ending[edge] & model.is_compact)
+    carries, places = has_past & ~struck, law > 0
     chain = FloatChain(
         tables, edge, source, destination, probability[edge], carries, law[places] / law.sum(), timed=True
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Number, nonzero
+from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
 
 
@@ -35,15 +36,16 @@ class Moves:
         return self._order[self._starts[state] : self._starts[state + 1]].tolist()
 
     def leaving(self, place: Place) -> Iterator[Move]:
-        model, clock = self.model, place.clock + 1 if self.model.time_limit else 0
+        model = self.model
         for edge in self.edges(place.state):
-            chance, carries = model.edges.probability[edge], bool(model.carries[edge])
-            if carries and clock == model.time_limit:
+            chance = model.edges.probability[edge]
+            clock, carries, struck = successor(place.clock, bool(model.carries[edge]), model.time_limit or 0)
+            if struck:
                 assert model.start is not None
                 for state in np.flatnonzero(nonzero(model.start)).tolist():
                     yield Move(edge, chance * model.start[state], Place(state), False)
             else:
-                yield Move(edge, chance, Place(int(model.edges.destination[edge]), clock * carries), carries)
+                yield Move(edge, chance, Place(int(model.edges.destination[edge]), clock), carries)
 
     @property
     def late_clock(self) -> int:

@@ -31,7 +31,6 @@ from theorems.methods.expression import Node
 from theorems.methods.linear import Increment, LinearRule
 from theorems.runs.float_chain import FloatChain, Solver
 from theorems.runs.markov_form import Term, carried_rule
-from theorems.runs.step_tables import column_of
 
 _ROUNDING = 1e-14
 _MARGIN = 1.02
@@ -118,7 +117,7 @@ class SamplingError:
             return np.ones((1, 1))
         tables = self.chain.tables
         states = (tables.reached if "next" in field.reads else tables.source)[self.chain.edge]
-        return (getattr(tables, column_of(field))[:, self.features] / self.scales)[states]
+        return (tables.by_state(field.value[0])[:, self.features] / self.scales)[states]
 
     def gain(self, *carried: int) -> Any:
         """By move, what multiplies y in y′. For a pair, the size of what multiplies their product."""

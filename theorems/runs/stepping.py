@@ -15,13 +15,13 @@ from theorems.linalg.numbers.arrays import ONE, Indices, Numbers, filled, nonzer
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.spaces import RowSpace, row_space
 from theorems.methods.evaluation import divides_by_zero, evaluate
-from theorems.methods.expression import NO_PAST, Node, attribute, describe, in_order
+from theorems.methods.expression import Node, attribute, describe, in_order
 from theorems.methods.linear import LinearRule, NotLinearError, linear_rule
 from theorems.methods.rule import Rule, ratio_looks_ahead
+from theorems.methods.step_table import NO_EDGE
 from theorems.methods.steps import Steps
 from theorems.methods.tracing import Program
 
-NO_EDGE = -1
 _LEARNED = frozenset({"weight", "step_size"})
 
 
@@ -64,13 +64,7 @@ class Stepper:
     def __init__(self, steps: Steps, rule: Rule) -> None:
         self.steps, self.model, self.rule = steps, steps.model, rule
         self.program = program = rule.program(ratio_looks_ahead(self.model.form))
-        self.traces: dict[str, Node] = {}
-        pending = list(program.weights.values())
-        for node in pending:
-            for name in sorted(leaf.value for leaf in node.leaves or [node] if leaf.operation == "trace"):
-                if name not in self.traces:
-                    self.traces[name] = program.traces[name]
-                    pending.append(program.traces[name])
+        self.traces = program.live_traces
         for name, node in self.traces.items():
             if node.reads & _LEARNED:
                 cause = "a weight" if "weight" in node.reads else "the step size"
@@ -81,7 +75,6 @@ class Stepper:
         for name in program.weights:
             self.places[name] = slice(self.width, self.width + self.width_of(name))
             self.width += self.width_of(name)
-        self._past = {name: np.append(steps.by_edge(name), filled(1, ONE * value)) for name, value in NO_PAST.items()}
 
     def width_of(self, name: str) -> int:
         return self.model.feature_count if self.program.shapes[name] == "vector" else 1
@@ -124,27 +117,14 @@ class Stepper:
             return self.rule.parameters[leaf.value]
         return self.steps.average_reward() if leaf is attribute("average_reward") else None
 
-    def table(self, leaf: Node) -> Numbers:
-        """A quantity of the step, by state or by edge."""
-        quantity, when = leaf.value
-        if when in ("state", "next"):
-            return self.steps.by_state(quantity)
-        return self._past[quantity] if quantity in NO_PAST else self.steps.by_edge(quantity)
-
-    def rows(self, leaf: Node, at: Situations, edges: Indices | None) -> Any:
-        """Where some steps stand in its table."""
-        when = leaf.value[1]
-        if when == "next":
-            return self.model.edges.reached[edges]
-        return {"previous": at.previous, "state": at.state, "edge": edges}[when]
-
     def values(self, nodes: Sequence[Node], at: Situations, edges: Indices | None = None) -> list[Numbers]:
         """Each with a row for each situation, and the edge taken from it."""
 
         def leaf(node: Node) -> Any:
             if node.operation == "trace":
                 return at.traces[node.value]
-            return self.table(node)[self.rows(node, at, edges)] if (value := self.scalar(node)) is None else value
+            value = self.scalar(node)
+            return self.steps.table.read(node, edges, at.previous, at.state) if value is None else value
 
         known: dict[Node, Any] = {}
         found = evaluate(nodes, leaf, known)

@@ -9,6 +9,7 @@ from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, nonzero, to_floats
 from theorems.methods.expression import Node
 from theorems.methods.previous_edge_model import leaving
+from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
 from theorems.runs.stepping import Situations, Stepper
 
@@ -99,8 +100,8 @@ def unfold(
             continue
         rows, edges = leaving(model, at.state)
         after, chances = stepper.advanced(at[rows], edges), model.edges.probability[edges]
-        later = np.where(model.carries[edges] & (model.time_limit is not None), times[rows] + 1, 0)
-        if model.start is not None and (cut := later == model.time_limit).any():
+        later, _, cut = successor(times[rows], model.carries[edges], model.time_limit or 0)
+        if model.start is not None and cut.any():
             starts = np.flatnonzero(nonzero(model.start))
             if count + cut.sum() * len(starts) > MAX_MOVES:
                 raise TooManyModesError(_too_many(model))

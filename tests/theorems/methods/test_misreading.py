@@ -187,7 +187,7 @@ def tally(counts, step):
         (Agent().on_its_class, r"changes Agent\.shared"),
         (Agent().appending, r"changes self\.history"),
         (Agent().in_an_array, r"changes self\.counts"),
-        (Naming(), "changes an attribute of self"),
+        (Naming(), r"changes self\.seen0"),
         (Slotted(), r"changes self\.steps"),
         (weighted_by(with_a_global), "changes CALLS"),
         (weighted_by(with_a_closure()), "changes calls"),

@@ -9,16 +9,16 @@ from theorems.linalg.numbers.arrays import ZERO
 from theorems.mean.analysis import Analysis
 from theorems.mean.quantities import Quantities
 from theorems.methods.library import RULES
+from theorems.methods.step_table import exact_table
 from theorems.runs.finite_time import FiniteTime
 from theorems.runs.moves import Moves, Place
-from theorems.runs.step_tables import exact_tables
 from verify.simulation.oracle.probing import probing_model
 
 
 def mean_increment(model, method, start, steps):
     rule = RULES[method].bound(model.form, model.criterion)
     start = {Place(state): chance for state, chance in start.items()}
-    return FiniteTime(Moves(model), exact_tables(model, ZERO), rule).increments(start, steps)[-1]
+    return FiniteTime(Moves(model), exact_table(model, ZERO), rule).increments(start, steps)[-1]
 
 
 def limit(model, method):

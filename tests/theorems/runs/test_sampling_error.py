@@ -10,11 +10,11 @@ from theorems.linalg.numbers.arrays import ONE, ZERO, filled
 from theorems.mean.analysis import Analysis
 from theorems.mean.quantities import Quantities
 from theorems.methods.library import RULES
+from theorems.methods.step_table import exact_table
 from theorems.model.schedule import Schedule
 from theorems.runs.finite_time import FiniteTime
 from theorems.runs.moves import Moves, Place
 from theorems.runs.sampling_error import SamplingError
-from theorems.runs.step_tables import exact_tables
 from verify.simulation.engine.arithmetic import Fractions
 from verify.simulation.engine.learner import Algorithm, Learner
 from verify.simulation.engine.paths import FiniteSampler
@@ -32,7 +32,7 @@ def true_moments(model, method, depth, steps):
     """Of the plain average, as the least-squares form computes it on each path from a stationary start."""
     form, tables, moves = (
         read_method(model, read_choice(method)[0], True, depth),
-        exact_tables(model, ZERO),
+        exact_table(model, ZERO),
         Moves(model),
     )
     size = form.size(model.feature_count)
@@ -68,7 +68,7 @@ def test_the_bounds_hold_and_truncated_means_are_right(method):
         dynamics = Analysis(model, rules={method: rule}).methods[method]
         exact = np.column_stack([dynamics.matrix.floats(), dynamics.offset.floats()]).ravel()
         start = {Place(state): chance for state, chance in enumerate(Quantities(model).weighting.values())}
-        expectation = FiniteTime(Moves(model), exact_tables(model, ZERO), rule.bound(model.form, model.criterion))
+        expectation = FiniteTime(Moves(model), exact_table(model, ZERO), rule.bound(model.form, model.criterion))
         spreads, means = list(errors.truncated([0, 2])), expectation.increments(start, 3)
         for spread in spreads:
             assert exact - spread.left_out == pytest.approx(means[spread.depth].astype(float).ravel(), abs=1e-7)

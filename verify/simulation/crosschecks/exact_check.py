@@ -7,9 +7,9 @@ import numpy as np
 from flint import fmpq
 
 from theorems.linalg.numbers.arrays import ONE, Numbers, filled, nonzero, vector
+from theorems.methods.step_table import StepTable
 from theorems.runs.finite_time import FiniteTime
 from theorems.runs.moves import Moves, Place
-from theorems.runs.step_tables import Tables
 from verify.results.simulation import ExactCheck
 from verify.simulation.engine.arithmetic import Fractions
 from verify.simulation.engine.learner import Algorithm, Learner
@@ -21,7 +21,7 @@ _PATIENCE, _MOST_RESTARTS = 5, 20
 _LONGEST, _SHORTEST, _WANTED = 8, 2, 3
 
 
-def exact_check(moves: Moves, tables: Tables, algorithm: Algorithm) -> ExactCheck:
+def exact_check(moves: Moves, tables: StepTable, algorithm: Algorithm) -> ExactCheck:
     """For a linear rule. Clipping and projection are left out, for they have no closed-form mean.
 
     The weights are correlated with the traces, so their mean is not a function of C and b. The update is therefore

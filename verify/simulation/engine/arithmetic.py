@@ -9,8 +9,9 @@ import numpy as np
 from flint import fmpq
 
 from theorems.linalg.numbers.arrays import ONE, from_float, to_float, to_floats
+from theorems.methods.step_fields import QUANTITIES
+from theorems.methods.step_table import ENDS, Column, StepTable
 from theorems.model.schedule import Schedule
-from theorems.runs.step_tables import Tables
 from verify.simulation.engine.compiled import compiled_loop, plain_loop
 from verify.simulation.engine.paths import Stretch
 
@@ -30,7 +31,7 @@ class Fractions:
     def copy(self, array: Any) -> Any:
         return [list(row) for row in array]
 
-    def tables(self, stretch: Stretch) -> Tables:
+    def tables(self, stretch: Stretch) -> StepTable:
         return stretch.exact
 
     def step_sizes(self, schedule: Schedule, taken: int, count: int) -> Any:
@@ -73,7 +74,7 @@ class Float64(Fractions):
     def copy(self, array: Any) -> Any:
         return array.copy()
 
-    def tables(self, stretch: Stretch) -> Tables:
+    def tables(self, stretch: Stretch) -> StepTable:
         return stretch.floats
 
     def step_sizes(self, schedule: Schedule, taken: int, count: int) -> Any:
@@ -102,15 +103,18 @@ class Float64(Fractions):
 class Converted(Fractions):
     """Interpreted numbers of another kind, to which the model's fractions are converted as a path meets them."""
 
-    _converted: tuple[Tables, Tables] | None = None
+    _converted: tuple[StepTable, StepTable] | None = None
 
-    def tables(self, stretch: Stretch) -> Tables:
+    def tables(self, stretch: Stretch) -> StepTable:
         exact = stretch.exact
         if self._converted is None or self._converted[0] is not exact:
-            readers: list[Callable[[Any], Any]] = [int, int, *[self.number] * 5, self.array, self.array]
-            readers += [self.number] * 3
-            self._converted = exact, Tables(*map(_OnDemand, exact, readers))
+            self._converted = exact, exact.converted(self._on_demand)
         return self._converted[1]
+
+    def _on_demand(self, name: str, column: Column) -> Any:
+        if name in ENDS:
+            return _OnDemand(column, int)
+        return _OnDemand(column, self.array if QUANTITIES[name].vector else self.number)
 
 
 class LongFloats(Converted):

@@ -1,7 +1,7 @@
 """Turning loops into functions, plain or compiled by Numba. Numba is imported only when the first is needed."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -12,13 +12,24 @@ from verify.support.writing import write_whole
 
 _LOCK = threading.RLock()
 _COMPILED: dict[Any, Callable[..., Any]] = {}
+_HELPERS: set[Callable[..., object]] = set()
 
 
-def compiled(function: Callable[..., Any], allocates: bool = True) -> Callable[..., Any]:
-    """The same function on float64 arrays. It releases the interpreter, so threads use every core."""
+def compiled(
+    function: Callable[..., Any], allocates: bool = True, calls: Iterable[Callable[..., object]] = ()
+) -> Callable[..., Any]:
+    """The same function on float64 arrays. It releases the interpreter, so threads use every core.
+
+    `calls` lists the plain functions that it calls, which are compiled into it.
+    """
     with _LOCK:
         if function not in _COMPILED:
             from numba import njit
+            from numba.extending import register_jitable
+
+            for helper in set(calls) - _HELPERS:
+                register_jitable(helper)
+                _HELPERS.add(helper)
 
             # A function that makes no arrays needs no reference counts, which cost as much as its arithmetic.
             options = {"nogil": True, "error_model": "numpy", "_nrt": allocates}

@@ -13,9 +13,9 @@ from numpy.polynomial import chebyshev, legendre
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import ONE, Floats, Numbers, filled, to_float
 from theorems.linalg.symbolic.bivariate import Bivariate
+from theorems.methods.step_table import StepTable
 from theorems.model.interval import CompactModel
 from theorems.runs.float_chain import FloatChain
-from theorems.runs.step_tables import Tables
 from verify.simulation.engine.compiled import compiled
 from verify.simulation.engine.paths import Stretch, checked_floats
 from verify.simulation.engine.source import FRESH
@@ -59,7 +59,7 @@ class IntervalSampler:
         """A point of the model's interval, on [−1, 1]."""
         return to_float((point - self.model.low) / self.half - 1)
 
-    def _tables(self, points: Floats, source: Any, destination: Any) -> tuple[Tables, Floats]:
+    def _tables(self, points: Floats, source: Any, destination: Any) -> tuple[StepTable, Floats]:
         """With the behaviour's density on each edge."""
         here, there = points[source], points[destination]
         behavior, target, cost = (
@@ -68,9 +68,21 @@ class IntervalSampler:
         ratio = np.divide(target, behavior, out=np.zeros(len(here)), where=behavior > 0)
         features = np.column_stack([chebyshev.chebval(points, series) for series in self.features])
         discount, lambda_ = to_float(self.model.discount), to_float(self.model.lambda_)
-        by_edge = (source, destination, ratio, np.full(len(here), discount), cost, target, behavior)
-        by_state = (features, features, np.full(len(points), lambda_), np.ones(len(points)))
-        return Tables(*by_edge, *by_state, np.zeros(1)), behavior
+        columns = {
+            "source": source,
+            "reached": destination,
+            "ratio": ratio,
+            "discount": np.full(len(here), discount),
+            "reward": cost,
+            "target_probability": target,
+            "behavior_probability": behavior,
+            "features": features,
+            "expected_features": features,
+            "lambda_": np.full(len(points), lambda_),
+            "interest": np.ones(len(points)),
+            "average_reward": np.zeros(1),
+        }
+        return StepTable(columns.__getitem__), behavior
 
     def stretches(self, random: np.random.Generator, start: Any, length: int, past: int) -> Iterator[Stretch]:
         walk, points = compiled(_walk), np.zeros(past + length + 1)

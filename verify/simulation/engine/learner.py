@@ -11,8 +11,8 @@ import numpy as np
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, Mask, Numbers, filled
 from theorems.methods.expression import Node
+from theorems.methods.step_table import StepTable
 from theorems.model.schedule import Schedule
-from theorems.runs.step_tables import Tables
 from verify.simulation.engine.arithmetic import Fractions
 from verify.simulation.engine.method import BOUND, Method
 from verify.simulation.engine.paths import Stretch
@@ -120,7 +120,7 @@ class Learner:
         advance = arithmetic.function(own.source)
         return advance(path, first, sizes, self.taken, depth, self._numbers[own], self.memory, *columns) >= 0
 
-    def step(self, tables: Tables, past: Sequence[int]) -> None:
+    def step(self, tables: StepTable, past: Sequence[int]) -> None:
         """Take the last step of a path, of which this learner has taken the others."""
         self.follow(Stretch(np.array(past), 0, tables, tables), len(past) - 1, 1)
 

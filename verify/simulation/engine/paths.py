@@ -10,10 +10,11 @@ import numpy as np
 
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import Floats, Indices, Number, Numbers, distinct, to_floats
+from theorems.methods.step_table import COLUMNS, ENDS, Column, StepTable, exact_table
+from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
 from theorems.runs.float_chain import FloatChain, episode_masses, float_chain
 from theorems.runs.moves import Moves
-from theorems.runs.step_tables import Tables, exact_tables
 from verify.simulation.engine.compiled import compiled
 from verify.simulation.engine.source import FRESH
 
@@ -24,8 +25,8 @@ class Stretch:
 
     path: Indices
     first: int
-    floats: Tables
-    exact: Tables
+    floats: StepTable
+    exact: StepTable
 
 
 class Sampler(Protocol):
@@ -34,7 +35,7 @@ class Sampler(Protocol):
         """The model in floats, from which error bars are bounded."""
 
     @property
-    def listed(self) -> tuple[Moves, Tables] | None:
+    def listed(self) -> tuple[Moves, StepTable] | None:
         """The exact moves and numbers, if the paths can be listed."""
 
     @property
@@ -58,16 +59,19 @@ def checked_floats(values: Numbers, what: str) -> Floats:
     return np.ascontiguousarray(floats[positions])
 
 
+def _for_compiled_loops(name: str, column: Column) -> Column:
+    if name in ENDS:
+        return np.ascontiguousarray(column, dtype=np.uint32)
+    return checked_floats(column, f"the {name.replace('_', ' ').strip()} table")
+
+
 class FiniteSampler:
     def __init__(self, model: FiniteModel, stationary: Floats, average_reward: Number) -> None:
         edges, self.model = model.edges, model
-        self.exact = exact_tables(model, average_reward)
-        self.floats = Tables(
-            *(np.ascontiguousarray(states, dtype=np.uint32) for states in self.exact[:2]),
-            *(
-                checked_floats(column, f"the {name.replace('_', ' ').strip()} table")
-                for name, column in list(self.exact._asdict().items())[2:]
-            ),
+        self.exact = exact_table(model, average_reward)
+        # Every column is converted now, so that a number past the range of floats is refused before any run.
+        self.floats = StepTable(
+            {name: _for_compiled_loops(name, getattr(self.exact, name)) for name in COLUMNS}.__getitem__
         )
         self._probability = probability = checked_floats(edges.probability, "the behaviour")
         self._stationary = np.maximum(stationary, 0)
@@ -87,7 +91,7 @@ class FiniteSampler:
         return float_chain(self.model, self.floats, self._probability, self._stationary)
 
     @property
-    def listed(self) -> tuple[Moves, Tables]:
+    def listed(self) -> tuple[Moves, StepTable]:
         return Moves(self.model), self.exact
 
     @property
@@ -120,7 +124,7 @@ class FiniteSampler:
         state, clock = self._first_place(random, start)
         place = np.array([*self._cells[state], clock, FRESH], dtype=np.uint64)
         episodic = self.model.truncates or self.model.is_compact
-        walk = compiled(_walk_episodes if episodic else _walk, allocates=False)
+        walk = compiled(_walk_episodes if episodic else _walk, allocates=False, calls=[successor])
         restarts = (self._restarts,) if episodic else ()
         path = np.zeros(past + length, dtype=np.uint32)
         while True:
@@ -203,8 +207,9 @@ def _walk_episodes(
         cell = first + (bits[2 * step] & mask)
         outcome = cell + cell + np.uint64(bits[2 * step] >= thresholds[cell])
         first, mask, edge = np.uint64(firsts[outcome]), np.uint64(masks[outcome]), edges[outcome]
-        path[step], struck = edge + mark, carries[edge] and clock + 1 == limit
-        clock, mark = (0, FRESH) if struck or not carries[edge] else (clock + 1, 0)
+        path[step] = edge + mark
+        clock, has_past, struck = successor(clock, carries[edge], limit)
+        mark = 0 if has_past else FRESH
         if struck or draws[edge]:
             cells = starts[np.searchsorted(shares, bits[2 * step + 1], side="right")]
             first, mask = np.uint64(cells[0]), np.uint64(cells[1])

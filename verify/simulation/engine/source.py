@@ -10,8 +10,9 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 from theorems.methods.evaluation import divides_by_zero
-from theorems.methods.expression import NO_PAST, Node, constant, in_order
-from theorems.runs.step_tables import Tables, column_of
+from theorems.methods.expression import Node, constant, in_order
+from theorems.methods.step_fields import NO_PAST, QUANTITIES
+from theorems.methods.step_table import COLUMNS, ENDS
 from verify.simulation.engine.method import BOUND, STEP_SIZE, Recipe
 
 FRESH = 1 << 31
@@ -67,6 +68,10 @@ def loop(recipe: Recipe, truncated: bool, width: int | None) -> Loop:
     return _Writer(recipe, truncated, width).loop()
 
 
+def _column(field: Node) -> str:
+    return field.value[0]
+
+
 def _indented(lines: Iterable[str]) -> Lines:
     return [f"    {line}" for line in lines]
 
@@ -98,8 +103,8 @@ class _Writer:
 
     def loop(self) -> Loop:
         recipe, rows = self.recipe, self.layout.rows
-        read = {column_of(field) for field in self.fields} | {"source", "reached"}
-        columns = [name for name in Tables._fields if name in read]
+        read = {_column(field) for field in self.fields} | {*ENDS}
+        columns = [name for name in COLUMNS if name in read]
         stored = [
             ("peak", f"memory[{PEAK}][0]"),
             *((f"m{rows[x]}", f"memory[{rows[x]}][0]") for x in rows if not x.vector),
@@ -140,7 +145,7 @@ class _Writer:
         """Reads the edge and its past."""
         past = [field for field in self.fields if "previous" in field.reads]
         fresh = [f"{self.names[field]} = {self.names[constant(NO_PAST[field.value[0]])]}" for field in past]
-        usual = [f"{self.names[field]} = {column_of(field)}[path[{position} - 1] & {FRESH - 1}]" for field in past]
+        usual = [f"{self.names[field]} = {_column(field)}[path[{position} - 1] & {FRESH - 1}]" for field in past]
         return [
             f"edge = path[{position}] & {FRESH - 1}",
             f"if path[{position}] >= {FRESH}:",
@@ -155,8 +160,8 @@ class _Writer:
         for node in nodes:
             depths[node] = max((depths[part] for part in node.arguments), default=0) + (node.operation == "dot")
             if node.operation == "field" and "previous" not in node.reads:
-                place = 0 if column_of(node) == "average_reward" else _PLACES[node.value[1]]
-                lines.append(f"{self.names[node]}{'_row' * node.vector} = {column_of(node)}[{place}]")
+                place = 0 if QUANTITIES[_column(node)].per == "model" else _PLACES[node.value[1]]
+                lines.append(f"{self.names[node]}{'_row' * node.vector} = {_column(node)}[{place}]")
         for depth in range(max(depths.values()) + 1):
             scalars = [node for node in nodes if depths[node] == depth and not node.vector]
             if products := [node for node in scalars if node.operation == "dot"]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from theorems.errors import InputError
+from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
 from theorems.runs.moves import Moves
 from verify.models.parse.entries import described, is_list, plain
@@ -30,7 +31,8 @@ def read_trajectory(model: FiniteModel, raw: Any) -> list[int]:
         transitions = [{"state": raw[step - 1], "next": raw[step]} for step in range(1, len(raw))]
     if not transitions:
         raise InputError("trajectory: give at least one transition, or two states.")
-    moves, edges, clock, arrived = Moves(model), model.edges, 0, None
+    moves, edges = Moves(model), model.edges
+    clock, has_past, arrived = 0, False, None
     path: list[int] = []
     for step, transition in enumerate(transitions, 1):
         place = f"trajectory: step {step}"
@@ -46,9 +48,9 @@ def read_trajectory(model: FiniteModel, raw: Any) -> list[int]:
             if model.start is not None and not model.start[state]:
                 raise InputError(f"{place}: the step before is truncated, and no episode starts in this state.")
         edge = _edge(model, moves.edges(state), transition, place)
-        path.append(edge + FRESH * (clock == 0))
-        clock = clock + 1 if model.carries[edge] and clock + 1 != model.time_limit else 0
-        arrived = int(edges.reached[edge]) if clock or edges.terminal[edge] else None
+        path.append(edge if has_past else edge + FRESH)
+        clock, has_past, _ = successor(clock, bool(model.carries[edge]), model.time_limit or 0)
+        arrived = int(edges.reached[edge]) if has_past or edges.terminal[edge] else None
     return path
 
 

@@ -9,18 +9,19 @@ from flint import fmpq
 
 from theorems.linalg.numbers.arrays import ONE, ZERO, Number, Numbers
 from theorems.mean.quantities import Quantities
-from theorems.methods.expression import FIELDS, attribute
+from theorems.methods.expression import attribute
+from theorems.methods.step_fields import Step, all_fields
+from theorems.methods.step_table import NO_EDGE, StepTable, exact_table
 from theorems.model.finite import NO_ACTION, FiniteModel
 from theorems.runs.moves import Moves
-from theorems.runs.step_tables import NO_EDGE, Tables, exact_tables, read
 from verify.models.model import Model
 from verify.simulation.engine.source import FRESH
 
 _STEPS_AT_EACH_END = 3
 
 
-@dataclass(frozen=True)
-class Transition:
+@dataclass(frozen=True, kw_only=True)
+class Transition(Step):
     """The step from Sₜ to Sₜ₊₁. It has the attributes of a rule's `step`, and also names and the ends of episodes.
 
     At the first step of a path, and after a truncation, `discount` is 0 and `previous_ratio` is 1. With action values
@@ -31,28 +32,6 @@ class Transition:
     action: str | None
     next_state: str
     """The state that is bootstrapped from, even if the episode is then truncated."""
-    features: Numbers
-    next_features: Numbers
-    reward: Number
-    ratio: Number
-    previous_ratio: Number
-    discount: Number
-    """γₜ, of the transition into Sₜ."""
-    next_discount: Number
-    """γₜ₊₁, of this transition."""
-    lambda_: Number
-    next_lambda: Number
-    interest: Number
-    next_interest: Number
-    step_size: Number
-    expected_next_features: Numbers
-    target_probability: Number
-    behavior_probability: Number
-    previous_target_probability: Number
-    previous_behavior_probability: Number
-    average_reward: Number
-    weight: Number
-    action_values: bool
     terminated: bool
     truncated: bool
     action_features: Numbers | None = None
@@ -76,13 +55,13 @@ class Transition:
 class PathStep(NamedTuple):
     """The last step of a path: as the engine reads it, from the path's marked `edges`, and as an exact `transition`."""
 
-    tables: Tables
+    tables: StepTable
     edges: Sequence[int]
     transition: Transition
 
 
-def tables_of(model: FiniteModel) -> Tables:
-    return exact_tables(model, Quantities(model).exact_average_reward if model.criterion == "average" else ZERO)
+def tables_of(model: FiniteModel) -> StepTable:
+    return exact_table(model, Quantities(model).exact_average_reward if model.criterion == "average" else ZERO)
 
 
 class StepMaker:
@@ -111,9 +90,14 @@ class StepMaker:
     def _transition(self, edge: int, previous: int, carries: bool) -> Transition:
         """With a step size of 0. `previous` is the edge before, or NO_EDGE."""
         model, edges = self.problem, self.problem.edges
-        columns = {name: read(self.tables, attribute(name), np.array([edge]), np.array([previous])) for name in FIELDS}
-        values = {name: column[0] if np.ndim(column) else column for name, column in columns.items()}
-        values |= {"step_size": ZERO, "weight": values["interest"] if self.by_interest else ONE}
+
+        def read(name: str) -> object:
+            column = self.tables.read(attribute(name), np.array([edge]), np.array([previous]))
+            return column[0] if np.ndim(column) else column
+
+        values = all_fields(
+            read, step_size=ZERO, one=ONE, by_interest=self.by_interest, action_values=self.action_values
+        )
         if self.action_values:
             values["action_features"], values["action_index"] = self._actions(edges.source[edge])
             values["next_action_features"], values["next_action_index"] = self._actions(edges.reached[edge])
@@ -121,7 +105,6 @@ class StepMaker:
             state=model.states[edges.source[edge]],
             action=None if edges.action[edge] == NO_ACTION else model.actions[edges.action[edge]],
             next_state=model.states[edges.reached[edge]],
-            action_values=self.action_values,
             terminated=bool(edges.terminal[edge]),
             truncated=not (carries or edges.terminal[edge]),
             **values,
