@@ -14,16 +14,16 @@ from theorems.errors import ScaleError
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import FLOOR, Doubles
-from theorems.linalg.solve.bounded import solve_dense
+from theorems.linalg.solve.error_bounds import solve_dense
 from theorems.linalg.solve.spaces import RowSpace
-from theorems.linalg.spectra.graded import GradedSystem
+from theorems.linalg.spectra.float_stability import GradedSystem
 from theorems.linalg.spectra.stability import Eigenmodes, Stability
 from theorems.mean.dynamics import MeanDynamics
 
 _LEAST_SIZE = FLOOR * 2.0**70
 
 
-class GradedDynamics(MeanDynamics):
+class FloatDynamics(MeanDynamics):
     """The same questions as `MeanDynamics`, answered so that the rows of rare features keep their digits."""
 
     matrix: Doubles

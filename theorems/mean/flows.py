@@ -19,7 +19,7 @@ from theorems.linalg.numbers.arrays import ONE, Mask, Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.numbers.integers import LONG_BITS, times, weighted_product
 from theorems.linalg.solve import dense
-from theorems.linalg.solve.bounded import UNEVEN
+from theorems.linalg.solve.error_bounds import UNEVEN
 from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.stationary import stationary_on, stationary_with_restarts

@@ -23,7 +23,7 @@ from theorems.linalg.spectra.radius import contracts
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.entered_space import entered_space, rank_entered_by_mean
 from theorems.mean.equation import equation
-from theorems.mean.float_dynamics import GradedDynamics
+from theorems.mean.float_dynamics import FloatDynamics
 from theorems.mean.flows import Flows
 from theorems.mean.product_space import Spans, Supports
 from theorems.mean.trace_means import Factor, Part, factors, mean_parts
@@ -116,7 +116,7 @@ class MethodMean:
         theta, space = self.flows.model.initial_weights, self.product_space
         start = Block.of(np.append(theta, filled(len(offset) - len(theta))))
         if isinstance(matrix, Doubles):
-            return GradedDynamics(matrix.dense, offset, space, start, self.confined, len(theta))
+            return FloatDynamics(matrix.dense, offset, space, start, self.confined, len(theta))
         if isinstance(matrix, Entrywise):
             offset, matrix = matrix.enclosing(offset).integers, matrix.integers
             space = space if space.full else space.by_size(matrix.row_lengths)

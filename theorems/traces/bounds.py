@@ -1,7 +1,8 @@
-"""An explicit bound for a bounded trace z′ = a z + c(s′): an interval in each state that no step can leave.
+"""Explicit bounds on a trace z′ = a z + c(s′): `envelope` for one that is bounded, and `peak` under a time limit.
 
-The interval of the state s has centre z(s) and radius r(s). The *defect* of an edge is |a z(s) + c(s′) − z(s′)|, which
-is how far the step moves one centre from the next. The radii must have defect + |a| r(s) ≤ r(s′) on every edge.
+An envelope is an interval in each state that no step can leave, with centre z(s) and radius r(s). The *defect* of an
+edge is |a z(s) + c(s′) − z(s′)|, which is how far the step moves one centre from the next. The radii must have defect +
+|a| r(s) ≤ r(s′) on every edge.
 """
 
 from dataclasses import dataclass
@@ -14,20 +15,29 @@ from theorems.linalg.numbers.arrays import (
     ONE,
     ZERO,
     Indices,
+    Mask,
     Number,
     Numbers,
+    distinct,
     filled,
+    from_float,
     magnitude,
     nonzero,
     occurring,
+    power_of_two,
     round_up,
+    to_floats,
     vector,
 )
 from theorems.linalg.numbers.tables import largest_by_row, largest_size
 from theorems.traces.boundedness import Boundedness
 from theorems.traces.gains import heights_or_cycle
+from theorems.traces.recursion import Recursion
 
 _KEPT_BITS = 24
+_ROUNDING = 2.0**-49
+_FLOOR = 2.0**-900
+_MOST_WORK = 30_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,3 +129,39 @@ def _roomy_heights(found: Boundedness, edges: Indices, states: list[int]) -> Num
     while isinstance(heights := heights_or_cycle(found.recursion.graph, edges, grown, states), list):
         room = room / 4 if room > fmpq(1, 1 << 40) else room * room
     return vector(heights[state] for state in states)
+
+
+def peak(recursion: Recursion, going_on: Mask, start: Mask, steps: int) -> fmpq:
+    """An upper bound on |z| over all episodes of so many steps from `start`, along the edges `going_on`, for a ≥ 0.
+
+    The greatest z in each state after t steps obeys H(t + 1, s′) = c(s′) + max a H(t, s), over the edges into s′. The
+    same recursion with −c gives the greatest −z.
+
+    H is held as floats times 2^exponent, and each step is widened by more than its rounding errors. So the bound is
+    tight, unless there are too many components to follow each: then every state takes in its largest |c|.
+    """
+    graph, edges = recursion.graph, np.flatnonzero(going_on)
+    edges = edges[np.argsort(graph.destination[edges], kind="stable")]
+    heads, firsts = np.unique(graph.destination[edges], return_index=True)
+    wide = steps * len(edges) * recursion.inputs.shape[1] > _MOST_WORK
+    kinds, positions = distinct(largest_by_row(recursion.inputs)[:, None] if wide else np.asarray(recursion.inputs))
+    exponent = max(map(magnitude, kinds))
+    inputs = to_floats(kinds * power_of_two(-exponent))[positions]
+    inputs, base = np.hstack([inputs, -inputs]), exponent
+    gains, tails = to_floats(recursion.gains[edges])[:, None], graph.source[edges]
+    highest, present, best = inputs + _ROUNDING * abs(inputs), start, fmpq(0)
+    for _ in range(steps):
+        if not present.any():
+            break
+        top = float(highest[present].max())
+        best = max(best, from_float(top) * power_of_two(exponent))
+        shift = max(int(np.frexp(top)[1]), base - exponent)
+        exponent += shift
+        carried = np.where(present[tails, None], gains * np.ldexp(highest[tails], -shift), -np.inf)
+        present, arriving = np.zeros_like(present), np.maximum.reduceat(carried, firsts) if len(edges) else carried
+        present[heads] = arriving[:, 0] > -np.inf
+        arriving, entering = arriving[present[heads]], np.ldexp(inputs[present], base - exponent)
+        highest[present] = (
+            arriving + entering + _ROUNDING * (abs(arriving) + abs(entering)) + _FLOOR * (1 + gains.max(initial=0))
+        )
+    return round_up(best, _KEPT_BITS)

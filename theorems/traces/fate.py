@@ -16,10 +16,9 @@ from theorems.linalg.solve.resolvent import Resolvent
 from theorems.linalg.solve.sparse import Sparse
 from theorems.model.finite import FiniteModel
 from theorems.traces.boundedness import Boundedness
-from theorems.traces.bounds import Envelope, envelope
+from theorems.traces.bounds import Envelope, envelope, peak
 from theorems.traces.cycles import OneSignedCycle, find_amplifying_cycle
 from theorems.traces.gains import CycleGains
-from theorems.traces.peaks import peak
 from theorems.traces.recursion import Recursion, eligibility_trace, follow_on_trace
 from theorems.traces.tails import Tail
 

@@ -15,13 +15,13 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import Doubles
 from theorems.linalg.numbers.tables import SparseTable, largest_by_row
 from theorems.linalg.solve import dense, elimination, floating
-from theorems.linalg.solve.kernels import proved_kernel
 from theorems.linalg.solve.residuals import SplitMatrix, head
 from theorems.linalg.solve.spaces import row_space
 from theorems.linalg.solve.sparse import Sparse
+from theorems.linalg.solve.sparse_null_space import proved_kernel
 from theorems.linalg.spectra.definiteness import definiteness
 from theorems.linalg.spectra.eigenpair import has_growing_mode
-from theorems.linalg.spectra.graded import GradedSystem
+from theorems.linalg.spectra.float_stability import GradedSystem
 from theorems.linalg.spectra.polynomials import characteristic, locate_roots
 
 exactly = np.frompyfunc(from_float, 1, 1)
@@ -293,7 +293,7 @@ def test_an_eigenpair_is_proved_to_grow_only_if_it_does(side, bits, frequency):
 
 
 def test_one_eigenpair_settles_what_no_lyapunov_matrix_can(monkeypatch):
-    monkeypatch.setattr("theorems.linalg.spectra.graded.is_definite", lambda *_: False)
+    monkeypatch.setattr("theorems.linalg.spectra.float_stability.is_definite", lambda *_: False)
     gram = Doubles.near(np.array([[2.0, 1], [1, 2]]))
     # AG has determinant −3 and then +3, with a negative trace both times.
     assert GradedSystem(Doubles.near(np.diag([-2.0, 0.5])), gram, np.ones(2)).stability.verdict == "unstable"

@@ -113,6 +113,6 @@ def test_many_features_share_one_bound_under_a_time_limit(monkeypatch):
     document = ring(3, transitions=rows, features=[[4, 0], [0, -1], [0, -3]], start=0, time_limit=3, lambda_=1)
     document["discount"] = "1/2"
     tight = verify.check(verify.from_dict(document)).traces.eligibility.bound
-    monkeypatch.setattr("theorems.traces.peaks._MOST_WORK", 0)
+    monkeypatch.setattr("theorems.traces.bounds._MOST_WORK", 0)
     loose = verify.check(verify.from_dict(document)).traces.eligibility.bound
     assert 4 <= tight < 4.001 and 4.5 <= loose < 4.501

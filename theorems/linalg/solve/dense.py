@@ -17,7 +17,7 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import Doubles
 from theorems.linalg.numbers.integers import from_flint, peak_bits, times, to_flint
 from theorems.linalg.solve import interpolation
-from theorems.linalg.solve.bounded import solve_dense
+from theorems.linalg.solve.error_bounds import solve_dense
 from theorems.linalg.solve.interpolation import has_one_parameter
 from theorems.linalg.solve.reconstruction import precisions, rationalize
 from theorems.linalg.solve.spaces import eliminate, has_full_column_rank

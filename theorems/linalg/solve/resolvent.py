@@ -13,8 +13,8 @@ from theorems.linalg.numbers.arrays import ONE, Numbers, filled
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import bit_lengths, column_peaks, peak_bits, scaled_floats, times
 from theorems.linalg.solve import dense
-from theorems.linalg.solve.bounded import BoundedSolver
 from theorems.linalg.solve.elimination import Elimination
+from theorems.linalg.solve.error_bounds import BoundedSolver
 from theorems.linalg.solve.floating import FloatSolver
 from theorems.linalg.solve.lifting import Lifter
 from theorems.linalg.solve.reconstruction import precisions, rationalize

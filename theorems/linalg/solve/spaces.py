@@ -10,7 +10,7 @@ from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Numbers, distin
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import PRIME, all_rational, from_flint, integer_parts, integer_product, to_flint
 from theorems.linalg.numbers.tables import SparseTable
-from theorems.linalg.solve.kernels import proved_kernel
+from theorems.linalg.solve.sparse_null_space import proved_kernel
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.numbers.doubles import FLOOR, UP, Doubles
-from theorems.linalg.solve.bounded import solve_dense
+from theorems.linalg.solve.error_bounds import solve_dense
 
 _NEWTON_STEPS = 3
 _MOST_UNKNOWNS = 5000

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Floats, from_float
 from theorems.linalg.numbers.doubles import UP, Doubles, sum_error
-from theorems.linalg.solve.bounded import solve_dense
 from theorems.linalg.solve.cholesky import is_definite, negative_direction
+from theorems.linalg.solve.error_bounds import solve_dense
 from theorems.linalg.spectra.eigenpair import has_growing_mode
 from theorems.linalg.spectra.stability import Eigenmodes, Stability
 
