@@ -165,8 +165,7 @@ class Analysis:
         """How many steps a method's mean path takes to converge. None if it does not."""
         # Where a coefficient reads the features, as a normalised step does, their length says nothing of the step size.
         rule = self.rules[name].bound(self.problem.form, self.problem.criterion)
-        reads_features = any(leaf.vector for coefficient in rule.coefficients for leaf in coefficient.node.leaves)
-        return time_scale(self.methods[name], None if reads_features else self.fit)
+        return time_scale(self.methods[name], self.fit if rule.factors_out else None)
 
     def stable_up_to_a_constant(self, name: str) -> bool:
         """With average reward: whether the one mode that does not decay only shifts all the values alike."""

@@ -7,7 +7,7 @@ where a verdict's own polynomials change sign.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeVar
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Number, Numbers, vector
@@ -55,6 +55,7 @@ class TraceVerdict:
     finite_variance: bool
 
 
+Answer = TypeVar("Answer")
 Builder = Callable[[Number], Sequence[Analysis]]
 """The analyses at a value. The first is of the model itself, and any others are for methods that change it."""
 Piece = Cell[Sequence[Analysis] | None]
@@ -94,9 +95,9 @@ class Layers:
     def structure(self) -> list[Cell[Structure | None]]:
         return [Cell(piece.low, piece.high, _structure(piece.answer)) for piece in self.pieces]
 
-    def _cells(self, question: Callable[["_Families"], Callable[[], Any] | None]) -> list[Cell[Any]]:
+    def _cells(self, question: Callable[["_Families"], Callable[[], Answer] | None]) -> list[Cell[Answer | None]]:
         """Split each piece by a computation, which `question` gives for that piece, or None where it has none."""
-        cells: list[Cell[Any]] = []
+        cells: list[Cell[Answer | None]] = []
         for piece, families in zip(self.pieces, self._families, strict=True):
             answer = None if piece.answer is None else question(families)
             if answer is None:
@@ -117,8 +118,8 @@ class Layers:
         return self._cells(lambda families: families.traces[name].verdict if name in families.traces else None)
 
     def claim(
-        self, holds: Callable[[Mapping[str, "MethodFamily"], Mapping[str, "TraceFamily"]], Any]
-    ) -> list[Cell[Any]]:
+        self, holds: Callable[[Mapping[str, "MethodFamily"], Mapping[str, "TraceFamily"]], Answer]
+    ) -> list[Cell[Answer | None]]:
         """`holds` may ask the families anything, and compare the numbers that they give."""
         return self._cells(lambda families: lambda: holds(families.methods, families.traces))
 
@@ -263,7 +264,7 @@ class TraceFamily:
             return all(value > 0 for value in values)
 
 
-def merged(cells: Sequence[Cell[Any]]) -> Iterator[tuple[Cell[Any], Cell[Any]]]:
+def merged(cells: Sequence[Cell[Answer]]) -> Iterator[tuple[Cell[Answer], Cell[Answer]]]:
     """The first and last cell of each run that has one answer."""
     first = cells[0]
     for cell, following in zip(cells, [*cells[1:], None], strict=True):

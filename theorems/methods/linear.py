@@ -105,6 +105,11 @@ class LinearRule:
     def coefficients(self) -> list[Coefficient]:
         return [self.undefined, *(term.coefficient for term in self.terms), *(trace.gain for trace in self.traces)]
 
+    @property
+    def factors_out(self) -> bool:
+        """Whether no coefficient reads the features, so that C = ΦᵀNΦ for an N that does not depend on them."""
+        return not any(leaf.vector for coefficient in self.coefficients for leaf in coefficient.node.leaves)
+
     @cached_property
     def separable(self) -> bool:
         """Whether the past and the edge meet only in products, and in each gain in just one."""

@@ -24,7 +24,7 @@ from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.quantities import Quantities
 from theorems.methods.rule import Rule
 from theorems.model.finite import FiniteModel
-from theorems.search.feature_free import FeatureFree, Features, factors_out, one_hot, with_features
+from theorems.search.feature_free import FeatureFree, Features, one_hot, with_features
 
 MAX_STATES = 1000
 _EXACT_FIRST_UP_TO = 40
@@ -51,9 +51,9 @@ def any_features(model: FiniteModel, rule: Rule) -> AnyFeatures:
     rule = rule.suited_to(model)
     linear = rule.bound(model.form, model.criterion)
     plain = len(linear.weights) == 1 and all(term.direction is not None for term in linear.increments)
-    if model.size > (limit := MAX_STATES if plain and factors_out(linear) else _EXACT_UP_TO):
+    if model.size > (limit := MAX_STATES if plain and linear.factors_out else _EXACT_UP_TO):
         return AnyFeatures(None, None, f"for this method the question is limited to {limit:,} states")
-    if not factors_out(linear):
+    if not linear.factors_out:
         return _probed(model, rule, None, "its coefficients depend on the features, so C is not ΦᵀNΦ")
     if not plain:
         return _bounded(model, rule, FeatureFree(Quantities(one_hot(model)).mean(rule)))

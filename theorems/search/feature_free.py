@@ -19,7 +19,6 @@ from theorems.linalg.spectra.stability import Stability
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.entered_space import rank_entered_by_mean
 from theorems.mean.method import MethodMean
-from theorems.methods.linear import LinearRule
 from theorems.model.finite import FiniteModel
 
 _BY_POLYNOMIAL_UP_TO = 16
@@ -32,10 +31,6 @@ def with_features(model: FiniteModel, features: Numbers) -> FiniteModel:
 
 def one_hot(model: FiniteModel) -> FiniteModel:
     return with_features(model, vector([ZERO, ONE])[np.eye(model.size, model.size + 1, dtype=np.int8)])
-
-
-def factors_out(rule: LinearRule) -> bool:
-    return not any(leaf.vector for coefficient in rule.coefficients for leaf in coefficient.node.leaves)
 
 
 class QuickDynamics(MeanDynamics):

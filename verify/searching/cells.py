@@ -14,7 +14,7 @@ from theorems.mean.fit import Fit
 from theorems.mean.quantities import Quantities
 from theorems.methods.rule import Rule
 from theorems.model.finite import FiniteModel
-from theorems.search.feature_free import FeatureFree, Features, factors_out, one_hot
+from theorems.search.feature_free import FeatureFree, Features, one_hot
 from verify.models.model import Model, Problem, load
 from verify.results.sweep import Outcome
 from verify.results.values import Value, value_of
@@ -94,8 +94,9 @@ class _Shared:
             # What goes wrong here goes wrong again in full, and is reported from there.
             with suppress(TdverifyError):
                 rule = rule.suited_to(problem)
-                if not rule.unfit(problem.form, problem.criterion) and factors_out(
-                    rule.bound(problem.form, problem.criterion)
+                if (
+                    not rule.unfit(problem.form, problem.criterion)
+                    and rule.bound(problem.form, problem.criterion).factors_out
                 ):
                     parts[key] = FeatureFree(quantities.mean(rule))
         return parts, quantities.fit

@@ -7,7 +7,7 @@ A ball (`arb`) is a midpoint and a radius, and every operation gives a ball that
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpz
@@ -15,10 +15,7 @@ from flint import arb, arb_mat, ctx, fmpq, fmpz
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Numbers, distinct, filled, power_of_two, vector
 from theorems.linalg.numbers.block import Block, Rearrangement
-from theorems.linalg.numbers.entrywise import Entrywise
-
-if TYPE_CHECKING:
-    from theorems.linalg.solve.sparse import Sparse
+from theorems.linalg.numbers.entrywise import Entrywise, SparseMatrix
 
 BALL_BITS = 128
 """The precision of each entry of `Balls`."""
@@ -125,7 +122,7 @@ class Balls(Entrywise):
         return type(self)(product)
 
     @precision(BALL_BITS)
-    def moved_by(self, matrix: "Sparse") -> Self:
+    def moved_by(self, matrix: SparseMatrix) -> Self:
         product = matrix.with_values(self.enclosing(matrix.values).entries).apply(self.entries)
         return type(self)(product + arb(0))
 
@@ -151,7 +148,7 @@ class Balls(Entrywise):
             mantissa << places if (places := exponent + shift) >= 0 else mantissa >> -places
             for mantissa, exponent in parts
         )
-        inexact = vector(2 * bool(mantissa and exponent + shift < 0) for mantissa, exponent in parts)
+        inexact = vector(2 if mantissa and exponent + shift < 0 else 0 for mantissa, exponent in parts)
         radii = scaled[1::2] + inexact[0::2] + inexact[1::2]
         return Block(scaled[0::2].reshape(self.shape), 1 << shift, radii.reshape(self.shape))
 

@@ -32,6 +32,8 @@ _NEGLIGIBLE_RADIUS = 256
 """Radii below this are merged into one, which makes products much cheaper."""
 
 
+Selection: TypeAlias = Any
+"""Whatever NumPy takes between brackets, if it leaves at least one axis."""
 Rearrangement: TypeAlias = Callable[[Numbers], Numbers]
 """A function that moves the entries of an array about, or selects some, and changes none."""
 
@@ -129,7 +131,7 @@ class Block:
     def __len__(self) -> int:
         return len(self.numerators)
 
-    def __getitem__(self, index: Any) -> "Block":
+    def __getitem__(self, index: Selection) -> "Block":
         numerators, radius = self.numerators[index], self.radius
         if radius is not None and radius.size == 1:
             radius = radius.reshape((1,) * numerators.ndim)

@@ -10,7 +10,7 @@ the radius, and that widening also covers the 2⁻¹⁰⁷⁴ that an underflow 
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,8 @@ from numpy.typing import NDArray
 from theorems.errors import ScaleError, UndecidedError
 from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, nonzero, to_floats
 from theorems.linalg.numbers.block import Block, Rearrangement
-from theorems.linalg.numbers.entrywise import Entrywise
+from theorems.linalg.numbers.entrywise import Entrywise, SparseMatrix
 from theorems.linalg.numbers.tables import SparseTable
-
-if TYPE_CHECKING:
-    from theorems.linalg.solve.sparse import Sparse
 
 UNIT_ROUNDOFF = 2.0**-53
 FLOOR = 2.0**-450
@@ -161,7 +158,7 @@ class Doubles(Entrywise):
             return max(int(np.diff(part.tocsr().indptr).max(initial=0)) for part in (self.mid, self.rad))
         return int(((self.mid != 0) | (self.rad != 0)).sum(axis=-1).max(initial=0))
 
-    def moved_by(self, matrix: "Sparse") -> Self:
+    def moved_by(self, matrix: SparseMatrix) -> Self:
         return self.enclosing(matrix.doubles @ self)
 
     def scaled(self, exponents: int | NDArray[np.integer]) -> Self:

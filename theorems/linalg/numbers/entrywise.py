@@ -7,13 +7,21 @@ and radii are worked out only for code that asks for them.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Protocol, Self
 
 from theorems.linalg.numbers.arrays import Numbers
-from theorems.linalg.numbers.block import Block, Rearrangement
+from theorems.linalg.numbers.block import Block, Rearrangement, Selection
 
-if TYPE_CHECKING:
-    from theorems.linalg.solve.sparse import Sparse
+
+class SparseMatrix(Protocol):
+    """What a block needs of a `Sparse` matrix of fractions, which is defined a layer above."""
+
+    @property
+    def values(self) -> Numbers: ...
+    @property
+    def doubles(self) -> Block: ...
+    def with_values(self, values: Numbers) -> "SparseMatrix": ...
+    def apply(self, table: Numbers) -> Numbers: ...
 
 
 class Entrywise(Block, ABC):
@@ -30,7 +38,7 @@ class Entrywise(Block, ABC):
         """Matrices side by side."""
 
     @abstractmethod
-    def moved_by(self, matrix: "Sparse") -> Self:
+    def moved_by(self, matrix: SparseMatrix) -> Self:
         """matrix @ self, for a sparse matrix of fractions."""
 
     @abstractmethod
@@ -60,7 +68,7 @@ class Entrywise(Block, ABC):
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __getitem__(self, index: Any) -> Self:
+    def __getitem__(self, index: Selection) -> Self:
         return self._rearranged(lambda part: part[index])
 
     @abstractmethod

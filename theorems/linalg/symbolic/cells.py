@@ -6,7 +6,7 @@ it asked about, so its answer holds from the sample out to their nearest roots. 
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly, fmpz
 
@@ -16,7 +16,7 @@ from theorems.linalg.symbolic.algebraic import Algebraic, between, real_roots
 from theorems.linalg.symbolic.functions import Symbolic, Viewpoint, univariate
 
 MAX_CELLS = 3000
-Answer = TypeVar("Answer")
+Answer = TypeVar("Answer", covariant=True)
 Coefficients = tuple[fmpz, ...]
 
 
@@ -87,17 +87,17 @@ def at_point(point: Algebraic, compute: Callable[[], Answer]) -> Cell[Answer]:
         return Cell(point, point, compute())
 
 
-def split(cell: Cell[Any], compute: Callable[[], Answer]) -> Iterator[Cell[Answer]]:
+def split(cell: Cell[object], compute: Callable[[], Answer]) -> Iterator[Cell[Answer]]:
     """The cells inside a cell, in ascending order."""
     outer = (cell.low.low if cell.low else None, cell.high.high if cell.high else None)
     roots_of: dict[Coefficients, list[Algebraic]] = {}
-    pending: list[tuple[Cell[Any], bool]] = [(cell, False)]
+    pending: list[tuple[Cell[object], bool]] = [(cell, False)]
     for _ in range(2 * MAX_CELLS):
         if not pending:
             return
         gap, solved = pending.pop()
         if solved:
-            yield gap
+            yield cast(Cell[Answer], gap)
         elif gap.low is not None and gap.is_point:
             yield at_point(gap.low, compute)
         else:
@@ -118,7 +118,9 @@ def split(cell: Cell[Any], compute: Callable[[], Answer]) -> Iterator[Cell[Answe
     raise LimitError(f"the range splits into more than {MAX_CELLS:,} pieces. Give a narrower range.")
 
 
-def _around(gap: Cell[Any], sample: Algebraic, roots: list[Algebraic], answer: object) -> list[tuple[Cell[Any], bool]]:
+def _around(
+    gap: Cell[object], sample: Algebraic, roots: list[Algebraic], answer: object
+) -> list[tuple[Cell[object], bool]]:
     """The gap in pieces, each marked with whether its answer is known."""
     inside = [root for root in roots if (gap.low is None or gap.low < root) and (gap.high is None or root < gap.high)]
     if sample in inside:
@@ -130,5 +132,5 @@ def _around(gap: Cell[Any], sample: Algebraic, roots: list[Algebraic], answer: o
     before = [Cell(gap.low, below, None), Cell(below, below, None)] if below else []
     after = [Cell(above, above, None), Cell(above, gap.high, None)] if above else []
     solved = Cell(below or gap.low, above or gap.high, answer)
-    pieces: list[Cell[Any]] = [*before, solved, *after]
+    pieces: list[Cell[object]] = [*before, solved, *after]
     return [(piece, piece is solved) for piece in pieces]
