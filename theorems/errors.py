@@ -4,6 +4,9 @@
 class TdverifyError(Exception):
     """The root of every error that tdverify raises on purpose."""
 
+    result: object = None
+    """What the command had found, if the error came after its work was done."""
+
 
 class InputError(TdverifyError, ValueError):
     """The input is malformed or breaks an assumption. The message names the cause and the fix."""
@@ -15,6 +18,10 @@ class LimitError(TdverifyError):
 
 class ConsistencyError(TdverifyError):
     """Two independent computations disagree. This is a bug in tdverify, never a property of the model."""
+
+
+class ExpectationError(TdverifyError, AssertionError):
+    """A claim that was expected does not hold. The message has a line for each failure."""
 
 
 class UndecidedError(LimitError):

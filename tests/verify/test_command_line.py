@@ -12,7 +12,8 @@ import pytest
 from two_states import two_states
 
 import verify
-from verify.cli.main import COMMANDS
+from verify.commands import COMMANDS
+from verify.support.spelling import naming_flags
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,7 +23,8 @@ def test_each_example_prints_as_a_file_and_checks_on_one_screen(name, tdverify, 
     (tmp_path / "mine.yaml").write_text(tdverify("examples", name)[1], encoding="utf-8")
     status, output, errors = tdverify("check", tmp_path / "mine.yaml")
     assert (status, errors) == (0, "")
-    assert output == tdverify("check", name)[1] == f"{verify.check(name)}\n"
+    with naming_flags():
+        assert output == tdverify("check", name)[1] == f"{verify.check(name)}\n"
     assert len(output.splitlines()) <= 36
     assert max(map(len, output.splitlines())) <= 100
     assert json.loads(tdverify("check", name, "--json")[1]) == verify.check(name).to_dict()

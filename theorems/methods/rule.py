@@ -49,7 +49,7 @@ class _Setting(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """`update(memory, step, **parameters)` returns the new weights and traces. The first weight is θ."""
+    """A method, whose `update(memory, step, **parameters)` returns the new weights and traces. The first is θ."""
 
     update: Update
     name: str

@@ -1,1 +1,1 @@
-"""The command line. Each command is a module with `add_arguments` and `run`."""
+"""The command line. It knows no command: each is made from the declaration in `verify/commands/`."""

@@ -7,29 +7,19 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from theorems.errors import ConsistencyError, InputError, LimitError
-from verify.cli.status import BAD_INPUT, FAILED, LIMIT_REACHED, complain
+from theorems.errors import ConsistencyError, ExpectationError, InputError, LimitError
+from verify.cli.output import complain, flushed
+from verify.commands import COMMANDS
+from verify.commands.status import MEANINGS, Status
 from verify.support.memory import collector_paused
+from verify.support.spelling import naming_flags
+from verify.support.text import one_line
 from verify.support.version import VERSION
-from verify.support.writing import unwritable
 
-COMMANDS = {
-    "check": "say whether methods are stable, where they lead, and whether their traces blow up",
-    "examples": "list the built-in models, or print one as a file to start from",
-    "methods": "list the built-in methods",
-    "predict": "compute the largest safe step, the learning curve and the covariance of sampled runs",
-    "simulate": "cross-check the exact answers by running an algorithm",
-    "region": "find the values of a parameter at which the verdicts change",
-    "formulas": "give the quantities in closed form, with parameters left symbolic",
-    "cycles": "list the short amplifying cycles, or test one of your own",
-    "search": "find the simplest model for which some claims hold",
-    "sweep": "tabulate stability and error over methods, settings and feature sets, as CSV",
-    "report": "write a report in Markdown, HTML or LaTeX",
-    "recheck": "verify a certificate, or a proof with Coq",
-}
 EPILOG = """\
 examples:
   tdverify check baird
@@ -37,44 +27,72 @@ examples:
   tdverify check mine.yaml --lambda 1/2 --expect td=stable
 
 exit status:
-  0 done, whatever the verdict    1 an expectation, cross-check or certificate failed
-  2 bad input, or a failed write  3 a limit was reached"""
+""" + "\n".join(f"  {status:d}  {meaning}" for status, meaning in MEANINGS.items())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    """Run a command line, and return its exit status."""
+    try:
+        with naming_flags():
+            return _dispatch(sys.argv[1:] if arguments is None else list(arguments))
+    except ExpectationError as error:
+        for failure in str(error).splitlines():
+            complain(Status.FAILED, failure)
+        return Status.FAILED
+    except InputError as error:
+        return complain(Status.BAD_INPUT, str(error))
+    except LimitError as error:
+        return complain(Status.LIMIT_REACHED, str(error))
+    except MemoryError:
+        return complain(Status.LIMIT_REACHED, "there is not enough memory for this job.")
+    except ConsistencyError as error:
+        message = f"an internal cross-check failed, so no verdict is given: {error}. Please report this."
+        return complain(Status.INTERNAL_ERROR, message)
+    except Exception as error:
+        return complain(Status.INTERNAL_ERROR, _internal_error(error))
+
+
+def _dispatch(arguments: list[str]) -> Status:
     style = argparse.RawDescriptionHelpFormatter
     description = "An exact checker for off-policy temporal-difference learning."
     parser = argparse.ArgumentParser(prog="tdverify", description=description, epilog=EPILOG, formatter_class=style)
     parser.add_argument("--version", action="version", version=f"tdverify {VERSION}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=bool(arguments))
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", formatter_class=style
-        )
-        # Only the chosen command is imported, which keeps start-up short.
-        if arguments[:1] == [name]:
-            module = import_module(f"verify.cli.{name}")
-            module.add_arguments(command)
-            command.epilog = module.EXAMPLES
-            command.set_defaults(run=module.run)
-    options = parser.parse_args(arguments)
-    if not arguments:
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=bool(arguments))
+    parsers = {
+        name: subparsers.add_parser(name, help=summary, description=sentence(summary), formatter_class=style)
+        for name, summary in COMMANDS.items()
+    }
+    if not arguments or arguments[0] not in COMMANDS:
+        # This exits, with the help, the version or a complaint, unless there are no arguments at all.
+        parser.parse_args(arguments)
         parser.print_help(sys.stderr)
-        return BAD_INPUT
-    try:
-        return options.run(options)
-    except InputError as error:
-        return complain(str(error), BAD_INPUT)
-    except LimitError as error:
-        return complain(str(error), LIMIT_REACHED)
-    except MemoryError:
-        return complain("there is not enough memory for this job.", LIMIT_REACHED)
-    except ConsistencyError as error:
-        return complain(f"an internal cross-check failed, so no verdict is given: {error}. Please report this.", FAILED)
+        return Status.BAD_INPUT
+    # Only the chosen command is imported, which keeps start-up short.
+    from verify.cli.running import add_options, run_command
+    from verify.commands.declaring import command_named
+
+    command = command_named(arguments[0])
+    add_options(parsers[arguments[0]], command)
+    return run_command(command, vars(parser.parse_args(arguments)))
+
+
+def sentence(summary: str) -> str:
+    return f"{summary[0].upper()}{summary[1:]}."
+
+
+def _internal_error(error: Exception) -> str:
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"internal error ({type(error).__name__}: {one_line(str(error))}, at {os.path.basename(place.filename)}:"
+        f"{place.lineno}). It says nothing about the model. Please report it; the same call in Python gives the "
+        "traceback."
+    )
 
 
 def run() -> NoReturn:
+    """Set the process up, run `main`, and exit."""
     # FLINT holds the interpreter until a call returns, so only the default action stops it at once.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(signal, "SIGPIPE"):
@@ -86,8 +104,9 @@ def run() -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.argv[1:2] and sys.argv[1] in COMMANDS:
         # What the imports make lives as long as the process, so the collector need never look at it.
-        with collector_paused():
-            import_module(f"verify.cli.{sys.argv[1]}")
+        # If one fails, it fails again in `main`, which reports it.
+        with collector_paused(), suppress(Exception):
+            import_module(f"verify.commands.{sys.argv[1]}")
             gc.freeze()
     try:
         status = main()
@@ -95,16 +114,4 @@ def run() -> NoReturn:
         status = int(stop.code or 0)
     # A last search for cycles would only delay the exit.
     gc.freeze()
-    sys.exit(_flushed(status))
-
-
-def _flushed(status: int) -> int:
-    """Python flushes both streams as it exits, and a failure there would replace the status with its own."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        try:
-            stream.flush()
-        except OSError as error:
-            if stream is sys.stdout and status in (0, FAILED):
-                status = complain(str(unwritable("standard output", error)), BAD_INPUT)
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    return status
+    sys.exit(flushed(status))

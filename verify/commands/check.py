@@ -1,10 +1,10 @@
 """`check`: run the mathematics on a model and put what it finds into a result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import chain
-from typing import Any, TypedDict, Unpack, cast, overload
+from itertools import chain, product
+from typing import Annotated, Unpack, cast, overload
 
 from theorems.claims.claim import Claim
 from theorems.claims.ledger import ledger
@@ -14,71 +14,109 @@ from theorems.mean.analysis import Analysis, Progress, analyze, silent
 from theorems.mean.quantities import Quantities
 from theorems.model.interval import CompactModel
 from theorems.model.schedule import Schedule
+from verify.commands.declaring import Option, command
+from verify.commands.delivering import (
+    prepare_certificate,
+    printing,
+    require_met,
+    require_output,
+    write_certificate,
+)
 from verify.commands.method_results import method_result, optional_array
+from verify.commands.options import (
+    CertificateOption,
+    DecimalOption,
+    ExactOption,
+    FilePath,
+    MethodsOption,
+    ModelArgument,
+    ModelSettings,
+    NumberLike,
+    ProgressOption,
+    ScheduleOption,
+    TargetOption,
+    Texts,
+    load_with,
+)
 from verify.commands.trace_results import traces_result
-from verify.models.methods import Choice, MethodSources, by_overrides, read_methods
+from verify.models.methods import Choice, MethodSources, by_overrides, read_methods, with_those_named
 from verify.models.model import Model, ModelSource, Problem, load
 from verify.models.parse.schedules import read_schedule
 from verify.results.check import FORMAT, MethodResult, Methods, Result, TargetResults
 from verify.results.deferred import later
+from verify.results.expectations import VERDICTS, Comparison, Expectation, read_expectations
 from verify.results.traces import TracesResult
 from verify.results.values import Array, value_of
 from verify.support.memory import collector_paused
+from verify.support.spelling import option, spelled
+from verify.support.text import one_or_many
 
 MOMENT_STATES = 2000
 
 
-class Options(TypedDict, total=False):
-    """The keywords of `check` that do not bear on the type of its result."""
+EXAMPLES = """\
+tdverify check baird
+tdverify check baird --method all
+tdverify check baird --method tdc:eta=1/8 --method rules.py:mine --details
+tdverify check mine.yaml --discount 0.8 --lambda 1/2 --full
+tdverify check mine.yaml --expect td=stable --expect follow-on=finite-variance
+tdverify check yu-appendix --theorems --step-sizes "1/(10+t)^0.8"
+tdverify check mine.yaml --json --certificate mine.certificate.json"""
+
+
+class _Keywords(ModelSettings, total=False):
+    """For type checkers, which need the keywords of `check` again to see that with a `target` it gives a `Result`."""
 
     methods: MethodSources
-    discount: Any
-    lambda_: Any
-    parameters: Mapping[str, Any] | None
-    time_limit: Any
+    details: bool
+    full: bool
+    theorems: bool
+    step_sizes: NumberLike | None
     exact: bool | None
-    step_sizes: Any
     moments: bool
     any_features: bool
+    expect: Texts
+    certificate: FilePath | None
+    coq: FilePath | None
+    decimal: bool
     progress: Progress
 
 
 @overload
-def check(model: ModelSource, *, target: str, **options: Unpack[Options]) -> Result: ...
+def check(model: ModelSource, *, target: str, **others: Unpack[_Keywords]) -> Result: ...
 @overload
-def check(model: ModelSource, *, target: str | None = None, **options: Unpack[Options]) -> Result | TargetResults: ...
+def check(model: ModelSource, *, target: str | None = None, **others: Unpack[_Keywords]) -> Result | TargetResults: ...
+@command(examples=EXAMPLES)
 @collector_paused()
 def check(
-    model: ModelSource,
+    model: ModelArgument,
     *,
-    methods: MethodSources = None,
-    discount: Any = None,
-    lambda_: Any = None,
-    parameters: Mapping[str, Any] | None = None,
-    time_limit: Any = ...,
-    target: str | None = None,
-    exact: bool | None = None,
-    step_sizes: Any = None,
-    moments: bool = False,
-    any_features: bool = False,
-    progress: Progress = silent,
+    methods: MethodsOption = None,
+    details: Annotated[bool, Option("Also print the reasons, fixed points, traces and cycles.")] = False,
+    full: Annotated[bool, Option("Also print those, and every vector and matrix.")] = False,
+    theorems: Annotated[bool, Option("Also print the ledger of the papers' claims.")] = False,
+    step_sizes: ScheduleOption = None,
+    exact: ExactOption = None,
+    moments: Annotated[bool, Option("Also give the stationary mean and variance of the model's two traces.")] = False,
+    any_features: Annotated[bool, Option("Also decide if each method is stable for every choice of features.")] = False,
+    expect: Annotated[
+        Texts,
+        Option(
+            f"Fail unless this holds for every target: `METHOD=VERDICT`, for {', '.join(VERDICTS)}; "
+            "`eligibility=VERDICT` or `follow-on=VERDICT`, for the four on traces; or `error(METHOD) < error(METHOD)`.",
+            "CLAIM",
+            several="repeated",
+            in_python="A failure raises `ExpectationError`.",
+        ),
+    ] = (),
+    certificate: CertificateOption = None,
+    coq: Annotated[FilePath | None, Option("Write the verdicts as theorems for Coq to check.", "FILE.v")] = None,
+    target: TargetOption = None,
+    decimal: DecimalOption = False,
+    progress: ProgressOption = silent,
+    **settings: Unpack[ModelSettings],
 ) -> Result | TargetResults:
     """Decide whether each method's mean update is stable, where it leads, and whether its traces blow up.
-
-    Args:
-        model: A model, the path of a model file, or the name of a built-in example.
-        methods: Names such as "tdc:eta=1/8" or "all", and rules of your own. By default they are TD and emphatic TD.
-        discount: A discount to use in place of the model's.
-        lambda_: A λ to use in place of the model's.
-        parameters: Values for the model's parameters.
-        time_limit: A time limit to use in place of the model's, or None to drop it.
-        target: The name of one of the model's target policies.
-        exact: True forces fractions at any size, and False starts with enclosures at any size.
-        step_sizes: A constant, or a schedule such as "1/(10+t)^0.8", to hold against each theorem's condition.
-            For a constant, mean-square stability is decided too.
-        moments: Whether to add the means and variances of the model's two traces.
-        any_features: Whether to decide too if each method is stable for every choice of features.
-        progress: A function that is told the name of each stage.
 
     Returns:
         A `Result`. A model with several targets, none of them chosen, gives a mapping from their names to results.
@@ -89,39 +127,105 @@ def check(
         >>> [method.stability for method in result.methods.values()]
         ['unstable', 'stable']
     """
-    limit = {} if time_limit is ... else {"time_limit": time_limit}
-    model = load(model, discount=discount, lambda_=lambda_, parameters=parameters, **limit)
     schedule = Schedule() if step_sizes is None else read_schedule(step_sizes)
-    names = model.targets if target is None else [model.target_name(target)]
-    choices = read_methods(methods, model.problem(names[0]).criterion)
+    claims = read_expectations(one_or_many(expect), option("expect"), constant_steps=not schedule.exponent)
+    if certificate is not None or coq is not None:
+        exact = _in_fractions(exact, "a Coq proof" if certificate is None else "a certificate")
+    progress("Reading the model")
+    loaded = load_with(model, settings)
+    if certificate is not None:
+        prepare_certificate(certificate, model, loaded.problem(target))
+    if coq is not None:
+        _prepare_proof(coq, model, loaded.problem(target))
+    names = loaded.targets if target is None else [loaded.target_name(target)]
+    named = [name for claim in claims for name in claim.methods]
+    choices = with_those_named(methods, named, loaded.problem(names[0]).criterion)
+
+    results = {
+        result.target: _with_extras(result, schedule, any_features, progress)
+        for result in _check_targets(loaded, names, choices, schedule, exact, moments, progress)
+    }
+    first = results[names[0]]
+    outcome = TargetResults(results) if len(results) > 1 else first
+
+    if certificate is not None:
+        write_certificate(first, certificate, progress)
+    if coq is not None:
+        from verify.proofs.writer import coq_proof
+
+        progress("Writing the Coq proof")
+        coq_proof(first, coq)
+    # A schedule matters only to the ledger, and the moments are printed among the details.
+    theorems = theorems or (step_sizes is not None and bool(schedule.exponent))
+    for shown in (outcome, *results.values()):
+        printing(shown, decimal=decimal, details=details or full or moments, theorems=theorems, full=full)
+    require_met(outcome, _failures(results.values(), claims))
+    return outcome
+
+
+def _in_fractions(exact: bool | None, product: str) -> bool:
+    if exact is False:
+        enclosures = spelled("--certified", "exact=False")
+        raise InputError(f"{product} holds exact fractions, and {enclosures} asks for enclosures. Drop {enclosures}.")
+    return True
+
+
+def _prepare_proof(path: FilePath, source: ModelSource, problem: Problem) -> None:
+    from verify.proofs.problems import require_provable
+    from verify.proofs.writer import require_proof_name
+
+    require_proof_name(path)
+    require_output(path, source)
+    require_provable(problem)
+
+
+def _check_targets(
+    model: Model,
+    targets: Sequence[str],
+    choices: Sequence[Choice],
+    schedule: Schedule,
+    exact: bool | None,
+    moments: bool,
+    progress: Progress,
+) -> Iterator[Result]:
+    """A result for each target. All share the behaviour's stationary distribution, which is found once."""
     variants = [(load(model, **overrides), group) for overrides, group in by_overrides(choices)]
-    results: dict[str, Result] = {}
     base = None
-    for name in names:
+    for target in targets:
         if moments:
-            _require_moments(model.problem(name))
-        analyses: list[Analysis] = []
+            _require_moments(model.problem(target))
+        examined: list[tuple[Analysis, Sequence[Choice]]] = []
         for variant, group in variants:
             rules = {choice.key: choice.rule for choice in group}
-            analyses.append(analyze(variant.problem(name), exact, progress, like=base, rules=rules))
-            base = analyses[0]
-        examined = [(analysis, group) for analysis, (_, group) in zip(analyses, variants, strict=True)]
-        traces = later(partial(_traces, analyses[0], moments, progress))
-        results[name] = _result(model, name, choices, examined, traces, schedule)
-        if not schedule.exponent:
-            from verify.commands.mean_square import with_mean_square
+            examined.append((analyze(variant.problem(target), exact, progress, like=base, rules=rules), group))
+            base = examined[0][0]
+        traces = later(partial(_traces, examined[0][0], moments, progress))
+        yield _result(model, target, choices, examined, traces, schedule)
 
-            results[name] = with_mean_square(results[name], schedule.scale, progress)
-        if any_features:
-            from verify.commands.any_features import with_any_features
 
-            results[name] = with_any_features(results[name], progress)
-        if progress is not silent:
-            # Whoever shows progress wants the long waits done here.
-            _ = results[name].traces
-            for method in results[name].methods.values():
-                method.complete()
-    return TargetResults(results) if len(results) > 1 else results[name]
+def _with_extras(result: Result, schedule: Schedule, any_features: bool, progress: Progress) -> Result:
+    if not schedule.exponent:
+        from verify.commands.mean_square import with_mean_square
+
+        result = with_mean_square(result, schedule.scale, progress)
+    if any_features:
+        from verify.commands.any_features import with_any_features
+
+        result = with_any_features(result, progress)
+    if progress is not silent:
+        # Whoever shows progress wants the long waits done here.
+        _ = result.traces
+        for method in result.methods.values():
+            method.complete()
+    return result
+
+
+def _failures(results: Iterable[Result], claims: Sequence[Expectation | Comparison]) -> Iterator[str]:
+    for result, claim in product(results, claims):
+        if failure := claim.failure(result):
+            from verify.render.wording.verdicts import title
+
+            yield f"{title(result)}: {failure}."
 
 
 def results_in(outcome: Result | TargetResults) -> list[Result]:
@@ -131,8 +235,7 @@ def results_in(outcome: Result | TargetResults) -> list[Result]:
 def _require_moments(problem: Problem) -> None:
     if problem.time_limit is not None:
         raise InputError(
-            "the moments of the traces are not computed under a time limit. Drop it with --time-limit none (in Python, "
-            "time_limit=None)."
+            f"the moments of the traces are not computed under a time limit. Drop it with {option('time_limit', None)}."
         )
     if problem.form != "interval" and problem.weighting is None and problem.size > MOMENT_STATES:
         raise LimitError(f"the moments of the traces are exact, which is limited to {MOMENT_STATES:,} states.")
@@ -166,8 +269,9 @@ def _result(
     found: dict[str, MethodResult] = {}
     ledgers = [cache(partial(ledger, analysis, schedule, whole=False)) for analysis, _ in examined]
     unavailable = {key: reason for analysis, _ in examined for key, reason in analysis.unavailable.items()}
-    for choice in (choice for choice in choices if choice.named and choice.key in unavailable):
-        raise InputError(f"method {choice.key} has no mean update on this model: {unavailable[choice.key]}.")
+    for choice in choices:
+        if choice.named and choice.key in unavailable:
+            raise InputError(f"method {choice.key} has no mean update on this model: {unavailable[choice.key]}.")
     for (analysis, group), own in zip(examined, ledgers, strict=True):
         found |= {x.key: method_result(x, analysis, own) for x in group if x.key not in unavailable}
 

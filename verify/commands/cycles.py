@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
+from typing import Annotated, Unpack
 
 import numpy as np
 
@@ -10,45 +10,66 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Mask
 from theorems.model.finite import FiniteModel
 from theorems.traces.cycles import examine, one_signed_features, short_cycles
-from theorems.traces.fate import Traces
+from theorems.traces.fate import Fate, Traces
 from theorems.traces.recursion import Recursion, product
+from verify.commands.declaring import Option, command
+from verify.commands.delivering import (
+    printing,
+)
+from verify.commands.options import (
+    DecimalOption,
+    ModelArgument,
+    ModelSettings,
+    TargetOption,
+    load_with,
+)
 from verify.commands.trace_results import cycle_result, walk_result
-from verify.models.model import ModelSource, load
 from verify.models.parse.shapes import Names, as_name
 from verify.results.cycles import FORMAT, Cycles, TestedCycle
 from verify.results.values import Exact
+from verify.support.spelling import option
 from verify.support.text import counted
 
 SEARCH_STEPS = 2_000_000
 MAX_LISTED = 10_000
+EXAMPLES = """\
+tdverify cycles yu-appendix
+tdverify cycles yu-appendix --states 1 2 2
+tdverify cycles baird --lambda 1/2 --states lower --actions solid"""
 
 
+@command(examples=EXAMPLES)
 def cycles(
-    model: ModelSource,
+    model: ModelArgument,
     *,
-    states: Sequence[Any] | None = None,
-    actions: Sequence[Any] | None = None,
-    longest: int = 6,
-    cap: int = 20,
-    target: str | None = None,
+    states: Annotated[
+        Sequence[str | int] | None,
+        Option("Test the cycle through these states, in place of a search.", "STATE", several="listed"),
+    ] = None,
+    actions: Annotated[
+        Sequence[str | int] | None,
+        Option("The action taken in each of those states, where they leave a choice.", "ACTION", several="listed"),
+    ] = None,
+    longest: Annotated[int, Option("The most steps that a listed cycle may have.", "N", read=int)] = 6,
+    cap: Annotated[int, Option("The most cycles to list.", "N", read=int)] = 20,
+    target: TargetOption = None,
+    decimal: DecimalOption = False,
+    **settings: Unpack[ModelSettings],
 ) -> Cycles:
     """List the cycles that amplify the eligibility trace, or test one against Proposition 3.1 of Yu (2010).
 
-    Args:
-        model: A model, the path of a model file, or the name of a built-in example.
-        states: The states of one cycle to test, in place of a search.
-        actions: Its actions, where the states alone leave a choice.
-        longest: The most steps that a listed cycle may have.
-        cap: The most cycles to list.
-        target: The name of one of the model's target policies.
+    Returns:
+        The `Cycles`, each with its gain.
 
     Example:
         >>> import verify
-        >>> found = verify.cycles(verify.load("theta-2theta", lambda_=1))
+        >>> found = verify.cycles("theta-2theta", lambda_=1)
         >>> len(found.cycles)
         1
     """
-    model = load(model)
+    if actions is not None and states is None:
+        raise InputError(f"{option('actions')} needs {option('states')}.")
+    model = load_with(model, settings)
     if (problem := model.problem(target).finite) is None or problem.weighting is not None:
         raise InputError(
             "cycles need a finite behaviour chain, and a model on an interval or with a `weighting` has none."
@@ -64,28 +85,27 @@ def cycles(
     fate = Traces(problem).eligibility
     if states is not None:
         walks, complete, summary = [_named_walk(problem, fate.recursion, states, actions)], True, "the given cycle."
-    elif not fate.gains.amplifying:
-        walks, complete, summary = (
-            [],
-            True,
-            "no cycle amplifies the eligibility trace. For the follow-on trace's cycles, set λ to 1.",
-        )
     else:
-        amplifying = np.isin(fate.gains.graph.components, list(fate.gains.amplifying))
-        usable = amplifying[problem.edges.source] & _one_of_each_kind(problem)
-        search = short_cycles(fate.gains.graph.only(usable), fate.recursion.gains, longest)
-        walks = [walk for walk, _ in islice(filter(None, islice(search, SEARCH_STEPS)), cap + 1)]
-        complete, walks = len(walks) <= cap and next(search, False) is False, walks[:cap]
-        listed = counted(len(walks), "simple amplifying cycle")
-        summary = f"{listed} of up to {longest} steps; the list is {'complete' if complete else 'cut short'}."
-        if not walks:
-            walks, summary = (
-                [min(fate.gains.amplifying.values(), key=len)],
-                f"no amplifying cycle of up to {longest} steps was found, but here is one.",
-            )
-    return Cycles(
-        FORMAT, model.name, tuple(_tested(problem, fate.recursion, walk) for walk in walks), complete, summary
-    )
+        walks, complete, summary = _amplifying_walks(problem, fate, longest, cap)
+    tested = tuple(_tested(problem, fate.recursion, walk) for walk in walks)
+    return printing(Cycles(FORMAT, model.name, tested, complete, summary), decimal=decimal)
+
+
+def _amplifying_walks(problem: FiniteModel, fate: Fate, longest: int, cap: int) -> tuple[list[list[int]], bool, str]:
+    """The edges of each cycle, whether the list is complete, and a sentence that says so."""
+    if not fate.gains.amplifying:
+        return [], True, "no cycle amplifies the eligibility trace. For the follow-on trace's cycles, set λ to 1."
+    amplifying = np.isin(fate.gains.graph.components, list(fate.gains.amplifying))
+    usable = amplifying[problem.edges.source] & _one_of_each_kind(problem)
+    search = short_cycles(fate.gains.graph.only(usable), fate.recursion.gains, longest)
+    walks = [walk for walk, _ in islice(filter(None, islice(search, SEARCH_STEPS)), cap + 1)]
+    complete = len(walks) <= cap and next(search, False) is False
+    if not walks:
+        shortest = min(fate.gains.amplifying.values(), key=len)
+        return [shortest], complete, f"no amplifying cycle of up to {longest} steps was found, but here is one."
+    listed = counted(len(walks[:cap]), "simple amplifying cycle")
+    extent = "complete" if complete else "cut short"
+    return walks[:cap], complete, f"{listed} of up to {longest} steps; the list is {extent}."
 
 
 def _one_of_each_kind(problem: FiniteModel) -> Mask:
@@ -111,12 +131,13 @@ def _tested(problem: FiniteModel, recursion: Recursion, walk: list[int]) -> Test
 
 
 def _named_walk(
-    problem: FiniteModel, recursion: Recursion, states: Sequence[Any], actions: Sequence[Any] | None
+    problem: FiniteModel, recursion: Recursion, states: Sequence[str | int], actions: Sequence[str | int] | None
 ) -> list[int]:
     """The cycle may be written with its first state repeated at the end, or without."""
     positions = {name: position for position, name in enumerate(problem.states)}
-    for name in (name for name in map(as_name, states) if name not in positions):
-        raise InputError(f"there is no state '{name}' among those that `start` reaches.")
+    for name in map(as_name, states):
+        if name not in positions:
+            raise InputError(f"there is no state '{name}' among those that `start` reaches.")
     visited = [positions[as_name(state)] for state in states]
     if len(visited) > 1 and visited[0] == visited[-1] and (actions is None or len(actions) < len(visited)):
         visited.pop()
@@ -130,10 +151,8 @@ def _named_walk(
         candidates = np.flatnonzero(chosen)
         move = f"from {problem.states[tail]} to {problem.states[head]}"
         if not len(candidates):
-            raise InputError(
-                f"the behaviour never moves {move}{' by that action' * (actions is not None)}, so the cycle lacks "
-                "property (a)."
-            )
+            how = "" if actions is None else " by that action"
+            raise InputError(f"the behaviour never moves {move}{how}, so the cycle lacks property (a).")
         if len(set(edges.action[candidates].tolist())) > 1 and len(set(recursion.gains[candidates])) > 1:
             raise InputError(f"several actions lead {move}, with different gains. Give the actions too.")
         walk.append(int(max(candidates, key=recursion.gains.__getitem__)))

@@ -1,8 +1,8 @@
 """`formulas`: the quantities as factored rational functions of the discount, λ and named parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any, Unpack
 
 import sympy
 from flint import fmpq, fmpq_mpoly
@@ -11,18 +11,37 @@ from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Number, distinct
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.symbolic.functions import Symbolic, Viewpoint, symbols
-from theorems.mean.analysis import Analysis
+from theorems.mean.analysis import Analysis, silent
 from theorems.methods.rule import Paper
+from verify.commands.declaring import Option, command
+from verify.commands.delivering import (
+    printing,
+)
+from verify.commands.options import (
+    DecimalOption,
+    LatexOption,
+    MethodsOption,
+    ModelArgument,
+    ModelSettings,
+    ProgressOption,
+    TargetOption,
+    Texts,
+    given_settings,
+    load_with,
+    split_at_commas,
+)
 from verify.models.build.binding import parameter_values
-from verify.models.methods import MethodSources, read_methods
-from verify.models.model import Model, ModelSource, load
+from verify.models.methods import read_methods
+from verify.models.model import Model
 from verify.models.varying import Family, variables
 from verify.results.formulas import Formulas, MethodFormulas
 from verify.results.values import ByName, Exact
-from verify.support.text import one_or_many
 
 MAX_SYMBOLS = 6
 _MAX_POSSIBLE_TERMS = 40_000
+EXAMPLES = """\
+tdverify formulas theta-2theta
+tdverify formulas kolter --symbolic p --symbolic epsilon --latex"""
 
 
 def _factored(value: Number, letters: Sequence[Any]) -> Any:
@@ -42,44 +61,58 @@ def _polynomial(polynomial: fmpq_mpoly, letters: Sequence[Any]) -> Any:
     return sympy.Poly.from_dict(terms, *letters).as_expr()
 
 
-def default_symbols(model: Model, target: str | None) -> list[str]:
-    """Everything that is one number. A discount or λ that varies by state stays as it is unless asked for."""
+def _default_symbols(model: Model, target: str, settings: Mapping[str, object]) -> list[str]:
+    """Everything that is one number, and that `settings` do not fix. A discount or λ that varies by state stays."""
+    given = given_settings(settings)
+    parameters = given.pop("parameters", {})
+    fixed = {keyword.rstrip("_") for keyword in given} | set(parameters if isinstance(parameters, Mapping) else ())
     spec = model.spec
-    settings = {"discount": spec.discount, "lambda": spec.lambda_}
+    by_state = {"discount": spec.discount, "lambda": spec.lambda_}
     plain = {
         name
-        for name, values in settings.items()
+        for name, values in by_state.items()
         if values is not None and [type(value) for value in distinct(values)[0]] == [fmpq]
     }
     plain |= {name for name, value in spec.parameters.items() if isinstance(value, fmpq)}
-    return [name for name in variables(model, target) if name in plain]
+    return [name for name in variables(model, target) if name in plain - fixed]
 
 
+@command(examples=EXAMPLES)
 def formulas(
-    model: ModelSource,
-    symbolic: Sequence[str] | str | None = None,
+    model: ModelArgument,
+    symbolic: Annotated[
+        Texts | None,
+        Option(
+            "What to leave as a symbol: `discount`, `lambda`, or a parameter of the model or of a method. By default "
+            "it is each of the model's that is not given a value here.",
+            "NAME",
+            several="repeated",
+        ),
+    ] = None,
     *,
-    methods: MethodSources = None,
-    target: str | None = None,
+    methods: MethodsOption = None,
+    latex: LatexOption = False,
+    target: TargetOption = None,
+    decimal: DecimalOption = False,
+    progress: ProgressOption = silent,
+    **settings: Unpack[ModelSettings],
 ) -> Formulas:
     """Give C, b, the fixed points and their errors in closed form.
 
-    Args:
-        model: A model, the path of a model file, or the name of a built-in example.
-        symbolic: Any of "discount", "lambda" and the parameters of the model or the methods. By default, the model's.
-        methods: The methods, as `check` takes them.
-        target: The name of one of the model's target policies.
+    Returns:
+        The `Formulas`, as SymPy's matrices and expressions.
 
     Example:
         >>> import verify
         >>> verify.formulas("theta-2theta", "discount").methods["td"].C[0].expand()
         3*γ - 5/2
     """
-    model = load(model)
+    progress("Computing closed forms")
+    model = load_with(model, settings)
     target = model.target_name(target)
     problem = model.problem(target)
     family = Family(model, target, read_methods(methods, problem.criterion))
-    given = default_symbols(model, target) if symbolic is None else one_or_many(symbolic)
+    given = _default_symbols(model, target, settings) if symbolic is None else split_at_commas(symbolic)
     names = list(dict.fromkeys(map(family.variable, given)))
     if not names:
         raise InputError("nothing is symbolic. Name `discount`, `lambda` or a parameter.")
@@ -88,6 +121,12 @@ def formulas(
         raise LimitError(
             f"closed forms in {', '.join(names)} would be too long for a model of this size. Keep fewer symbolic."
         )
+    return printing(_closed_forms(family, names), decimal=decimal, latex=latex)
+
+
+def _closed_forms(family: Family, names: Sequence[str]) -> Formulas:
+    model, problem = family.model, family.model.problem(family.target)
+    # Where a method compares a symbol with something, it takes the branch that holds at these values.
     values = {"discount": fmpq(1, 2), "lambda": fmpq(0)} | family.of_methods | parameter_values(model.spec)
     letters = [sympy.Symbol(family.label(name)) for name in names]
 
@@ -112,20 +151,20 @@ def formulas(
         base, viewpoint.listening = analyses[0], True
         means = {key: (analysis, mean) for analysis in analyses for key, mean in analysis.means.items()}
         viewpoint.listening = False
-        for choice in (choice for choice in family.choices if choice.named and choice.key not in means):
-            reason = next(analysis.unavailable[choice.key] for analysis in analyses if choice.key in analysis.rules)
-            raise InputError(f"method {choice.key} has no mean update on this model: {reason}.")
-        found = {
-            choice.key: MethodFormulas(
-                C=matrix(mean.dynamics.matrix),
-                b=matrix(mean.dynamics.offset),
-                fixed_point=matrix(mean.dynamics.fixed_points.least_norm),
-                fixed_point_error=error(analysis, choice.key),
-                emphasis=matrix(mean.emphasis) if mean.rule.theory is Paper.YU_2015 else None,
-            )
-            for choice in family.choices
-            for analysis, mean in ([means[choice.key]] if choice.key in means else [])
-        }
+        found = {}
+        for choice in family.choices:
+            if choice.key in means:
+                analysis, mean = means[choice.key]
+                found[choice.key] = MethodFormulas(
+                    C=matrix(mean.dynamics.matrix),
+                    b=matrix(mean.dynamics.offset),
+                    fixed_point=matrix(mean.dynamics.fixed_points.least_norm),
+                    fixed_point_error=error(analysis, choice.key),
+                    emphasis=matrix(mean.emphasis) if mean.rule.theory is Paper.YU_2015 else None,
+                )
+            elif choice.named:
+                reason = next(own.unavailable[choice.key] for own in analyses if choice.key in own.rules)
+                raise InputError(f"method {choice.key} has no mean update on this model: {reason}.")
         return Formulas(
             name=model.name,
             symbols=dict(zip(names, letters, strict=True)),

@@ -1,9 +1,9 @@
 """`predict`: what sampled runs do, computed and not simulated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Unpack
 
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Numbers
@@ -12,59 +12,110 @@ from theorems.methods.linear import NotLinearError
 from theorems.model.schedule import Schedule
 from theorems.runs.curves import MAX_STEPS
 from theorems.runs.sampled import SampledRuns, require_runs, without_runs
+from verify.commands.declaring import Option, Switch, command
+from verify.commands.delivering import (
+    prepare_certificate,
+    prepare_plot,
+    printing,
+    require_met,
+    write_certificate,
+    write_plot,
+)
+from verify.commands.options import (
+    CertificateOption,
+    Count,
+    DecimalOption,
+    ExactOption,
+    MethodsOption,
+    ModelArgument,
+    ModelSettings,
+    NumberLike,
+    NumbersLike,
+    PlotOption,
+    ProgressOption,
+    TargetOption,
+    Texts,
+    load_with,
+)
 from verify.commands.run_results import Question, method_prediction
-from verify.models.methods import Choice, MethodSources, by_overrides, read_methods
-from verify.models.model import Model, ModelSource, Problem, load
+from verify.models.methods import Choice, by_overrides, read_methods, with_each_lambda, with_those_named
+from verify.models.model import Model, Problem, load
 from verify.models.parse.entries import is_list
 from verify.models.parse.schedules import read_schedule, read_schedules
 from verify.results.check import Result
+from verify.results.expectations import OF_RUNS, Expectation, read_expectations
 from verify.results.prediction import FORMAT, Prediction
 from verify.results.values import ByName, Exact
 from verify.simulation.engine.settings import exact_numbers, positive_number, whole_number
 from verify.support.memory import collector_paused
+from verify.support.spelling import option
+from verify.support.text import one_or_many
 
 USUAL_STEPS = 10_000
 MOST_POINTS = 100_000
 _REPORTED_STEPS, _REPORTED_WORK = 1000, 5000
+EXAMPLES = """\
+tdverify predict collision
+tdverify predict collision --method etd --step-sizes 1/64 --steps 2000 --plot curve.png
+tdverify predict collision --method td --method tdc --steps 20000
+tdverify predict collision --method all --lambda 0,0.9 --step-sizes 2^-18:1 --plot sweep.png
+tdverify predict five-state-chain --step-sizes "20/(200+t)" --full"""
 
 
+@command(examples=EXAMPLES, notes="With commas between several values of λ, each method is run with each of them.")
 @collector_paused()
 def predict(
-    model: ModelSource,
+    model: ModelArgument,
     *,
-    methods: MethodSources = None,
-    step_sizes: Any = None,
-    steps: Any = None,
-    initial_weights: Any = None,
-    points: Any = 200,
-    accuracy: Any = "0.01",
-    estimate: bool = True,
-    discount: Any = None,
-    lambda_: Any = None,
-    parameters: Mapping[str, Any] | None = None,
-    time_limit: Any = ...,
-    target: str | None = None,
-    exact: bool | None = None,
-    progress: Progress = silent,
+    methods: MethodsOption = None,
+    step_sizes: Annotated[
+        NumbersLike | None,
+        Option(
+            "A constant, a schedule `c1/(c2+t)^x`, or `LOW:HIGH` for a range that doubles. Commas separate several.",
+            "STEPS",
+            several="repeated",
+            aliases=("--step-size",),
+        ),
+    ] = None,
+    steps: Annotated[
+        Count | None,
+        Option(f"The length of a run, by default {USUAL_STEPS:,}. Without step sizes, it asks for the best one.", "N"),
+    ] = None,
+    initial_weights: Annotated[
+        NumbersLike | None,
+        Option("A θ₀ in place of the model's: one number for every entry, or all with commas between.", "THETA"),
+    ] = None,
+    points: Annotated[Count, Option("The most points on a curve.", "K")] = 200,
+    accuracy: Annotated[
+        NumberLike, Option("Count the steps to this root mean square distance from the limit's values.", "E")
+    ] = "0.01",
+    estimate: Annotated[
+        bool,
+        Option(
+            "Whether to estimate the largest step by simulation where it cannot be decided.",
+            given_by="switches",
+            switches=(Switch("--no-estimate", False, "Do not simulate where nothing can be proved."),),
+        ),
+    ] = True,
+    exact: ExactOption = None,
+    full: Annotated[bool, Option("Also print every step size tried, the eigenvalues and the covariance.")] = False,
+    expect: Annotated[
+        Texts,
+        Option(
+            f"Fail unless this holds at every step size given: `METHOD={OF_RUNS[0]}` or `METHOD={OF_RUNS[1]}`.",
+            "CLAIM",
+            several="repeated",
+            in_python="A failure raises `ExpectationError`.",
+        ),
+    ] = (),
+    plot: PlotOption = None,
+    certificate: CertificateOption = None,
+    target: TargetOption = None,
+    decimal: DecimalOption = False,
+    progress: ProgressOption = silent,
+    **settings: Unpack[ModelSettings],
 ) -> Prediction:
     """Compute each method's largest safe step, learning curve and asymptotic covariance.
-
-    Args:
-        model: A model, the path of a model file, or the name of a built-in example.
-        methods: Names such as "tdc:eta=1/8" or "all", and rules of your own. By default they are TD and emphatic TD.
-        step_sizes: A constant, a schedule such as "1/(10+t)", a doubling range such as "2^-8:1", or a list of them.
-        steps: The length of a run, by default 10,000. If it is given alone, the best constant step is searched for.
-        initial_weights: A θ₀ to use in place of the model's: one number for every entry, or all of them.
-        points: The most points on a curve. With as many as `steps`, it has every step.
-        accuracy: The root mean square distance from the limit's values for which to count the steps needed.
-        estimate: Whether to estimate the largest step by simulation where it cannot be decided.
-        discount: A discount to use in place of the model's.
-        lambda_: A λ to use in place of the model's.
-        parameters: Values for the model's parameters.
-        time_limit: A time limit to use in place of the model's, or None to drop it.
-        target: The name of one of the model's target policies.
-        exact: True forces fractions for the covariance at any size, and False starts with enclosures.
-        progress: A function that is told the name of each stage.
 
     Returns:
         A `Prediction`, whose `plot(path)` draws the curves.
@@ -75,10 +126,21 @@ def predict(
         >>> f"{etd.largest_step:.4f}", etd.mean_square_stable
         ('0.0199', False)
     """
-    limit = {} if time_limit is ... else {"time_limit": time_limit}
-    model = load(model, discount=discount, lambda_=lambda_, parameters=parameters, **limit)
-    target, schedules = model.target_name(target), [] if step_sizes is None else read_schedules(step_sizes)
-    steps = USUAL_STEPS if steps is None and schedules else steps
+    schedules = [] if step_sizes is None else read_schedules(step_sizes)
+    claims = _read_claims(expect, schedules)
+    prepare_plot(plot)
+    lambdas = []
+    if isinstance(given := settings.get("lambda_"), str) and "," in given:
+        # Several values make several settings of each method, and leave the model's own λ alone.
+        lambdas, settings["lambda_"] = given.split(","), None
+    progress("Reading the model")
+    loaded = load_with(model, settings)
+    target = loaded.target_name(target)
+    problem = loaded.problem(target)
+    if certificate is not None:
+        prepare_certificate(certificate, model, problem)
+    if steps is None and (schedules or plot is not None):
+        steps = USUAL_STEPS
     question = Question(
         schedules,
         None if steps is None else whole_number(steps, "steps", 1, MAX_STEPS),
@@ -87,18 +149,59 @@ def predict(
         exact,
         estimate,
     )
-    require_runs(problem := model.problem(target))
+    require_runs(problem)
     weights = None if initial_weights is None else _read_weights(initial_weights, problem.feature_count)
     choices = read_methods(methods, problem.criterion)
+    choices = with_each_lambda(choices, lambdas) if lambdas else choices
+    choices = with_those_named(choices, [claim.subject for claim in claims], problem.criterion)
+
+    result = printing(_predict(loaded, target, choices, weights, question, progress), decimal=decimal, full=full)
+
+    if certificate is not None:
+        write_certificate(result, certificate, progress)
+    write_plot(result, plot, progress)
+    require_met(result, _failures(result, claims))
+    return result
+
+
+def _read_claims(texts: Texts, schedules: Sequence[Schedule]) -> list[Expectation]:
+    constant = bool(schedules) and not any(schedule.exponent for schedule in schedules)
+    claims = []
+    for claim in read_expectations(one_or_many(texts), option("expect"), constant_steps=constant):
+        if not isinstance(claim, Expectation) or claim.wanted not in OF_RUNS:
+            taken = " and ".join(OF_RUNS)
+            raise InputError(f"{option('expect')} {claim}: predict takes {taken}. The others are for check.")
+        claims.append(claim)
+    return claims
+
+
+def _failures(result: Prediction, claims: Sequence[Expectation]) -> Iterator[str]:
+    for claim in claims:
+        for failure in result.failures(claim):
+            from verify.render.wording.runs import title
+
+            yield f"{title(result)}: {failure}."
+
+
+def _predict(
+    model: Model,
+    target: str,
+    choices: Sequence[Choice],
+    weights: Numbers | None,
+    question: Question,
+    progress: Progress,
+) -> Prediction:
+    problem = model.problem(target)
     unavailable = {x.key: reason for x in choices if (reason := x.rule.unfit(problem.form, problem.criterion))}
-    for choice in (choice for choice in choices if choice.named and choice.key in unavailable):
-        raise InputError(f"method {choice.key}: {unavailable[choice.key]}.")
+    for choice in choices:
+        if choice.named and choice.key in unavailable:
+            raise InputError(f"method {choice.key}: {unavailable[choice.key]}.")
     choices = [choice for choice in choices if choice.key not in unavailable]
     runs: dict[str, SampledRuns] = {}
     for overrides, group in by_overrides(choices):
         own = load(model, **overrides).problem(target)
         own = own if weights is None else replace(own, initial_weights=weights)
-        runs |= _sampled_runs(own, group, exact, progress) if group else {}
+        runs |= _sampled_runs(own, group, question.exact, progress) if group else {}
     return _prediction(model, target, choices, runs, question, unavailable, progress)
 
 
@@ -142,7 +245,7 @@ def _prediction(
     )
 
 
-def _read_weights(raw: Any, width: int) -> Numbers:
+def _read_weights(raw: NumbersLike, width: int) -> Numbers:
     entries = raw.split(",") if isinstance(raw, str) and "," in raw else raw
     return exact_numbers(entries if is_list(entries) else [entries] * width, "initial weights", (width,))
 

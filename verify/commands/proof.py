@@ -15,6 +15,7 @@ from verify.results.check import Result
 from verify.results.expectations import OF_THE_MEAN, Comparison, Expectation
 from verify.results.proof import Argument, MethodProof, Proof
 from verify.results.values import Array
+from verify.support.spelling import option
 
 MOST_STATES, MOST_EDGES, MOST_WEIGHTS = 8, 64, 12
 
@@ -25,7 +26,7 @@ def proof(result: Result, claims: Sequence[Expectation | Comparison]) -> Proof:
     for claim in claims:
         if not (isinstance(claim, Comparison) or (claim.methods and claim.wanted in OF_THE_MEAN[:3])):
             raise InputError(
-                f"--prove {claim}: a short proof covers stability and errors. A certificate covers the rest."
+                f"{option('prove')} {claim}: a short proof covers stability and errors. A certificate covers the rest."
             )
         if failure := claim.failure(result):
             raise InputError(f"there is nothing to prove: {failure}.")

@@ -1,4 +1,4 @@
-"""Rechecking a certificate from Python.
+"""`recheck`: verify a certificate, or a proof with Coq.
 
 The stand-alone checker judges the proofs. Added here is what needs the library: whether the model is that of a model
 file, and whether a rule is the built-in method that its name claims.
@@ -8,32 +8,63 @@ import os
 from collections.abc import Callable, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any, Unpack
 
 from theorems.errors import InputError
+from theorems.mean.analysis import silent
 from verify.certificates import checker
+from verify.commands.declaring import Option, command
+from verify.commands.delivering import (
+    printing,
+)
+from verify.commands.options import (
+    DecimalOption,
+    FilePath,
+    ModelSettings,
+    ProgressOption,
+    TargetOption,
+    given_settings,
+    load_with,
+)
+from verify.commands.status import Complaint, Status
+from verify.models.model import Model, ModelSource
 from verify.results.recheck import Recheck
+from verify.support.spelling import option
 
-if TYPE_CHECKING:
-    from verify.models.model import Model, ModelSource
+EXAMPLES = """\
+tdverify recheck mine.certificate.json
+tdverify recheck mine.certificate.json --model mine.yaml --discount 0.8
+tdverify recheck mine.v --model mine.yaml"""
 
 
+def _complaints(result: Recheck) -> list[Complaint]:
+    return [] if result.valid else [Complaint(Status.FAILED)]
+
+
+@command(examples=EXAMPLES, complaints=_complaints)
 def recheck(
-    path_or_data: str | os.PathLike[str] | Mapping[str, Any],
-    model: "ModelSource | None" = None,
-    target: str | None = None,
+    path_or_data: Annotated[
+        FilePath | Mapping[str, Any],
+        Option(
+            "A certificate, or a Coq proof in a file whose name ends in .v.",
+            "FILE",
+            given_by="position",
+            in_python="A certificate may also be given as its JSON data.",
+        ),
+    ],
+    model: Annotated[
+        ModelSource | None,
+        Option("Fail unless it is about this model, as the options for a model's settings change it.", "MODEL"),
+    ] = None,
+    target: TargetOption = None,
     *,
-    progress: Callable[[str], None] = lambda stage: None,
+    decimal: DecimalOption = False,
+    progress: ProgressOption = silent,
+    **settings: Unpack[ModelSettings],
 ) -> Recheck:
     """Verify a certificate, or have Coq check a proof.
 
     A method under the name of a built-in must have its equations. A malformed certificate raises InputError.
-
-    Args:
-        path_or_data: A certificate, as a file or as its JSON data; or a Coq proof, as a file whose name ends in .v.
-        model: A model, file or example that it must be about.
-        target: The name of one of that model's target policies.
-        progress: A function that is told the name of each stage of a Coq proof.
 
     Returns:
         A `Recheck`, which is true if everything passed.
@@ -43,28 +74,31 @@ def recheck(
         >>> verify.recheck(verify.certify(verify.check("baird")), model="baird").valid
         True
     """
-    if model is None and target is not None:
-        raise InputError("a target belongs to a model. Give the model too.")
+    if model is None and (target is not None or given_settings(settings)):
+        raise InputError(
+            f"options such as {option('discount')} and {option('target')} describe the model to compare with. "
+            f"Add {option('model')}."
+        )
+    progress("Rechecking")
+    loaded = None if model is None else load_with(model, settings)
+    return printing(_recheck(path_or_data, loaded, target, progress), decimal=decimal)
+
+
+def _recheck(
+    path_or_data: FilePath | Mapping[str, Any], model: Model | None, target: str | None, progress: Callable[[str], None]
+) -> Recheck:
     source = os.fspath(path_or_data) if isinstance(path_or_data, str | os.PathLike) else None
     if source is not None and source.endswith(".v"):
         from verify.commands.recheck_proof import recheck_proof
 
         return recheck_proof(Path(source), model, target, progress)
-    loaded = None if model is None else _finite(model, target)
+    if model is not None and model.problem(target).form == "interval":
+        raise InputError("only finite models have certificates, and this one is on an interval.")
     try:
         data = path_or_data if source is None else checker.read(source)
-        return _judged(data, loaded, target)
+        return _judged(data, model, target)
     except checker.Malformed as error:
         raise InputError(f"{source or 'the data'} is not a well-formed certificate: {error}.") from None
-
-
-def _finite(source: "ModelSource", target: str | None) -> "Model":
-    from verify.models.model import load
-
-    model = load(source)
-    if model.problem(target).form == "interval":
-        raise InputError("only finite models have certificates, and this one is on an interval.")
-    return model
 
 
 def _certificate(data: Any) -> checker.Certificate:
@@ -75,7 +109,7 @@ def _certificate(data: Any) -> checker.Certificate:
     return next((kind for kind in kinds if named == kind.FORMAT), checker.Certificate)(data)
 
 
-def _judged(data: Any, model: "Model | None", target: str | None) -> Recheck:
+def _judged(data: Any, model: Model | None, target: str | None) -> Recheck:
     certificate, impostors = _certificate(data), []
 
     def identify(name: str, method: dict[str, Any], read: checker.Model) -> str | None:
@@ -83,7 +117,8 @@ def _judged(data: Any, model: "Model | None", target: str | None) -> Recheck:
 
         if (claimed := claimed_by(name)) and is_method(claimed, method, read, data.get("parameter")):
             return claimed.rule.name.upper() + "".join(name.strip().partition(":")[1:])
-        impostors.extend([name] if claimed else [])
+        if claimed:
+            impostors.append(name)
         return None
 
     expected, other = None, False

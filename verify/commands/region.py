@@ -1,10 +1,8 @@
 """`region`: where the verdicts change as one parameter varies, or a map of two."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Unpack
 
 from flint import fmpq
 
@@ -14,12 +12,33 @@ from theorems.linalg.symbolic.algebraic import Algebraic, between
 from theorems.linalg.symbolic.cells import Cell
 from theorems.mean.analysis import Progress, silent
 from theorems.mean.regions import Layers, MethodFamily, TraceFamily, merged
+from verify.commands.declaring import Option, command
+from verify.commands.delivering import (
+    prepare_certificate,
+    prepare_plot,
+    printing,
+    write_certificate,
+    write_plot,
+)
+from verify.commands.options import (
+    CertificateOption,
+    DecimalOption,
+    LatexOption,
+    MethodsOption,
+    ModelArgument,
+    ModelSettings,
+    NumberLike,
+    PlotOption,
+    ProgressOption,
+    TargetOption,
+    Texts,
+    load_with,
+    split_at_commas,
+)
 from verify.commands.region_map import sampled_map
-from verify.models.methods import MethodSources, with_those_named
-from verify.models.model import ModelSource, load
+from verify.models.methods import with_those_named
 from verify.models.parse.entries import EntryReader, is_list
 from verify.models.varying import Ends, Family, visible_range
-from verify.render.pictures.figures import picture_format
 from verify.results.expectations import MODEL_TRACES, OF_TRACES, Comparison, Expectation, read_expectations, trace_facts
 from verify.results.region import (
     FORMAT,
@@ -33,69 +52,116 @@ from verify.results.region import (
     SampledMap,
 )
 from verify.results.values import ByName, as_flint
+from verify.support.spelling import option
 from verify.support.text import one_or_many
 
 _CURVE_POINTS = 80
+EXAMPLES = """\
+tdverify region baird --vary discount
+tdverify region baird --method etd-beta --vary beta
+tdverify region collision --vary lambda --where "error(etd) < error(td)"
+tdverify region kolter --vary p --range 0.5:0.9 --plot pole.png
+tdverify region theta-2theta --vary discount --vary lambda --plot map.png"""
 
 
+def _read_ranges(texts: Iterable[str]) -> dict[str, list[str]]:
+    """The ends in each [NAME=]LOW:HIGH, under its name, which may be empty."""
+    return {name: ends.split(":") for name, _, ends in (text.rpartition("=") for text in texts)}
+
+
+@command(examples=EXAMPLES)
 def region(
-    model: ModelSource,
-    vary: str | Sequence[str],
+    model: ModelArgument,
+    vary: Annotated[
+        Texts,
+        Option(
+            "What to vary: `discount`, `lambda`, or a parameter of the model or of a method. Two names give a map.",
+            "NAME",
+            several="repeated",
+        ),
+    ],
     *,
-    methods: MethodSources = None,
-    where: str | Sequence[str] = (),
-    ranges: Mapping[str, Sequence[Any]] | None = None,
-    target: str | None = None,
-    plot: str | os.PathLike[str] | None = None,
-    progress: Progress = silent,
+    methods: MethodsOption = None,
+    where: Annotated[
+        Texts,
+        Option("Also find where this claim holds. It is written as `check` expects one.", "CLAIM", several="repeated"),
+    ] = (),
+    ranges: Annotated[
+        Mapping[str, Sequence[NumberLike]] | None,
+        Option(
+            "The values to cover. By default a parameter takes all that it may, and the discount and λ go from 0 to 1.",
+            "[NAME=]LOW:HIGH",
+            read=_read_ranges,
+            several="repeated",
+            in_python="It maps a name to its two ends.",
+        ),
+    ] = None,
+    latex: LatexOption = False,
+    plot: PlotOption = None,
+    certificate: CertificateOption = None,
+    target: TargetOption = None,
+    decimal: DecimalOption = False,
+    progress: ProgressOption = silent,
+    **settings: Unpack[ModelSettings],
 ) -> Regions | SampledMap:
     """Find exactly the values of a parameter at which the verdicts change.
 
-    Args:
-        model: A model, the path of a model file, or the name of a built-in example.
-        vary: "discount", "lambda", or a parameter of the model or of the methods. Two names give a `SampledMap`.
-        methods: The methods, as `check` takes them.
-        where: Claims such as "error(etd) < error(td)". The result's `claims` says where all of them hold.
-        ranges: The two ends for a name. By default it takes every value that it may.
-        target: The name of one of the model's target policies.
-        plot: A .png, .svg or .pdf file to draw in.
-        progress: A function that is told the name of each stage.
+    Returns:
+        The `Regions` of one parameter, or a `SampledMap` of two. Either has `plot(path)`.
 
     Example:
         >>> import verify
         >>> verify.region("baird", "beta", methods=["etd-beta"]).methods["etd-beta"].boundaries[0].exact
         Exact('183/218')
     """
-    model, claims = load(model), read_expectations(one_or_many(where), "--where")
-    target = model.target_name(target)
+    loaded, claims = load_with(model, settings), read_expectations(one_or_many(where), option("where"))
+    target = loaded.target_name(target)
+    problem = loaded.problem(target)
     named = [name for claim in claims for name in claim.methods]
-    family = Family(model, target, with_those_named(methods or named or None, named, model.problem(target).criterion))
-    names = [family.variable(name) for name in one_or_many(vary)]
+    family = Family(loaded, target, with_those_named(methods or named or None, named, problem.criterion))
+    names = [family.variable(name) for name in split_at_commas(vary)]
     if len(set(names)) != len(names) or len(names) not in (1, 2):
         raise InputError("vary one parameter for exact regions, or two different ones for a map.")
-    if claims and len(names) == 2:
-        raise InputError("--where takes one varying parameter. Fix the other with --set, --discount or --lambda.")
-    given = {family.variable(name): ends for name, ends in (ranges or {}).items()}
-    for name in given.keys() - set(names):
-        raise InputError(f"a range is given for {name}, which is not being varied.")
+    if len(names) == 2:
+        _refuse_for_a_map(where=bool(claims), certificate=certificate is not None, latex=latex)
+    ends = _ends_of_each(family, names, ranges or {})
+    if certificate is not None:
+        prepare_certificate(certificate, model, problem)
     family.require_symbolic()
-    if plot is not None:
-        picture_format(plot)
-    ends = [family.ends(name) if name not in given else _ends(name, given[name]) for name in names]
-    found = (
-        _exact(family, names[0], ends[0], claims, progress)
-        if len(names) == 1
-        else sampled_map(family, names, ends, progress, refined=plot is not None)
-    )
-    if plot is not None:
-        from verify.render.pictures.regions import draw
+    prepare_plot(plot)
 
-        progress("Drawing")
-        draw(found, _error_curves(family, found) if isinstance(found, Regions) else None, Path(plot))
+    found: Regions | SampledMap
+    if len(names) == 2:
+        found = sampled_map(family, names, ends, progress)
+    else:
+        found = _exact(family, names[0], ends[0], claims, progress)
+        if certificate is not None:
+            write_certificate(found, certificate, progress)
+    printing(found, decimal=decimal, latex=latex)
+    write_plot(found, plot, progress)
     return found
 
 
-def _ends(name: str, raw: Sequence[Any]) -> Ends:
+def _refuse_for_a_map(*, where: bool, certificate: bool, latex: bool) -> None:
+    if latex:
+        raise InputError(f"{option('latex')} is for one parameter. For two, draw a .pdf with {option('plot')}.")
+    if where or certificate:
+        raise InputError(
+            f"{option('where' if where else 'certificate')} is for one parameter. Fix the other with "
+            f"{option('parameters')}, {option('discount')} or {option('lambda_')}."
+        )
+
+
+def _ends_of_each(family: Family, names: Sequence[str], ranges: Mapping[str, Sequence[NumberLike]]) -> list[Ends]:
+    if "" in ranges and len(names) > 1:
+        raise InputError(f"{option('ranges')}: with two parameters, say which: NAME=LOW:HIGH.")
+    given = {family.variable(name or names[0]): ends for name, ends in ranges.items()}
+    if idle := given.keys() - set(names):
+        raise InputError(f"a range is given for {min(idle)}, which is not being varied.")
+    return [_ends(name, given[name]) if name in given else family.ends(name) for name in names]
+
+
+def _ends(name: str, raw: Sequence[NumberLike]) -> Ends:
     values = EntryReader().numbers(list(raw) if is_list(raw) else [], lambda _: f"the range of {name}")
     if len(values) != 2 or not all(isinstance(value, fmpq) for value in values) or values[0] >= values[1]:
         raise InputError(f"the range of {name} must be two numbers, the lower first.")
@@ -107,7 +173,8 @@ def _exact(
 ) -> Regions:
     for claim in claims:
         if isinstance(claim, Expectation) and claim.methods and claim.wanted in OF_TRACES:
-            raise InputError(f"--where {claim}: regions are found for the traces {' and '.join(MODEL_TRACES)} alone.")
+            covered = " and ".join(MODEL_TRACES)
+            raise InputError(f"{option('where')} {claim}: regions are found for the traces {covered} alone.")
     errors = any(isinstance(claim, Comparison) for claim in claims)
     layers = Layers(lambda value: family.analyses({name: value}), *ends, progress, errors)
     structure = layers.structure()
@@ -136,18 +203,20 @@ def _exact(
     keys = {choice.rule.name: choice.key for choice in family.choices} | {
         choice.key: choice.key for choice in family.choices
     }
+    valid = _partition(structure)
     return Regions(
         format=FORMAT,
         name=family.model.name,
         target=family.target,
         parameter=name,
         excluded=excluded,
-        structure=_partition(structure),
+        structure=valid,
         methods=ByName(methods),
         traces=ByName({key: found for key, found in traces.items() if found.regions}),
         where=tuple(map(str, claims)),
         claims=_partition(layers.claim(partial(_all_hold, claims, keys))) if claims else None,
         family=family,
+        find_error_curves=partial(_error_curves, family, name, valid.regions, methods),
     )
 
 
@@ -204,24 +273,23 @@ def _reason(family: Family, name: str, key: str | None, first: Cell[Any], last: 
     return (reason if key is None else reason[0].upper() + reason[1:]) if lone else f"For instance at {value}, {reason}"
 
 
-def _error_curves(family: Family, found: Regions) -> ErrorCurves:
-    regions = found.structure.regions
-    inner = sorted(end.number for partition in found.methods.values() for end in partition.boundaries)
-    low, high = visible_range(
-        [x.number if x else None for x in (regions[0].low,)]
-        + inner
-        + [x.number if x else None for x in (regions[-1].high,)]
-    )
+def _error_curves(
+    family: Family, name: str, valid: Sequence[Region], methods: Mapping[str, MethodPartition]
+) -> ErrorCurves:
+    """Each method's error at evenly spread values of the parameter, and at more of them near a pole."""
+    inner = sorted(end.number for partition in methods.values() for end in partition.boundaries)
+    first, last = (None if end is None else end.number for end in (valid[0].low, valid[-1].high))
+    low, high = visible_range([first, *inner, last])
     values = [low + (high - low) * step / _CURVE_POINTS for step in range(_CURVE_POINTS + 1)]
     # The error shoots up near a pole, which an even grid would miss.
-    for pole in (pole for partition in found.methods.values() for pole in partition.poles):
+    for pole in (pole for partition in methods.values() for pole in partition.poles):
         values += [
             round_down(pole.number.low + side * (high - low) / 2**halvings, 30)
             for halvings in range(6, 13)
             for side in (-1, 1)
         ]
     values = sorted(value for value in values if low <= value <= high)
-    return ErrorCurves(tuple(map(to_float, values)), tuple(_errors(family, found.parameter, value) for value in values))
+    return ErrorCurves(tuple(map(to_float, values)), tuple(_errors(family, name, value) for value in values))
 
 
 def _errors(family: Family, name: str, value: fmpq) -> dict[str, tuple[float, float]]:

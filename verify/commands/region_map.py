@@ -1,7 +1,7 @@
 """Stability over two parameters: exact on a grid, with the boundary curves where the symbolic work fits."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -24,25 +24,31 @@ _SPAN = MAP_STEPS << _REFINEMENTS
 _Verdicts = Callable[[int, int], dict[str, str]]
 
 
-def sampled_map(
-    family: Family, names: Sequence[str], ends: Sequence[Ends], progress: Progress, refined: bool
-) -> SampledMap:
-    """With `refined`, a method that has no curves gets a finer grid for its picture."""
-    box = [_visible(family, name, own) for name, own in zip(names, ends, strict=True)]
+class _Grid:
+    """Each method's verdict at the points of a box. A point is two positions, each from 0 to `_SPAN`."""
 
-    def value(axis: int, share: fmpq) -> fmpq:
-        return box[axis][0] + (box[axis][1] - box[axis][0]) * share
+    def __init__(self, family: Family, names: Sequence[str], box: Sequence[tuple[fmpq, fmpq]]) -> None:
+        self.family, self.names, self.box = family, names, box
+        self._known: dict[tuple[int, int], dict[str, str]] = {}
 
-    @cache
-    def verdicts(across: int, up: int) -> dict[str, str]:
-        at = {
-            name: value(axis, fmpq(step, _SPAN))
-            for axis, (name, step) in enumerate(zip(names, (across, up), strict=True))
-        }
-        return {
-            key: x.stability.verdict for analysis in family.valid_analyses(at) for key, x in analysis.methods.items()
-        }
+    def value(self, axis: int, share: fmpq) -> fmpq:
+        low, high = self.box[axis]
+        return low + (high - low) * share
 
+    def verdicts(self, across: int, up: int) -> dict[str, str]:
+        if (point := (across, up)) not in self._known:
+            at = {name: self.value(axis, fmpq(point[axis], _SPAN)) for axis, name in enumerate(self.names)}
+            self._known[point] = {
+                key: dynamics.stability.verdict
+                for analysis in self.family.valid_analyses(at)
+                for key, dynamics in analysis.methods.items()
+            }
+        return self._known[point]
+
+
+def sampled_map(family: Family, names: Sequence[str], ends: Sequence[Ends], progress: Progress) -> SampledMap:
+    grid = _Grid(family, names, [_visible(family, name, own) for name, own in zip(names, ends, strict=True)])
+    value, verdicts = grid.value, grid.verdicts
     steps = range(0, _SPAN + 1, _SPAN // MAP_STEPS)
     rows: list[list[dict[str, str]]] = []
     for up in steps:
@@ -60,12 +66,7 @@ def sampled_map(
     except (InputError, LimitError):
         found = {}
     found = {key: plane for key, plane in found.items() if key in grids and _agrees(plane, grids[key])}
-    shadings = {key: _from_plane(plane, fine) for key, plane in found.items()}
-    if refined and (rest := [key for key in keys if key not in found]):
-        progress("Refining the grid")
-        table = _refined(verdicts)
-        xs, ys = (np.linspace(to_float(low), to_float(high), _SPAN + 1) for low, high in box)
-        shadings |= {key: Shading(xs, ys, [[point.get(key) for point in row] for row in table], ()) for key in rest}
+    shaded = {key: _from_plane(plane, fine) for key, plane in found.items()}
     first, second = (tuple(Exact.of(value(axis, fmpq(step, _SPAN))) for step in steps) for axis in (0, 1))
     curves = {key: tuple(map(_curve, found[key].polynomials)) if key in found else None for key in keys}
     return SampledMap(
@@ -78,8 +79,19 @@ def sampled_map(
         grids,
         curves,
         family,
-        shadings,
+        partial(_shadings, grid, keys, shaded),
     )
+
+
+def _shadings(grid: _Grid, keys: Sequence[str], from_curves: dict[str, Shading]) -> dict[str, Shading]:
+    """For the picture. A method that has no curves gets a finer grid."""
+    if not (rest := [key for key in keys if key not in from_curves]):
+        return from_curves
+    table = _refined(grid.verdicts)
+    xs, ys = (np.linspace(to_float(low), to_float(high), _SPAN + 1) for low, high in grid.box)
+    return from_curves | {
+        key: Shading(xs, ys, [[point.get(key) for point in row] for row in table], ()) for key in rest
+    }
 
 
 def _visible(family: Family, name: str, ends: Ends) -> tuple[fmpq, fmpq]:

@@ -1,32 +1,51 @@
-"""`verify.report`: check each model, compose its document, and write it or compare it with what is there."""
+"""`report`: check each model, compose its document, and write it or compare it with what is there."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Annotated, Any, TypeAlias, Unpack, cast
 
 from theorems.errors import ConsistencyError, InputError, LimitError, TdverifyError
 from theorems.mean.analysis import Progress, silent
 from verify.commands.check import check, results_in
-from verify.commands.cross_check import cross_check
+from verify.commands.cross_check import DEFAULT_STEPS, cross_check
+from verify.commands.declaring import Option, Switch, command
+from verify.commands.delivering import (
+    printing,
+)
+from verify.commands.options import (
+    Count,
+    DecimalOption,
+    ExactOption,
+    FilePath,
+    MethodsOption,
+    ModelSettings,
+    ProgressOption,
+    ScheduleOption,
+    SeedOption,
+    Texts,
+    given_settings,
+    split_at_commas,
+)
 from verify.commands.predict import for_report
 from verify.commands.proof import proof
 from verify.commands.region import region
-from verify.models.methods import MethodSources, read_methods, with_those_named
-from verify.models.model import example_files
+from verify.commands.status import Complaint, Status
+from verify.models.methods import read_methods, with_those_named
+from verify.models.model import ModelSource, example_files
 from verify.models.parse.schedules import read_schedule
 from verify.render.document import composing
 from verify.render.parts import Section
+from verify.render.wording.numbers import decimals_only
 from verify.render.wording.pieces import Span, Text
 from verify.render.wording.verdicts import headline, title
 from verify.reports import sources
-from verify.reports.destination import Destination
+from verify.reports.destination import SUFFIXES, Destination
 from verify.reports.digest import digest
 from verify.reports.drift import drift
 from verify.reports.plot_data import sketch
 from verify.reports.sources import Source
-from verify.results.check import Result
+from verify.results.check import Result, TargetResults
 from verify.results.expectations import Comparison, Expectation, read_expectations
 from verify.results.region import Regions
 from verify.results.report import (
@@ -37,52 +56,107 @@ from verify.results.report import (
     Failure,
     FailureKind,
     Findings,
+    Origin,
     Report,
     Reported,
     Sketch,
 )
 from verify.simulation.engine.settings import MOST_STEPS, whole_number
+from verify.support.spelling import naming_flags, option
 from verify.support.text import one_line, one_or_many
 
 _KINDS: dict[type, FailureKind] = {ConsistencyError: "consistency", LimitError: "limit", TdverifyError: "input"}
+_STATUSES = {"input": Status.BAD_INPUT, "limit": Status.LIMIT_REACHED, "consistency": Status.INTERNAL_ERROR}
+EXAMPLES = """\
+tdverify report baird --output baird.html
+tdverify report mine.yaml --lambda 1/2 --output appendix.tex --steps 1e6
+tdverify report theta-2theta --prove td=unstable --output proof.tex
+tdverify report models/ --output reports/
+tdverify report models/ --output reports/ --compare
+tdverify report --examples --output examples.html --no-simulation"""
+NOTES = """\
+A model that fails does not stop the others, and the exit status is then 2, 3 or 4.
+It is 1 if a simulation disagrees, or if the comparison finds a difference."""
+
+Reportable: TypeAlias = ModelSource | Result | TargetResults
 
 
+def _complaints(found: Report) -> Iterator[Complaint]:
+    for failure in found.failures:
+        yield Complaint(_STATUSES[failure.kind], failure.message)
+    for difference in found.drift or ():
+        yield Complaint(Status.FAILED, difference)
+    for reported in found.reports:
+        if reported.simulation == "disagrees":
+            yield Complaint(Status.FAILED, f"{reported.title}: the simulation disagrees with the exact results.")
+
+
+@command(examples=EXAMPLES, notes=NOTES, complaints=_complaints)
 def report(
-    *models: Any,
-    output: str | os.PathLike[str],
-    methods: MethodSources = None,
-    format: str | None = None,
-    examples: bool = False,
-    short: bool = False,
-    prove: str | Sequence[str] = (),
-    sections: str | Sequence[str] | None = None,
-    vary: str | Sequence[str] = (),
-    steps: Any = None,
-    seed: Any = 0,
-    compare: bool = False,
-    discount: Any = None,
-    lambda_: Any = None,
-    parameters: Mapping[str, Any] | None = None,
-    time_limit: Any = ...,
-    target: str | None = None,
-    exact: bool | None = None,
-    step_sizes: Any = None,
-    progress: Progress = silent,
+    *models: Annotated[
+        Reportable | Iterable[Reportable],
+        Option(
+            "Model files, folders of them, or names of built-in examples.",
+            "MODEL",
+            given_by="position",
+            in_python="They may also be models, or results of `check`.",
+        ),
+    ],
+    output: Annotated[
+        FilePath,
+        Option(
+            "One .md, .html or .tex file, or a folder that gets a file for each model and an index.",
+            "PATH",
+            aliases=("-o",),
+        ),
+    ],
+    methods: MethodsOption = None,
+    format: Annotated[
+        str | None,
+        Option(f"One of {', '.join(SUFFIXES)}. By default the file's name says, and a folder gets markdown.", "FORMAT"),
+    ] = None,
+    examples: Annotated[bool, Option("Also report on every built-in example.")] = False,
+    short: Annotated[bool, Option("Give just the model, a proposition, and a proof to follow by hand.")] = False,
+    prove: Annotated[
+        Texts,
+        Option(
+            "A claim for that proposition, written as `check` expects one. It makes the report short. By default the "
+            "proposition gives each method's stability.",
+            "CLAIM",
+            several="repeated",
+        ),
+    ] = (),
+    sections: Annotated[
+        Texts | None, Option(f"The sections to include, in order, from {', '.join(SECTIONS)}.", "NAME,NAME")
+    ] = None,
+    vary: Annotated[Texts, Option("Add the regions of this parameter.", "NAME", several="repeated")] = (),
+    steps: Annotated[
+        Count | None,
+        Option(
+            f"The length of the simulated runs. By default it is up to {DEFAULT_STEPS:,}.",
+            "N",
+            switches=(Switch("--no-simulation", 0, "Skip the simulation."),),
+            in_python="0 skips them.",
+        ),
+    ] = None,
+    seed: SeedOption = 0,
+    compare: Annotated[
+        bool,
+        Option(
+            "Write nothing, and fail if the Markdown that is there differs from a fresh report.",
+            in_python="The differences are in the result's `drift`, and nothing is raised.",
+        ),
+    ] = False,
+    step_sizes: ScheduleOption = None,
+    exact: ExactOption = None,
+    target: Annotated[
+        str | None, Option("Which of the model's `targets` to use. By default each gets a report.", "NAME")
+    ] = None,
+    decimal: DecimalOption = False,
+    progress: ProgressOption = silent,
+    **settings: Unpack[ModelSettings],
 ) -> Report:
-    """Write a report in Markdown, HTML or LaTeX. The keywords that are not listed here are those of `check`.
-
-    Args:
-        *models: Models, results, model files, folders of them, or names of built-in examples.
-        output: One file ending in .md, .html or .tex, or a folder that gets a file for each model and an index.
-        format: "markdown", "html" or "latex", if the name does not say.
-        examples: Whether to add every built-in example.
-        short: Whether to give just the model, a proposition and a proof that can be followed by hand.
-        prove: The claims for that proposition. They imply `short`. By default it gives each method's stability.
-        sections: The sections to include, in order.
-        vary: Parameters whose regions to include.
-        steps: The length of the simulated runs; 0 skips them.
-        seed: Their seed.
-        compare: Whether to write nothing, and list in `drift` how the Markdown at `output` differs from a fresh report.
+    """Write a report in Markdown, HTML or LaTeX.
 
     Returns:
         What was written. A model that fails is listed in `failures`; its error is raised only if no model is left.
@@ -95,32 +169,22 @@ def report(
     contents = _Contents.of(short, prove, sections, vary)
     chosen = [*sources.gathered(models), *(map(sources.Example, example_files()) if examples else ())]
     if not chosen:
-        raise InputError("there is nothing to report on. Name a model or a folder, or ask for all with --examples.")
-    overrides = {"discount": discount, "lambda_": lambda_, "parameters": parameters or None}
-    overrides |= {} if time_limit is ... else {"time_limit": time_limit}
+        everything = option("examples", True)
+        raise InputError(f"there is nothing to report on. Name a model or a folder, or ask for all with {everything}.")
+    overrides = given_settings(settings)
     choices = None if methods is None else read_methods(methods)
     schedule = None if step_sizes is None else read_schedule(step_sizes)
-    settings = {"methods": choices, "target": target, "exact": exact, "step_sizes": schedule}
-    if any(isinstance(source, Result) for source in chosen):
-        for name, value in (overrides | settings).items():
-            if value is not None or name == "time_limit":
-                raise InputError(f"{name}: a result is reported as it is. To change it, pass its model.")
+    of_check = {"methods": choices, "target": target, "exact": exact, "step_sizes": schedule}
+    changed = [*overrides, *(name for name, value in of_check.items() if value is not None)]
+    if changed and any(isinstance(source, Result) for source in chosen):
+        raise InputError(f"{changed[0]}: a result is reported as it is. To change it, pass its model.")
     destination = Destination(output, format, (Path(source) for source in chosen if isinstance(source, str | Path)))
     if compare and destination.format != "markdown":
         raise InputError("only Markdown reports can be compared.")
     steps = None if steps is None else whole_number(steps, "steps", 0, MOST_STEPS)
-    batch = _Batch(contents, destination, overrides, settings, steps, whole_number(seed, "seed", 0), compare)
-    errors = []
-    for source in chosen:
-        try:
-            batch.add(source, _naming(source, progress))
-        except TdverifyError as error:
-            errors.append(error)
-            batch.fail(source, error)
-    if not batch.reports:
-        raise errors[0] if len(errors) == 1 else type(errors[0])("\n".join(f.message for f in batch.failures))
-    progress("Writing")
-    return batch.finish()
+    batch = _Batch(contents, destination, overrides, of_check, steps, whole_number(seed, "seed", 0), compare)
+    with decimals_only(decimal):
+        return printing(batch.run(chosen, progress), decimal=decimal)
 
 
 def _naming(source: Source, progress: Progress) -> Progress:
@@ -134,18 +198,18 @@ class _Contents:
     varied: list[str]
 
     @classmethod
-    def of(cls, short: bool, prove: Any, sections: Any, vary: Any) -> "_Contents":
-        claims, varied = read_expectations(one_or_many(prove), "--prove"), one_or_many(vary)
-        default = SHORT if short or claims else FULL
-        chosen = (
-            default
-            if sections is None
-            else tuple(dict.fromkeys(x.strip() for x in ",".join(one_or_many(sections)).split(",")))
-        )
-        for name in (name for name in chosen if name not in SECTIONS):
-            raise InputError(f"sections: '{name}' is not one of {', '.join(SECTIONS)}.")
+    def of(cls, short: bool, prove: Texts, sections: Texts | None, vary: Texts) -> "_Contents":
+        claims, varied = read_expectations(one_or_many(prove), option("prove")), one_or_many(vary)
+        if sections is None:
+            chosen = list(SHORT if short or claims else FULL)
+        else:
+            chosen = list(dict.fromkeys(name.strip() for name in split_at_commas(sections)))
+        if unknown := [name for name in chosen if name not in SECTIONS]:
+            raise InputError(f"sections: '{unknown[0]}' is not one of {', '.join(SECTIONS)}.")
         for name, needed in (("proof", short or claims), ("regions", varied)):
-            chosen += (name,) * bool(needed and name not in chosen)
+            if needed and name not in chosen:
+                chosen.append(name)
+        # The pictures include the graph.
         return cls(tuple(name for name in chosen if name != "graph" or "pictures" not in chosen), claims, varied)
 
 
@@ -168,6 +232,20 @@ class _Batch:
     _files: list[Path] = field(default_factory=list)
     _drift: list[str] = field(default_factory=list)
 
+    def run(self, chosen: Sequence[Source], progress: Progress) -> Report:
+        errors = []
+        for source in chosen:
+            try:
+                self.add(source, _naming(source, progress))
+            except TdverifyError as error:
+                errors.append(error)
+                self.fail(source, error)
+        if not self.reports:
+            messages = "\n".join(failure.message for failure in self.failures)
+            raise errors[0] if len(errors) == 1 else type(errors[0])(messages)
+        progress("Writing")
+        return self.finish()
+
     def add(self, source: Source, progress: Progress) -> None:
         progress("Reading the model")
         model = sources.loaded(source, self.overrides)
@@ -180,37 +258,50 @@ class _Batch:
         )
         outcome = source if isinstance(source, Result) else check(model, progress=progress, **settings)
         for result in results_in(outcome):
-            target = f"-{sources.slug(result.target)}" * (len(model.targets) > 1)
+            target = f"-{sources.slug(result.target)}" if len(model.targets) > 1 else ""
             name = self.destination.unused(sources.stem(source) + target)
-            simulated = cross_check(
-                result, 0 if self.compare or "simulation" not in contents.sections else self.steps, self.seed, progress
-            )
-            progress("Composing the report")
-            checked = [method.choice for method in result.methods.values()]
-            found = Findings(
-                result,
-                origin,
-                simulated,
-                sketch(result) if "pictures" in contents.sections else Sketch({}),
-                digest(result),
-                contents.sections,
-                proof(result, contents.claims) if "proof" in contents.sections else None,
-                [
-                    cast(Regions, region(model, name, methods=checked, target=result.target, progress=progress))
-                    for name in contents.varied
-                ],
-                for_report(result, progress) if "runs" in contents.sections else "",
-            )
-            document, file = composing.document(found, name), self.destination.file(name)
-            if self.destination.is_folder:
-                self._deliver(document, file)
-            else:
-                self._documents.append(replace(document, anchor=name))
-            namesake = any(earlier.title == title(result) for earlier in self.reports)
-            link = Span(title(result) + f" ({name})" * namesake, link=self.destination.link(name))
-            self._index_rows.append(composing.index_row(result, simulated, link))
-            facts = title(result), str(file), headline(result), found.digest, simulated.verdict
-            self.reports.append(Reported(one_line(sources.label(source)), *facts))
+            self._add_document(source, name, self._findings(result, origin, progress))
+
+    def _findings(self, result: Result, origin: Origin, progress: Progress) -> Findings:
+        sections = self.contents.sections
+        steps = 0 if self.compare or "simulation" not in sections else self.steps
+        # A document is the same whoever asked for it, and speaks of the command line.
+        with naming_flags():
+            simulated = cross_check(result, steps, self.seed, progress)
+            runs = for_report(result, progress) if "runs" in sections else ""
+        progress("Composing the report")
+        checked = [method.choice for method in result.methods.values()]
+        return Findings(
+            result,
+            origin,
+            simulated,
+            sketch(result) if "pictures" in sections else Sketch({}),
+            digest(result),
+            sections,
+            proof(result, self.contents.claims) if "proof" in sections else None,
+            [
+                cast(Regions, region(result.model, name, methods=checked, target=result.target, progress=progress))
+                for name in self.contents.varied
+            ],
+            runs,
+        )
+
+    def _add_document(self, source: Source, name: str, found: Findings) -> None:
+        result, file = found.result, self.destination.file(name)
+        with naming_flags():
+            document = composing.document(found, name)
+        if self.destination.is_folder:
+            self._deliver(document, file)
+        else:
+            self._documents.append(replace(document, anchor=name))
+        heading = title(result)
+        has_namesake = any(earlier.title == heading for earlier in self.reports)
+        link = Span(f"{heading} ({name})" if has_namesake else heading, link=self.destination.link(name))
+        self._index_rows.append(composing.index_row(result, found.simulated, link))
+        label = one_line(sources.label(source))
+        self.reports.append(
+            Reported(label, heading, str(file), headline(result), found.digest, found.simulated.verdict)
+        )
 
     def fail(self, source: Source, error: TdverifyError) -> None:
         label, given = one_line(sources.label(source)), sources.as_given(source)

@@ -3,17 +3,40 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor
-from contextlib import nullcontext
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from numbers import Integral, Real
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Unpack
 
 from theorems.errors import InputError, LimitError
-from theorems.mean.analysis import Progress, silent
+from theorems.mean.analysis import silent
 from verify.commands.check import check
+from verify.commands.declaring import Option, command
+from verify.commands.delivering import (
+    keeping,
+    printing,
+    require_output,
+    write_certificate,
+)
+from verify.commands.options import (
+    CertificateOption,
+    DecimalOption,
+    ExecutorOption,
+    FilePath,
+    ModelStructure,
+    NumberLike,
+    ParametersOption,
+    ProgressOption,
+    TargetOption,
+    Texts,
+    WorkersOption,
+    given_settings,
+    read_workers,
+)
+from verify.commands.status import Complaint, Status
 from verify.models.methods import Choice, MethodSources, read_methods, with_those_named
 from verify.models.model import Model, ModelSource, from_dict, load
 from verify.results.check import Result
@@ -24,62 +47,85 @@ from verify.searching.families import VARIABLE, Document, Family, Limits, Shape,
 from verify.searching.grids import LARGEST
 from verify.searching.hunting import Hunt
 from verify.searching.screen import Claim, screen_for
+from verify.support.spelling import option
 from verify.support.text import counted, one_or_many
 
-Predicate = Callable[[Result], Any]
+Predicate = Callable[[Result], object]
 Sizes = int | str | tuple[int, int] | range
 SECONDS = 20
 SIZES = {"states": (2, 4), "actions": (1, 2), "features": (1, 2)}
 _MOST = {"states": 8, "actions": 4, "features": 8}
+EXAMPLES = """\
+tdverify search --where td=unstable --output found.yaml
+tdverify search --where td:lambda=0=stable --where td:lambda=1/2=unstable --output found.yaml
+tdverify search --where "error(etd) > error(td)" --output found.yaml --certificate found.json
+tdverify search --where td=unstable --on-policy --state-lambda
+tdverify search --where rules.py:mine=unstable --model mine.yaml --vary features"""
 
 
+def _size_option(key: str) -> Option:
+    fewest, most = SIZES[key]
+    return Option(
+        f"How many {key} the models have, as a number or a range. By default it is {fewest}:{most}.",
+        "N[:M]",
+        in_python="A range may also be (fewest, most).",
+    )
+
+
+def _complaints(result: Search) -> list[Complaint]:
+    return [] if result.found else [Complaint(Status.LIMIT_REACHED, "no model was found.")]
+
+
+@command(examples=EXAMPLES, complaints=_complaints)
 def search(
-    where: str | Predicate | Iterable[str | Predicate],
+    where: Annotated[
+        str | Predicate | Iterable[str | Predicate],
+        Option(
+            "A claim, written as `check` expects one, such as `td:lambda=1/2=unstable` or `error(etd) > error(td)`.",
+            "CLAIM",
+            several="repeated",
+            in_python="It may also be a function that takes the result of `check` and returns whether it will do. "
+            "Those are not screened, and so are far slower.",
+        ),
+    ],
     *,
-    methods: MethodSources = None,
-    states: Sizes | None = None,
-    actions: Sizes | None = None,
-    features: Sizes | None = None,
-    on_policy: bool = False,
-    deterministic_target: bool = False,
-    state_lambda: bool = False,
-    action_values: bool = False,
-    average_reward: bool = False,
-    discount: Any = None,
-    lambda_: Any = None,
-    largest: int = LARGEST,
-    model: ModelSource | None = None,
-    vary: str | Iterable[str] = (),
-    target: str | None = None,
-    seed: int = 0,
-    seconds: float = SECONDS,
-    executor: Executor | None = None,
-    progress: Progress = silent,
+    methods: Annotated[
+        MethodSources,
+        Option("Rules of your own that the claims name, and methods that the functions look at.", given_by="python"),
+    ] = None,
+    output: Annotated[FilePath | None, Option("Write the model that is found, as YAML or JSON.", "FILE")] = None,
+    certificate: CertificateOption = None,
+    states: Annotated[Sizes | None, _size_option("states")] = None,
+    actions: Annotated[Sizes | None, _size_option("actions")] = None,
+    features: Annotated[Sizes | None, _size_option("features")] = None,
+    on_policy: Annotated[bool, Option("The target is the behaviour.")] = False,
+    deterministic_target: Annotated[bool, Option("The target takes one action in each state.")] = False,
+    state_lambda: Annotated[bool, Option("Let λ differ between states.")] = False,
+    action_values: Annotated[bool, Option("The features are of states and actions.")] = False,
+    average_reward: Annotated[bool, Option("Use average reward in place of a discount.")] = False,
+    discount: Annotated[NumberLike | None, Option("Give every model this discount.", "NUMBER")] = None,
+    lambda_: Annotated[NumberLike | None, Option("Give every model this λ.", "NUMBER")] = None,
+    largest: Annotated[int, Option("The largest numerator or denominator to use.", "N", read=int)] = LARGEST,
+    model: Annotated[ModelSource | None, Option("Keep this model as it is, but for what is varied.", "MODEL")] = None,
+    vary: Annotated[
+        Texts,
+        Option(
+            f"What to vary in that model, from {', '.join(VARIABLE)}. By default it is the features.",
+            "KEY",
+            several="repeated",
+        ),
+    ] = (),
+    target: TargetOption = None,
+    parameters: ParametersOption = None,
+    seed: Annotated[int, Option("The same seed gives the same model, unless the time runs out.", "S", read=int)] = 0,
+    seconds: Annotated[float, Option("The time budget.", "SECONDS", read=float)] = SECONDS,
+    workers: WorkersOption = None,
+    executor: ExecutorOption = None,
+    decimal: DecimalOption = False,
+    progress: ProgressOption = silent,
+    **settings: Unpack[ModelStructure],
 ) -> Search:
     """Look for the simplest model for which all the claims hold: fewest states, actions and features, then numbers.
-
-    Args:
-        where: Claims such as "td:lambda=1/2=unstable" or "error(etd) > error(td)", and functions that take the
-            result of `check` and return whether it will do. Those are not screened, and so are far slower.
-        methods: Rules of your own that the claims name, and any methods that the functions look at.
-        states: How many, as a number or as (fewest, most). By default 2 to 4.
-        actions: The same. By default 1 to 2.
-        features: The same. By default 1 to 2.
-        on_policy: Whether the target must be the behaviour.
-        deterministic_target: Whether the target must take one action in each state.
-        state_lambda: Whether λ may differ between states.
-        action_values: Whether the features are of states and actions.
-        average_reward: Whether the criterion is average reward.
-        discount: A discount for every candidate.
-        lambda_: A λ for every candidate.
-        largest: The largest numerator or denominator to use.
-        model: A model to keep as it is, but for the keys in `vary`.
-        vary: Some of "features", "behavior", "target", "discount" and "lambda". By default the features.
-        target: Which of the targets of `model` to keep.
-        seed: The same seed gives the same model on any executor, unless the time runs out.
-        seconds: The time budget.
-        executor: Any `concurrent.futures` executor. By default there is a thread for each core.
-        progress: A function that is told how far the search has come.
 
     Returns:
         A `Search`, whose `model` is None if none was found.
@@ -92,23 +138,48 @@ def search(
     """
     _require_settings(seed, seconds, largest)
     require_executor(executor)
+    workers = read_workers(workers, executor)
+    _require_outputs(output, certificate, model)
+    changes = given_settings({**settings, "parameters": parameters})
     claims, predicates = _read_where(where)
     fixed = {key: value for key, value in (("discount", discount), ("lambda", lambda_)) if value is not None}
     fixed |= {"criterion": "average"} if average_reward else {}
     limits = Limits(on_policy, deterministic_target, state_lambda, action_values, largest, fixed)
     sizes = {"states": states, "actions": actions, "features": features}
     keys = frozenset(one_or_many(vary))
-    families, words = (
-        _families(limits, sizes, keys) if model is None else _variations(model, target, limits, sizes, keys)
-    )
-    if model is None and target is not None:
-        raise InputError("`target` chooses among the targets of a fixed model, and none is given.")
+    if model is not None:
+        families, words = _variations(load(model, **changes), target, limits, sizes, keys)
+    elif changes or target is not None:
+        raise InputError(f"{option(next(iter(changes), 'target'))} is for a fixed model, and none is given.")
+    else:
+        families, words = _families(limits, sizes, keys)
     judge = _Judge(claims, predicates, _choices(families, methods, claims, bool(predicates)))
     screens = partial(screen_for, claims=claims, methods=_by_name(judge.choices))
     hunt = Hunt(families, screens, judge, seed, seconds, lambda hunt: progress(_stage(hunt)))
     progress("Preparing the screen")
-    with threads() if executor is None else nullcontext(executor) as workers:
-        hunt.run(workers)
+    if executor is not None:
+        hunt.run(executor)
+    else:
+        with threads() if workers is None else ThreadPoolExecutor(workers) as pool:
+            hunt.run(pool)
+    result = printing(_result(hunt, families, judge, words, seed), decimal=decimal)
+    with keeping(result):
+        if result.model is not None and output is not None:
+            result.model.save(output)
+        if result.result is not None and certificate is not None:
+            write_certificate(result.result, certificate, progress)
+    return result
+
+
+def _require_outputs(output: FilePath | None, certificate: FilePath | None, model: ModelSource | None) -> None:
+    require_output(output, model)
+    require_output(certificate, model)
+    if output is not None and certificate is not None and Path(output).resolve() == Path(certificate).resolve():
+        raise InputError(f"{option('output')} and {option('certificate')} name the same file. Choose two names.")
+
+
+def _result(hunt: Hunt, families: Sequence[Family], judge: "_Judge", words: str, seed: int) -> Search:
+    claims, predicates = judge.claims, judge.predicates
     texts = (*map(str, claims), *(f"{getattr(own, '__name__', 'a function')} holds" for own in predicates))
     found = None if hunt.best is None else _described(hunt.best[0].document(hunt.best[1]), texts, seed)
     covered = tuple(
@@ -155,7 +226,7 @@ def _is_decided(claim: Claim, result: Result) -> bool:
     return all(None not in (x.bounded, x.finite_variance) for own in traces for x in own.values())
 
 
-def _require_settings(seed: Any, seconds: Any, largest: Any) -> None:
+def _require_settings(seed: object, seconds: object, largest: object) -> None:
     if not isinstance(seed, Integral) or int(seed) < 0:
         raise InputError("seed: it must be a whole number, 0 or more.")
     if not isinstance(seconds, Real) or not 0 < float(seconds) < math.inf:
@@ -164,12 +235,12 @@ def _require_settings(seed: Any, seconds: Any, largest: Any) -> None:
         raise InputError(f"largest: it must be a whole number from 1 to {LARGEST}.")
 
 
-def _read_where(where: Any) -> tuple[list[Claim], list[Predicate]]:
+def _read_where(where: str | Predicate | Iterable[str | Predicate]) -> tuple[list[Claim], list[Predicate]]:
     given = list(where) if isinstance(where, Iterable) and not isinstance(where, str) else [where]
     if not given or not all(isinstance(own, str) or callable(own) for own in given):
         raise InputError('where: give claims such as "td=unstable", or functions of the result of `check`.')
     texts = [own for own in given if isinstance(own, str)]
-    return read_expectations(texts, "--where"), [own for own in given if not isinstance(own, str)]
+    return read_expectations(texts, option("where")), [own for own in given if not isinstance(own, str)]
 
 
 def _choices(families: Sequence[Family], methods: MethodSources, claims: Sequence[Claim], all_: bool) -> list[Choice]:
@@ -180,8 +251,8 @@ def _choices(families: Sequence[Family], methods: MethodSources, claims: Sequenc
         choices = read_methods(named, problem.criterion) if named else []
     else:
         choices = with_those_named(methods, named, problem.criterion)
-    for name in set(named) - _by_name(choices).keys():
-        raise InputError(f"--where: a claim is about one method, and {name} is not one.")
+    if unknown := set(named) - _by_name(choices).keys():
+        raise InputError(f"{option('where')}: a claim is about one method, and {min(unknown)} is not one.")
     for choice in choices:
         if (reason := choice.rule.unfit(problem.form, problem.criterion)) is None:
             choice.rule.bound(problem.form, problem.criterion)
@@ -209,9 +280,9 @@ def _range(key: str, given: Sizes | None) -> range:
     return range(ends[0], ends[1] + 1)
 
 
-def _families(limits: Limits, sizes: Mapping[str, Any], keys: frozenset[str]) -> tuple[list[Family], str]:
+def _families(limits: Limits, sizes: Mapping[str, Sizes | None], keys: frozenset[str]) -> tuple[list[Family], str]:
     if keys:
-        raise InputError("`vary` says what to change in a fixed model. Give one with --model (in Python, model=).")
+        raise InputError(f"{option('vary')} says what to change in a fixed model. Give one with {option('model')}.")
     if limits.state_lambda and "lambda" in limits.fixed:
         raise InputError("λ cannot both be fixed and differ between states. Drop one of the two.")
     ranges = {key: _range(key, given) for key, given in sizes.items()}
@@ -221,10 +292,10 @@ def _families(limits: Limits, sizes: Mapping[str, Any], keys: frozenset[str]) ->
             raise InputError("a deterministic on-policy model takes one action in each state. Allow 1 action.")
         ranges["actions"] = range(1, 2)
     traits = [
-        "on-policy" * limits.on_policy,
-        "a deterministic target" * limits.deterministic_target,
+        "on-policy" if limits.on_policy else "",
+        "a deterministic target" if limits.deterministic_target else "",
         "action values" if limits.action_values else "state values",
-        "average reward" * ("criterion" in limits.fixed),
+        "average reward" if "criterion" in limits.fixed else "",
         *(f"{key} {limits.fixed[key]}" for key in ("discount", "lambda") if key in limits.fixed),
         "" if "lambda" in limits.fixed else "a λ for each state" if limits.state_lambda else "one λ for all states",
     ]
@@ -237,25 +308,26 @@ def _of_numbers(limits: Limits) -> str:
 
 
 def _variations(
-    source: ModelSource, target: str | None, limits: Limits, sizes: Mapping[str, Any], keys: frozenset[str]
+    source: ModelSource, target: str | None, limits: Limits, sizes: Mapping[str, Sizes | None], keys: frozenset[str]
 ) -> tuple[list[Family], str]:
     keys = frozenset({"behaviour": "behavior", "lambda_": "lambda"}.get(key, key) for key in keys or ["features"])
-    for key in keys - set(VARIABLE):
-        raise InputError(f"vary: '{key}' cannot be searched. The choices are {', '.join(VARIABLE)}.")
+    if unknown := keys - set(VARIABLE):
+        raise InputError(f"vary: '{min(unknown)}' cannot be searched. The choices are {', '.join(VARIABLE)}.")
     idle = {
         "states": sizes["states"] is not None,
         "actions": sizes["actions"] is not None,
         "features": sizes["features"] is not None and "features" not in keys,
-        "on-policy": limits.on_policy,
-        "action-values": limits.action_values,
-        "average-reward": "criterion" in limits.fixed,
-        "deterministic-target": limits.deterministic_target and "target" not in keys,
-        "state-lambda": limits.state_lambda and "lambda" not in keys,
+        "on_policy": limits.on_policy,
+        "action_values": limits.action_values,
+        "average_reward": "criterion" in limits.fixed,
+        "deterministic_target": limits.deterministic_target and "target" not in keys,
+        "state_lambda": limits.state_lambda and "lambda" not in keys,
     }
-    for option in (option for option, given in idle.items() if given):
-        raise InputError(f"--{option} concerns a part of the model that stays fixed. Drop it.")
-    for key in keys & limits.fixed.keys():
-        raise InputError(f"{key} cannot be both fixed and varied. Drop one of the two.")
+    for keyword, given in idle.items():
+        if given:
+            raise InputError(f"{option(keyword)} concerns a part of the model that stays fixed. Drop it.")
+    if both := keys & limits.fixed.keys():
+        raise InputError(f"{min(both)} cannot be both fixed and varied. Drop one of the two.")
     model = load(source, discount=limits.fixed.get("discount"), lambda_=limits.fixed.get("lambda"))
     problem, base = model.problem(target), model.to_dict()
     if problem.form == "interval" or (problem.form == "linear system" and keys - {"features", "lambda"}):

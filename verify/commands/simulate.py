@@ -1,8 +1,8 @@
-"""`verify.simulate`: run an algorithm, and cross-check it against the exact results."""
+"""`simulate`: run an algorithm, and cross-check it against the exact results."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 from flint import fmpq
@@ -13,6 +13,27 @@ from theorems.mean.analysis import Analysis, Progress, analyze, silent
 from theorems.methods.linear import NotLinearError
 from theorems.methods.rule import Rule
 from theorems.model.schedule import Schedule
+from verify.commands.declaring import Option, command
+from verify.commands.delivering import (
+    prepare_plot,
+    printing,
+    write_plot,
+)
+from verify.commands.options import (
+    Count,
+    DecimalOption,
+    ModelSettings,
+    NumberLike,
+    NumbersLike,
+    PlotOption,
+    ProgressOption,
+    SeedOption,
+    TargetOption,
+    WorkersOption,
+    load_with,
+    read_assignments,
+)
+from verify.commands.status import Complaint, Status
 from verify.models.methods import Choice, MethodSource
 from verify.models.model import ModelSource, Problem, load
 from verify.models.parse.schedules import read_schedule
@@ -27,7 +48,7 @@ from verify.simulation.crosschecks.planning import USUAL_STEPS, Planner
 from verify.simulation.crosschecks.runs import Measures, equation_error, requested_runs, spread_times, weights_error
 from verify.simulation.crosschecks.verdict import first_overflow, overall, weights_behaviour
 from verify.simulation.crosschecks.weights_check import Forecast, Unpredictable, tested_times, weights_check
-from verify.simulation.engine import settings
+from verify.simulation.engine import settings as run_settings
 from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.method import Method
 from verify.simulation.engine.paths import Sampler, checked_floats
@@ -35,47 +56,95 @@ from verify.simulation.engine.running import Crew
 
 _COMPILED_WORK, _INTERPRETED_WORK = 2e9, 5e6
 _CURVE_POINTS = 80
+EXAMPLES = """\
+tdverify simulate five-state-chain --method elstd
+tdverify simulate baird --method td --step-sizes 0.01
+tdverify simulate collision --method tdc:eta=1/2 --step-sizes 0.01 --steps 20000 --runs 50 --plot tdc.png
+tdverify simulate yu-appendix --steps 1e7 --runs 4 --plot yu.png
+tdverify simulate yu-appendix --steps 1e5 --digits 50 --truncate 8
+tdverify simulate theta-2theta --method td --radius 10 --initial theta=5 --initial state=low"""
+NOTES = "The exit status is 1 if the verdict is `disagrees`, and 0 if it is `agrees` or `inconclusive`."
 
 
+def _complaints(result: Simulation) -> list[Complaint]:
+    return [Complaint(Status.FAILED)] if result.verdict == "disagrees" else []
+
+
+@command(examples=EXAMPLES, notes=NOTES, complaints=_complaints)
 def simulate(
-    model: ModelSource | Result,
-    method: MethodSource = settings.DEFAULT_METHOD,
+    model: Annotated[
+        ModelSource | Result,
+        Option(
+            "A YAML, JSON or .npz file, or the name of a built-in example.",
+            "MODEL",
+            given_by="position",
+            in_python="It may also be a `Model`, or a result of `check`, whose exact work is then not repeated.",
+        ),
+    ],
+    method: Annotated[
+        MethodSource,
+        Option(
+            f"One of {', '.join(run_settings.LEAST_SQUARES)}; a built-in method with any settings, such as "
+            "`tdc:eta=1/8`; or `FILE.py:NAME` for a rule of your own.",
+            "M",
+            in_python="It may also be a `verify.rule`.",
+        ),
+    ] = run_settings.DEFAULT_METHOD,
     *,
-    least_squares: bool = False,
-    steps: Any = None,
-    seed: Any = 0,
-    digits: Any = None,
-    runs: Any = 1,
-    step_sizes: Any = None,
-    truncate: Any = None,
-    clip: Any = None,
-    radius: Any = None,
-    initial: Mapping[str, Any] | None = None,
-    resolution: Any = 0.04,
-    target: str | None = None,
-    workers: Any = None,
-    progress: Callable[[str], None] | None = None,
+    least_squares: Annotated[
+        bool, Option("Average the method's C and b and solve for θ, as LSTD does for TD.")
+    ] = False,
+    steps: Annotated[
+        Count | None,
+        Option(
+            "The length of each run, and the most that a run of the long-run check may take. By default it is a "
+            "million, or less with many features or digits.",
+            "N",
+        ),
+    ] = None,
+    seed: SeedOption = 0,
+    digits: Annotated[Count | None, Option("Run with this many digits, in place of float64.", "D")] = None,
+    runs: Annotated[Count, Option("How many independent runs to make.", "R")] = 1,
+    step_sizes: Annotated[
+        NumberLike | None,
+        Option(
+            "A constant, or a schedule `c1/(c2+t)^x`. By default they are chosen, and the result shows them.",
+            "STEPS",
+            aliases=("--step-size",),
+        ),
+    ] = None,
+    truncate: Annotated[
+        Count | None, Option("Keep only this many earlier steps in the traces, as in eq. 26 of Yu (2010).", "T")
+    ] = None,
+    clip: Annotated[
+        NumberLike | None,
+        Option("Bound each entry of the increment of a least-squares form, as in Remark 3.4 of Yu (2010).", "K"),
+    ] = None,
+    radius: Annotated[
+        NumberLike | None, Option("Project θ onto the ball of this radius, as in eq. 38 of Yu (2010).", "R")
+    ] = None,
+    initial: Annotated[
+        Mapping[str, NumbersLike | Iterable[NumbersLike]] | None,
+        Option(
+            "Where to start the `state`, a trace, a weight, `C` or `b`: one number for every entry, or all with "
+            "commas between.",
+            "NAME=VALUE",
+            read=read_assignments,
+            several="repeated",
+            in_python="It maps names to values.",
+        ),
+    ] = None,
+    resolution: Annotated[
+        NumberLike, Option("The smallest relative error that `agrees` must rule out.", "SHARE")
+    ] = 0.04,
+    workers: WorkersOption = None,
+    plot: PlotOption = None,
+    target: TargetOption = None,
+    decimal: DecimalOption = False,
+    progress: ProgressOption = silent,
+    **settings: Unpack[ModelSettings],
 ) -> Simulation:
     """Run a method on a model, and cross-check it against the exact results.
-
-    Args:
-        model: A model, the path of a model file, or the name of a built-in example. Given a result of `check`, its
-            exact work is not repeated.
-        method: A name with any settings, such as "tdc:eta=1/8"; "lstd" or "elstd"; or a rule of your own.
-        least_squares: Whether to average the method's C and b and solve for θ, as LSTD does for TD.
-        steps: The length of each run, and the most that a run of the long-run check may take.
-        seed: It fixes the result, whatever the number of workers.
-        digits: The number of digits to run with, in place of float64.
-        runs: The number of independent runs.
-        step_sizes: A constant, or "c1/(c2+t)^x". By default they are chosen, and the result shows them.
-        truncate: The number of earlier steps that the traces keep, as in eq. 26 of Yu (2010).
-        clip: A bound on each entry of the increment of a least-squares form, as in her Remark 3.4.
-        radius: The radius of a ball to project θ onto, as in her eq. 38.
-        initial: Values for any of the first "state", the traces of the first step, the weights, "C" and "b".
-        resolution: The smallest relative error that `agrees` must rule out.
-        target: The name of one of the model's target policies.
-        workers: The number of cores to use. By default it is all of them.
-        progress: A function that is told the name of each stage.
 
     Returns:
         A `Simulation`, whose `verdict` is "agrees", "disagrees" or "inconclusive".
@@ -85,25 +154,28 @@ def simulate(
         >>> verify.simulate("baird", "td", steps=100_000).verdict
         'agrees'
     """
-    choice, named_so = settings.read_choice(method)
+    prepare_plot(plot)
+    progress = progress or silent
+    progress("Reading the model")
+    choice, named_so = run_settings.read_choice(method)
     loaded, target = (model.model, model.target) if isinstance(model, Result) else (model, target)
-    loaded = load(loaded, **choice.overrides)
+    loaded = load(load_with(loaded, settings), **choice.overrides)
     problem = loaded.problem(target)
-    settings.require_trajectory(problem)
-    form = settings.read_method(problem, choice, least_squares or named_so, truncate, clip, radius)
+    run_settings.require_trajectory(problem)
+    form = run_settings.read_method(problem, choice, least_squares or named_so, truncate, clip, radius)
     width = problem.feature_count
-    seed, runs = settings.whole_number(seed, "seed", 0), settings.read_runs(runs, form.size(width))
-    digits = None if digits is None else settings.whole_number(digits, "digits", 16, settings.MOST_DIGITS)
-    resolution, first = settings.read_resolution(resolution), settings.read_initial(problem, form, initial)
+    seed, runs = run_settings.whole_number(seed, "seed", 0), run_settings.read_runs(runs, form.size(width))
+    digits = None if digits is None else run_settings.whole_number(digits, "digits", 16, run_settings.MOST_DIGITS)
+    resolution, first = run_settings.read_resolution(resolution), run_settings.read_initial(problem, form, initial)
     schedule = None if step_sizes is None else read_schedule(step_sizes)
     if schedule is not None:
         checked_floats(vector([schedule.scale, schedule.delay]), "the step sizes")
-    crew = Crew(None if workers is None else settings.whole_number(workers, "workers", 1, 1024), progress)
+    crew = Crew(None if workers is None else run_settings.whole_number(workers, "workers", 1, 1024), progress)
     steps, check_steps = _lengths(steps, digits, form, width)
     problem, notes = _with_weights(problem, form, first)
 
     known = model.analysis if isinstance(model, Result) and model.analysis.problem is problem else None
-    analysis, mean, excuse = _exact_side(problem, form, known, progress or silent)
+    analysis, mean, excuse = _exact_side(problem, form, known, progress)
     sampler = exact_side.sampler(analysis, form.rule)
     if mean is None:
         long_run, gain = LongRunCheck("inconclusive", excuse), sampler.plain_gain
@@ -136,7 +208,9 @@ def simulate(
         ending = weights_behaviour(finished, mean, theta, not schedule.exponent, curve, resolution)
     verdict, reason, left_out = overall(exact, long_run, weights, finished, ending, steps)
     bound = None if form.bound is None else to_float(form.bound)
-    return Simulation(
+    if form.rule.variant and not form.least_squares:
+        notes = (f"This is {form.rule.variant}.", *notes)
+    result = Simulation(
         model=loaded.name,
         target=loaded.target_name(target),
         method=choice.key,
@@ -153,7 +227,7 @@ def simulate(
         truncate=form.depth,
         clip=bound if form.least_squares else None,
         radius=None if form.least_squares else bound,
-        notes=(*[f"This is {form.rule.variant}."] * bool(form.rule.variant and not form.least_squares), *notes),
+        notes=notes,
         prediction=mean.prediction if mean else None,
         runs=finished,
         exact_check=exact,
@@ -162,6 +236,8 @@ def simulate(
         weights_check=weights,
         curve=curve,
     )
+    write_plot(printing(result, decimal=decimal), plot, progress)
+    return result
 
 
 def _title(choice: Choice, method: Method) -> str:
@@ -173,10 +249,10 @@ def _title(choice: Choice, method: Method) -> str:
     return replace(choice, rule=replace(rule, title=title)).title
 
 
-def _lengths(steps: Any, digits: int | None, method: Method, width: int) -> tuple[int, int]:
+def _lengths(steps: Count | None, digits: int | None, method: Method, width: int) -> tuple[int, int]:
     """The length of the user's runs, and the most that the long-run check may take. Defaults take a few seconds."""
     if steps is not None:
-        steps = settings.whole_number(steps, "steps", 1, settings.MOST_STEPS)
+        steps = run_settings.whole_number(steps, "steps", 1, run_settings.MOST_STEPS)
         return steps, steps
     work = replace(method, least_squares=True, depth=method.depth and 4 * method.depth).work(width)
     longest, precise = (
@@ -185,7 +261,7 @@ def _lengths(steps: Any, digits: int | None, method: Method, width: int) -> tupl
     return min(USUAL_STEPS, longest if digits is None else precise), longest
 
 
-def _with_weights(problem: Problem, method: Method, first: settings.Initial) -> tuple[Problem, tuple[str, ...]]:
+def _with_weights(problem: Problem, method: Method, first: run_settings.Initial) -> tuple[Problem, tuple[str, ...]]:
     if not method.least_squares and (theta := first.values.get(next(iter(method.program.weights)))) is not None:
         return replace(problem, initial_weights=theta), ()
     if method.least_squares or problem.has_rewards or nonzero(problem.initial_weights).any():
@@ -199,9 +275,10 @@ def _exact_side(
 ) -> tuple[Analysis, MeanUpdate | None, str]:
     """With a sentence on why there is no mean update, if there is none."""
     rule, nothing = method.rule, "there is no exact C and b to hold its runs against"
-    for key in known.means if known else ():
-        if known and _same(known.rules[key], rule):
-            return known, MeanUpdate(known, key, method), ""
+    if known is not None:
+        for key in known.means:
+            if _same(known.rules[key], rule):
+                return known, MeanUpdate(known, key, method), ""
     try:
         rule.bound(problem.form, problem.criterion)
     except NotLinearError as error:

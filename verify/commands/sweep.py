@@ -1,20 +1,44 @@
 """`sweep`: one model over a grid of methods, settings and feature sets."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from itertools import product
 from math import prod
 from numbers import Integral
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias, Unpack
 
 import numpy as np
+from flint import fmpq
 
 from theorems.errors import InputError, LimitError
-from theorems.mean.analysis import Progress, silent
-from verify.models.methods import Choice, MethodSources, by_overrides, read_methods, read_number
-from verify.models.model import Model, ModelSource, load
-from verify.models.parse.entries import is_list
+from theorems.mean.analysis import silent
+from verify.commands.declaring import Option, command
+from verify.commands.delivering import (
+    require_output,
+)
+from verify.commands.options import (
+    ExecutorOption,
+    FilePath,
+    MethodsOption,
+    ModelArgument,
+    ModelStructure,
+    NumbersLike,
+    ProgressOption,
+    SeedOption,
+    Texts,
+    load_with,
+    read_assignments,
+    read_workers,
+    split_at_commas,
+)
+from verify.commands.status import Complaint, Status
+from verify.models.methods import Choice, by_overrides, read_methods, read_number
+from verify.models.model import Model
+from verify.models.parse.entries import is_list, located
+from verify.models.parse.files import read_document
 from verify.results.sweep import FORMAT, Outcome, Sweep
 from verify.results.values import Exact
 from verify.searching.cells import Cells, failed, is_small, outcomes
@@ -24,39 +48,101 @@ MAX_CELLS = 1_000_000
 _SETS_IN_A_TASK = 50
 _KEYWORDS = {"discount": "discount", "lambda": "lambda_"}
 _OUTCOME = tuple(Outcome.__dataclass_fields__)
+EXAMPLES = """\
+tdverify sweep baird --method all --discount 0.5,0.9,0.99
+tdverify sweep kolter --set p=0.1,0.5,0.9 --output kolter.csv
+tdverify sweep collision --method all --lambda 0,0.5,0.9 --random-features 50 --output collision.csv
+tdverify sweep mine.yaml --features sets.yaml"""
 
-Place = tuple[int, str, Any, str]
+FeatureTable: TypeAlias = Any
+"""Whatever `load` takes for `features`, such as a list of rows or an array."""
+SetName: TypeAlias = str | int | None
+Place: TypeAlias = tuple[int, str, SetName, str]
 """A cell: the number of its setting, its target, its feature set and its method."""
 
 
+def _read_parameters(texts: Iterable[str]) -> dict[str, list[str]]:
+    return {name: values.split(",") for name, values in read_assignments(texts).items()}
+
+
+def _complaints(table: Sweep) -> list[Complaint]:
+    if not (failures := table.failures):
+        return []
+    if len(failures) == len(table):
+        return [Complaint(Status.BAD_INPUT, _all_failed(table))]
+    return [Complaint(Status.DONE, f"{len(failures):,} of {len(table):,} cells failed; the column `note` says why.")]
+
+
+def _all_failed(table: Sweep) -> str:
+    return f"every cell failed. The first: {table[0]['note']}"
+
+
+def _standard_output(table: Sweep, keywords: Mapping[str, object]) -> str:
+    """The CSV itself, unless that went to a file."""
+    from verify.render.views.sweep import sweep_summary
+
+    if len(table.failures) == len(table):
+        raise InputError(_all_failed(table))
+    return sweep_summary(table) if "output" in keywords else table.to_csv()
+
+
+@command(examples=EXAMPLES, complaints=_complaints, standard_output=_standard_output)
 def sweep(
-    model: ModelSource,
+    model: ModelArgument,
     *,
-    methods: MethodSources = None,
-    discount: Any = None,
-    lambda_: Any = None,
-    parameters: Mapping[str, Any] | None = None,
-    target: str | Iterable[str] | None = None,
-    features: Any = None,
-    random_features: int | None = None,
-    seed: int = 0,
-    executor: Executor | None = None,
-    progress: Progress = silent,
+    methods: MethodsOption = None,
+    discount: Annotated[
+        NumbersLike | None, Option("The discounts.", "X,Y", read=split_at_commas, several="repeated")
+    ] = None,
+    lambda_: Annotated[
+        NumbersLike | None,
+        Option(
+            "The values of λ. A method's own, as in `td:lambda=0`, takes precedence.",
+            "X,Y",
+            read=split_at_commas,
+            several="repeated",
+        ),
+    ] = None,
+    parameters: Annotated[
+        Mapping[str, NumbersLike] | None,
+        Option(
+            "The values of a parameter of the model.",
+            "NAME=X,Y",
+            read=_read_parameters,
+            several="repeated",
+            in_python="It maps each name to one value or several.",
+        ),
+    ] = None,
+    target: Annotated[
+        Texts | None, Option("One of the model's `targets`. By default all are used.", "NAME", several="repeated")
+    ] = None,
+    features: Annotated[
+        FilePath | Iterable[FeatureTable] | Mapping[str, FeatureTable] | None,
+        Option(
+            "A YAML or JSON file with a list of tables of features, or tables by name. Their weights start at 0.",
+            "FILE",
+            in_python="It may also be the list or the mapping itself.",
+        ),
+    ] = None,
+    random_features: Annotated[
+        int | None, Option("Make this many sets, by shuffling each row of the model's own features.", "N", read=int)
+    ] = None,
+    seed: SeedOption = 0,
+    output: Annotated[FilePath | None, Option("Write the CSV to this file.", "FILE")] = None,
+    workers: Annotated[
+        int | None,
+        Option(
+            "How many cores to use, each in a process of its own. By default the work is done in this one.",
+            "N",
+            read=int,
+            in_python='A script that gives it must call this under `if __name__ == "__main__":`.',
+        ),
+    ] = None,
+    executor: ExecutorOption = None,
+    progress: ProgressOption = silent,
+    **settings: Unpack[ModelStructure],
 ) -> Sweep:
     """Give the stability and the error at the limit for every combination. A cell that fails says why, and no more.
-
-    Args:
-        model: A model, the path of a model file, or the name of a built-in example.
-        methods: As in `check`.
-        discount: One value or several.
-        lambda_: One value or several. A method's own, as in "td:lambda=0", takes precedence.
-        parameters: One value or several for each of some of the model's parameters.
-        target: One name or several. By default all the model's targets.
-        features: A list of tables of features, or a mapping from names to tables. Their weights start at 0.
-        random_features: The number of sets to make by shuffling each row of the model's own features.
-        seed: For those shuffles.
-        executor: Any `concurrent.futures` executor. By default the work is done in this thread.
-        progress: A function that is told how many cells are done.
 
     Returns:
         A `Sweep`, which is a sequence of rows and has `to_pandas()` and `to_csv()`.
@@ -68,7 +154,12 @@ def sweep(
         ['stable', 'unstable']
     """
     require_executor(executor)
-    model = load(model)
+    workers = read_workers(workers, executor)
+    require_output(output, model, features)
+    if isinstance(features, str | os.PathLike):
+        with located(os.fspath(features)):
+            features = read_document(Path(features)) or []
+    model = load_with(model, settings)
     targets = list(model.targets) if target is None else [model.target_name(x) for x in _several(target, "target")]
     problem = model.problem(targets[0])
     choices = read_methods(methods, problem.criterion)
@@ -77,42 +168,71 @@ def sweep(
     others = len(choices) * len(targets) * prod(map(len, axes.values()))
     key = "action_features" if problem.form == "action values" else "features"
     sets = _feature_sets(model, key, features, random_features, seed, others)
-    settings = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     # The model's initial weights belong to its own features, and need not be as many as the new ones.
     swapped = {name: {key: table, "initial_weights": 0} for name, table in sets.items()} or {None: {}}
-    tasks = _tasks(model, settings, targets, swapped, choices, _SETS_IN_A_TASK if is_small(problem) else 1)
+    tasks = _tasks(model, points, targets, swapped, choices, _SETS_IN_A_TASK if is_small(problem) else 1)
     found: dict[Place, Outcome] = {}
-    for places, own in _finished(tasks, executor):
-        found |= zip(places, own, strict=True)
-        progress(f"Computed {len(found):,} of {others * len(swapped):,} cells")
-    labels = {
-        name: f"{name} (parameter)" if name in ("method", "target", "features", *_OUTCOME) else name for name in axes
-    }
-    columns = (
-        "method",
-        *labels.values(),
-        *["target"] * (len(model.targets) > 1),
-        *["features"] * bool(sets),
-        *_OUTCOME,
-    )
+    with _processes(workers) if workers and workers > 1 else nullcontext(executor) as pool:
+        for places, own in _finished(tasks, pool):
+            found |= zip(places, own, strict=True)
+            progress(f"Computed {len(found):,} of {others * len(swapped):,} cells")
+    table = _table(model, choices, points, targets, sets, found)
+    if output is not None:
+        if len(table.failures) == len(table):
+            raise InputError(_all_failed(table))
+        table.to_csv(output)
+    return table
+
+
+def _processes(workers: int) -> Executor:
+    """Exact work holds the interpreter, so only processes speed it up."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # Forking a process whose BLAS has threads can deadlock.
+    return ProcessPoolExecutor(workers, mp_context=get_context("spawn"))
+
+
+def _table(
+    model: Model,
+    choices: list[Choice],
+    points: list[dict[str, fmpq]],
+    targets: list[str],
+    sets: Mapping[SetName, FeatureTable],
+    found: Mapping[Place, Outcome],
+) -> Sweep:
+    """A row for each cell. `points` are the combinations of the settings, each by name."""
+    taken = ("method", "target", "features", *_OUTCOME)
+    labels = {name: f"{name} (parameter)" if name in taken else name for name in points[0]}
+    columns = ["method", *labels.values()]
+    if len(model.targets) > 1:
+        columns.append("target")
+    if sets:
+        columns.append("features")
+    columns += _OUTCOME
     rows = []
-    for choice, (number, setting), name, own_set in product(choices, enumerate(settings), targets, swapped):
-        values = {labels[x]: Exact.of(choice.overrides.get(_KEYWORDS.get(x, ""), y)) for x, y in setting.items()}
-        row = {"method": choice.key, "target": name, "features": own_set, **values}
-        row |= vars(found[number, name, own_set, choice.key])
+    for choice, (number, point), target, own_set in product(choices, enumerate(points), targets, sets or [None]):
+        values = {labels[x]: Exact.of(choice.overrides.get(_KEYWORDS.get(x, ""), y)) for x, y in point.items()}
+        row = {"method": choice.key, "target": target, "features": own_set, **values}
+        row |= vars(found[number, target, own_set, choice.key])
         rows.append({column: row[column] for column in columns})
-    return Sweep(FORMAT, model.name, columns, tuple(rows), sets)
+    return Sweep(FORMAT, model.name, tuple(columns), tuple(rows), sets)
 
 
-def _several(given: Any, name: str) -> list[Any]:
+def _several(given: object, name: str) -> list[Any]:
     values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not values:
         raise InputError(f"{name}: give at least one value.")
     return values
 
 
-def _axes(model: Model, discount: Any, lambda_: Any, parameters: Mapping[str, Any]) -> dict[str, list[Any]]:
-    for name in parameters.keys() - model.spec.parameters.keys():
+def _axes(
+    model: Model, discount: NumbersLike | None, lambda_: NumbersLike | None, parameters: Mapping[str, NumbersLike]
+) -> dict[str, list[fmpq]]:
+    """The values that each setting takes."""
+    if unknown := parameters.keys() - model.spec.parameters.keys():
+        name = min(unknown)
         known = f"Its parameters are {', '.join(model.spec.parameters)}." if model.spec.parameters else "It has none."
         advice = f"To vary a method's, list the method once for each value, as METHOD:{name}=VALUE."
         raise InputError(f"the model has no parameter '{name}'. {known} {advice}")
@@ -125,7 +245,10 @@ def _require_size(cells: int) -> None:
         raise LimitError(f"a sweep is limited to {MAX_CELLS:,} cells, and this one has {cells:,}.")
 
 
-def _feature_sets(model: Model, key: str, given: Any, count: Any, seed: Any, others: int) -> dict[Any, Any]:
+def _feature_sets(
+    model: Model, key: str, given: object, count: int | None, seed: int, others: int
+) -> dict[SetName, FeatureTable]:
+    """The sets by name or number. `others` is the number of cells for each."""
     if count is not None:
         if given is not None:
             raise InputError("give feature sets or ask for random ones, and not both.")
@@ -149,11 +272,11 @@ def _feature_sets(model: Model, key: str, given: Any, count: Any, seed: Any, oth
     return sets
 
 
-def _shuffled(table: Any, count: int, generator: np.random.Generator) -> dict[int, Any]:
-    def varied(rows: Any) -> bool:
+def _shuffled(table: FeatureTable, count: int, generator: np.random.Generator) -> dict[SetName, FeatureTable]:
+    def varied(rows: FeatureTable) -> bool:
         return is_list(rows) and (any(map(varied, rows)) or len({x for x in rows if not is_list(x)} - {None}) > 1)
 
-    def shuffled(rows: Any) -> Any:
+    def shuffled(rows: FeatureTable) -> FeatureTable:
         if rows is None or any(is_list(row) or row is None for row in rows):
             return rows and [shuffled(row) for row in rows]
         return [rows[at] for at in generator.permutation(len(rows))]
@@ -165,9 +288,9 @@ def _shuffled(table: Any, count: int, generator: np.random.Generator) -> dict[in
 
 def _tasks(
     model: Model,
-    settings: list[dict[str, Any]],
+    settings: list[dict[str, fmpq]],
     targets: list[str],
-    sets: Mapping[Any, Mapping[str, Any]],
+    sets: Mapping[SetName, Mapping[str, object]],
     choices: list[Choice],
     sets_in_one: int,
 ) -> Iterator[tuple[list[Place], Cells]]:

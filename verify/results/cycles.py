@@ -26,6 +26,8 @@ class TestedCycle:
 
 @dataclass(frozen=True)
 class Cycles(Displayed):
+    """The cycles that were listed or tested, each with its gain."""
+
     format: str
     name: str
     cycles: tuple[TestedCycle, ...]

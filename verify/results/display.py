@@ -6,7 +6,7 @@ This module says what a result needs of a view. The package's root, which stands
 
 from collections.abc import Callable
 from os import PathLike
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, Self
 
 
 class ResultView(Protocol):
@@ -32,11 +32,16 @@ class Displayed:
     def _view(self) -> ResultView:
         return Displayed._view_of(self)
 
+    def print_with(self, printer: Callable[[Self], str]) -> None:
+        """From now on `str` gives this function's text. It is for options such as `details`, which change no data."""
+        vars(self)["_printer"] = printer
+
     def __str__(self) -> str:
-        return self._view.text()
+        printer = vars(self).get("_printer")
+        return self._view.text() if printer is None else printer(self)
 
     def __repr__(self) -> str:
-        return self._view.prompt()
+        return str(self) if "_printer" in vars(self) else self._view.prompt()
 
     def _repr_html_(self) -> str | None:
         return self._view.html()
@@ -50,12 +55,3 @@ class Plotted(Displayed):
 
 def show_results_with(view_of: Callable[[Displayed], ResultView]) -> None:
     Displayed._view_of = view_of
-
-
-def _until_the_root_supplies_one(result: Displayed) -> ResultView:
-    from importlib import import_module
-
-    return import_module("verify.render.views.view").view_of(result)
-
-
-show_results_with(_until_the_root_supplies_one)

@@ -10,6 +10,7 @@ from theorems.errors import InputError
 from verify.models.methods import read_number
 from verify.results.check import Result
 from verify.results.values import Enclosure, Exact, Value
+from verify.support.spelling import option
 
 OF_THE_MEAN = ("stable", "marginal", "unstable", "definite", "not-definite")
 OF_TRACES = ("bounded", "unbounded", "finite-variance", "infinite-variance")
@@ -118,29 +119,34 @@ class Comparison:
 
 
 def read_expectations(
-    texts: Sequence[str], option: str = "--expect", constant_steps: bool = False
+    texts: Sequence[str], place: str = "claim", constant_steps: bool = False
 ) -> list[Expectation | Comparison]:
-    """A text may hold several verdicts, with commas between them. Methods are checked only when they are read."""
-    claims = [_read(claim.strip(), option) for text in texts for claim in _ONE_CLAIM.findall(text) or [text]]
-    for claim in (x for x in claims if isinstance(x, Expectation) and x.wanted in OF_RUNS and not constant_steps):
-        raise InputError(f"{option} {claim}: this is for check or predict with a constant, such as --step-sizes 0.01.")
+    """A text may hold several verdicts, with commas between them. Errors begin with `place`, the option's name.
+
+    The names of methods are not checked here.
+    """
+    claims = [_read(claim.strip(), place) for text in texts for claim in _ONE_CLAIM.findall(text) or [text]]
+    for claim in claims:
+        if isinstance(claim, Expectation) and claim.wanted in OF_RUNS and not constant_steps:
+            constant = option("step_sizes", 0.01)
+            raise InputError(f"{place} {claim}: this is for check or predict with a constant, such as {constant}.")
     return claims
 
 
-def _read(text: str, option: str) -> Expectation | Comparison:
+def _read(text: str, place: str) -> Expectation | Comparison:
     if match := _COMPARISON.fullmatch(text):
         left, right = (
-            method.strip() if method else Exact.of(read_number(number, f"{option} {text}"))
+            method.strip() if method else Exact.of(read_number(number, f"{place} {text}"))
             for method, number in (match.group(1, 2), match.group(4, 5))
         )
         if not (match[1] or match[4]):
-            raise InputError(f"{option} {text}: one side must be error(METHOD).")
+            raise InputError(f"{place} {text}: one side must be error(METHOD).")
         return Comparison(left, match[3], right)
     subject, equals, wanted = (part.strip() for part in text.rpartition("="))
     if not equals or not subject:
-        raise InputError(f'{option} {text}: write METHOD=VERDICT, such as td=stable, or "error(etd) < error(td)".')
+        raise InputError(f'{place} {text}: write METHOD=VERDICT, such as td=stable, or "error(etd) < error(td)".')
     wanted, trace = (word.lower().replace("_", "-") for word in (wanted, subject))
     subject, choices = (trace, OF_TRACES) if trace in MODEL_TRACES else (subject, VERDICTS)
     if wanted not in choices:
-        raise InputError(f"{option} {text}: {subject} can be expected to be {', '.join(choices)}.")
+        raise InputError(f"{place} {text}: {subject} can be expected to be {', '.join(choices)}.")
     return Expectation(subject, wanted)

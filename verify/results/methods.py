@@ -21,5 +21,7 @@ class MethodSummary:
 
 
 class MethodList(Displayed, dict[str, MethodSummary]):
+    """The built-in methods, by name."""
+
     def to_dict(self) -> dict[str, Any]:
         return to_json(self)

@@ -1,6 +1,6 @@
 """What `region` returns. Field names are the keys of its JSON."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -10,7 +10,7 @@ from flint import fmpq
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.symbolic.algebraic import Algebraic
 from verify.models.varying import Family
-from verify.results.display import Displayed
+from verify.results.display import Plotted
 from verify.results.values import ByName, Exact, as_flint, fields_to_json
 from verify.support.decimals import decimal
 
@@ -107,7 +107,17 @@ class ClaimVerdict:
 
 
 @dataclass(frozen=True)
-class Regions(Displayed):
+class ErrorCurves:
+    """For a picture: at ascending values, each method's error at its limit from θ₀ if it has one, and the best."""
+
+    places: tuple[float, ...]
+    errors: tuple[Mapping[str, tuple[float, float]], ...]
+
+
+@dataclass(frozen=True)
+class Regions(Plotted):
+    """The exact regions of one parameter within which each verdict stays the same."""
+
     format: str
     name: str
     target: str
@@ -120,6 +130,8 @@ class Regions(Displayed):
     claims: Partition | None
     """Where all the claims in `where` hold."""
     family: Family = field(compare=False, repr=False)
+    find_error_curves: Callable[[], ErrorCurves] = field(compare=False, repr=False)
+    """The further work that only a picture needs."""
 
     @property
     def letter(self) -> str:
@@ -131,14 +143,6 @@ class Regions(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         return fields_to_json(self)
-
-
-@dataclass(frozen=True)
-class ErrorCurves:
-    """For a picture: at ascending values, each method's error at its limit from θ₀ if it has one, and the best."""
-
-    places: tuple[float, ...]
-    errors: tuple[Mapping[str, tuple[float, float]], ...]
 
 
 @dataclass(frozen=True)
@@ -159,7 +163,7 @@ class Shading:
 
 
 @dataclass(frozen=True)
-class SampledMap(Displayed):
+class SampledMap(Plotted):
     """Stability on a grid of two parameters: each point is exact, and nothing is claimed between points."""
 
     format: str
@@ -173,7 +177,8 @@ class SampledMap(Displayed):
     curves: Mapping[str, tuple[Curve, ...] | None]
     """Exact curves that were seen to carry a boundary. None where the symbolic work did not fit."""
     family: Family = field(compare=False, repr=False)
-    shadings: Mapping[str, Shading] = field(compare=False, repr=False)
+    find_shadings: Callable[[], Mapping[str, Shading]] = field(compare=False, repr=False)
+    """The further work that only a picture needs."""
 
     def to_dict(self) -> dict[str, Any]:
         return fields_to_json(self)

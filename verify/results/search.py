@@ -27,6 +27,8 @@ class Covered:
 
 @dataclass(frozen=True, repr=False)
 class Search(Displayed):
+    """What a search found and how much it covered. It is true if it found a model."""
+
     format: str
     claims: tuple[str, ...]
     family: str

@@ -22,15 +22,13 @@ _NAMED_SHARE = 0.18
 """An unstable zone that takes this share of the axis has room for its label."""
 
 
-def draw(found: Regions | SampledMap, curves: ErrorCurves | None, path: str | PathLike[str]) -> None:
-    """Regions come with their curves, and a map has none."""
+def draw(found: Regions | SampledMap, path: str | PathLike[str]) -> None:
     if isinstance(found, SampledMap):
         with _panels(found, path, "stability", found.family.label(found.parameters[1])) as panels:
             _draw_map(found, panels)
     else:
-        assert curves is not None
         with _panels(found, path, "exact regions, sampled curve", "weighted squared error") as panels:
-            _draw_regions(found, curves, panels)
+            _draw_regions(found, found.find_error_curves(), panels)
 
 
 @contextmanager
@@ -55,9 +53,10 @@ def _panels(found: Regions | SampledMap, path: str | PathLike[str], title: str, 
 
 
 def _draw_map(found: SampledMap, panels: Mapping[str, Axes]) -> None:
+    shadings = found.find_shadings()
     codes = {verdict: code for code, verdict in enumerate(_SHADES)}
     for key, axes in panels.items():
-        shading = found.shadings[key]
+        shading = shadings[key]
         axes.pcolormesh(
             shading.across,
             shading.up,

@@ -9,10 +9,10 @@ from verify.render.wording.methods import heading
 from verify.render.wording.numbers import leading, notation_of, shown_entries
 from verify.results.check import MethodResult, Result, TargetResults
 from verify.results.values import Array
+from verify.support.spelling import option
 from verify.support.text import one_line
 
 _FULL_DIGITS = 8
-_MORE = "--details gives the reasons, fixed points and cycles, and --full every vector and matrix."
 
 
 class CheckView(View[Result], of=Result):
@@ -23,7 +23,7 @@ class CheckView(View[Result], of=Result):
             Group([headline, *paragraphs(*verdicts.warnings(result), setting(result))]),
             *finding_parts(result, briefly=not details),
             *any_features_parts(result),
-            Group(note_parts(result) if details else [*note_parts(result), line(_MORE)]),
+            Group(note_parts(result) if details else [*note_parts(result), line(_more())]),
         ]
         if theorems:
             from verify.render.sections.ledger import ledger_claim_by_claim
@@ -43,6 +43,11 @@ class TargetsView(View[TargetResults], of=TargetResults):
 
     def notebook_parts(self) -> list[Part]:
         return [summary(result) for result in self.result.values()]
+
+
+def _more() -> str:
+    details, full = option("details", True), option("full", True)
+    return f"{details} gives the reasons, fixed points and cycles, and {full} every vector and matrix."
 
 
 def _every_quantity(result: Result) -> list[Part]:

@@ -8,9 +8,10 @@ from verify.render.wording import runs, verdicts
 from verify.render.wording.methods import heading
 from verify.render.wording.numbers import shown, shown_entries
 from verify.results.prediction import MethodPrediction, Prediction
+from verify.support.spelling import option
 
 TITLE = "Sampled runs"
-_MORE = "--full gives the reasons, every step size tried, the eigenvalues and the covariance."
+_MORE = "gives the reasons, every step size tried, the eigenvalues and the covariance."
 
 
 class PredictionView(View[Prediction], of=Prediction):
@@ -27,7 +28,7 @@ class PredictionView(View[Prediction], of=Prediction):
         if full:
             parts += [section for method in methods for section in _in_full(found, method)]
         else:
-            closing.append(line(_MORE))
+            closing.append(line(f"{option('full', True)} {_MORE}"))
         return [*parts, Group(closing)]
 
     def section(self) -> Section:

@@ -6,7 +6,7 @@ from verify.render.views.view import View
 from verify.results.recheck import ProofRecheck, Recheck
 from verify.support.text import counted
 
-_SAME_OPTIONS = "Give the options that the check had, such as --discount."
+_SAME_OPTIONS = "Give the options that the check had, such as its discount."
 
 
 class CertificateView(View[Recheck], of=Recheck):

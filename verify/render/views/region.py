@@ -1,6 +1,7 @@
 """What `region` shows: the ranges of one parameter with their verdicts, or a map of two."""
 
 from collections.abc import Sequence
+from os import PathLike
 
 from verify.render.parts import Group, Paragraph, Part, Section, Table, Verbatim, labelled, line
 from verify.render.views.view import View
@@ -24,6 +25,11 @@ class RegionsView(View[Regions], of=Regions):
         # A claim is quoted as it was typed.
         sentence = opening if self.result.claims else opening[0].upper() + opening[1:]
         return Section(f"As {self.result.letter} varies", [Paragraph(sentence), *self._body()])
+
+    def plot(self, path: str | PathLike[str]) -> None:
+        from verify.render.pictures.regions import draw
+
+        draw(self.result, path)
 
     def _body(self) -> list[Part]:
         found, header = self.result, ["Subject", "Range", "Verdict", "", ""]
@@ -52,6 +58,11 @@ class MapView(View[SampledMap], of=SampledMap):
         ]
         maps = (self._maps(keys[at : at + _MAPS_ACROSS], up) for at in range(0, len(keys), _MAPS_ACROSS))
         return [Group(opening), *maps, Group(curves)]
+
+    def plot(self, path: str | PathLike[str]) -> None:
+        from verify.render.pictures.regions import draw
+
+        draw(self.result, path)
 
     def _heading(self, key: str) -> str:
         return heading(self.result.family.choice(key))

@@ -10,6 +10,7 @@ from verify.render.wording.numbers import elision, shown_list
 from verify.render.wording.simulation import headline
 from verify.results.simulation import FALSE_ALARM, Comparison, LongRunCheck, Run, Simulation
 from verify.support.decimals import percent
+from verify.support.spelling import spelled
 from verify.support.text import WIDTH, counted
 
 _RUNS_SHOWN = _WEIGHTS_SHOWN = 4
@@ -106,7 +107,7 @@ def _about_estimates(found: Simulation) -> Iterator[str]:
     if hidden := found.runs[_RUNS_SHOWN:]:
         diverged = sum(run.diverged_at is not None for run in hidden)
         of_which = f", of which {diverged:,} diverged" if diverged else ""
-        yield f"… and {len(hidden):,} more{of_which}; --json has them all."
+        yield f"… and {len(hidden):,} more{of_which}; {spelled('--json', '`runs`')} has them all."
     if (curve := found.curve) and curve.expected is not None:
         average = f", and the runs average {_number(curve.sampled[-1])}" if len(found.runs) > 1 else ""
         yield f"The expected value error at the last step is {_number(curve.expected)}{average}."

@@ -11,6 +11,7 @@ from verify.results.check import MethodResult, Result
 from verify.results.traces import MethodTrace
 from verify.results.values import Array, Exact, as_flint
 from verify.support.decimals import decimal
+from verify.support.spelling import option
 from verify.support.text import counted, one_line
 
 _STYLES: dict[str, Style] = {"stable": "good", "marginal": "doubtful", "unstable": "bad"}
@@ -84,7 +85,7 @@ def definiteness(method: MethodResult) -> Text:
         return "yes"
     kind = "only semidefinite" if method.negative_semidefinite else "no"
     vector = method.witness.vector
-    place = f"x = {shown_list(vector)}" if len(vector) <= 8 else "the witness x (see --full)"
+    place = f"x = {shown_list(vector)}" if len(vector) <= 8 else f"the witness x (see {option('full', True)})"
     # Floats choose the direction that shows C indefinite. A null vector is exact.
     return f"{kind}: ", Span(
         f"xᵀCx = {shown(method.witness.value)} at {place}", varies=not method.negative_semidefinite

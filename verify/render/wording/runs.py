@@ -9,6 +9,7 @@ from verify.render.wording.pieces import Span, Text, proposed
 from verify.render.wording.traces import walk_text
 from verify.results.prediction import MethodPrediction, Prediction, Trial
 from verify.results.values import Enclosure, as_flint
+from verify.support.spelling import option, spelled
 from verify.support.text import counted, one_line
 
 MEANING = (
@@ -81,10 +82,10 @@ def why(method: MethodPrediction) -> Text:
 
 def why_no_curve(method: MethodPrediction) -> str:
     if method.modes is None:
-        return "no curve can be computed, but `tdverify simulate --plot` samples one"
+        return f"no curve can be computed, but {_sampling()} samples one"
     if method.largest_step == 0:
-        return f"no step is safe: {method.ground}; choose one with --step-sizes"
-    return "no step was found to be safe; choose one with --step-sizes"
+        return f"no step is safe: {method.ground}; choose one with {option('step_sizes')}"
+    return f"no step was found to be safe; choose one with {option('step_sizes')}"
 
 
 def mean_update(method: MethodPrediction) -> str:
@@ -110,7 +111,7 @@ def noise(method: MethodPrediction, found: Prediction) -> str:
     if method.covariance is None:
         return f"not given: {method.why_no_covariance}"
     if method.value_variance is None:
-        return "finite (see --full)"
+        return f"finite (see {option('full', True)})"
     if not method.value_variance:
         return "0: at the fixed point there is no noise"
     return (
@@ -182,8 +183,12 @@ def caveats(found: Prediction) -> list[str]:
     if found.steps is not None and (count := sum(method.modes is None for method in methods)):
         lines.append(
             f"No curve can be computed for {counted(count, 'method')}: there are too many states, weights or values of "
-            "the traces. `tdverify simulate --plot` samples one."
+            f"the traces. {_sampling()} samples one."
         )
     if found.steps is not None and any(method.initial_error == 0 == method.final_error for method in methods):
-        lines.append("The error is 0 because θ₀ is already right. Choose another with --initial-weights.")
+        lines.append(f"The error is 0 because θ₀ is already right. Choose another with {option('initial_weights')}.")
     return lines
+
+
+def _sampling() -> str:
+    return spelled("`tdverify simulate --plot`", "`verify.simulate`")
