@@ -1,1 +1,5 @@
-"""Running the papers' algorithms, and holding what they do against the exact results."""
+"""Running a method along paths.
+
+The `engine` runs it, and never sees its mean. The `crosschecks` hold sampled runs against the exact results, for
+`simulate`. The `oracle` holds a user's own code against exact runs, for `assert_update` and `replay`.
+"""

@@ -16,8 +16,8 @@ from theorems.runs.finite_time import FiniteTime
 from theorems.runs.moves import Moves, Place
 from theorems.runs.sampling_error import SamplingError
 from verify.simulation.engine.arithmetic import Fractions
+from verify.simulation.engine.finite_sampler import FiniteSampler
 from verify.simulation.engine.learner import Algorithm, Learner
-from verify.simulation.engine.paths import FiniteSampler
 from verify.simulation.engine.settings import read_choice, read_method
 from verify.simulation.engine.source import FRESH
 from verify.simulation.oracle.probing import probing_model

@@ -4,8 +4,9 @@ from scipy import stats
 
 import verify
 from theorems.linalg.numbers.arrays import ZERO
-from verify.simulation.engine.interval import IntervalSampler
-from verify.simulation.engine.paths import FiniteSampler, generator
+from verify.simulation.engine.finite_sampler import FiniteSampler
+from verify.simulation.engine.interval_sampler import IntervalSampler
+from verify.simulation.engine.paths import generator
 from verify.simulation.engine.source import FRESH
 
 LEANING = {

@@ -14,7 +14,8 @@ from theorems.linalg.numbers.arrays import ZERO
 from verify.cli.main import main
 from verify.simulation.crosschecks import exact_side
 from verify.simulation.engine import arithmetic, compiled
-from verify.simulation.engine.paths import FiniteSampler, generator
+from verify.simulation.engine.finite_sampler import FiniteSampler
+from verify.simulation.engine.paths import generator
 from verify.simulation.engine.source import FRESH
 from verify.simulation.oracle.probing import PROBING_MODEL
 
@@ -172,3 +173,9 @@ def test_compiling_works_where_no_cache_can_be_written():
 def test_the_oracle_loads_no_heavy_library():
     code = "import sys, verify; verify.replay('yu-appendix', [1, 2]); print({'numba', 'scipy'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_an_iterative_method_runs_on_an_interval():
+    result = verify.simulate("unit-interval", "td", steps=20_000)
+    assert result.verdict != "disagrees" and result.weights_check.verdict == "skipped"
+    assert result.runs[0].error < 0.5

@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 from itertools import islice, product
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 
-from theorems.linalg.numbers.arrays import ONE, Numbers, filled, nonzero, vector
+from theorems.linalg.numbers.arrays import ONE, Number, Numbers, filled, nonzero, vector
 from theorems.methods.step_table import StepTable
 from theorems.runs.finite_time import FiniteTime
 from theorems.runs.moves import Moves, Place
 from verify.results.simulation import ExactCheck
 from verify.simulation.engine.arithmetic import Fractions
 from verify.simulation.engine.learner import Algorithm, Learner
+from verify.simulation.engine.method import Method
 from verify.simulation.engine.source import FRESH
 
 _MULTIPLICATIONS = 300_000
@@ -21,8 +23,18 @@ _PATIENCE, _MOST_RESTARTS = 5, 20
 _LONGEST, _SHORTEST, _WANTED = 8, 2, 3
 
 
+class _WeightedPath(NamedTuple):
+    """A path with its probability and its learner. `mark` is FRESH if the next step has no past."""
+
+    learner: Learner
+    place: Place
+    probability: Number
+    edges: list[int]
+    mark: int
+
+
 def exact_check(moves: Moves, tables: StepTable, algorithm: Algorithm) -> ExactCheck:
-    """For a linear rule. Clipping and projection are left out, for they have no closed-form mean.
+    """Compare the two for a linear rule. Clipping and projection are left out, for they have no closed-form mean.
 
     The weights are correlated with the traces, so their mean is not a function of C and b. The update is therefore
     applied to the same fixed weights at every step, as in eq. 39 of Yu (2010).
@@ -40,19 +52,9 @@ def exact_check(moves: Moves, tables: StepTable, algorithm: Algorithm) -> ExactC
     sizes = root.arithmetic.step_sizes(algorithm.schedule, 0, horizon)
 
     expected = first
-    walks = [(root, place, chance, [], FRESH) for place, chance in start.items()]  # type: ignore[var-annotated]
+    walks = [_WeightedPath(root, place, chance, [], FRESH) for place, chance in start.items()]
     for step, (size, increment) in enumerate(zip(sizes, increments, strict=True), 1):
-        average: Numbers = filled(first.shape)
-        longer = []
-        for learner, place, chance, past, mark in walks:
-            for move in moves.leaving(place):
-                child, share, path = learner.branch(), chance * move.probability, [*past, move.edge + mark]
-                child.step(tables, path)
-                average += child.estimate * share
-                if not method.least_squares:
-                    child.reset_estimate()
-                longer.append((child, move.place, share, path, 0 if move.carries else FRESH))
-        walks = longer
+        walks, average = _one_step_longer(walks, moves, tables)
         if method.least_squares:
             expected = expected * (1 - size) + increment * size
         else:
@@ -60,15 +62,36 @@ def exact_check(moves: Moves, tables: StepTable, algorithm: Algorithm) -> ExactC
         if not (average == expected).all():
             reason = f"At step {step} the update code's mean over all paths differs from the exact expectation."
             return ExactCheck("different", reason, horizon, paths)
-    origin = "every state" if len(starts) == model.size else f"{len(starts):,} of the {model.size:,} states"
-    origin += " just before the time limit" * bool(starts[0].clock)
+    return ExactCheck("equal", _reason(algorithm.method, starts, model.size, horizon, paths), horizon, paths)
+
+
+def _one_step_longer(
+    walks: list[_WeightedPath], moves: Moves, tables: StepTable
+) -> tuple[list[_WeightedPath], Numbers]:
+    """Every continuation of the paths, and the mean of the estimate after that step."""
+    longer, average = [], filled(walks[0].learner.estimate.shape)
+    for walk in walks:
+        for move in moves.leaving(walk.place):
+            learner, edges = walk.learner.branch(), [*walk.edges, move.edge + walk.mark]
+            learner.step(tables, edges)
+            probability = walk.probability * move.probability
+            average += learner.estimate * probability
+            if not learner.method.least_squares:
+                learner.reset_estimate()
+            longer.append(_WeightedPath(learner, move.place, probability, edges, 0 if move.carries else FRESH))
+    return longer, average
+
+
+def _reason(method: Method, starts: list[Place], states: int, horizon: int, paths: int) -> str:
+    origin = "every state" if len(starts) == states else f"{len(starts):,} of the {states:,} states"
+    if starts[0].clock:
+        origin += " just before the time limit"
     what = "C and b" if method.least_squares else "the update of a fixed θ"
-    plain = f", without the {'clipping' if method.least_squares else 'projection'}" * bool(algorithm.method.bound)
-    reason = (
+    plain = f", without the {'clipping' if method.least_squares else 'projection'}" if method.bound else ""
+    return (
         f"Over all {paths:,} paths of {horizon} steps from {origin}, in fractions{plain}, the mean of {what} equals "
         "the finite-time expectation."
     )
-    return ExactCheck("equal", reason, horizon, paths)
 
 
 def _affordable(moves: Moves, work: int) -> tuple[list[Place], int, int]:
@@ -81,7 +104,7 @@ def _affordable(moves: Moves, work: int) -> tuple[list[Place], int, int]:
     budget = _MULTIPLICATIONS / ((work + _STEP_OVERHEAD) * (1 + max(lengths) / 500))
     counts = [min(len(visited), 64) >> halvings for halvings in range(min(len(visited), 64).bit_length())]
     restarts = int(nonzero(model.start).sum()) if model.time_limit and model.start is not None else 0
-    for clock, count in product(dict.fromkeys([moves.late_clock * (restarts <= _MOST_RESTARTS), 0]), counts):
+    for clock, count in product(dict.fromkeys([moves.late_clock if restarts <= _MOST_RESTARTS else 0, 0]), counts):
         states = visited[np.linspace(0, len(visited) - 1, count).astype(int)]
         starts, horizon, paths, steps = [Place(state, clock) for state in states.tolist()], 0, 0, 0
         for longer in islice(moves.path_counts(starts), _LONGEST):

@@ -1,7 +1,6 @@
 """What a simulation takes from the exact analysis. Only the stationary start and the average reward reach a sampler."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -22,16 +21,18 @@ from theorems.runs.float_chain import FloatChain
 from theorems.runs.markov_form import needs_recall
 from verify.results.simulation import Prediction
 from verify.results.values import Array
-from verify.simulation.engine.interval import IntervalSampler
+from verify.simulation.engine.finite_sampler import FiniteSampler
+from verify.simulation.engine.interval_sampler import IntervalSampler
 from verify.simulation.engine.method import ELIGIBILITY, Method
-from verify.simulation.engine.paths import FiniteSampler, Sampler
+from verify.simulation.engine.paths import Sampler
 
 
 def sampler(analysis: Analysis, rule: Rule) -> Sampler:
-    problem, quantities = analysis.problem, analysis.quantities
+    """The sampler for the model's form. The cross-checks tell the forms apart nowhere else."""
+    problem = analysis.problem
     if not isinstance(problem, FiniteModel):
         return IntervalSampler(problem)
-    average = ZERO
+    quantities, average = analysis.finite_quantities, ZERO
     if problem.criterion == "average":
         block = quantities.average_reward
         average = block.values()[0] if block.exact else from_float(block.floats()[0])
@@ -40,6 +41,7 @@ def sampler(analysis: Analysis, rule: Rule) -> Sampler:
 
 
 def _blind_to_restarts(rule: Rule, quantities: Quantities) -> bool:
+    """Whether the rule runs alike on the compact model, in which an ending edge does not say where the run goes on."""
     try:
         linear = rule.bound(quantities.model.form, quantities.model.criterion)
     except NotLinearError:
@@ -48,14 +50,17 @@ def _blind_to_restarts(rule: Rule, quantities: Quantities) -> bool:
 
 
 class ValueErrors:
-    """The squared error of Φθ, as `check` weights it. θ lies along the last axis."""
+    """The squared error of Φθ in floats, as `check` weights it: θᵀ·gram·θ − 2·correlationᵀθ + square.
+
+    θ lies along the last axis.
+    """
 
     def __init__(self, fit: Fit) -> None:
         self.fit = fit
         self.gram, self.correlation = (Array(part).to_numpy() for part in (fit.gram, fit.correlation))
         self.square, self.gain = float(Array(fit.square).to_numpy()[0]), float(self.gram.trace())
 
-    def __call__(self, theta: Floats) -> Any:
+    def __call__(self, theta: Floats) -> Floats:
         """Infinite where θ has overflowed, or its error does."""
         with np.errstate(all="ignore"):
             error = ((theta @ self.gram - 2 * self.correlation) * theta).sum(axis=-1) + self.square
@@ -63,11 +68,11 @@ class ValueErrors:
 
     @cached_property
     def least(self) -> float:
-        """That the features allow."""
+        """The least error that the features allow."""
         return float(self.fit.enough_to_show(None).floats()[0])
 
-    def rounding(self, theta: Floats) -> Any:
-        """More than the terms of the error lose when they cancel."""
+    def rounding(self, theta: Floats) -> Floats:
+        """A bound on what the terms of the error lose to rounding when they cancel."""
         return 1e-12 * (self.gain * np.square(theta).sum(axis=-1) + self.square)
 
 
@@ -76,7 +81,7 @@ def value_errors(analysis: Analysis) -> ValueErrors | None:
 
 
 class MeanUpdate:
-    """Of the method that an analysis has under `key`."""
+    """The mean update Cθ + b, and what follows from it, of the method that an analysis has under `key`."""
 
     def __init__(self, analysis: Analysis, key: str, method: Method) -> None:
         self.analysis, self.key, self.method, self.dynamics = analysis, key, method, analysis.methods[key]
@@ -97,11 +102,9 @@ class MeanUpdate:
         radius = None if method.least_squares else method.bound
         if theta is not None and radius is not None and np.linalg.norm(theta.to_numpy()) > to_float(radius):
             theta = None
-        squared = (
-            None
-            if theta is None or weights is None or fit is None
-            else float(fit.enough_to_show(weights[: dynamics.width]).floats()[0])
-        )
+        squared = None
+        if theta is not None and weights is not None and fit is not None:
+            squared = float(fit.enough_to_show(weights[: dynamics.width]).floats()[0])
         return Prediction(Array(dynamics.matrix), Array(dynamics.offset), theta, dynamics.stability.verdict, squared)
 
     @cached_property
@@ -110,7 +113,7 @@ class MeanUpdate:
 
     @property
     def natural_size(self) -> float:
-        """That of the fixed point, beside which growth is judged."""
+        """The largest entry of the fixed point, or else of b. Growth is judged beside it."""
         fixed_point = self.dynamics.fixed_points.least_norm
         return float(np.abs((self.dynamics.offset if fixed_point is None else fixed_point).floats()).max())
 
@@ -126,14 +129,15 @@ class MeanUpdate:
 
     def chain(self, paths: Sampler) -> tuple[FloatChain, LinearRule]:
         """The model and the rule, in the form on which error bars are worked out."""
-        problem, quantities = self.analysis.problem, self.analysis.quantities
+        problem = self.analysis.problem
         rule = self.method.rule.bound(problem.form, problem.criterion)
         if not needs_recall(rule):
             return paths.chain, rule
-        assert isinstance(paths, FiniteSampler)
-        steps, rule = without_past(Steps(paths.model, quantities.steps.average_reward), rule)
+        assert paths.listed is not None
+        (moves, table), quantities = paths.listed, self.analysis.finite_quantities
+        steps, rule = without_past(Steps(moves.model, quantities.steps.average_reward), rule)
         stationary = Array(Flows(steps, quantities.arithmetic).visits).to_numpy()
-        return FiniteSampler(steps.model, stationary, paths.exact.average_reward[0]).chain.recalling(steps), rule
+        return FiniteSampler(steps.model, stationary, table.average_reward[0]).chain.recalling(steps), rule
 
     @cached_property
     def tails(self) -> tuple[bool, str]:

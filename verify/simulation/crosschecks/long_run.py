@@ -1,6 +1,8 @@
 """The third cross-check: independent long runs against the exact means, with error bars that the model itself bounds.
 
 The runs average the rule's increment [H h] from a stationary start. That is its least-squares form with step sizes 1/t.
+Each entry of the average gets an interval that holds its mean with high probability. The check disagrees if an interval
+misses the entry of [C b], and agrees if all of them are narrower than the resolution that was asked for.
 """
 
 from dataclasses import replace
@@ -26,7 +28,10 @@ _PLAIN_AVERAGE = Schedule(ONE, ZERO, ONE)
 
 
 def averages(sampler: Sampler, method: Method, planner: Planner, plan: Plan, seed: int, crew: Crew) -> Floats:
-    """By run, trace and entry. Where the plan truncates a trace that the user did not, the full trace comes second."""
+    """The average of [H h] over each run, indexed by run, trace and entry, in the planner's units.
+
+    Where the plan truncates a trace that the user did not, the full trace comes second.
+    """
     depth, steps, width = plan.spread.depth, plan.steps, planner.width
     forms = [replace(method, least_squares=True, bound=None, depth=x) for x in dict.fromkeys([depth, method.depth])]
     algorithms = [Algorithm(form, width, _PLAIN_AVERAGE, filled((planner.size, planner.size + 1))) for form in forms]
@@ -44,6 +49,7 @@ def averages(sampler: Sampler, method: Method, planner: Planner, plan: Plan, see
 
 
 def long_run_check(planner: Planner, plan: Plan, samples: Floats, tails: str = "") -> LongRunCheck:
+    """Judge the `averages`. A disagreement decides first, and then an agreement, that of the full trace by choice."""
     spread, steps = plan.spread, plan.steps
     if not np.isfinite(samples).all():
         return LongRunCheck("inconclusive", "The averages of the long runs overflow float64.", RUNS, steps, (), tails)
@@ -62,6 +68,7 @@ def long_run_check(planner: Planner, plan: Plan, samples: Floats, tails: str = "
 
 
 def _by_variance(planner: Planner, spread: Spread, samples: Floats, steps: int) -> Comparison:
+    """For a trace of finite variance: an interval for the mean of the runs, widened by the bias of their start."""
     bias = spread.bias(steps)
     # Where an entry has no noise at all, rounding is still there.
     low, centre, high = mean_interval(samples, np.maximum(spread.deviation(steps), 1e-12 * spread.size), planner.risk)
@@ -69,7 +76,11 @@ def _by_variance(planner: Planner, spread: Spread, samples: Floats, steps: int) 
 
 
 def _by_splitting(planner: Planner, spread: Spread, samples: Floats, steps: int) -> Comparison:
-    """For any tail index: Chebyshev's inequality for the truncated trace, Markov's for the rest, and the median run."""
+    """For a trace with any tail index: an interval round the median run.
+
+    One run misses by more than σ/√(sp) + m/((1 − s)p) with probability at most p, for any share s. The first term is
+    Chebyshev's inequality for the truncated trace, and the second is Markov's for the rest, whose mean size is m.
+    """
     rate = tolerable_miss_rate(RUNS, planner.risk)
     bars = np.min(
         [
@@ -86,6 +97,7 @@ def _by_splitting(planner: Planner, spread: Spread, samples: Floats, steps: int)
 def _comparison(
     planner: Planner, depth: int | None, target: Floats, low: Floats, centre: Floats, high: Floats
 ) -> Comparison:
+    """Hold each entry's interval from `low` to `high` against its `target`. An end that is NaN bounds nothing."""
     low, high = np.where(np.isnan(low), -np.inf, low - NEGLIGIBLE), np.where(np.isnan(high), np.inf, high + NEGLIGIBLE)
     names = [
         f"b[{row}]" if column == planner.size else f"C[{row},{column}]"
@@ -122,13 +134,18 @@ def _reason(found: Comparison, planner: Planner, plan: Plan, left_out: float) ->
         within = percent(found.resolution)
         return f"The long-run means of {what}{trace} match their exact values to within {within}{untested}."
     lead = f"Nothing contradicts the exact {what}" if what == "C and b" else f"Nothing contradicts {what}"
+    return _why_inconclusive(lead, trace, found, plan, truncated_by_plan=plan.spread.depth != planner.depth)
+
+
+def _why_inconclusive(lead: str, trace: str, found: Comparison, plan: Plan, truncated_by_plan: bool) -> str:
+    entry = found.telling
     if not np.isfinite(entry.high - entry.low):
         return f"{lead}, but the error bars{trace} are beyond the range of floats."
     if not np.isfinite(found.resolution):
         return f"{lead}, but the mean of {entry.name[0]}{trace} is 0, so no error bar is small beside it."
     longer = max(plan.needed or MOST_STEPS + 1, 2 * plan.steps)
     advice = f"about {longer:,} steps would decide" if longer <= MOST_STEPS else "no feasible length would decide"
-    if longer <= MOST_STEPS and plan.spread.depth != planner.depth:
+    if longer <= MOST_STEPS and truncated_by_plan:
         advice += " for a truncated trace, and leave the full one open"
     unseen = "even an error of 100%" if found.resolution > 1 else f"an error of {percent(found.resolution)}"
     return f"{lead}, but{trace} {unseen} could go unseen at {plan.steps:,} steps; {advice}."

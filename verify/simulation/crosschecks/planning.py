@@ -38,7 +38,11 @@ class Plan:
 
 
 class Planner:
-    """Works with each feature, and the reward, scaled to a largest value of 1. `units` converts entries back."""
+    """Plans the long-run check of one rule, whose exact `equation` is [C b].
+
+    It works with each feature, and the reward, scaled to a largest value of 1, and `units` converts entries back. The
+    entries that are checked stand at `rows` and `columns`, and their scaled values are `exact`.
+    """
 
     def __init__(
         self, chain: FloatChain, rule: LinearRule, depth: int | None, equation: Floats, resolution: float
@@ -67,7 +71,7 @@ class Planner:
         self._work = width * max(sum(trace.vector for trace in rule.traces), 1)
 
     def target(self, spread: Spread) -> Floats:
-        """G*_T is taken as G* less what truncation leaves out, so that an error in G* shows at any depth."""
+        """[C b] less what a truncated trace leaves out, so that an error in [C b] shows at any depth."""
         return self.exact - spread.left_out
 
     def shares(self, errors: Floats, target: Floats) -> Floats:
@@ -78,6 +82,7 @@ class Planner:
         return np.where((scales == 0) & (errors < 1e6 * NEGLIGIBLE), 0, errors / scales)
 
     def _needed(self, spread: Spread) -> int | None:
+        """The least round number of steps at which every error bar is within the resolution, if there is one."""
         width = least_half_width(RUNS, self.risk)
         for steps in _LADDER:
             bars = width * spread.deviation(steps) + spread.bias(steps) + NEGLIGIBLE
@@ -107,11 +112,9 @@ class Planner:
         truncated: list[Plan] = []
         for spread in self.errors.truncated([d for d in _DEPTHS if d == 1 or d * self._work <= _TRUNCATION_WORK]):
             truncated.append(planned(spread))
-            if (
-                len(truncated) > 1
-                and not _within(truncated[-1], usual)
-                and not _within(truncated[-1], truncated[-2].needed)
-            ):
+            # A deeper trace is noisier, so stop at one that is too slow and no quicker than the one before.
+            latest = truncated[-1]
+            if len(truncated) > 1 and not (_within(latest, usual) or _within(latest, truncated[-2].needed)):
                 break
         decisive = [plan for plan in truncated if _within(plan, usual)]
         return decisive[-1] if decisive else min([*plans, *truncated], key=lambda plan: plan.needed or np.inf)
@@ -129,4 +132,5 @@ def _weightiest(equation: Floats, feature_of: Indices, moves: int) -> Indices:
 
 
 def _within(plan: Plan, steps: int | None) -> bool:
+    """Whether the plan is decisive in so many steps. None means in any number."""
     return plan.needed is not None and (steps is None or plan.needed <= steps)

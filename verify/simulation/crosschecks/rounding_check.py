@@ -1,7 +1,13 @@
-"""The second cross-check: float64 beside long floats on the same path."""
+"""The second cross-check: float64 beside long floats on the same path.
+
+The digits that survive are −log₁₀(largest error / largest entry), for the worst of C, b and the weights.
+"""
 
 from math import log10
 
+import numpy as np
+
+from theorems.linalg.numbers.arrays import Floats, Numbers
 from verify.results.simulation import RoundingCheck
 from verify.simulation.engine.arithmetic import LongFloats
 from verify.simulation.engine.learner import Learner
@@ -18,24 +24,15 @@ def affordable_steps(steps: int, work: int) -> int:
 
 
 def rounding_check(short: Learner, long: Learner) -> RoundingCheck:
-    """Of two learners that have followed the same path. Errors count against the largest entry of C, b or θ."""
+    """Compare two learners that have followed the same path, one in float64 and one in long floats."""
     arithmetic = long.arithmetic
     assert isinstance(arithmetic, LongFloats)
     if short.diverged_at is not None:
         reason = f"float64 overflows at step {short.diverged_at:,}, where {arithmetic.digits}-digit floats go on."
         return RoundingCheck(long.taken, arithmetic.digits, 0.0, reason)
-    width, surviving = len(short.estimate[0]) - short.method.least_squares, _ALL_DIGITS
-    with arithmetic.context():
-        for part in (slice(width), slice(width, None)):
-            pairs = [
-                (arithmetic.number(rounded), precise)
-                for short_row, long_row in zip(short.estimate, long.estimate, strict=True)
-                for rounded, precise in zip(short_row[part], long_row[part], strict=True)
-            ]
-            if error := max((abs(rounded - precise) for rounded, precise in pairs), default=0):
-                share = float(error / max(max(map(abs, pair)) for pair in pairs))
-                surviving = min(surviving, max(0.0, -log10(share))) if share else surviving
-    surviving = round(surviving, 1)
+    # The last column of a least-squares form is b, whose scale is not that of C.
+    parts = (np.s_[:, :-1], np.s_[:, -1]) if short.method.least_squares else (np.s_[:],)
+    surviving = round(min(_surviving_digits(short.estimate[x], long.estimate[x], arithmetic) for x in parts), 1)
     reason = (
         f"float64 keeps {surviving:g} digits over {long.taken:,} steps, against {arithmetic.digits} digits on the "
         "same path."
@@ -43,3 +40,11 @@ def rounding_check(short: Learner, long: Learner) -> RoundingCheck:
     if abs(short.floats()).max() < 1e-300 and surviving < 10:
         reason += " The values have shrunk below its range."
     return RoundingCheck(long.taken, arithmetic.digits, surviving, reason)
+
+
+def _surviving_digits(rounded: Floats, precise: Numbers, arithmetic: LongFloats) -> float:
+    with arithmetic.context():
+        pairs = list(zip(map(arithmetic.number, rounded.flat), precise.flat, strict=True))
+        error = max(abs(one - other) for one, other in pairs)
+        share = float(error / max(max(map(abs, pair)) for pair in pairs)) if error else 0
+    return min(_ALL_DIGITS, max(0.0, -log10(share))) if share else _ALL_DIGITS

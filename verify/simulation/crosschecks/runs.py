@@ -1,17 +1,17 @@
 """The runs that the user asked for: their estimates, their errors, and the record that pictures are drawn from."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats
-from verify.results.simulation import History, RoundingCheck, Run
+from verify.results.simulation import History, RoundingCheck, Run, Vector
 from verify.simulation.crosschecks.exact_side import ValueErrors
 from verify.simulation.crosschecks.rounding_check import DEFAULT_DIGITS, affordable_steps, rounding_check
 from verify.simulation.engine.arithmetic import Float64, LongFloats
 from verify.simulation.engine.learner import Algorithm, Learner
-from verify.simulation.engine.paths import Sampler, generator
+from verify.simulation.engine.paths import Sampler, Start, generator
 from verify.simulation.engine.running import Crew
 
 ErrorMeasure = Callable[[Floats], float]
@@ -21,7 +21,7 @@ _SINGULAR_BELOW = 1e-11
 
 
 class Measures(NamedTuple):
-    """`error` takes an estimate, and gives only θ's size unless it is `relative` to an exact value."""
+    """How a run is judged. `error` takes an estimate. If it is not `relative` to an exact value, it is θ's size."""
 
     error: ErrorMeasure
     relative: bool
@@ -31,12 +31,15 @@ class Measures(NamedTuple):
 
 
 def spread_times(steps: int, count: int) -> set[int]:
-    """Evenly on a logarithmic axis, with the last step among them."""
+    """About `count` times that lie evenly on a logarithmic axis, with the last step among them."""
     return {steps, *(int(time) for time in np.geomspace(steps, 1, count)[1:] if 1 <= time <= steps)}
 
 
 class Recorder:
-    """Watches one learner. Its memory does not depend on the number of steps."""
+    """Watches one learner at its `stops`, and in the end makes a `Run` of it. Only a `detailed` one can be drawn.
+
+    Its memory does not depend on the number of steps.
+    """
 
     def __init__(self, learner: Learner, steps: int, measures: Measures, detailed: bool) -> None:
         self.learner, self.measures = learner, measures
@@ -66,20 +69,33 @@ class Recorder:
         if learner.method.least_squares:
             matrix, offset = tuple(row[:-1] for row in rows), tuple(row[-1] for row in rows)
             weights = _solution(learner, matrix, offset)
-        value_error, error = self.measures.value_error, self.errors[learner.taken] if self.measures.relative else None
-        curve = value_error(np.array(list(self.thetas.values()))).tolist() if value_error and self.thetas else ()
-        parts: tuple[Any, ...] = (self.errors, self.errors.values(), self.peaks, self.peaks.values(), curve)
-        history = History(*map(tuple, parts))
-        theta, others = weights[: learner.algorithm.width], weights[learner.algorithm.width :]
-        squared = (
-            None if value_error is None or learner.diverged_at else float(value_error(np.array(theta, dtype=float)))
-        )
+        theta, value_error = weights[: learner.algorithm.width], None
+        if self.measures.value_error is not None and not learner.diverged_at:
+            value_error = float(self.measures.value_error(np.array(theta, dtype=float)))
         return Run(
-            learner.diverged_at, theta, others, matrix, offset, error, squared, max(self.peaks.values()), history
+            diverged_at=learner.diverged_at,
+            theta=theta,
+            other_weights=weights[len(theta) :],
+            C=matrix,
+            b=offset,
+            error=self.errors[learner.taken] if self.measures.relative else None,
+            value_error=value_error,
+            peak_trace=max(self.peaks.values()),
+            history=self._history(),
+        )
+
+    def _history(self) -> History:
+        measure, thetas = self.measures.value_error, list(self.thetas.values())
+        return History(
+            times=tuple(self.errors),
+            errors=tuple(self.errors.values()),
+            window_ends=tuple(self.peaks),
+            peaks=tuple(self.peaks.values()),
+            value_errors=tuple(measure(np.array(thetas)).tolist()) if measure and thetas else (),
         )
 
 
-def _solution(learner: Learner, matrix: Any, offset: Any) -> tuple[Any, ...]:
+def _solution(learner: Learner, matrix: Sequence[Vector], offset: Vector) -> Vector:
     """−C⁻¹b, or the least-squares solution of least norm, in floats, where C is singular."""
     equation, width = learner.floats(), len(offset)
     if not np.isfinite(equation).all():
@@ -130,7 +146,7 @@ def weights_error(limit: Floats, first: Floats, neutral: Floats) -> ErrorMeasure
 def requested_runs(
     sampler: Sampler,
     algorithm: Algorithm,
-    start: Any,
+    start: Start,
     steps: int,
     count: int,
     seed: int,
@@ -148,10 +164,9 @@ def requested_runs(
             long if paired else Learner(algorithm, Float64(count * steps) if digits is None else LongFloats(digits))
         )
         recorder = Recorder(learner, steps, measures, detailed=index < DRAWN_RUNS)
+        learners = [learner, short] if paired else [learner]
         with np.errstate(all="ignore"):
-            for _ in crew.drive(
-                sampler, generator(seed, _STREAM, index), [learner, *[short] * paired], recorder.stops, start
-            ):
+            for _ in crew.drive(sampler, generator(seed, _STREAM, index), learners, recorder.stops, start):
                 recorder.look()
             return recorder.run()
 

@@ -5,7 +5,7 @@ Both tests rest on predicted moments alone, so they hold whatever the tails. All
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,13 +15,14 @@ from theorems.mean.analysis import Analysis
 from theorems.runs.confidence import exceeds_mean, least_half_width, mean_interval
 from theorems.runs.sampled import SampledRuns, without_runs
 from theorems.runs.weight_moments import WeightMoments, weight_moments
-from verify.results.simulation import FALSE_ALARM, WeightsCheck
+from verify.results.simulation import FALSE_ALARM, Verdict, WeightsCheck
 from verify.simulation.crosschecks.exact_side import ValueErrors
 from verify.simulation.engine.arithmetic import Float64
 from verify.simulation.engine.learner import Algorithm
-from verify.simulation.engine.paths import Sampler
+from verify.simulation.engine.paths import Sampler, Start
 from verify.simulation.engine.running import Crew, weights_at
 from verify.support.decimals import percent
+from verify.support.text import counted
 
 _LARGEST_MODEL = 2_000_000
 """In edges × the square of the entries of the weights and traces."""
@@ -39,10 +40,10 @@ class Unpredictable(Exception):
 class Forecast:
     """What is predicted of an iterative algorithm from the first `state`, or a stationary one."""
 
-    def __init__(self, analysis: Analysis, algorithm: Algorithm, state: Any) -> None:
-        method, model = algorithm.method, analysis.problem.require_finite()
-        if reason := without_runs(model):
+    def __init__(self, analysis: Analysis, algorithm: Algorithm, state: Start) -> None:
+        if reason := without_runs(analysis.problem):
             raise Unpredictable(reason)
+        method, model = algorithm.method, analysis.problem.require_finite()
         if method.depth is not None or method.bound is not None:
             raise Unpredictable("the trace is truncated" if method.bound is None else "θ is constrained")
         if algorithm.traces or nonzero(algorithm.estimate[0, algorithm.width :]).any():
@@ -52,7 +53,9 @@ class Forecast:
             raise Unpredictable(f"edges × (weights + traces)² passes {_LARGEST_MODEL:,}; `predict` goes further")
         self.algorithm, self.state = algorithm, state
         try:
-            self.runs = SampledRuns(analysis, method.rule, None if state is None else np.eye(1, model.size, state)[0])
+            self.runs = SampledRuns(
+                analysis, method.rule, None if state is None else np.eye(1, model.size, int(state))[0]
+            )
             if self.runs.listing is None or self.runs.curves is None:
                 raise Unpredictable(self.runs.why_no_modes or "the model has no true values")
         except (LimitError, InputError) as error:
@@ -81,7 +84,26 @@ class Forecast:
 
 
 def tested_times(horizon: int) -> list[int]:
+    """The horizon, a tenth of it and a hundredth of it."""
     return sorted({max(horizon // part, 1) for part in (100, 10, 1)})
+
+
+class _Expected(NamedTuple):
+    """By time and weight: the mean change from the start, its standard deviation, and the mean square of rounding."""
+
+    change: Floats
+    deviation: Floats
+    rounding: Floats
+
+    @property
+    def stray(self) -> Floats:
+        """How far rounding alone may move a run."""
+        return np.sqrt(self.rounding) + _TOO_SMALL
+
+    def resolution(self, bars: Floats, width: int) -> float:
+        """The widest error bar of θ as a share of how far its mean has moved, at the time when that is least."""
+        shares = bars[:, :width].max(axis=1) / np.abs(self.change[:, :width]).max(axis=1)
+        return float(np.nan_to_num(shares, nan=np.inf, posinf=np.inf).min())
 
 
 def weights_check(
@@ -95,75 +117,98 @@ def weights_check(
     seed: int,
     crew: Crew,
 ) -> WeightsCheck:
-    """`errors` has the predicted value error at the `times`."""
+    """Make fresh runs, and test their weights at the `times`. `errors` has the predicted value error at each."""
     algorithm, moments = forecast.algorithm, forecast.moments(times)
     sizes = np.abs(moments.change) + moments.variance + moments.rounding
     if not (kept := int(np.cumprod((sizes < _TOO_LARGE).all(axis=1)).sum())):
         return WeightsCheck("skipped", f"The predicted moments of θ pass the range of floats by step {times[0]:,}.")
-    times, (change, variance, rounding) = times[:kept], (part[:kept] for part in moments)
-    deviation, stray, risk = np.sqrt(variance), np.sqrt(rounding) + _TOO_SMALL, FALSE_ALARM / (change.size + kept)
-    distance = np.abs(change[:, : algorithm.width]).max(axis=1)
-
-    def reach(bars: Floats) -> float:
-        """At the time when it is least: the widest bar, as a share of how far the mean of θ has moved."""
-        return float(np.nan_to_num(bars[:, : algorithm.width].max(axis=1) / distance, nan=np.inf, posinf=np.inf).min())
-
+    times = times[:kept]
+    expected = _Expected(moments.change[:kept], np.sqrt(moments.variance[:kept]), moments.rounding[:kept])
+    # There is one test for each weight at each time, and one for the value error.
+    risk = FALSE_ALARM / (expected.change.size + kept)
     counts = [*_BRIEF_RUNS, *(x for x in _MORE_RUNS if thorough and x * times[-1] <= _SAMPLED_STEPS)]
-    enough = (x for x in counts if reach(least_half_width(x, risk) * deviation + stray) <= _HEADROOM * resolution)
-    count = next(enough, counts[-1])
+    count = _enough_runs(counts, expected, algorithm.width, risk, resolution)
+
     crew.announce("Checking θ", count * times[-1])
     weights = weights_at(sampler, algorithm, times, count, seed, crew, forecast.state)
     first = forecast.runs.initial_weights.floats()
+    low, high = _mean_change(weights - first, expected, risk)
+    within = expected.resolution(np.maximum(high - expected.change, expected.change - low), algorithm.width)
+    predicted = {time: errors[time] for time in times}
+    fault = _wrong_mean(algorithm, times, first, expected.change, low, high) or _excess_error(
+        weights[:, :, : algorithm.width], first[: algorithm.width], predicted, expected.rounding, measure, risk
+    )
+    if fault:
+        return WeightsCheck("disagrees", fault, count, times[-1], within)
+    verdict, reason = _no_fault(f"{count:,} more runs of {counted(times[-1], 'step')}", within, resolution)
+    return WeightsCheck(verdict, reason, count, times[-1], within)
+
+
+def _enough_runs(counts: Sequence[int], expected: _Expected, width: int, risk: float, resolution: float) -> int:
+    """The first of the `counts` whose error bars will be narrow enough, or else the last."""
+    for count in counts:
+        bars = least_half_width(count, risk) * expected.deviation + expected.stray
+        if expected.resolution(bars, width) <= _HEADROOM * resolution:
+            return count
+    return counts[-1]
+
+
+def _mean_change(changes: Floats, expected: _Expected, risk: float) -> tuple[Floats, Floats]:
+    """The ends of an interval for the mean of each weight's change, from its value in each run."""
     # By Chebyshev's inequality a correct run never lies so far out, and a run that overflowed must count as a number.
-    samples = np.clip(weights - first, change - 1e9 * (deviation + stray), change + 1e9 * (deviation + stray))
-    low, _, high = (x.reshape(change.shape) for x in mean_interval(samples.reshape(count, -1), deviation.ravel(), risk))
-    low, high = low - stray, high + stray
-    within = reach(np.maximum(high - change, change - low))
+    furthest = 1e9 * (expected.deviation + expected.stray)
+    samples = np.clip(changes, expected.change - furthest, expected.change + furthest).reshape(len(changes), -1)
+    low, _, high = (x.reshape(furthest.shape) for x in mean_interval(samples, expected.deviation.ravel(), risk))
+    return low - expected.stray, high + expected.stray
 
-    def found(verdict: Any, reason: str) -> WeightsCheck:
-        return WeightsCheck(verdict, reason, count, times[-1], within)
 
-    for at, entry in np.argwhere((change < low) | (change > high))[:1].tolist():
-        ends = [first[entry] + part[at, entry] for part in (low, high, change)]
-        return found(
-            "disagrees",
-            f"After {_steps(times[at])} the mean of {_name(algorithm, entry)} lies in [{ends[0]:.6g}, {ends[1]:.6g}], "
-            f"which excludes its predicted value {ends[2]:.6g}.",
-        )
-    for at, time in enumerate(times):
-        thetas = weights[:, at, : algorithm.width]
-        sampled, allowed = (
-            measure(thetas),
-            errors[time] * (1 + 1e-6) + measure.gain * rounding[at].sum() + _TOO_SMALL**2,
-        )
-        # The error may be blind to the direction of an overflow, so that is no evidence.
-        least = np.nan_to_num(sampled - measure.rounding(thetas) - measure.rounding(first[: algorithm.width]), posinf=0)
-        if np.isfinite(allowed) and exceeds_mean(np.maximum(least, 0) / allowed, risk):
-            return found(
-                "disagrees",
-                f"After {_steps(time)} the value error of {count:,} runs averages {sampled.mean():.4g}, which is too "
-                f"far above its predicted mean {errors[time]:.4g}.",
-            )
-    span = f"{count:,} more runs of {_steps(times[-1])}"
-    if within <= resolution:
-        return found(
-            "agrees",
-            f"In {span}, the mean of θ is as predicted to within {percent(max(within, 1e-4))} of how far it has moved, "
-            "and the value error is not above its predicted curve.",
-        )
-    unseen = "even an error of 100%" if within > 1 else f"an error of {percent(within)}"
-    return found(
-        "inconclusive",
-        f"Nothing in {span} contradicts the predicted mean of θ or its value error, but {unseen} in how far θ has "
-        "moved could go unseen.",
+def _wrong_mean(
+    algorithm: Algorithm, times: Sequence[int], first: Floats, change: Floats, low: Floats, high: Floats
+) -> str | None:
+    """A sentence on the first weight whose predicted `change` lies outside its interval, if there is one."""
+    outside = np.argwhere((change < low) | (change > high)).tolist()
+    if not outside:
+        return None
+    at, entry = outside[0]
+    least, most, predicted = (first[entry] + part[at, entry] for part in (low, high, change))
+    return (
+        f"After {counted(times[at], 'step')} the mean of {_name(algorithm, entry)} lies in [{least:.6g}, {most:.6g}], "
+        f"which excludes its predicted value {predicted:.6g}."
     )
 
 
-def _steps(count: int) -> str:
-    return f"{count:,} step{'s' * (count > 1)}"
+def _excess_error(
+    thetas: Floats, first: Floats, predicted: dict[int, float], rounding: Floats, measure: ValueErrors, risk: float
+) -> str | None:
+    """A sentence on the first time at which the value error of the runs is too far above its mean, if there is one."""
+    for at, (time, mean) in enumerate(predicted.items()):
+        sampled = measure(thetas[:, at])
+        allowed = mean * (1 + 1e-6) + measure.gain * rounding[at].sum() + _TOO_SMALL**2
+        # The error may be blind to the direction of an overflow, so that is no evidence.
+        least = np.nan_to_num(sampled - measure.rounding(thetas[:, at]) - measure.rounding(first), posinf=0)
+        if np.isfinite(allowed) and exceeds_mean(np.maximum(least, 0) / allowed, risk):
+            return (
+                f"After {counted(time, 'step')} the value error of {len(thetas):,} runs averages {sampled.mean():.4g}, "
+                f"which is too far above its predicted mean {mean:.4g}."
+            )
+    return None
+
+
+def _no_fault(span: str, within: float, resolution: float) -> tuple[Verdict, str]:
+    if within <= resolution:
+        return "agrees", (
+            f"In {span}, the mean of θ is as predicted to within {percent(max(within, 1e-4))} of how far it has moved, "
+            "and the value error is not above its predicted curve."
+        )
+    unseen = "even an error of 100%" if within > 1 else f"an error of {percent(within)}"
+    return "inconclusive", (
+        f"Nothing in {span} contradicts the predicted mean of θ or its value error, but {unseen} in how far θ has "
+        "moved could go unseen."
+    )
 
 
 def _name(algorithm: Algorithm, entry: int) -> str:
+    """That of an entry of all the weights, laid end to end, such as "w[2]"."""
     widths = algorithm.method.widths(algorithm.width)
     names = [(at, name, index) for at, (name, width) in enumerate(widths.items()) for index in range(width)]
     at, name, index = names[entry]

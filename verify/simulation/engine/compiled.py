@@ -11,7 +11,7 @@ from theorems.errors import InputError
 from verify.support.writing import write_whole
 
 _LOCK = threading.RLock()
-_COMPILED: dict[Any, Callable[..., Any]] = {}
+_COMPILED: dict[str | Callable[..., object], Callable[..., Any]] = {}
 _HELPERS: set[Callable[..., object]] = set()
 
 

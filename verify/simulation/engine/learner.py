@@ -4,16 +4,15 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, Mask, Numbers, filled
+from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, Mask, Number, Numbers, filled
 from theorems.methods.expression import Node
 from theorems.methods.step_table import StepTable
 from theorems.model.schedule import Schedule
-from verify.simulation.engine.arithmetic import Fractions
+from verify.simulation.engine.arithmetic import LoopArithmetic, Table
 from verify.simulation.engine.method import BOUND, Method
 from verify.simulation.engine.paths import Stretch
 from verify.simulation.engine.source import PEAK, Layout, Loop, loop
@@ -21,14 +20,17 @@ from verify.simulation.engine.source import PEAK, Layout, Loop, loop
 
 @dataclass(frozen=True, eq=False)
 class Algorithm:
-    """`estimate` is [C₀ b₀], or all the weights as one row. `traces` may give any of those of the first step."""
+    """A method with all that its runs share: the number of features as `width`, the step sizes, and where it starts.
+
+    `estimate` is [C₀ b₀], or all the weights as one row. `traces` may give any of those of the first step.
+    """
 
     method: Method
     width: int
     schedule: Schedule
     estimate: Numbers
     traces: Mapping[str, Numbers] = field(default_factory=dict)
-    _loops: dict[Any, Loop] = field(default_factory=dict, init=False)
+    _loops: dict[tuple[bool, bool], Loop] = field(default_factory=dict, init=False)
 
     @cached_property
     def layout(self) -> Layout:
@@ -40,6 +42,7 @@ class Algorithm:
 
     @cached_property
     def estimate_places(self) -> Indices:
+        """The place of each entry of the estimate, in the estimate's shape."""
         blocks = {leaf.value: self.places(leaf) for leaf in self.method.recipe.estimates}
         if not self.method.least_squares:
             return np.concatenate(list(blocks.values()))[None]
@@ -66,19 +69,22 @@ class Algorithm:
             )
         return self._loops[unrolled, preset]
 
-    def number(self, leaf: Node) -> Any:
+    def number(self, leaf: Node) -> Number:
+        """The value of a constant or a parameter."""
         if leaf is BOUND:
             return self.method.bound or ZERO
         return leaf.value if leaf.operation == "constant" else self.method.rule.parameters[leaf.value]
 
 
 class Learner:
-    def __init__(self, algorithm: Algorithm, arithmetic: Fractions) -> None:
+    """One run. It has `taken` so many steps, and `diverged_at` is the step at which it overflowed, if it has."""
+
+    def __init__(self, algorithm: Algorithm, arithmetic: LoopArithmetic) -> None:
         self.algorithm, self.method, self.arithmetic = algorithm, algorithm.method, arithmetic
         self.memory = arithmetic.array(algorithm.first_memory)
         self.taken = 0
         self.diverged_at: int | None = None
-        self._numbers: dict[Loop, Any] = {}
+        self._numbers: dict[Loop, Table] = {}
 
     def branch(self) -> "Learner":
         """A copy that goes its own way from here."""
@@ -90,25 +96,34 @@ class Learner:
         """Take `count` steps from stretch.path[first]. After an overflow it rests at its last finite values."""
         if self.diverged_at is not None:
             return
+        # Traces that were given stand in for those of the first step, which therefore has a loop of its own.
         head = 1
         if count == 1 or self.taken or not self.algorithm.traces:
-            with self.arithmetic.context():
-                before = self.arithmetic.copy(self.memory)
-                undefined = self._advance(stretch, first, count)
-                if not undefined and self.arithmetic.finite(self.memory):
-                    self.taken += count
-                    return
-            self.memory, head = before, count // 2
-            if count == 1:
-                if undefined:
-                    raise InputError(f"method {self.method.rule.name}: it divides by 0 at step {self.taken + 1:,}.")
-                self.diverged_at = self.taken + 1
+            if self._tried(stretch, first, count):
                 return
+            # Halving finds the step that failed.
+            head = count // 2
         self.follow(stretch, first, head)
         self.follow(stretch, first + head, count - head)
 
+    def _tried(self, stretch: Stretch, first: int, count: int) -> bool:
+        """Whether these steps are dealt with. If one of several overflows or divides by 0, none of them is taken."""
+        with self.arithmetic.context():
+            before = self.arithmetic.copy(self.memory)
+            undefined = self._advance(stretch, first, count)
+            if not undefined and self.arithmetic.finite(self.memory):
+                self.taken += count
+                return True
+        self.memory = before
+        if count > 1:
+            return False
+        if undefined:
+            raise InputError(f"method {self.method.rule.name}: it divides by 0 at step {self.taken + 1:,}.")
+        self.diverged_at = self.taken + 1
+        return True
+
     def _advance(self, stretch: Stretch, first: int, count: int) -> bool:
-        """Whether the rule divides by 0."""
+        """Run the loop on memory, and say whether it stopped because the rule divides by 0."""
         arithmetic, algorithm = self.arithmetic, self.algorithm
         own = algorithm.loop(arithmetic.unrolls(algorithm.width), preset=not self.taken and bool(algorithm.traces))
         if own not in self._numbers:
@@ -129,16 +144,18 @@ class Learner:
         peak, self.memory[PEAK][0] = self.memory[PEAK][0], self.arithmetic.number(ZERO)
         return float(peak)
 
-    def value(self, leaf: Node) -> Any:
+    def value(self, leaf: Node) -> Number:
+        """What memory holds for a trace or an estimate: a number, or an array of them."""
         row = self.memory[self.algorithm.layout.rows[leaf]]
         return np.array(row, dtype=object) if leaf.vector else row[0]
 
     @property
-    def estimate(self) -> Any:
+    def estimate(self) -> Numbers:
+        """[C b], or all the weights as one row."""
         return np.asarray(self.memory, dtype=getattr(self.memory, "dtype", object)).take(self.algorithm.estimate_places)
 
     def reset_estimate(self) -> None:
-        """For the iterative form."""
+        """Put the weights back to where they started. The traces stay."""
         for row in map(self.algorithm.layout.rows.__getitem__, self.method.recipe.estimates):
             self.memory[row] = self.arithmetic.array(self.algorithm.first_memory[row])
 

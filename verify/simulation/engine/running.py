@@ -4,14 +4,14 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats
 from verify.simulation.engine.arithmetic import Float64
 from verify.simulation.engine.learner import Algorithm, Learner
-from verify.simulation.engine.paths import Sampler, Stretch, generator
+from verify.simulation.engine.paths import Sampler, Start, Stretch, generator
 
 Outcome = TypeVar("Outcome")
 _LONGEST_STRETCH, _AHEAD_FROM = 1 << 17, 1 << 22
@@ -21,7 +21,7 @@ _COMPILED_WORK, _INTERPRETED_WORK = 1 << 27, 1 << 17
 
 
 class Crew:
-    """The threads of one simulation, with their count of steps."""
+    """The threads of one simulation. They count their steps together, to report progress, and stop together."""
 
     def __init__(self, workers: int | None = None, progress: Callable[[str], None] | None = None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -31,11 +31,13 @@ class Crew:
         self._stage, self._done, self._total, self._shown = "", 0, 1, -1
 
     def announce(self, stage: str, steps: int = 0) -> None:
+        """Begin a stage that will take so many steps in all."""
         self._stage, self._done, self._total, self._shown = stage, 0, max(steps, 1), 0
         if self.progress:
             self.progress(stage)
 
     def map(self, job: Callable[[int], Outcome], count: int) -> list[Outcome]:
+        """[job(0), job(1), ...], worked out on the threads. If one fails, the others stop at their next stretch."""
         self._spare_cores = self.workers >= 2 * count
         with ThreadPoolExecutor(min(self.workers, count)) as pool:
             try:
@@ -59,7 +61,7 @@ class Crew:
         random: np.random.Generator,
         learners: Sequence[Learner],
         stops: Sequence[int],
-        start: Any = None,
+        start: Start = None,
     ) -> Iterator[int]:
         """Move all the learners along one path, pausing after each number of steps in `stops`, which ascend."""
         past = 1 + max(learner.method.depth or 0 for learner in learners)
@@ -86,9 +88,9 @@ class Crew:
 
 
 def weights_at(
-    sampler: Sampler, algorithm: Algorithm, stops: Sequence[int], runs: int, seed: int, crew: Crew, start: Any = None
+    sampler: Sampler, algorithm: Algorithm, stops: Sequence[int], runs: int, seed: int, crew: Crew, start: Start = None
 ) -> Floats:
-    """By run, stop and weight, in float64. A run that has overflowed is infinite."""
+    """The weights of independent runs in float64, by run, stop and weight. They are infinite after an overflow."""
     root = Learner(algorithm, Float64(runs * stops[-1]))
 
     def run(index: int) -> Floats:

@@ -69,6 +69,7 @@ def loop(recipe: Recipe, truncated: bool, width: int | None) -> Loop:
 
 
 def _column(field: Node) -> str:
+    """The column of the step table that a field is read from."""
     return field.value[0]
 
 
@@ -77,6 +78,11 @@ def _indented(lines: Iterable[str]) -> Lines:
 
 
 class _Writer:
+    """Writes the loop. Each node of the recipe has a variable, and row r of memory is `mr`, or `mr_i` when unrolled.
+
+    A vector's variable holds one entry at a time, so a step allocates nothing.
+    """
+
     def __init__(self, recipe: Recipe, truncated: bool, width: int | None) -> None:
         self.recipe, self.truncated, self.width = recipe, truncated, width
         self.layout = Layout(recipe, 0)
@@ -89,31 +95,53 @@ class _Writer:
         self.fields = [node for node in nodes if node.operation == "field"]
 
     def each(self, index: str, body: Callable[[str], Lines]) -> Lines:
-        """For each feature."""
+        """The lines of `body` for each feature, as a loop over `index` or written out."""
         if self.unrolled:
             return [line for at in range(self.width or 0) for line in body(str(at))]
         return [f"for {index} in range(width):", *_indented(body(index))]
 
     def entry(self, row: Hashable, index: str) -> str:
+        """The code for one entry of a row of memory."""
         return f"m{row}_{index}" if self.unrolled else f"m{row}[{index}]"
 
     def cell(self, leaf: Node, index: str = "") -> str:
+        """The code for a scalar in memory, or for one entry of a vector."""
         row = self.layout.rows[leaf]
         return self.entry(row, index) if leaf.vector else f"m{row}"
 
     def loop(self) -> Loop:
-        recipe, rows = self.recipe, self.layout.rows
+        rows = self.layout.rows
         read = {_column(field) for field in self.fields} | {*ENDS}
         columns = [name for name in COLUMNS if name in read]
-        stored = [
-            ("peak", f"memory[{PEAK}][0]"),
-            *((f"m{rows[x]}", f"memory[{rows[x]}][0]") for x in rows if not x.vector),
-        ]
         vectors = {str(row): str(row) for leaf, row in rows.items() if leaf.vector}
+        stored = self._in_variables(vectors)
+        body = [
+            f"width = {self.width or 'len(memory[0])'}",
+            *(f"{self.names[node]} = numbers[{at}]" for at, node in enumerate(self.numbers)),
+            *(f"m{row} = memory[{row}]" for row in vectors if not self.unrolled),
+            *(f"{variable} = {place}" for variable, place in stored),
+            "for offset in range(len(step_sizes)):",
+            *_indented(self._step()),
+            *(f"{place} = {variable}" for variable, place in stored),
+            "return -1",
+        ]
+        head = f"def advance(path, first, step_sizes, taken, depth, numbers, memory, {', '.join(columns)}):"
+        return Loop("\n".join([head, *_indented(body), ""]), self.numbers, columns)
+
+    def _in_variables(self, vectors: Mapping[str, str]) -> list[tuple[str, str]]:
+        """The parts of memory that live in variables while the loop runs, each with its place in memory."""
+        rows = self.layout.rows
+        stored = [("peak", f"memory[{PEAK}][0]")]
+        stored += [(f"m{row}", f"memory[{row}][0]") for leaf, row in rows.items() if not leaf.vector]
         if self.unrolled:
-            features = range(self.width or 0)
-            vectors |= {f"s{k}_{i}": self._square_row(k, str(i)) for k in range(len(recipe.squares)) for i in features}
+            features, blocks = range(self.width or 0), range(len(self.recipe.squares))
+            vectors = {**vectors, **{f"s{k}_{i}": self._square_row(k, str(i)) for k in blocks for i in features}}
             stored += [(self.entry(x, str(i)), f"memory[{row}][{i}]") for x, row in vectors.items() for i in features]
+        return stored
+
+    def _step(self) -> Lines:
+        """The body of the loop. It takes step number taken + offset + 1 of the run."""
+        recipe = self.recipe
         step = ["position = first + offset", "step_size = step_sizes[offset]"]
         if self.truncated and recipe.traces:
             # Eq. 26 of Yu (2010) is the same recursion, started afresh `depth` steps ago.
@@ -122,27 +150,17 @@ class _Writer:
             step += ["if depth < taken + offset:", *_indented(restart)]
         outputs = {**recipe.traces, **recipe.shown, **recipe.estimates, **self.layout.factors}
         step += [*self._arrival("position"), *self._update(outputs, whole=True), *self._squares(), *self._projection()]
-        body = [
-            f"width = {self.width or 'len(memory[0])'}",
-            *(f"{self.names[node]} = numbers[{at}]" for at, node in enumerate(self.numbers)),
-            *(f"m{row} = memory[{row}]" for row in vectors if not self.unrolled),
-            *(f"{variable} = {place}" for variable, place in stored),
-            "for offset in range(len(step_sizes)):",
-            *_indented(step),
-            *(f"{place} = {variable}" for variable, place in stored),
-            "return -1",
-        ]
-        head = f"def advance(path, first, step_sizes, taken, depth, numbers, memory, {', '.join(columns)}):"
-        return Loop("\n".join([head, *_indented(body), ""]), self.numbers, columns)
+        return step
 
     def _cleared(self) -> Lines:
+        """Sets the traces to 0."""
         traces = [leaf for leaf in self.recipe.traces if leaf not in self.recipe.given]
         vectors = [leaf for leaf in traces if leaf.vector]
         lines = [f"{self.cell(leaf)} = zero" for leaf in traces if not leaf.vector]
         return lines + (self.each("i", lambda i: [f"{self.cell(x, i)} = zero" for x in vectors]) if vectors else [])
 
     def _arrival(self, position: str) -> Lines:
-        """Reads the edge and its past."""
+        """Reads an edge of the path, and the fields of the one before. With no past, it clears the traces."""
         past = [field for field in self.fields if "previous" in field.reads]
         fresh = [f"{self.names[field]} = {self.names[constant(NO_PAST[field.value[0]])]}" for field in past]
         usual = [f"{self.names[field]} = {_column(field)}[path[{position} - 1] & {FRESH - 1}]" for field in past]
@@ -154,21 +172,36 @@ class _Writer:
         ]
 
     def _update(self, outputs: Mapping[Node, Node], whole: bool = False) -> Lines:
-        """Inner products get a loop for each depth of nesting. One last loop stores the vectors."""
+        """Computes the outputs, and stores them. A `whole` step also stops at a division by 0, and notes the peak.
+
+        Inner products get a loop over the features for each depth of nesting. One last loop stores the vectors.
+        """
         undefined = [self.undefined] if whole and self.undefined else []
-        nodes, depths, lines = in_order([*outputs.values(), *undefined]), {}, []  # type: ignore[var-annotated]
+        lines = self._scalars(in_order([*outputs.values(), *undefined]))
+        if undefined:
+            lines += [f"if {self.names[undefined[0]]}:", "    return offset"]
+        return lines + self._stores(outputs, self.recipe.traces if whole else {})
+
+    def _scalars(self, nodes: list[Node]) -> Lines:
+        """Reads the fields among the nodes, and computes every scalar."""
+        lines: Lines = []
+        depths: dict[Node, int] = {}
         for node in nodes:
             depths[node] = max((depths[part] for part in node.arguments), default=0) + (node.operation == "dot")
             if node.operation == "field" and "previous" not in node.reads:
                 place = 0 if QUANTITIES[_column(node)].per == "model" else _PLACES[node.value[1]]
-                lines.append(f"{self.names[node]}{'_row' * node.vector} = {_column(node)}[{place}]")
+                variable = f"{self.names[node]}_row" if node.vector else self.names[node]
+                lines.append(f"{variable} = {_column(node)}[{place}]")
         for depth in range(max(depths.values()) + 1):
             scalars = [node for node in nodes if depths[node] == depth and not node.vector]
             if products := [node for node in scalars if node.operation == "dot"]:
                 lines += self._inner_products(products)
             lines += [line for node in scalars if node.operation != "dot" for line in self._defined(node)]
-        lines += [line for node in undefined for line in (f"if {self.names[node]}:", "    return offset")]
-        traces = self.recipe.traces if whole else ()
+        return lines
+
+    def _stores(self, outputs: Mapping[Node, Node], traces: Mapping[Node, Node]) -> Lines:
+        """Writes the outputs to memory. The peak is that of the vector `traces`, or of all if none is a vector."""
+        lines: Lines = []
         watched = [leaf for leaf in traces if leaf.vector] or list(traces)
 
         def stores(vector: bool, index: str = "") -> Lines:
@@ -194,6 +227,7 @@ class _Writer:
         return [line for node in nodes if node.vector and node in needed for line in self._defined(node, index)]
 
     def _defined(self, node: Node, index: str = "") -> Lines:
+        """Gives a node's variable its value, unless it has that already, as a number or a scalar field does."""
         name = self.names[node]
         if node.arguments:
             return [f"{name} = {_FORMULAS[node.operation].format(*(self.names[part] for part in node.arguments))}"]
@@ -205,6 +239,7 @@ class _Writer:
         return f"{self.layout.height} + {block} * width + {index}"
 
     def _squares(self) -> Lines:
+        """C = (1 − α)C + α Σ xyᵀ for each square block. A clip bounds each entry of the sum."""
         blocks = [line for block in enumerate(self.recipe.squares.values()) for line in self._square(*block)]
         return ["kept = one - step_size", *blocks] if blocks else []
 
@@ -217,21 +252,21 @@ class _Writer:
                 for at, (x, y) in enumerate(pairs)
             ]
             total, cell = " + ".join(terms) or "zero", self.entry(f"s{block}_{i}", j)
-            return [
-                f"{cell} = kept * {cell} + " + (f"step_size * min(max({total}, -bound), bound)" if clipped else total)
-            ]
+            if clipped:
+                total = f"step_size * min(max({total}, -bound), bound)"
+            return [f"{cell} = kept * {cell} + {total}"]
 
         def row(i: str) -> Lines:
-            gains = [
-                f"g{at} = {'step_size * ' * (not clipped)}{self.cell(room[x or y], i)}"
-                for at, (x, y) in enumerate(pairs)
-            ]
+            # Without a clip the step size can go into the row's factor, once.
+            factor = "" if clipped else "step_size * "
+            gains = [f"g{at} = {factor}{self.cell(room[x or y], i)}" for at, (x, y) in enumerate(pairs)]
             view = [] if self.unrolled else [f"ms{block}_{i} = memory[{self._square_row(block, i)}]"]
             return [*gains, *view, *self.each("j", lambda j: entry(i, j))]
 
         return self.each("i", row)
 
     def _projection(self) -> Lines:
+        """θ = θ / max(1, |θ|/radius), the projection onto a ball (Yu 2010, eq. 38)."""
         if (theta := self.recipe.projected) is None:
             return []
         shrunk = self.each("i", lambda i: ["{0} = {0} / shrinking".format(self.cell(theta, i))])

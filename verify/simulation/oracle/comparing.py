@@ -12,7 +12,7 @@ import numpy as np
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import Floats, Number, to_float, to_floats
 from verify.results.values import Exact
-from verify.simulation.engine.arithmetic import Fractions
+from verify.simulation.engine.arithmetic import Fractions, LoopArithmetic
 from verify.simulation.oracle.outcomes import FLOAT32_TOLERANCE
 from verify.simulation.oracle.reference import JITTER, JitteredFloats, Reference, ShortenedFractions
 from verify.simulation.oracle.transitions import PathStep
@@ -32,7 +32,7 @@ class Tolerance:
         """Whether every term of the update is far above float32's rounding, so that a small error can only be that."""
 
     @property
-    def arithmetic(self) -> Fractions:
+    def arithmetic(self) -> LoopArithmetic:
         """That of the references."""
         return ShortenedFractions() if self.share else Fractions()
 

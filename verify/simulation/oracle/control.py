@@ -17,7 +17,7 @@ import numpy as np
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Number, Numbers, filled, nonzero
-from verify.simulation.engine.arithmetic import Converted, Fractions
+from verify.simulation.engine.arithmetic import Converted, LoopArithmetic
 from verify.simulation.oracle.conventions import CLEARING, CLEARING_MEANING, chosen, read_trace_kind
 from verify.simulation.oracle.outcomes import ONLY_CONVENTION
 from verify.simulation.oracle.transitions import PathStep, Transition
@@ -152,12 +152,12 @@ class ControlReference:
 
     rule: ControlRule
     first_theta: Numbers
-    arithmetic: Fractions
+    arithmetic: LoopArithmetic
     memory: Numbers
     was_greedy: bool = True
 
     @classmethod
-    def of(cls, rule: ControlRule, theta: Numbers, arithmetic: Fractions) -> "ControlReference":
+    def of(cls, rule: ControlRule, theta: Numbers, arithmetic: LoopArithmetic) -> "ControlReference":
         memory = np.array(arithmetic.array([theta, filled(len(theta)), theta]), dtype=object)
         return cls(rule, theta, arithmetic, memory)
 
@@ -199,7 +199,7 @@ class ControlReference:
         own = values.pop(given.action_index)
         return bool(values) and abs(own - max(values)) * _TIE_MARGIN <= np.abs(terms).max()
 
-    def restarted(self, arithmetic: Fractions) -> "ControlReference":
+    def restarted(self, arithmetic: LoopArithmetic) -> "ControlReference":
         return self.of(self.rule, self.first_theta, arithmetic)
 
     def _judge(self, step: Transition, theta: Numbers, earlier: Numbers) -> Numbers:

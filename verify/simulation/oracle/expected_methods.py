@@ -12,7 +12,7 @@ from verify.models.methods import MethodSource
 from verify.models.model import Model
 from verify.models.parse.schedules import read_schedule
 from verify.simulation.engine import settings
-from verify.simulation.engine.arithmetic import Fractions
+from verify.simulation.engine.arithmetic import LoopArithmetic
 from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.settings import NumberLike
 from verify.simulation.oracle.control import (
@@ -49,7 +49,7 @@ class ExpectedMethod(Protocol):
 
 
 def read_expected_method(
-    method: MethodSource, trace: str, convention: str | None, step_sizes: NumberLike | None, arithmetic: Fractions
+    method: MethodSource, trace: str, convention: str | None, step_sizes: NumberLike | None, arithmetic: LoopArithmetic
 ) -> ExpectedMethod:
     name, colon, _ = method.strip().lower().partition(":") if isinstance(method, str) else ("", "", "")
     if name not in CONTROL_METHODS:
@@ -67,7 +67,12 @@ class _ExpectedRule:
     needs_action_values = False
 
     def __init__(
-        self, method: MethodSource, trace: str, convention: str | None, steps: NumberLike | None, arithmetic: Fractions
+        self,
+        method: MethodSource,
+        trace: str,
+        convention: str | None,
+        steps: NumberLike | None,
+        arithmetic: LoopArithmetic,
     ) -> None:
         self._choice, self._least_squares = settings.read_choice(method)
         self._trace, self._convention, self._arithmetic = trace, convention, arithmetic
@@ -111,7 +116,7 @@ class _ExpectedControl:
     needs_action_values, needs_average_reward = True, False
 
     def __init__(
-        self, name: str, trace: str, convention: str | None, steps: NumberLike | None, arithmetic: Fractions
+        self, name: str, trace: str, convention: str | None, steps: NumberLike | None, arithmetic: LoopArithmetic
     ) -> None:
         self._name, self._rules, self._arithmetic = name, control_conventions(name, trace, convention), arithmetic
         self.schedule = read_schedule(_ITERATIVE_STEPS if steps is None else steps)

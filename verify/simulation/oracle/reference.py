@@ -9,7 +9,7 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import Number, Numbers, nonzero, round_down, to_float
 from theorems.model.schedule import Schedule
-from verify.simulation.engine.arithmetic import Converted, Fractions
+from verify.simulation.engine.arithmetic import Converted, Fractions, LoopArithmetic
 from verify.simulation.engine.learner import Algorithm, Learner
 from verify.simulation.oracle.transitions import PathStep
 
@@ -33,7 +33,7 @@ class Reference(Protocol):
     def is_open(self, step: PathStep) -> bool:
         """Whether the method leaves this step open, so that right code may take it in more than one way."""
 
-    def restarted(self, arithmetic: Fractions) -> "Reference":
+    def restarted(self, arithmetic: LoopArithmetic) -> "Reference":
         """The same method before its first step, in other numbers."""
 
 
@@ -45,7 +45,7 @@ class RuleReference:
     clears_other_actions: bool
 
     @classmethod
-    def of(cls, algorithm: Algorithm, arithmetic: Fractions, clears_other_actions: bool) -> "RuleReference":
+    def of(cls, algorithm: Algorithm, arithmetic: LoopArithmetic, clears_other_actions: bool) -> "RuleReference":
         return cls(Learner(algorithm, arithmetic), clears_other_actions)
 
     @cached_property
@@ -73,7 +73,7 @@ class RuleReference:
     def is_open(self, step: PathStep) -> bool:
         return False
 
-    def restarted(self, arithmetic: Fractions) -> "RuleReference":
+    def restarted(self, arithmetic: LoopArithmetic) -> "RuleReference":
         return replace(self, learner=Learner(self.learner.algorithm, arithmetic))
 
 

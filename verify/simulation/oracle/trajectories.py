@@ -1,13 +1,12 @@
 """Reading a trajectory that a user supplies into the edges of a model."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from theorems.errors import InputError
 from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
 from theorems.runs.moves import Moves
-from verify.models.parse.entries import described, is_list, plain
+from verify.models.parse.entries import Raw, described, is_list, plain
 from verify.models.parse.shapes import require_known_keys
 from verify.simulation.engine.settings import exact_number, state_number
 from verify.simulation.engine.source import FRESH
@@ -16,10 +15,10 @@ _IN_ORDER = ("state", "action", "next", "reward", "discount")
 _ENDS = ("terminal", "truncated")
 
 
-def read_trajectory(model: FiniteModel, raw: Any) -> list[int]:
-    """A list of the states visited, or of transitions: tuples in the order above, or mappings with those keys.
+def read_trajectory(model: FiniteModel, raw: Raw) -> list[int]:
+    """The edges of a trajectory that begins an episode. FRESH marks those of the steps that have no past.
 
-    It begins an episode. FRESH marks the edges of the steps that have no past.
+    It is a list of the states visited, or of transitions: tuples in the order above, or mappings with those keys.
     """
     raw = plain(raw)
     if not is_list(raw):
@@ -54,7 +53,7 @@ def read_trajectory(model: FiniteModel, raw: Any) -> list[int]:
     return path
 
 
-def _as_mapping(entry: Any, place: str) -> Mapping[str, Any]:
+def _as_mapping(entry: Raw, place: str) -> Mapping[str, Raw]:
     if is_list(entry) and 3 <= len(entry) <= len(_IN_ORDER):
         return dict(zip(_IN_ORDER, entry, strict=False))
     if not isinstance(entry, Mapping) or "state" not in entry or "next" not in entry:
@@ -63,7 +62,8 @@ def _as_mapping(entry: Any, place: str) -> Mapping[str, Any]:
     return entry
 
 
-def _edge(model: FiniteModel, candidates: list[int], transition: Mapping[str, Any], place: str) -> int:
+def _edge(model: FiniteModel, candidates: list[int], transition: Mapping[str, Raw], place: str) -> int:
+    """The one of the `candidates` that the transition describes. Edges that no method could tell apart count as one."""
     edges, following = model.edges, state_number(model, transition["next"], place)
     move = f"from {model.states[edges.source[candidates[0]]]} to {model.states[following]}"
     candidates = [edge for edge in candidates if edges.reached[edge] == following]

@@ -266,7 +266,7 @@ class UpdateTrial:
         """Note the numbers of a step that was right, and how much it changed the estimates."""
         convention, step = next(iter(self.meanings)), after.steps[-1].transition
         old, new = before.references[convention].estimates, after.references[convention]
-        numbers = {"ratio": step.ratio}
+        numbers: dict[str, Number] = {"ratio": step.ratio}
         if self.names.estimates:
             numbers["reward"] = step.reward
             if np.ndim(theta := old[self.names.estimates[0]]) == 1:

@@ -5,19 +5,19 @@ Polynomials are rewritten exactly in Chebyshev form on [−1, 1], where floats e
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
+from numpy.typing import NDArray
 
 from theorems.errors import UndecidedError
-from theorems.linalg.numbers.arrays import ONE, Floats, Numbers, filled, to_float
+from theorems.linalg.numbers.arrays import ONE, Floats, Number, Numbers, filled, to_float
 from theorems.linalg.symbolic.bivariate import Bivariate
 from theorems.methods.step_table import StepTable
 from theorems.model.interval import CompactModel
 from theorems.runs.float_chain import FloatChain
 from verify.simulation.engine.compiled import compiled
-from verify.simulation.engine.paths import Stretch, checked_floats
+from verify.simulation.engine.paths import Start, Stretch, checked_floats
 from verify.simulation.engine.source import FRESH
 
 _NODES = 160
@@ -25,6 +25,8 @@ _QUADRATURE_TOLERANCE = 1e-3
 
 
 class IntervalSampler:
+    """A `Sampler`. Its densities, cost and features are Chebyshev series in u = (x − middle) / half."""
+
     listed = None
 
     def __init__(self, model: CompactModel) -> None:
@@ -52,15 +54,18 @@ class IntervalSampler:
         return powers
 
     def _series(self, polynomial: Bivariate) -> Floats:
+        """Entry (j, k) is the coefficient of Tⱼ at this point times Tₖ at the next."""
         table = self._powers @ polynomial.table(self.model.size) @ self._powers.T
         return checked_floats(table[: polynomial.degrees[0] + 1, : polynomial.degrees[1] + 1], "a polynomial")
 
-    def position(self, point: Any) -> float:
+    def position(self, point: Number) -> float:
         """A point of the model's interval, on [−1, 1]."""
         return to_float((point - self.model.low) / self.half - 1)
 
-    def _tables(self, points: Floats, source: Any, destination: Any) -> tuple[StepTable, Floats]:
-        """With the behaviour's density on each edge."""
+    def _tables(
+        self, points: Floats, source: NDArray[np.integer], destination: NDArray[np.integer]
+    ) -> tuple[StepTable, Floats]:
+        """The steps from points[source] to points[destination], and the behaviour's density on each."""
         here, there = points[source], points[destination]
         behavior, target, cost = (
             chebyshev.chebval2d(here, there, series) for series in (self.behavior, self.target, self.cost)
@@ -84,7 +89,7 @@ class IntervalSampler:
         }
         return StepTable(columns.__getitem__), behavior
 
-    def stretches(self, random: np.random.Generator, start: Any, length: int, past: int) -> Iterator[Stretch]:
+    def stretches(self, random: np.random.Generator, start: Start, length: int, past: int) -> Iterator[Stretch]:
         walk, points = compiled(_walk), np.zeros(past + length + 1)
         walk(chebyshev.chebint(self.invariant[None], lbnd=-1, axis=1), random.random(1), points[-2:])
         if start is not None:
@@ -123,8 +128,11 @@ class IntervalSampler:
         return coarse
 
 
-def _walk(distribution: Any, uniforms: Any, points: Any) -> None:
-    """Invert the distribution function of each next point, by Newton's method kept inside a bracket."""
+def _walk(distribution: Floats, uniforms: Floats, points: Floats) -> None:
+    """Invert the distribution function of each next point, by Newton's method kept inside a bracket.
+
+    `distribution` is its Chebyshev series in this point and the next. points[0] is given, and the rest are filled in.
+    """
     rows, columns = distribution.shape
     series = np.empty(columns)
     for step in range(len(uniforms)):
