@@ -23,7 +23,10 @@ def sketch(result: Result) -> Sketch:
         start = dynamics.initial_weights
         if at_rest:
             start = start + Block.of(np.append(filled(dynamics.width, ONE), filled(len(start) - dynamics.width)))
-        motions[name] = Motion(dynamics.modes.eigenvalues, *mean_path(dynamics, start))
+        times, path = mean_path(dynamics, start)
+        # Of many entries, those that travel furthest are drawn, so that a lone one that diverges is seen.
+        entries = sorted(np.argsort(-np.ptp(path, axis=0), kind="stable")[:_ENTRIES].tolist())
+        motions[name] = Motion(dynamics.modes.eigenvalues, times, path[:, entries], entries)
     return Sketch(motions, displaced=at_rest)
 
 
@@ -50,7 +53,7 @@ def _horizon(dynamics: MeanDynamics, fastest: float) -> float:
 
 
 def mean_path(dynamics: MeanDynamics, start: Block) -> tuple[Floats, Floats]:
-    """Solves θ′ = Cθ + b from `start`, and returns times with the first entries of θ at each.
+    """Solves θ′ = Cθ + b from `start`, and returns times with θ at each.
 
     The stride doubles as it goes, so that fast and slow modes are both seen.
     """
@@ -75,4 +78,4 @@ def mean_path(dynamics: MeanDynamics, start: Block) -> tuple[Floats, Floats]:
             advance, stride = advance @ advance, 2 * stride
         path = start.floats() + unit * np.array(points)[:, :rank] @ dynamics.space.basis.floats()
     finite = (np.abs(path) < 1e300).all(axis=1)
-    return np.array(times)[finite], path[finite, : min(dynamics.width, _ENTRIES)]
+    return np.array(times)[finite], path[finite, : dynamics.width]

@@ -60,11 +60,13 @@ class CrossCheck:
 
 @dataclass(frozen=True, eq=False)
 class Motion:
-    """One method in floats: its eigenvalues on W, and the first entries of θ at each time of its mean path."""
+    """One method in floats: its eigenvalues on W, and some entries of θ at each time of its mean path."""
 
     eigenvalues: Any
     times: Floats
     path: Floats
+    entries: Sequence[int]
+    """Which entry of θ each column of `path` is."""
 
 
 @dataclass(frozen=True, eq=False)

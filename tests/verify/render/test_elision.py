@@ -6,6 +6,7 @@ import pytest
 
 import verify
 from verify.render.wording.numbers import shown_list
+from verify.reports.plot_data import sketch
 
 
 def test_bairds_one_large_emphasis_is_shown():
@@ -41,3 +42,15 @@ def test_a_lone_value_far_down_a_large_model_is_shown(exact):
     lines = verify.check(model, methods=["td"], exact=exact).details().splitlines()
     for label in ("Fitted values", "True values"):
         assert "145 more, up to 1000" in next(line for line in lines if line.startswith(label))
+
+
+def test_a_report_shows_a_lone_weight_that_is_past_the_first_few(tmp_path):
+    # With one-hot features and discount 0, each weight goes from 0 to its state's reward.
+    size, lone = 14, 13
+    moves = [{"state": at, "next": (at + 1) % size, "reward": 777 if at == lone else 1} for at in range(size)]
+    model = verify.from_dict({"states": size, "transitions": moves, "features": "one-hot", "discount": 0})
+    result = verify.check(model, methods=["td"])
+    motion = sketch(result).motions["td"]
+    assert len(motion.entries) == 10 and motion.path[-1, motion.entries.index(lone)] == pytest.approx(777, rel=0.01)
+    verify.report(result, output=tmp_path / "report.md", sections="quantities")
+    assert "| greatest | 55.5 | 777 |" in (tmp_path / "report.md").read_text(encoding="utf-8")

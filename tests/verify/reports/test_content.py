@@ -38,7 +38,7 @@ def test_verdicts_come_first_and_every_claim_follows():
     report = composed(result)
     titles = [part.title for part in report.parts if isinstance(part, Section)]
     assert report.parts[0].text == headline(result)
-    assert titles[:5] == ["Verdicts", "Sampled runs", "Theorems", "Exact quantities", "Pictures"]
+    assert titles[:5] == ["Verdicts", "Pictures", "Sampled runs", "Theorems", "Exact quantities"]
     text = markdown(report).replace("\\", "").replace("**", "")
     labels = dict(re.findall(r"\| (H\d+) \| (.*): \w+ \|", text))
     for claim in result.ledger:
@@ -95,7 +95,7 @@ def test_a_large_certified_model_is_summarized():
     assert result.arithmetic == "certified" and len(text) < 20_000
     assert "## Certified quantities" in text and "The first 8 of the 5,001" in text and r"\ddots" in text
     assert r"C &\approx" in text and "C &=" not in text
-    greatest = re.search(r"\| greatest \|.*", text)[0].split("|")[5]
+    greatest = re.search(r"\| greatest \|.*", text.partition("### By state")[2])[0].split("|")[5]
     assert float(greatest) == pytest.approx(result.true_values.to_numpy().max(), rel=1e-3)
     assert "only on request" in cross_check(result, None, 0, print).excuse
     assert all(len(painted(picture, "svg")) < 200_000 for picture in pictures_in(report))

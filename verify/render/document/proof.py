@@ -26,8 +26,8 @@ def _exactly(symbol: str, array: Array, subscript: str = "") -> Equation:
 
 
 def proof_section(result: Result, proof: Proof) -> Section:
-    claims = [_claim(result, claim) for claim in proof.claims]
-    statement = f"On this model, {', and '.join(filter(None, [', '.join(claims[:-1]), claims[-1]]))}."
+    *earlier, last = (_claim(result, claim) for claim in proof.claims)
+    statement = f"On this model, {', '.join(earlier)}, and {last}." if earlier else f"On this model, {last}."
     parts: list[Part] = [Paragraph((Span("Proposition.", "strong"), f" {statement}")), *_setting(result, proof)]
     for name, own in proof.methods.items():
         parts += _method(result.methods[name], own)

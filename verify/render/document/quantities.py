@@ -57,7 +57,15 @@ def _method_section(title: str, method: MethodResult) -> Section:
         sentences.append(f"The rows of N span the null space of C, of dimension {len(method.null_space):,}.")
     if len(method.weights) > 1:
         sentences.append(f"Here θ stands for all the weights: {', '.join(one_line(x, 20) for x in method.weights)}.")
-    return Section(title, [Formula(equations), Paragraph(" ".join(sentences))])
+    parts: list[Part] = [Formula(equations), Paragraph(" ".join(sentences))]
+    if len(method.b) > WHOLE_MATRIX:
+        vectors = {
+            "b": method.b,
+            "θ∗": method.fixed_point,
+            "θ∞": None if method.fixed_points == "one" else method.limit,
+        }
+        parts += _spreads({name: vector for name, vector in vectors.items() if vector is not None}, len(method.b))
+    return Section(title, parts)
 
 
 def _states(result: Result) -> Section:
@@ -68,11 +76,14 @@ def _states(result: Result) -> Section:
     names = [one_line(name, _NAME_LENGTH) for name in result.states[:count]]
     parts: list[Part] = [Table([noun, *texts], list(zip(names, *texts.values(), strict=True)))]
     if count < size:
-        parts.insert(0, Paragraph(f"The first {count} of the {size:,}:"))
-        parts.append(Paragraph(f"Over all {size:,}, rounded:"))
-        spreads = zip(("least", "median", "greatest"), *map(_spread, columns.values()), strict=True)
-        parts.append(Table(["", *columns], list(spreads)))
+        parts = [Paragraph(f"The first {count} of the {size:,}:"), *parts, *_spreads(columns, size)]
     return Section(f"By {noun}", parts)
+
+
+def _spreads(vectors: Mapping[str, Array], size: int) -> list[Part]:
+    """For vectors of which only the start is shown, so that no large entry goes unseen."""
+    rows = zip(("least", "median", "greatest"), *map(_spread, vectors.values()), strict=True)
+    return [Paragraph(f"Over all {size:,}, rounded:"), Table(["", *vectors], list(rows))]
 
 
 def _columns(columns: Mapping[str, Sequence[Real]]) -> dict[str, list[str]]:

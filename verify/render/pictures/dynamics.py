@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from theorems.linalg.numbers.arrays import Floats
 from verify.render.parts import Figure, Paragraph, Picture
 from verify.render.pictures.figures import ALARM, FAINT, colours
 from verify.render.wording.methods import heading, outcome
 from verify.results.check import Result
-from verify.results.report import Sketch
+from verify.results.report import Motion, Sketch
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,10 +33,10 @@ def dynamics_figures(result: Result, sketch: Sketch) -> list[Figure | Paragraph]
         )
         spectra.append(Picture(f"eigenvalues-{part}", f"The eigenvalues of {title}", draw))
         behaviour = "is marginal" if method.stability == "marginal" else outcome(method)
-        draw = partial(draw_path, motion.times, motion.path, f"{title}: the mean path {behaviour}")
+        draw = partial(draw_path, motion, f"{title}: the mean path {behaviour}")
         paths.append(Picture(f"path-{part}", f"The mean path of θ under {title}", draw))
     width, drawn = result.problem.feature_count, motion.path.shape[1]
-    some = f" The first {drawn} of its {width:,} entries are drawn." if width > drawn else ""
+    some = f" Of its {width:,} entries, the {drawn} that move most are drawn." if width > drawn else ""
     return [
         Figure(
             spectra,
@@ -48,15 +47,16 @@ def dynamics_figures(result: Result, sketch: Sketch) -> list[Figure | Paragraph]
     ]
 
 
-def draw_path(times: Floats, path: Floats, title: str, axes: "Axes") -> None:
+def draw_path(motion: Motion, title: str, axes: "Axes") -> None:
+    times, path = motion.times, motion.path
     # Entries that move as one share a curve and a name, or all but one would be hidden.
     together: dict[bytes, list[int]] = {}
-    for entry, curve in enumerate((path / (np.abs(path).max() or 1)).round(4).T + 0.0):
-        together.setdefault(curve.tobytes(), []).append(entry)
-    for entries in together.values():
-        names = [f"θ[{entry}]" for entry in entries]
+    for column, curve in enumerate((path / (np.abs(path).max() or 1)).round(4).T + 0.0):
+        together.setdefault(curve.tobytes(), []).append(column)
+    for columns in together.values():
+        names = [f"θ[{motion.entries[column]}]" for column in columns]
         label = ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
-        axes.plot(times, path[:, entries[0]], linewidth=1.4, label=label)
+        axes.plot(times, path[:, columns[0]], linewidth=1.4, label=label)
     # Time is logarithmic if the path has made a quarter of its way very early.
     moved = np.abs(path - path[0]).max(axis=1)
     begun = times[np.argmax(moved > moved.max() / 4)]
