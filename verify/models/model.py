@@ -1,18 +1,21 @@
-"""The model that users hold, and the ways to get one from a file or a mapping."""
+"""Defines `Model`, which is what users hold, and reads one from a file or a mapping."""
 
 import os
 from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
+import numpy as np
 from flint import fmpq
+from numpy.typing import NDArray
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Numbers, distinct, vector
 from verify.models.build.dependence import without_false_directions
 from verify.models.parse.entries import located
 from verify.models.parse.files import parse_yaml, read_document
+from verify.models.parse.raw import Raw
 from verify.models.parse.shapes import suggestion
 from verify.models.parse.spec import Problem as Problem
 from verify.models.parse.spec import Spec
@@ -20,6 +23,11 @@ from verify.models.replacing import SAME_EDGES, changes_in, keeps_kind_of_featur
 from verify.models.saving import document_of, save_document
 from verify.models.schema import read_spec
 from verify.support.memory import collector_paused
+
+FractionTable: TypeAlias = NDArray[np.object_]
+"""A read-only array of `Fraction`s."""
+_KEYS_FOR_READING = ("rescale", "exact_features", "feature_tolerance")
+"""These say how a file's own numbers are read, so they cannot wait until it has been."""
 
 
 class Model:
@@ -76,23 +84,23 @@ class Model:
         return tuple(self.spec.form.actions.labels) if self.spec.form.actions else ()
 
     @property
-    def features(self) -> Any:
+    def features(self) -> FractionTable:
         """The features have a row for each state or, with action values, for each state and action."""
         return _shown(self.spec.form.evaluated(self.spec, self.spec.features))
 
     @property
-    def behavior(self) -> Any:
+    def behavior(self) -> FractionTable:
         """The behaviour gives the probability of each action in each state or, for two chains, of each next state."""
         return _shown(self.spec.form.policy(self.spec, None))
 
     @property
-    def target(self) -> Any:
+    def target(self) -> FractionTable:
         """The target has the shape of `behavior`. If there are several, use `policy`."""
         if len(self.targets) > 1:
             raise InputError(f"the model has several targets. Choose one of {', '.join(self.targets)} with `policy`.")
         return self.policy(self.targets[0])
 
-    def policy(self, target: str) -> Any:
+    def policy(self, target: str) -> FractionTable:
         """Return one of the target policies, in the shape of `behavior`.
 
         Args:
@@ -110,7 +118,7 @@ class Model:
         return _shown(self.spec.form.policy(self.spec, self.target_name(target)))
 
     @property
-    def rewards(self) -> Any:
+    def rewards(self) -> FractionTable:
         """The rewards are the expected ones for each state and action, with None where the state lacks the action.
 
         For two chains they have the shape in which they were given.
@@ -118,7 +126,7 @@ class Model:
         return _shown(self.spec.form.rewards(self.spec))
 
     def problem(self, target: str | None = None) -> Problem:
-        """Return the exact list of edges, or the interval, that the mathematics works on for one target.
+        """Return what the mathematics works on, for one target.
 
         :meta private:
         """
@@ -134,7 +142,7 @@ class Model:
             raise InputError(f"there is no target '{target}'. The targets are {', '.join(self.targets)}.")
         return self.targets[0] if target is None else target
 
-    def replace(self, **keys: Any) -> "Model":
+    def replace(self, **keys: object) -> "Model":
         """Return the same model with some of its keys given anew.
 
         Args:
@@ -155,7 +163,7 @@ class Model:
         same_edges = set(changes) <= SAME_EDGES and keeps_kind_of_features(self.spec, changes)
         return Model(replaced(self.spec, changes), self if same_edges else None) if changes else self
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Raw]:
         """Return the model in the schema of model files, with every number exact.
 
         Returns:
@@ -197,12 +205,10 @@ def problem_of(spec: Spec, target: str) -> Problem:
     return spec.form.problem(spec, target)
 
 
-def _shown(entries: Numbers) -> Any:
-    """Polynomials on an interval are shown as their text."""
+def _shown(entries: Numbers) -> FractionTable:
+    """A read-only copy with Python's fractions in the place of FLINT's."""
     kinds, positions = distinct(entries.reshape(-1))
-    kinds = vector(
-        Fraction(int(kind.p), int(kind.q)) if isinstance(kind, fmpq) else kind and kind.text for kind in kinds
-    )
+    kinds = vector(Fraction(int(kind.p), int(kind.q)) if isinstance(kind, fmpq) else kind for kind in kinds)
     table = kinds[positions].reshape(entries.shape)
     table.flags.writeable = False
     return table[()]
@@ -213,11 +219,11 @@ def example_files() -> dict[str, Path]:
 
 
 @collector_paused()
-def load(source: ModelSource, **keys: Any) -> Model:
+def load(source: ModelSource, **keys: object) -> Model:
     """Read a model from a file, or take a built-in example.
 
     Args:
-        source: The path of a YAML, JSON or .npz file, the name of an example, or a model. Any CSV files that a file
+        source: The path of a YAML, JSON or .npz file, the name of an example, or a model. Raw CSV files that a file
             names are looked for beside it.
         **keys: Keys such as `discount`, `lambda_`, `time_limit` and `parameters`, which override the model's own as in
             `Model.replace`.
@@ -241,10 +247,7 @@ def load(source: ModelSource, **keys: Any) -> Model:
             f"expected a model, a path or an example's name, not a {type(source).__name__}. See `from_dict`."
         )
     path, examples = Path(source), example_files()
-    # These say how the file's own numbers are read, so they cannot wait until it has been.
-    reading = {
-        key: keys[key] for key in ("rescale", "exact_features", "feature_tolerance") if keys.get(key) is not None
-    }
+    reading = {key: keys[key] for key in _KEYS_FOR_READING if keys.get(key) is not None}
     with located(os.fspath(source)):
         if os.fspath(source) in examples and not os.path.isfile(path):
             document = parse_yaml(examples[os.fspath(source)].read_bytes())
@@ -263,7 +266,7 @@ def load(source: ModelSource, **keys: Any) -> Model:
 
 
 @collector_paused()
-def from_dict(mapping: Mapping[str, Any]) -> Model:
+def from_dict(mapping: Mapping[str, object]) -> Model:
     """Make a model from a mapping in the schema of model files.
 
     Args:

@@ -1,9 +1,10 @@
-"""A spec with some of its keys given anew."""
+"""Gives some keys of a spec anew.
 
-from collections.abc import Mapping
+Most keys can be read alone. For the others, the spec is written out as a document, changed, and read again.
+"""
+
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import distinct, filled
@@ -11,7 +12,8 @@ from verify.models.importers.shorthands import notes_that_outlast, spelled_out, 
 from verify.models.parse import settings
 from verify.models.parse.csv_files import with_tables_read
 from verify.models.parse.entries import EntryReader
-from verify.models.parse.expressions import NAME
+from verify.models.parse.expressions import NAME, Entry
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names
 from verify.models.parse.spec import Spec
 from verify.models.saving import document_of
@@ -27,8 +29,8 @@ _ALONE = (SAME_EDGES | set(settings.KEYS) | {"parameters", "rescale"}) - {"crite
 _ALTERNATIVES = (("features", "action_features"), ("target", "target_chain", "targets"))
 
 
-def changes_in(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """None removes a key, except for those that a model cannot do without, which it leaves as they are."""
+def changes_in(keywords: Document) -> dict[str, Raw]:
+    """The changes that keywords ask for. None removes a key, except those that a model cannot do without."""
     changes = with_standard_keys(keywords)
     for key in ("discount", "lambda", "parameters"):
         if changes.get(key) is None or (key == "parameters" and type(changes[key]) is dict and not changes[key]):
@@ -36,11 +38,12 @@ def changes_in(keywords: Mapping[str, Any]) -> dict[str, Any]:
     return changes
 
 
-def keeps_kind_of_features(spec: Spec, changes: Mapping[str, Any]) -> bool:
+def keeps_kind_of_features(spec: Spec, changes: Document) -> bool:
+    """Whether a model of state values stays one, and likewise a model of action values."""
     return all(key == spec.features_key and changes[key] is not None for key in _ALTERNATIVES[0] if key in changes)
 
 
-def replaced(spec: Spec, changes: Mapping[str, Any]) -> Spec:
+def replaced(spec: Spec, changes: Document) -> Spec:
     if not changes:
         return spec
     if "discount" in changes and "discount" not in spec.form.KEYS:
@@ -66,14 +69,15 @@ def replaced(spec: Spec, changes: Mapping[str, Any]) -> Spec:
 
 
 def _require_used(new_names: set[str], old: Spec, reader: EntryReader) -> None:
-    """A new parameter that nothing mentions is a misspelt one."""
+    """Refuse a new parameter that nothing mentions, as it is probably misspelt."""
     for name in sorted(new_names):
         if not any(name in NAME.findall(expression.text) for expression in reader.expressions):
             known = f"Its parameters are {', '.join(old.parameters)}." if old.parameters else "It has none."
             raise InputError(f"the model has no parameter '{name}'. {known}")
 
 
-def _with_keys(spec: Spec, changes: dict[str, Any], reader: EntryReader) -> Spec:
+def _with_keys(spec: Spec, changes: dict[str, Raw], reader: EntryReader) -> Spec:
+    """Apply changes that can each be read alone."""
     states, form = spec.states, spec.form
     changes = tabulated(changes, states, len(form.actions or ()))
     if spec.features_key in changes:
@@ -86,7 +90,8 @@ def _with_keys(spec: Spec, changes: dict[str, Any], reader: EntryReader) -> Spec
     return replace(spec, **settings.read_settings(changes, states, form, spec.features, reader))
 
 
-def _common_weight(spec: Spec) -> Any:
+def _common_weight(spec: Spec) -> Entry:
+    """The one value that all the initial weights have, which then serves for any number of features."""
     first, *others = distinct(spec.initial_weights)[0]
     if any(other != first for other in others):
         raise InputError(
@@ -96,7 +101,8 @@ def _common_weight(spec: Spec) -> Any:
     return first
 
 
-def _read_again(spec: Spec, changes: dict[str, Any], reader: EntryReader) -> Spec:
+def _read_again(spec: Spec, changes: dict[str, Raw], reader: EntryReader) -> Spec:
+    """Apply any changes, by way of the whole document."""
     spec = _renamed(spec, changes)
     document = document_of(replace(spec, notes=notes_that_outlast(spec.notes, changes)))
     for keys in _ALTERNATIVES:
@@ -118,14 +124,14 @@ def _read_again(spec: Spec, changes: dict[str, Any], reader: EntryReader) -> Spe
     return replace(again, feature_rounding=rounding) if same_features else again
 
 
-def _renamed(spec: Spec, changes: Mapping[str, Any]) -> Spec:
+def _renamed(spec: Spec, changes: Document) -> Spec:
     spec = replace(spec, states=_new_names(spec.states, changes.get("states")))
     if spec.form.actions is None:
         return spec
     return replace(spec, form=with_actions(spec.form, _new_names(spec.form.actions, changes.get("actions"))))
 
 
-def _new_names(old: Names, raw: Any) -> Names:
+def _new_names(old: Names, raw: Raw) -> Names:
     """As many new names as old ones rename the states or actions, in order."""
     if raw is None or len(new := Names.read(old.kind, raw, 0)) != len(old):
         return old

@@ -1,10 +1,9 @@
-"""A spec as a model file."""
+"""Writes a spec as a model file, with every number exact."""
 
 import json
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import yaml
 from flint import fmpz
@@ -12,7 +11,8 @@ from flint import fmpz
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Numbers, distinct, vector
 from theorems.linalg.numbers.tables import SparseTable
-from verify.models.parse.expressions import Expression
+from verify.models.parse.expressions import Entry, Expression
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names, Triples
 from verify.models.parse.spec import DEFAULT_TARGET, FORMAT, Spec
 from verify.support.writing import write_whole
@@ -21,7 +21,7 @@ _DENSE_UP_TO = 12
 _TYPED_DIGITS = 12
 
 
-def save_document(document: Mapping[str, Any], path: Path) -> None:
+def save_document(document: Document, path: Path) -> None:
     if path.suffix.lower() == ".npz":
         raise InputError(f"{path}: models are saved as YAML or JSON, which hold fractions exactly.")
     if path.suffix.lower() == ".json":
@@ -34,8 +34,8 @@ def save_document(document: Mapping[str, Any], path: Path) -> None:
         )
 
 
-def document_of(spec: Spec) -> dict[str, Any]:
-    document: dict[str, Any] = {"format": FORMAT, "name": spec.name}
+def document_of(spec: Spec) -> dict[str, Raw]:
+    document: dict[str, Raw] = {"format": FORMAT, "name": spec.name}
     optional = {
         "description": spec.description,
         "notes": list(spec.notes),
@@ -72,8 +72,8 @@ def document_of(spec: Spec) -> dict[str, Any]:
     return document
 
 
-def entry(value: Any) -> int | str | None:
-    """Long numbers are written as fractions, so that they are never taken for floats."""
+def entry(value: Entry | None) -> int | str | None:
+    """A number as a file has it. A long one is written as a fraction, so that it is never taken for a float."""
     if value is None or isinstance(value, Expression):
         return None if value is None else value.text
     if value.q == 1 and value.height_bits() < 40:
@@ -84,16 +84,17 @@ def entry(value: Any) -> int | str | None:
         and abs(value) < 10
         and len(digits := str(abs(scaled.p)).rjust(_TYPED_DIGITS + 1, "0").rstrip("0")) <= _TYPED_DIGITS
     ):
-        return f"{'-' * (value < 0)}{digits[0]}.{digits[1:]}"
+        return f"{'-' if value < 0 else ''}{digits[0]}.{digits[1:]}"
     return f"{value.p}/{value.q}"
 
 
-def entries(values: Numbers) -> Any:
+def entries(values: Numbers) -> Raw:
+    """An array as nested lists of what `entry` gives."""
     kinds, positions = distinct(values)
     return vector(map(entry, kinds))[positions].tolist()
 
 
-def _sparse_rows(features: SparseTable) -> dict[str, Any]:
+def _sparse_rows(features: SparseTable) -> dict[str, Raw]:
     codes = features.codes
     columns, values = list(map(str, codes.indices.tolist())), entries(features.kinds[codes.data])
     spans = pairwise(codes.indptr.tolist())
@@ -101,27 +102,31 @@ def _sparse_rows(features: SparseTable) -> dict[str, Any]:
     return {"width": features.shape[1], "sparse_rows": rows}
 
 
-def _collapsed(values: Numbers) -> Any:
+def _collapsed(values: Numbers) -> Raw:
+    """The entries, or just one of them if all are equal."""
     written = entries(values)
     return written[0] if values.ndim == 1 and len(set(written)) == 1 else written
 
 
 def names(given: Names) -> int | list[str]:
+    """The value of the key `states` or `actions`."""
     return len(given) if given.numbered else list(given.labels)
 
 
-def references(given: Names) -> list[Any]:
+def references(given: Names) -> list[int | str]:
+    """How the rows of a file refer to each state or action."""
     return list(range(len(given)) if given.numbered else given.labels)
 
 
-def table(given: Triples, rows: Names, columns: Names) -> list[Any]:
+def table(given: Triples, rows: Names, columns: Names) -> list[Raw]:
+    """A list of rows. They are lists if the table is narrow, and otherwise mappings without the zeros."""
     dense = len(columns) <= _DENSE_UP_TO
-    written: list[Any] = [[0] * len(columns) if dense else {} for _ in range(len(rows))]
+    written: list[Raw] = [[0] * len(columns) if dense else {} for _ in range(len(rows))]
     for row, column, value in zip(given.rows.tolist(), given.columns.tolist(), entries(given.values), strict=True):
         written[row][column if dense else columns.labels[column]] = value
     return written
 
 
-def targets(key: str, given: Mapping[str, Triples], rows: Names, columns: Names) -> dict[str, Any]:
+def targets(key: str, given: Mapping[str, Triples], rows: Names, columns: Names) -> dict[str, Raw]:
     tables = {name: table(policy, rows, columns) for name, policy in given.items()}
     return {key: tables[DEFAULT_TARGET]} if list(tables) == [DEFAULT_TARGET] else {"targets": tables}

@@ -1,9 +1,8 @@
-"""A document to a spec: which keys exist, and which form they make."""
+"""Reads a document into a spec. It knows which keys exist, and which form of model they make."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from theorems.errors import InputError
 from verify.models.forms.chains import Chains, LinearSystem
@@ -12,7 +11,8 @@ from verify.models.forms.process import DecisionProcess
 from verify.models.parse import settings
 from verify.models.parse.csv_files import with_tables_read
 from verify.models.parse.entries import EntryReader, described, truths
-from verify.models.parse.shapes import require_known_keys, required
+from verify.models.parse.raw import Document, Raw
+from verify.models.parse.shapes import Names, require_known_keys, required
 from verify.models.parse.spec import FORMAT, Form, Spec
 
 FORMS: tuple[type[Form], ...] = (DecisionProcess, Chains, LinearSystem, Interval)
@@ -26,13 +26,14 @@ _SPELLINGS = {
 _ALWAYS_SAVED = ("format", "name", "states", "lambda")
 
 
-def read_spec(raw: Any, default_name: str = "model", folder: Path = Path()) -> Spec:
-    """`folder` is where the CSV files that the document names are."""
+def read_spec(raw: Raw, default_name: str = "model", folder: Path = Path()) -> Spec:
+    """Read a document. `folder` is where to find the CSV files that it names."""
     document = with_standard_keys(raw)
     return spec_of(document, reader_for(document), default_name, folder)
 
 
-def spec_of(document: dict[str, Any], reader: EntryReader, default_name: str, folder: Path) -> Spec:
+def spec_of(document: dict[str, Raw], reader: EntryReader, default_name: str, folder: Path) -> Spec:
+    """Read a document whose keys are in their standard spelling, with a reader that the caller has made."""
     for key in [key for key, value in document.items() if value is None]:
         if key not in ("name", "description"):
             raise InputError(f"`{key}` has no value. Give one, or remove the key.")
@@ -64,11 +65,14 @@ def spec_of(document: dict[str, Any], reader: EntryReader, default_name: str, fo
     )
 
 
-def with_actions(form: Any, actions: Any) -> Form:
+def with_actions(form: Form, actions: Names) -> Form:
+    assert isinstance(form, DecisionProcess)
     return replace(form, actions=actions)
 
 
-def reader_for(document: Mapping[str, Any]) -> EntryReader:
+def reader_for(document: Document) -> EntryReader:
+    """A reader of numbers that follows the document's switches, such as `rescale`."""
+
     def switch(key: str) -> bool:
         return document.get(key) is not None and bool(truths([document[key]], lambda _: key)[0])
 
@@ -80,10 +84,11 @@ def reader_for(document: Mapping[str, Any]) -> EntryReader:
     )
 
 
-def with_standard_keys(raw: Any) -> dict[str, Any]:
+def with_standard_keys(raw: Raw) -> dict[str, Raw]:
+    """The document with each key in its standard spelling. Unknown keys are refused."""
     if not isinstance(raw, Mapping):
         raise InputError(f"a model is a mapping with keys such as `transitions` and `features`, not {described(raw)}.")
-    document: dict[str, Any] = {}
+    document: dict[str, Raw] = {}
     for key, value in raw.items():
         standard = _SPELLINGS.get(key, str(key))
         if standard in document:
@@ -93,7 +98,7 @@ def with_standard_keys(raw: Any) -> dict[str, Any]:
     return document
 
 
-def require_keys_of(kind: type[Form], keys: Mapping[str, Any]) -> None:
+def require_keys_of(kind: type[Form], keys: Document) -> None:
     for key in keys:
         if key not in kind.KEYS:
             home = next(form for form in FORMS if key in form.KEYS)

@@ -1,4 +1,4 @@
-"""Putting symbols or other numbers in the place of the discount, λ, or the parameters of a model or its methods."""
+"""Puts symbols or other numbers in the place of the discount, λ, or the parameters of a model or its methods."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -26,6 +26,7 @@ Ends = tuple[Algebraic | None, Algebraic | None]
 
 
 def variables(model: Model, target: str | None) -> list[str]:
+    """The names that can be varied in a model."""
     try:
         _require_a_discount(model.spec)
     except InputError:
@@ -40,7 +41,7 @@ def _require_a_discount(spec: Spec) -> None:
 
 
 def with_values(spec: Spec, values: Mapping[str, Number]) -> Spec:
-    """As with `--discount` and `--lambda`, one value goes to every state."""
+    """The spec with these values for its variables. A discount or λ goes to every state."""
     states = len(spec.states)
     if "discount" in values:
         spec = spec.form.with_discount(spec, filled(states, values["discount"]))
@@ -74,6 +75,7 @@ class Family:
         return name in variables(self.model, self.target)
 
     def variable(self, given: str) -> str:
+        """The standard name of a variable, from any of its spellings. One that cannot be varied is refused."""
         known = self.variables
         name = given if given in known else _SPELLINGS.get(given, given)
         if any(name in choice.rule.counts for choice in self.choices) and name not in known:
@@ -105,7 +107,10 @@ class Family:
         return (Algebraic.of(fmpq(max(lows))) if lows else None), (Algebraic.of(fmpq(min(highs))) if highs else None)
 
     def analyses(self, values: Mapping[str, Number]) -> list[Analysis]:
-        """The first is of the model itself. A method's own λ or discount stays as it is."""
+        """An analysis at these values for each group of methods that sets its own λ or discount.
+
+        The first is of the model itself. A method's own λ or discount stays as it is.
+        """
         own = {name: value for name, value in values.items() if not self.of_the_model(name)}
         found = []
         for overrides, group in by_overrides(self.choices):
@@ -126,7 +131,7 @@ class Family:
         return found
 
     def valid_analyses(self, values: Mapping[str, fmpq]) -> list[Analysis]:
-        """None at all where the model is invalid."""
+        """The analyses at these values, or none if the model is invalid there."""
         try:
             return self.analyses(values)
         except InputError:
@@ -154,10 +159,7 @@ class Family:
         width = problem.feature_count * max(
             list(choice.rule.weights.values()).count("vector") for choice in self.choices
         )
-        if (
-            problem.form != "interval"
-            and (work := problem.size * width**3 * exact_bits(problem.require_finite())) > MAX_WORK
-        ):
+        if problem.finite and (work := problem.size * width**3 * exact_bits(problem.finite)) > MAX_WORK:
             raise LimitError(
                 f"symbolic work is limited to states × weights³ × bits in an entry of C of {MAX_WORK:,}, and this "
                 f"has about {work:,}. Use fewer features or shorter probabilities, or run `check` at chosen values."

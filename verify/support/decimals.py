@@ -1,4 +1,4 @@
-"""Numbers of any magnitude as short decimals."""
+"""Writes numbers of any magnitude as short decimals."""
 
 from flint import fmpq
 
@@ -8,7 +8,7 @@ DIGITS = 4
 
 
 def decimal(value: fmpq, digits: int = DIGITS) -> str:
-    """Like the `g` format, but with no float to overflow."""
+    """Round to significant digits as the `g` format does, but with no float to overflow."""
     if not value:
         return "0"
     exponent = magnitude(value) * 30103 // 100000 - 1
@@ -17,7 +17,7 @@ def decimal(value: fmpq, digits: int = DIGITS) -> str:
     while leading < 10 ** (digits - 1):
         exponent -= 1
         leading = int((abs(value) / fmpq(10) ** (exponent - digits + 1) + fmpq(1, 2)).floor())
-    sign, text = "-" * (value < 0), str(leading)
+    sign, text = "-" if value < 0 else "", str(leading)
     if not -5 <= exponent < max(digits, 6):
         return f"{sign}{text[0]}.{text[1:]}".rstrip("0").rstrip(".") + f"e{exponent}"
     if exponent >= digits - 1:

@@ -1,4 +1,4 @@
-"""Pausing the cycle collector."""
+"""Pauses Python's cycle collector while a large model is built."""
 
 import gc
 from collections.abc import Iterator

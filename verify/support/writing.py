@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writes a file whole or not at all."""
 
 import os
 from pathlib import Path
@@ -11,14 +11,14 @@ def unwritable(place: Path | str, error: OSError) -> InputError:
 
 
 def require_place_for(path: Path) -> None:
-    """What can be known before the work, which may be long."""
+    """Refuse a path that plainly cannot be written, before any long work begins."""
     if path.is_dir() or not path.parent.is_dir():
         reason = "it is a folder" if path.is_dir() else "there is no such folder"
         raise InputError(f"{path}: cannot be written: {reason}.")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
-    """The file appears complete or keeps what it had."""
+    """Write a draft and rename it, so that the file appears complete or keeps what it had."""
     path = Path(os.path.realpath(path))
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     draft = path.parent / f".{path.name[:100]}.{os.getpid()}.part"

@@ -1,4 +1,4 @@
-"""The entries of a spec to validated numbers, once its parameters have values."""
+"""Gives the entries of a spec their values, once its parameters have theirs, and checks their ranges and sums."""
 
 from dataclasses import replace
 from typing import NoReturn
@@ -11,14 +11,14 @@ from theorems.linalg.numbers.arrays import ONE, ZERO, Indices, Mask, Number, Num
 from theorems.linalg.numbers.tables import SparseTable
 from theorems.model.assumptions import reached_states
 from theorems.model.finite import Edges, FiniteModel, Form
-from verify.models.parse.entries import Place, located
+from verify.models.parse.entries import Place, first_where, located
 from verify.models.parse.expressions import Expression
 from verify.models.parse.shapes import Names, Triples
 from verify.models.parse.spec import Spec
 
 
 def parameter_values(spec: Spec) -> dict[str, Number]:
-    """Each parameter may use those before it."""
+    """Evaluate the parameters in order, so that each may use those before it."""
     values: dict[str, Number] = {}
     for name, entry in spec.parameters.items():
         with located(f"parameters: {name}"):
@@ -39,6 +39,7 @@ class Binder:
         """The states for which the target gives no probabilities."""
 
     def bound(self, entries: Numbers, place: Place) -> Numbers:
+        """The entries with each expression replaced by its value."""
         if not self.spec.has_expressions or isinstance(entries, SparseTable):
             return entries
         values, positions = distinct(entries)
@@ -51,10 +52,11 @@ class Binder:
         return values[positions]
 
     def in_range(self, entries: Numbers, place: Place, at_most_one: bool = True) -> Numbers:
+        """The values of entries that must not be negative and, by default, not above 1."""
         values = self.bound(entries, place)
         kinds, positions = distinct(values)
         wrong = (kinds < 0) | (kinds > 1) if at_most_one else kinds < 0
-        for position in np.flatnonzero(wrong[positions])[:1]:
+        if (position := first_where(wrong[positions])) is not None:
             allowed = "lie between 0 and 1" if at_most_one else "not be negative"
             raise InputError(f"{place(position)}: is {_short(values.flat[position])}, and must {allowed}.")
         return values
@@ -67,6 +69,7 @@ class Binder:
         )
 
     def stochastic(self, table: Triples, key: str, columns: Names, needed: Mask) -> Triples:
+        """The values of a table of probabilities, whose `needed` rows must each sum to 1."""
         values = self.in_range(
             table.values, lambda at: f"{key}: {self.states.at(table.rows[at])}, {columns.at(table.columns[at])}"
         )
@@ -74,12 +77,13 @@ class Binder:
         return replace(table, values=values).without_zeros()
 
     def target(self, table: Triples, key: str, columns: Names, needed: Mask) -> Triples:
-        """Unlike the behaviour, a target may leave a row empty. `with_target_checked` says where."""
+        """The values of a target, which may leave a row empty. `with_target_checked` decides if that matters."""
         given = np.bincount(table.rows, minlength=len(needed)) > 0
         self.undefined = needed & ~given
         return self.stochastic(table, key, columns, needed & given)
 
     def assembled(self, form: Form, actions: Names | None, edges: Edges) -> FiniteModel:
+        """The model with these edges, and with the spec's features and other settings."""
         spec = self.spec
         start = weighting = None
         if spec.start is not None:
@@ -135,7 +139,7 @@ class Binder:
         return replace(model, partial_target=bool(undefined.any()))
 
     def ratios(self, behavior: Triples, target: Triples, columns: Names, key: str, behavior_key: str) -> Numbers:
-        """ρ for each entry of the behaviour."""
+        """The importance ratio ρ = π/μ for each entry of the behaviour μ, where π is the target."""
         for at in np.flatnonzero(~nonzero(look_up(behavior, target.rows, target.columns))):
             state, column = target.rows[at], columns.at(target.columns[at])
             move = f"takes {column}" if columns.kind == "action" else f"moves to {column}"
@@ -148,6 +152,8 @@ class Binder:
 
 
 def _require_never_followed(model: FiniteModel, kept: Mask, undefined: Mask, key: str) -> None:
+    """Refuse a target that is undefined in a state whose value some update needs."""
+
     def refuse(state: int, reason: str) -> NoReturn:
         raise InputError(
             f"{key}: state {model.states[state]}: no probabilities are given. Give some that sum to 1. {reason}"
@@ -156,14 +162,14 @@ def _require_never_followed(model: FiniteModel, kept: Mask, undefined: Mask, key
     if model.criterion == "average":
         refuse(int(undefined.argmax()), "An average reward needs the target everywhere.")
     edges, of_interest = model.edges, nonzero(model.interest).reshape(model.size, -1)
-    for state in np.flatnonzero(undefined & of_interest.any(axis=1))[:1]:
+    if (state := first_where(undefined & of_interest.any(axis=1))) is not None:
         refuse(state, "A target can be left undefined only where `interest` is 0.")
     followed = nonzero(edges.ratio)
     if model.features.ndim == 3:
         # The value of an action follows the target from the next state on, even if the target never takes that action.
         followed |= np.broadcast_to(of_interest, model.features.shape[:2])[edges.source, edges.action]
     entering = followed & kept[edges.source] & nonzero(edges.discount) & undefined[edges.reached]
-    for edge in np.flatnonzero(entering)[:1]:
+    if (edge := first_where(entering)) is not None:
         refuse(
             edges.reached[edge],
             f"The target is followed there from state {model.states[edges.source[edge]]}; if it is meant to stop, "
@@ -185,8 +191,9 @@ def _short(value: Number) -> str:
 
 
 def require_sums(rows: Indices, values: Numbers, needed: Mask, place: Place) -> None:
+    """Refuse any of the `needed` rows whose values do not sum to 1. Value i belongs to row rows[i]."""
     totals = sum_by(rows, values, len(needed))
-    for row in np.flatnonzero(needed & (totals != 1))[:1]:
+    if (row := first_where(needed & (totals != 1))) is not None:
         total = totals[row]
         if not total:
             raise InputError(f"{place(row)}: no probabilities are given. Give some that sum to 1.")

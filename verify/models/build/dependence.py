@@ -1,7 +1,8 @@
-"""Features that are dependent but for rounding. Read exactly, the rounding would pass for a direction of its own,
-and an eigenvalue of 1e-30 would decide the verdict. The rule is specified in docs/reference/floats.md.
+"""Finds features that are dependent but for rounding, and makes the dependence exact or refuses them.
 
-Floats only propose here: a table is changed only if its exact rank is above what its digits can vouch for.
+Read exactly, the rounding would pass for a direction of its own, and an eigenvalue of 1e-30 would decide the verdict.
+Floats only propose here: a table is changed only if its exact rank is above what its digits can vouch for. The rule is
+specified in docs/reference/floats.md.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ from theorems.linalg.numbers.integers import all_rational
 from theorems.linalg.solve.spaces import row_space
 from theorems.model.finite import FiniteModel
 from verify.models.build.low_rank import without_weak_directions
+from verify.models.parse.entries import first_where
 from verify.models.parse.floats import PRECISIONS, significant_digits
 from verify.models.parse.rounding import Printing, Rounding
 from verify.models.parse.spec import Problem, Spec
@@ -32,7 +34,7 @@ _COMBINATION = "a combination of the others"
 
 
 def without_false_directions(spec: Spec, problems: Iterable[Problem]) -> Spec | None:
-    """A mended spec, or None if none is needed."""
+    """A spec with mended features, or None if they need no mending. Another round may then mend more."""
     rounding = spec.feature_rounding
     if rounding is None and spec.feature_tolerance is None:
         return None
@@ -50,7 +52,9 @@ def without_false_directions(spec: Spec, problems: Iterable[Problem]) -> Spec | 
             floats, specks = np.insert(floats, 0, 1, axis=1), np.insert(specks, 0, False, axis=1)
             digits = Rounding(rounding.table, [None, *rounding.columns], np.append(False, rounding.cut))
         for states in _sets_that_count(model):
-            table = _Table(spec.features_key, tolerance, constants, exact[states], floats[states], specks[states])
+            table = _FeatureTable(
+                spec.features_key, tolerance, constants, exact[states], floats[states], specks[states]
+            )
             if mended := table.mended(digits, len(spec.states)):
                 return _with_columns(spec, model.origin[states], mended, tolerance)
     return None
@@ -89,11 +93,13 @@ def _specks(floats: Floats, rounding: Rounding, states: int) -> Mask:
 
 
 def _with_columns(spec: Spec, rows: Indices, mended: dict[int, Numbers], tolerance: float) -> Spec:
+    """The spec with the mended columns written into these rows of its features."""
     features = spec.features.copy()
     by_row = features.reshape(-1, features.shape[-1])
+    constant = " and a constant" if spec.criterion == "average" else ""
     change = (
         f"{spec.features_key}: {', '.join(f'feature {column}' for column in mended)} (counting from 0) depended on the "
-        f"others{' and a constant' * (spec.criterion == 'average')} but for rounding, and the dependence was made exact"
+        f"others{constant} but for rounding, and the dependence was made exact"
     )
     # A dependence that holds at one value of a parameter must not be written over that parameter.
     if change in spec.changes or not all_rational(by_row[rows]):
@@ -133,7 +139,7 @@ class _Relation:
 
 
 @dataclass(frozen=True)
-class _Table:
+class _FeatureTable:
     """The features of one set of states."""
 
     key: str
@@ -147,7 +153,9 @@ class _Table:
 
     def mended(self, rounding: Rounding, states: int) -> dict[int, Numbers]:
         """New values for the columns that were meant to depend on the others. Unclear cases are refused."""
-        for column in np.flatnonzero(self.specks.any(axis=0) & (self.specks | (self.floats == 0)).all(axis=0))[:1]:
+        if (
+            column := first_where(self.specks.any(axis=0) & (self.specks | (self.floats == 0)).all(axis=0))
+        ) is not None:
             raise _refusal(self.key, column - self.constants, "0", self.tolerance)
         if (whole := rounding.table) is not None:
             errors = self._errors(whole.errors(self.floats) * rounding.cut, 2 * whole.noise)
@@ -267,6 +275,7 @@ def _within_errors(columns: Floats, errors: Floats, weights: Floats, least_spare
 
 
 def _spare_rows(columns: Floats, errors: Floats, weights: Floats) -> int:
+    """The distinct rows that a relation involves, less the number that its weights could be fitted to."""
     involved = np.abs(weights) * np.linalg.norm(columns, axis=0) > np.linalg.norm(errors @ np.abs(weights))
     return max(_distinct(columns[:, involved]) - int(involved.sum()) + 1, 1)
 

@@ -1,4 +1,9 @@
-"""A decision process to edges: outcomes, restarts, and pairs of a state and an action."""
+"""Builds the edges of a decision process.
+
+An outcome of action a in state s, with probability p, becomes an edge with probability μ(a|s)·p and ratio
+π(a|s)/μ(a|s), where μ is the behaviour and π the target. An edge that ends an episode leads on to the start. With
+action values, the states of the model are pairs of a state and an action.
+"""
 
 from dataclasses import replace
 
@@ -10,7 +15,7 @@ from theorems.model.assumptions import reached_states, require_no_dead_end
 from theorems.model.finite import NOT_CUT, Edges, FiniteModel
 from theorems.model.restarts import compacted, is_worth_compacting
 from verify.models.build.binding import Binder, look_up, require_sums
-from verify.models.parse.entries import Place
+from verify.models.parse.entries import Place, first_where
 from verify.models.parse.shapes import Names, Triples
 from verify.models.parse.transitions import Transitions
 from verify.support import limits
@@ -19,6 +24,7 @@ from verify.support import limits
 def from_process(
     binder: Binder, rows: Transitions, actions: Names, behavior: Triples, target: Triples, key: str
 ) -> FiniteModel:
+    """The model on all the states, for one target. `key` names the target in messages."""
     outcomes = _outcomes(binder, rows, actions)
     compact = _can_stay_compact(binder, outcomes)
     outcomes = outcomes if compact else _restarted(binder, outcomes)
@@ -38,7 +44,7 @@ def from_process(
 def _policy(binder: Binder, rows: Transitions, actions: Names, policy: Triples, key: str) -> Triples:
     """The policy in order of state and action. It may take only actions that have transitions."""
     offered = np.isin(policy.rows * len(actions) + policy.columns, rows.state * len(actions) + rows.action)
-    for at in np.flatnonzero(~offered)[:1]:
+    if (at := first_where(~offered)) is not None:
         raise InputError(
             f"{key}: in {binder.states.at(policy.rows[at])} it takes {actions.at(policy.columns[at])}, which has no "
             "transitions there. Add them, or give the action probability 0."
@@ -68,11 +74,11 @@ def _outcomes(binder: Binder, rows: Transitions, actions: Names) -> Edges:
         ),
     )
     own_discount = binder.in_range(rows.discount, place("discount"))
-    for at in np.flatnonzero(rows.terminal & nonzero(own_discount))[:1]:
+    if (at := first_where(rows.terminal & nonzero(own_discount))) is not None:
         raise InputError(f"{place('discount')(at)}: a terminal transition has discount 0. Remove one of the two keys.")
     discount = binder.discounts()[rows.next]
     if binder.spec.criterion == "average":
-        for at in np.flatnonzero(rows.has_discount)[:1]:
+        if (at := first_where(rows.has_discount)) is not None:
             raise InputError(f"{place('discount')(at)}: a model with `criterion: average` has none. Remove it.")
     else:
         discount = np.where(rows.has_discount | rows.terminal, own_discount, discount)
@@ -83,6 +89,7 @@ def _outcomes(binder: Binder, rows: Transitions, actions: Names) -> Edges:
 
 
 def _can_stay_compact(binder: Binder, edges: Edges) -> bool:
+    """Whether the restarts can be left unwritten, as `theorems/model/restarts.py` describes."""
     spec = binder.spec
     if spec.start is None or spec.weighting is not None or spec.criterion == "average" or spec.features.ndim == 3:
         return False
@@ -90,6 +97,7 @@ def _can_stay_compact(binder: Binder, edges: Edges) -> bool:
 
 
 def _restarted(binder: Binder, edges: Edges) -> Edges:
+    """Write each edge that ends an episode once for each state of the start, with that state's share."""
     spec, ends = binder.spec, edges.terminal | edges.truncated
     if not ends.any():
         return edges
@@ -132,12 +140,7 @@ def _over_pairs(binder: Binder, model: FiniteModel, outcomes: Edges, behavior: T
         if entry is None and kept[state]:
             raise InputError(f"action_features: the behaviour takes the pair {label}, which has no row. Add one.")
 
-    if model.weighting is not None:
-        placed = np.zeros(model.weighting.shape, dtype=bool)
-        placed[pairs[: model.weighting.ndim]] = True
-        for state, *action in np.argwhere(nonzero(model.weighting) & ~placed)[:1].tolist():
-            pair = ", ".join([model.states[state], *(model.actions[index] for index in action)])
-            raise InputError(f"weighting: ({pair}) has weight, but the behaviour never takes it. Give it weight 0.")
+    _require_weight_on_taken_pairs(model, pairs)
 
     def per_pair(values: Numbers, share: Number = ONE) -> Numbers:
         return values[pairs] if values.ndim == 2 else values[behavior.rows] * share
@@ -163,6 +166,17 @@ def _over_pairs(binder: Binder, model: FiniteModel, outcomes: Edges, behavior: T
         start=None if model.start is None else per_pair(model.start, behavior.values),
         weighting=None if model.weighting is None else per_pair(model.weighting, behavior.values),
     )
+
+
+def _require_weight_on_taken_pairs(model: FiniteModel, pairs: tuple[Indices, Indices]) -> None:
+    if model.weighting is None:
+        return
+    taken = np.zeros(model.weighting.shape, dtype=bool)
+    taken[pairs[: model.weighting.ndim]] = True
+    if len(strays := np.argwhere(nonzero(model.weighting) & ~taken)):
+        state, *action = strays[0].tolist()
+        pair = ", ".join([model.states[state], *(model.actions[index] for index in action)])
+        raise InputError(f"weighting: ({pair}) has weight, but the behaviour never takes it. Give it weight 0.")
 
 
 def _fan_out(counts: Indices) -> tuple[Indices, Indices]:

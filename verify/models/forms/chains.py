@@ -1,8 +1,10 @@
-"""Yu's two chains, and a linear system x = Ax + b that is sampled by a chain."""
+"""Defines two forms with no actions: a behaviour chain with a target chain, and a linear system.
 
-from collections.abc import Mapping
+With chains P and Q, as in Yu (2010), the move from s to s′ has the ratio Q[s, s′]/P[s, s′]. A linear system x = Ax + b
+is sampled by a chain P, and A takes the place of Q.
+"""
+
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from verify.models.forms.finite import FiniteForm
 from verify.models.parse.entries import EntryReader, as_vector, has_rows, is_list, is_sparse, located, plain
 from verify.models.parse.features import features_given, is_one_hot, state_count
 from verify.models.parse.policies import read_chain, read_matrix, read_targets
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names, Triples, per_state, required
 from verify.models.parse.spec import DEFAULT_TARGET, FINITE_KEYS, POLICY_KEYS, Problem, Spec
 from verify.models.parse.tables import Labelled
@@ -31,10 +34,10 @@ class Chains(FiniteForm):
     """The reward for leaving each state, or for each move."""
 
     @classmethod
-    def read(cls, document: Mapping[str, Any], reader: EntryReader) -> tuple[Names, "Chains", Numbers]:
+    def read(cls, document: Document, reader: EntryReader) -> tuple[Names, "Chains", Numbers]:
         states = _states(document, cls.MARK)
 
-        def chain(raw: Any, key: str) -> Triples:
+        def chain(raw: Raw, key: str) -> Triples:
             return read_chain(raw, key, states, reader)
 
         behavior = chain(document["behavior_chain"], "behavior_chain")
@@ -58,7 +61,7 @@ class Chains(FiniteForm):
         given, size = self.payments, len(spec.states)
         return self.evaluated(spec, given.dense((size, size)) if isinstance(given, Triples) else given)
 
-    def document(self, states: Names) -> dict[str, Any]:
+    def document(self, states: Names) -> dict[str, Raw]:
         given = self.payments
         return {
             "states": saving.names(states),
@@ -78,7 +81,7 @@ class LinearSystem(FiniteForm):
     offset: Numbers
 
     @classmethod
-    def read(cls, document: Mapping[str, Any], reader: EntryReader) -> tuple[Names, "LinearSystem", Numbers]:
+    def read(cls, document: Document, reader: EntryReader) -> tuple[Names, "LinearSystem", Numbers]:
         states = _states(document, cls.MARK)
         sampling = required(document, "sampling_chain", "Give a row of probabilities for each unknown.")
         offset = required(document, "offset", "Give the vector b of x = Ax + b.")
@@ -106,7 +109,7 @@ class LinearSystem(FiniteForm):
     def rewards(self, spec: Spec) -> Numbers:
         return self.evaluated(spec, self.offset)
 
-    def document(self, states: Names) -> dict[str, Any]:
+    def document(self, states: Names) -> dict[str, Raw]:
         return {
             "states": saving.names(states),
             "sampling_chain": saving.table(self.behavior, states, states),
@@ -115,7 +118,8 @@ class LinearSystem(FiniteForm):
         }
 
 
-def _states(document: Mapping[str, Any], key: str) -> Names:
+def _states(document: Document, key: str) -> Names:
+    """The states: as listed, as the chain labels or counts them, or else as many as the features have rows."""
     with located(key):
         table = document[key] if is_sparse(document[key]) else plain(document[key])
     features = document.get("features")
@@ -125,7 +129,7 @@ def _states(document: Mapping[str, Any], key: str) -> Names:
     return names_in("state", document, [list(table)] if labelled else [], labelled, lambda: state_count(counted))
 
 
-def _rewards(raw: Any, states: Names, reader: EntryReader) -> Numbers | Triples:
+def _rewards(raw: Raw, states: Names, reader: EntryReader) -> Numbers | Triples:
     if not (is_sparse(raw) and raw.shape == (len(states), len(states))):
         with located("rewards"):
             raw = as_vector(raw) if is_sparse(raw) else states.without_lone_column(plain(raw))

@@ -1,9 +1,8 @@
-"""What the forms with finitely many states share."""
+"""Holds what the forms with finitely many states share: a behaviour and targets, each as a sparse table."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Numbers
@@ -14,6 +13,7 @@ from theorems.model.restarts import expanded
 from verify.models.build.binding import Binder
 from verify.models.parse.entries import EntryReader
 from verify.models.parse.features import features_given, read_action_features, read_features
+from verify.models.parse.raw import Document
 from verify.models.parse.shapes import Names, Triples
 from verify.models.parse.spec import DEFAULT_TARGET, Form, Problem, Spec
 
@@ -28,9 +28,7 @@ class FiniteForm(Form):
         """The model on all the states, reached or not. `key` names the target in messages."""
 
     @classmethod
-    def features_in(
-        cls, document: Mapping[str, Any], states: Names, actions: Names | None, reader: EntryReader
-    ) -> Numbers:
+    def features_in(cls, document: Document, states: Names, actions: Names | None, reader: EntryReader) -> Numbers:
         key, raw = features_given(document)
         if key == "action_features" and actions is not None:
             return read_action_features(raw, states, actions, reader)

@@ -1,8 +1,9 @@
-"""A chain on an interval. Densities are polynomials in x and y; features and cost are polynomials in x."""
+"""Defines the form of a chain on an interval.
 
-from collections.abc import Mapping
+Its densities and cost are polynomials in the state x and the next state y, and its features are polynomials in x.
+"""
+
 from dataclasses import dataclass
-from typing import Any
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Number, Numbers, filled, vector
@@ -11,7 +12,8 @@ from theorems.model.interval import CompactModel
 from verify.models import saving
 from verify.models.build.binding import parameter_values
 from verify.models.parse.entries import EntryReader, described, is_list, located
-from verify.models.parse.expressions import Expression
+from verify.models.parse.expressions import Entry, Expression
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names, required
 from verify.models.parse.spec import COMMON_KEYS, Form, Spec
 
@@ -24,12 +26,12 @@ class Interval(Form):
     KEYS = (*COMMON_KEYS, "interval", *_POLYNOMIALS, "discount")
 
     ends: Numbers
-    behavior_density: Any
-    target_density: Any
-    cost: Any
+    behavior_density: Entry
+    target_density: Entry
+    cost: Entry
 
     @classmethod
-    def read(cls, document: Mapping[str, Any], reader: EntryReader) -> tuple[Names, "Interval", Numbers]:
+    def read(cls, document: Document, reader: EntryReader) -> tuple[Names, "Interval", Numbers]:
         states, ends = Names("state", ["x"]), document["interval"]
         if not is_list(ends) or len(ends) != 2:
             raise InputError(f"interval: expected its two ends, such as [0, 1], found {described(ends)}.")
@@ -39,9 +41,7 @@ class Interval(Form):
         return states, form, cls.features_in(document, states, None, reader)
 
     @classmethod
-    def features_in(
-        cls, document: Mapping[str, Any], states: Names, actions: Names | None, reader: EntryReader
-    ) -> Numbers:
+    def features_in(cls, document: Document, states: Names, actions: Names | None, reader: EntryReader) -> Numbers:
         features = required(document, "features", "Give a list of polynomials in x.")
         if not is_list(features) or not len(features):
             raise InputError(f"features: expected a list of polynomials in x, found {described(features)}.")
@@ -50,20 +50,21 @@ class Interval(Form):
     def problem(self, spec: Spec, target: str) -> CompactModel:
         return _built(spec, self)
 
-    def document(self, states: Names) -> dict[str, Any]:
+    def document(self, states: Names) -> dict[str, Raw]:
         return {
             "interval": saving.entries(self.ends),
             **{key: saving.entry(getattr(self, key)) for key in _POLYNOMIALS},
         }
 
     def policy(self, spec: Spec, target: str | None) -> Numbers:
-        return filled((), self.behavior_density if target is None else self.target_density)
+        return self.evaluated(spec, filled((), self.behavior_density if target is None else self.target_density))
 
     def rewards(self, spec: Spec) -> Numbers:
-        return filled((), self.cost)
+        return self.evaluated(spec, filled((), self.cost))
 
     def evaluated(self, spec: Spec, entries: Numbers) -> Numbers:
-        return entries
+        """Polynomials have no one value, so they are shown as their text."""
+        return vector(x.text if isinstance(x, Expression) else x for x in entries.flat).reshape(entries.shape)
 
 
 def _built(spec: Spec, interval: Interval) -> CompactModel:
@@ -71,7 +72,7 @@ def _built(spec: Spec, interval: Interval) -> CompactModel:
     if {"x", "y"} & set(parameters):
         raise InputError("parameters: on an interval, x and y name the state and the next state. Use other names.")
 
-    def value(entry: Any, key: str, **variables: Bivariate) -> Number:
+    def value(entry: Entry, key: str, **variables: Bivariate) -> Number:
         with located(key):
             return entry.value(parameters | variables) if isinstance(entry, Expression) else entry
 

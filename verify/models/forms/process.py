@@ -1,8 +1,6 @@
-"""A decision process: transitions, and policies over their actions."""
+"""Defines the form of a decision process, which has transitions, and policies over their actions."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +15,7 @@ from verify.models.forms.finite import FiniteForm
 from verify.models.parse.entries import EntryReader
 from verify.models.parse.features import features_given, is_one_hot, state_count
 from verify.models.parse.policies import read_policy, read_targets
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names, Triples, required
 from verify.models.parse.spec import POLICY_KEYS, Spec
 from verify.models.parse.tables import as_table
@@ -39,7 +38,7 @@ class DecisionProcess(FiniteForm):
     actions: Names = field()
 
     @classmethod
-    def read(cls, document: Mapping[str, Any], reader: EntryReader) -> tuple[Names, "DecisionProcess", Numbers]:
+    def read(cls, document: Document, reader: EntryReader) -> tuple[Names, "DecisionProcess", Numbers]:
         key, raw_features = features_given(document)
         columns = columns_of(document["transitions"])
         is_table = as_table(document["transitions"]) is not None
@@ -60,7 +59,7 @@ class DecisionProcess(FiniteForm):
         pairs = np.sort(transitions.state * len(actions) + transitions.action)
         available = pairs[np.diff(pairs, prepend=-1) > 0]
 
-        def policy(raw: Any, key: str) -> Triples:
+        def policy(raw: Raw, key: str) -> Triples:
             return read_policy(raw, key, states, actions, available, reader)
 
         if len(occurring(transitions.state)) == len(available):
@@ -82,7 +81,10 @@ class DecisionProcess(FiniteForm):
         return np.bincount(self.transitions.state, minlength=len(states)) > 0
 
     def with_discount(self, spec: Spec, discount: Numbers) -> Spec:
-        """A row's own discount takes precedence. But if every row has the same one, or 0, that is the model's."""
+        """The spec with a new discount for each state.
+
+        A row's own discount takes precedence. But if every row has the same one, or 0, that is taken to be the model's.
+        """
         rows = self.transitions
         if not rows.has_discount.any() or not (continuing := self._continuing_rows(spec)).any():
             return replace(spec, discount=discount)
@@ -122,7 +124,7 @@ class DecisionProcess(FiniteForm):
         shares = self.evaluated(spec, rows.probability) * self.evaluated(spec, rows.reward)
         return Triples(*np.divmod(pairs, shape[1]), sum_by(pair_of_row, shares, len(pairs))).dense(shape, blank=None)
 
-    def document(self, states: Names) -> dict[str, Any]:
+    def document(self, states: Names) -> dict[str, Raw]:
         table, state_names, action_names = self.transitions, saving.references(states), saving.references(self.actions)
         rows = [
             {"state": state_names[state], "action": action_names[action]}

@@ -1,20 +1,19 @@
-"""An MDP held as arrays, in memory or in an .npz file, to a document."""
+"""Turns a decision process that is held as arrays, in memory or in an .npz file, into a document."""
 
 import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Mask, vector
 from verify.models.importers.shorthands import spelled_out
-from verify.models.importers.tensors import AXES, Moves, is_not_zero
-from verify.models.parse.entries import described, is_row, located, plain, truths
+from verify.models.importers.tensors import AXES, TransitionArrays, is_not_zero
+from verify.models.parse.entries import described, first_where, is_row, located, plain, truths
+from verify.models.parse.raw import Document, Raw, RawArray
 from verify.models.parse.shapes import Names
 from verify.support import limits
 
@@ -26,7 +25,7 @@ _END_ADVICE = 'reward_on="visiting" if the end state pays its own in one last st
 _REWARD_ADVICE = f'Give reward_on="entering" if each step pays the reward of the state that it enters, {_END_ADVICE}'
 
 
-def document_from_arrays(arrays: Mapping[str, Any]) -> dict[str, Any]:
+def document_from_arrays(arrays: Document) -> dict[str, Raw]:
     """The arguments of `from_arrays` that describe transitions are read here; the others are keys of model files."""
     rest = {key: value for key, value in arrays.items() if value is not None}
     moves = _moves(rest)
@@ -51,38 +50,44 @@ def document_from_arrays(arrays: Mapping[str, Any]) -> dict[str, Any]:
             del rest["discount"]
     if reward_on == "visiting" and isinstance(rest.get("start"), str) and rest["start"] == "uniform":
         rest["start"] = {states.labels[state]: f"1/{(~ends).sum()}" for state in np.flatnonzero(~ends).tolist()}
-    # QuantEcon marks an unavailable action by a reward of −∞, and leaves any numbers in its row.
-    kept = ~np.isin(moves.pair, moves.pair[columns["reward"] == -np.inf])
-    kept &= ~ends[moves.state] | (reward_on == "visiting")
-    for key, argument in (("probability", "transitions"), ("reward", "rewards")):
-        for at in np.flatnonzero(kept & (columns[key] != columns[key]))[:1]:
-            raise InputError(f"{argument}: {moves.at(at)}: nan is not a finite number.")
-    order = np.flatnonzero(kept)[np.argsort(moves.places[kept], kind="stable")]
-    for key, names in (("state", states), ("action", moves.actions), ("next", states)):
-        columns[key] = names.references(getattr(moves, key))
-    rest["transitions"] = {key: column[order] for key, column in columns.items()}
+    rest["transitions"] = _rows_kept(columns, moves, ~ends[moves.state] | (reward_on == "visiting"))
     rest = {"states": len(states), "actions": len(moves.actions), **rest}
     return spelled_out(rest, len(states), len(moves.actions))
 
 
-def _moves(rest: dict[str, Any]) -> Moves:
+def _rows_kept(columns: Document, moves: TransitionArrays, kept: Mask) -> dict[str, RawArray]:
+    """The columns of `transitions`, in order of state and action, without the actions that are not available."""
+    # QuantEcon marks an unavailable action by a reward of −∞, and leaves any numbers in its row.
+    kept = kept & ~np.isin(moves.pair, moves.pair[columns["reward"] == -np.inf])
+    for key, argument in (("probability", "transitions"), ("reward", "rewards")):
+        if (at := first_where(kept & (columns[key] != columns[key]))) is not None:
+            raise InputError(f"{argument}: {moves.at(at)}: nan is not a finite number.")
+    order = np.flatnonzero(kept)[np.argsort(moves.places[kept], kind="stable")]
+    names = {"state": moves.states, "action": moves.actions, "next": moves.states}
+    references = {key: named.references(getattr(moves, key)) for key, named in names.items()}
+    return {key: column[order] for key, column in {**columns, **references}.items()}
+
+
+def _moves(rest: dict[str, Raw]) -> TransitionArrays:
+    """Take the transitions, and the arguments that say how they are laid out, from `rest`."""
     if "transitions" not in rest:
         raise InputError("`transitions` is missing. Give the probabilities as an array with three axes.")
     raw, layout = rest.pop("transitions"), "".join(filter(str.isalpha, str(rest.pop("layout", "")).upper()))
     if "s_indices" in rest or "a_indices" in rest:
         if "s_indices" not in rest or "a_indices" not in rest or layout not in ("", "SAS"):
             raise InputError("a row for each pair needs both `s_indices` and `a_indices`, and no `layout`.")
-        return Moves.of_pairs(raw, rest.pop("s_indices"), rest.pop("a_indices"), rest)
+        return TransitionArrays.of_pairs(raw, rest.pop("s_indices"), rest.pop("a_indices"), rest)
     if layout not in AXES:
         raise InputError(f"`layout` is {'not understood' if layout else 'missing'}. {_LAYOUT_ADVICE}")
-    return Moves.in_layout(raw, layout, rest)
+    return TransitionArrays.in_layout(raw, layout, rest)
 
 
-def _listed(raw: Any) -> Any:
+def _listed(raw: Raw) -> Raw:
     return list(raw) if isinstance(raw, set | frozenset) else raw
 
 
-def _end_states(raw: Any, states: Names) -> Mask:
+def _end_states(raw: Raw, states: Names) -> Mask:
+    """Read a list of the end states, or a mark for each state."""
     raw = plain(raw)
     listed = list(raw.values() if isinstance(raw, Mapping) else raw) if is_row(raw) else [raw]
     if listed and all(isinstance(entry, bool | np.bool_) for entry in listed):
@@ -100,7 +105,8 @@ def _end_states(raw: Any, states: Names) -> Mask:
     return np.isin(np.arange(len(states)), indices)
 
 
-def _marks(raw: Any, key: str, moves: Moves) -> Mask:
+def _marks(raw: Raw, key: str, moves: TransitionArrays) -> Mask:
+    """Read a boolean for each state and action, or for each transition."""
     with located(key):
         raw, axes = moves.axes_of(raw)
         if axes < 2:
@@ -109,15 +115,15 @@ def _marks(raw: Any, key: str, moves: Moves) -> Mask:
     return truths(entries, lambda at: f"{key}: {moves.at(at)}")
 
 
-def _discounts(entries: NDArray[Any], terminal: Mask, moves: Moves) -> NDArray[Any]:
+def _discounts(entries: RawArray, terminal: Mask, moves: TransitionArrays) -> RawArray:
     discounts = vector(entries)
-    for at in np.flatnonzero(~terminal & np.array([entry is None for entry in discounts]))[:1]:
+    if (at := first_where(~terminal & np.array([entry is None for entry in discounts]))) is not None:
         raise InputError(f"{moves.at(at)}: has no value.")
     discounts[terminal] = None
     return discounts
 
 
-def _rewards(raw: Any, moves: Moves, ends: Mask, reward_on: str | None) -> NDArray[Any]:
+def _rewards(raw: Raw, moves: TransitionArrays, ends: Mask, reward_on: str | None) -> RawArray:
     """The reward of each transition."""
     with located("rewards"):
         raw, axes = moves.axes_of(raw)
@@ -127,25 +133,30 @@ def _rewards(raw: Any, moves: Moves, ends: Mask, reward_on: str | None) -> NDArr
                 raise InputError('reward_on="entering" needs one reward for each state.')
             return replace(moves, state=moves.next).entries_of(raw, axes, default=0)
         rewards = moves.entries_by_pair(raw) if by_pair else moves.entries_of(raw, axes, default=0)
-        for at in np.flatnonzero(ends[moves.state]).tolist() if axes and reward_on is None else ():
-            reward = rewards[at]
-            pays = reward is not None and reward == reward and reward != -np.inf and is_not_zero(reward)
-            # By transition, an end state's loop often just repeats what is paid on entering it.
-            if pays and not (
-                axes == 3 and (rewards[~ends[moves.state] & (moves.next == moves.state[at])] == reward).any()
-            ):
-                advice = _REWARD_ADVICE if axes == 1 and not by_pair else f"Give {_END_ADVICE}"
-                raise InputError(
-                    f"the end {moves.states.at(moves.state[at])} has the reward {reward}, and conventions differ on "
-                    f"whether it is paid. {advice}"
-                )
-        if rewards.dtype == object:
-            for at in np.flatnonzero(np.array([entry is None for entry in rewards]) & ~ends[moves.state])[:1]:
-                raise InputError(f"{moves.at(at)}: has no value, but the transition can happen.")
+        if axes and reward_on is None:
+            _require_unpaid_ends(rewards, moves, ends, axes, by_state=axes == 1 and not by_pair)
+        blank = np.array([entry is None for entry in rewards], dtype=bool) if rewards.dtype == object else False
+        if (at := first_where(blank & ~ends[moves.state])) is not None:
+            raise InputError(f"{moves.at(at)}: has no value, but the transition can happen.")
     return rewards
 
 
-def read_npz(path: Path, other_keys: Mapping[str, Any]) -> dict[str, Any]:
+def _require_unpaid_ends(rewards: RawArray, moves: TransitionArrays, ends: Mask, axes: int, by_state: bool) -> None:
+    """Refuse a reward in an end state, since conventions differ on whether it is paid."""
+    for at in np.flatnonzero(ends[moves.state]).tolist():
+        reward, state = rewards[at], moves.state[at]
+        if reward is None or reward != reward or reward == -np.inf or not is_not_zero(reward):
+            continue
+        # By transition, an end state's loop often just repeats what is paid on entering it.
+        if axes == 3 and (rewards[~ends[moves.state] & (moves.next == state)] == reward).any():
+            continue
+        raise InputError(
+            f"the end {moves.states.at(state)} has the reward {reward}, and conventions differ on whether it is paid. "
+            + (_REWARD_ADVICE if by_state else f"Give {_END_ADVICE}")
+        )
+
+
+def read_npz(path: Path, other_keys: Document) -> dict[str, Raw]:
     try:
         with zipfile.ZipFile(path) as archive:
             limits.require_at_most(
@@ -156,9 +167,8 @@ def read_npz(path: Path, other_keys: Mapping[str, Any]) -> dict[str, Any]:
     except InputError:
         raise
     except (OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
-        hint = " Save arrays of numbers or text: Python objects need pickle, which is never loaded." * (
-            "pickle" in str(error)
-        )
+        advice = " Save arrays of numbers or text: Python objects need pickle, which is never loaded."
+        hint = advice if "pickle" in str(error) else ""
         raise InputError(f"cannot be read as an .npz file: {error}.{hint}") from None
     values = {key: array.tolist() if array.dtype.kind == "U" else plain(array) for key, array in arrays.items()}
     values |= other_keys

@@ -1,8 +1,8 @@
-"""A Gymnasium environment with a transition table, to a document. Gymnasium itself is never imported."""
+"""Turns a Gymnasium environment that has a table of transitions into a document. Gymnasium is never imported."""
 
 import random
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,11 +17,14 @@ from verify.models.importers.wrappers import (
     time_limit_of,
     twin_of,
 )
+from verify.models.parse.raw import Document, Raw
 
 _PROBE_STEPS = 2000
+_TableRow: TypeAlias = tuple[int, int, Raw, int, Raw, bool]
+"""The state, action, probability, next state and reward of a transition, and whether it terminates."""
 
 
-def document_from_environment(environment: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+def document_from_environment(environment: Raw, settings: Document) -> dict[str, Raw]:
     if isinstance(environment, str):
         raise InputError("give the environment itself, as `gymnasium.make` returns it, and not its name.")
     require_one_environment(environment)
@@ -36,7 +39,7 @@ def document_from_environment(environment: Any, settings: Mapping[str, Any]) -> 
     start = getattr(inner, "initial_state_distrib", getattr(inner, "isd", None))
     _require_faithful_table(inner, rows, name, start if settings.get("start") is None else None)
     keys = ("state", "action", "probability", "next", "reward", "terminal")
-    columns: dict[str, Any] = {key: list(column) for key, column in zip(keys, zip(*rows, strict=True), strict=True)}
+    columns: dict[str, Raw] = {key: list(column) for key, column in zip(keys, zip(*rows, strict=True), strict=True)}
     states, actions = (
         1 + int(max(len(inner.P) - 1, *columns["state"], *columns["next"])),
         1 + int(max(columns["action"])),
@@ -53,11 +56,11 @@ def document_from_environment(environment: Any, settings: Mapping[str, Any]) -> 
     return spelled_out(document, states, actions)
 
 
-def _items(table: Any) -> Any:
+def _items(table: Raw) -> Iterable[tuple[Raw, Raw]]:
     return table.items() if isinstance(table, Mapping) else enumerate(table)
 
 
-def _rows(table: Any, name: str) -> list[tuple[Any, ...]]:
+def _rows(table: Raw, name: str) -> list[_TableRow]:
     try:
         rows = [
             (int(state), int(action), probability, int(following), reward, bool(terminated))
@@ -73,7 +76,7 @@ def _rows(table: Any, name: str) -> list[tuple[Any, ...]]:
     return rows
 
 
-def _require_faithful_table(inner: Any, rows: list[tuple[Any, ...]], name: str, start: Any) -> None:
+def _require_faithful_table(inner: Raw, rows: list[_TableRow], name: str, start: Raw) -> None:
     """Refuse the known case outright, and any other in which a short run on a copy leaves the table."""
     if getattr(inner, "fickle_passenger", False):
         raise InputError(

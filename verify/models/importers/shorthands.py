@@ -1,16 +1,19 @@
-"""Policies and features that are described rather than listed: functions, greedy policies and indicators."""
+"""Writes out the policies and features that are described and not listed: functions, greedy policies, indicators."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from fractions import Fraction
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import ZERO
 from theorems.model.control import optimal_actions
 from verify.models.parse.entries import EntryReader, as_vector, is_list, located, plain
 from verify.models.parse.expressions import Expression
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names
 from verify.models.parse.spec import DEFAULT_TARGET
 from verify.models.schema import read_spec
@@ -37,7 +40,7 @@ class Greedy:
         [[0.1, 0.9], [0.1, 0.9]]
     """
 
-    epsilon: Any = 0
+    epsilon: float | Fraction | str = 0
     ties: Literal["first", "last", "split"] = "first"
 
 
@@ -45,10 +48,10 @@ class Greedy:
 class Indicators:
     """Features that are 0 or 1. `labels` gives each state one label for each factor; each label gets a feature."""
 
-    labels: Any
+    labels: Raw
     """A function from the number of a state to its labels, or else one label for each state, in any container."""
 
-    def _labels_of(self, states: Names) -> Iterable[Any]:
+    def _labels_of(self, states: Names) -> Iterable[Raw]:
         if callable(self.labels):
             return map(self.labels, range(len(states)))
         with located("aggregation"):
@@ -58,7 +61,7 @@ class Indicators:
                     raise InputError(f"{states.at(state)} has no group. Give one for each state.")
         return ([group] for group in groups)
 
-    def table(self, states: Names) -> Any:
+    def table(self, states: Names) -> NDArray[np.int8]:
         given = self._labels_of(states)
         rows = [tuple(row) if isinstance(row, Iterable) and not isinstance(row, str) else (row,) for row in given]
         if len(set(map(len, rows))) > 1:
@@ -75,14 +78,14 @@ class Indicators:
         )
 
 
-def _in_order(labels: set[Any]) -> list[Any]:
+def _in_order(labels: set[Raw]) -> list[Raw]:
     try:
         return sorted(labels)
     except TypeError:
         return sorted(labels, key=repr)
 
 
-def aggregation(groups: Sequence[Hashable] | Mapping[Any, Hashable] | Callable[[int], Hashable]) -> Indicators:
+def aggregation(groups: Sequence[Hashable] | Mapping[Raw, Hashable] | Callable[[int], Hashable]) -> Indicators:
     """Describe features that have one indicator for each group of states, in the sorted order of the groups.
 
     Args:
@@ -119,7 +122,7 @@ def one_hot(factors: Callable[[int], Sequence[Hashable]] | None = None) -> Indic
     return Indicators(factors or (lambda state: [state]))
 
 
-def tabulated(document: Mapping[str, Any], names: Names, actions: int) -> dict[str, Any]:
+def tabulated(document: Document, names: Names, actions: int) -> dict[str, Raw]:
     """The document with its functions of the state called on every state's number."""
     document, states = dict(document), len(names)
     for key in ("features", "lambda", "interest", "discount", "weighting", "start"):
@@ -139,14 +142,14 @@ def tabulated(document: Mapping[str, Any], names: Names, actions: int) -> dict[s
     return document
 
 
-def spelled_out(document: Mapping[str, Any], states: int, actions: int) -> dict[str, Any]:
+def spelled_out(document: Document, states: int, actions: int) -> dict[str, Raw]:
     """The document with its functions called, those for policies too, and its greedy policies solved for."""
     document = {key: value for key, value in document.items() if value is not None}
     document = tabulated(document, Names.read("state", document.get("states"), states), actions)
     action_names = Names.read("action", document.get("actions"), actions)
     solver = _GreedySolver(document, states)
 
-    def policy(raw: Any, key: str) -> Any:
+    def policy(raw: Raw, key: str) -> Raw:
         if isinstance(raw, str) and raw == "optimal" and raw not in action_names.labels:
             raw = Greedy()
         if isinstance(raw, Greedy):
@@ -161,21 +164,23 @@ def spelled_out(document: Mapping[str, Any], states: int, actions: int) -> dict[
     return document | {"notes": [*(notes if is_list(notes) else [notes]), *sorted(solver.notes)]}
 
 
-def notes_that_outlast(notes: Sequence[str], changes: Mapping[str, Any]) -> tuple[str, ...]:
+def notes_that_outlast(notes: Sequence[str], changes: Document) -> tuple[str, ...]:
     """All but those that call a policy greedy, if it or what it was solved for is among the changed keys."""
     policies = ("behavior", "target") if "transitions" in changes else tuple(changes)
     outdated = tuple(f"The {key.removesuffix('s')} " for key in policies)
     return tuple(note for note in notes if not (note.startswith(outdated) and _WHEN_SOLVED in note))
 
 
-def policy_row(choice: Any) -> Any:
+def policy_row(choice: Raw) -> Raw:
     """An action index becomes a mapping, so that a list of them cannot be taken for one row of probabilities."""
     choice = plain(choice)
     return {choice: 1} if isinstance(choice, int | np.integer) else choice
 
 
 class _GreedySolver:
-    def __init__(self, document: Mapping[str, Any], states: int) -> None:
+    """Solves a document's decision process once, for all its greedy policies, and notes how ties were broken."""
+
+    def __init__(self, document: Document, states: int) -> None:
         self.document, self.states = document, states
         self.notes: list[str] = []
         self.solved: tuple[list[list[str]], list[list[str]]] | None = None
@@ -203,7 +208,7 @@ class _GreedySolver:
             optimal[model.origin[state]].append(model.actions[action])
         return available, optimal
 
-    def rows(self, greedy: Greedy, key: str) -> list[dict[str, Any]]:
+    def rows(self, greedy: Greedy, key: str) -> list[dict[str, Raw]]:
         epsilon = EntryReader().numbers([greedy.epsilon], lambda _: f"{key}: epsilon")[0]
         if isinstance(epsilon, Expression) or not 0 <= epsilon <= 1 or greedy.ties not in _TIE_RULES:
             raise InputError(

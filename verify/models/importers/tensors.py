@@ -1,16 +1,15 @@
-"""Arrays over states, actions and next states, in any container, as one entry for each possible transition."""
+"""Reads arrays over states, actions and next states, in any container, as one entry for each possible transition."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Indices, Mask, filled, vector
 from verify.models.parse.entries import as_vector, described, is_list, is_row, is_sparse, located, plain
 from verify.models.parse.expressions import parse_entry
+from verify.models.parse.raw import Document, Raw, RawArray
 from verify.models.parse.shapes import Names, value_of_name
 from verify.support import limits
 
@@ -19,7 +18,7 @@ AXES = {"SAS": (0, 1, 2), "ASS": (1, 0, 2), "SSA": (0, 2, 1)}
 
 
 @dataclass(frozen=True, eq=False)
-class Moves:
+class TransitionArrays:
     """The transitions that have a probability. `layout` or `pairs` says how the user's arrays hold them."""
 
     states: Names
@@ -30,10 +29,10 @@ class Moves:
     state: Indices
     action: Indices
     next: Indices
-    probability: NDArray[Any]
+    probability: RawArray
 
     @classmethod
-    def in_layout(cls, raw: Any, layout: str, names: Mapping[str, Any]) -> "Moves":
+    def in_layout(cls, raw: Raw, layout: str, names: Document) -> "TransitionArrays":
         with located("transitions"):
             shape = _three_way_shape(raw, layout)
         axes = AXES[layout]
@@ -44,7 +43,7 @@ class Moves:
             return cls._present(states, actions, layout, None, *_three_way(raw, layout, states, actions, default=0))
 
     @classmethod
-    def of_pairs(cls, raw: Any, pair_states: Any, pair_actions: Any, names: Mapping[str, Any]) -> "Moves":
+    def of_pairs(cls, raw: Raw, pair_states: Raw, pair_actions: Raw, names: Document) -> "TransitionArrays":
         with located("transitions"):
             if len(shape := shape_of(raw)) != 2 or shape[0] is None:
                 raise InputError(
@@ -65,9 +64,15 @@ class Moves:
 
     @classmethod
     def _present(
-        cls, states: Names, actions: Names, layout: str, pairs: Indices | None, where: Any, values: Any
-    ) -> "Moves":
-        """A row that is None throughout is an action that the state lacks."""
+        cls,
+        states: Names,
+        actions: Names,
+        layout: str,
+        pairs: Indices | None,
+        where: Sequence[Indices],
+        values: RawArray,
+    ) -> "TransitionArrays":
+        """The transitions, without the rows that are None throughout. Each of those is an action that a state lacks."""
         moves = cls(states, actions, layout, pairs, where[0], where[1], where[2], values)
         if values.dtype != object:
             return moves
@@ -80,16 +85,17 @@ class Moves:
 
     @property
     def places(self) -> Indices:
+        """A number for each transition that sorts it by state, action and next state."""
         return self.pair * len(self.states) + self.next
 
     def at(self, position: int) -> str:
         return f"{self.states.at(self.state[position])}, {self.actions.at(self.action[position])}"
 
-    def select(self, chosen: Mask | Indices) -> "Moves":
+    def select(self, chosen: Mask | Indices) -> "TransitionArrays":
         keys = ("state", "action", "next", "probability")
         return replace(self, **{key: getattr(self, key)[chosen] for key in keys})
 
-    def with_loops(self, states: Indices) -> "Moves":
+    def with_loops(self, states: Indices) -> "TransitionArrays":
         """With a transition from each of these states to itself, for every action."""
         state, action = np.repeat(states, len(self.actions)), np.tile(np.arange(len(self.actions)), len(states))
         return replace(
@@ -100,7 +106,7 @@ class Moves:
             probability=np.append(self.probability, np.ones(len(state), dtype=self.probability.dtype)),
         )
 
-    def axes_of(self, raw: Any) -> tuple[Any, int]:
+    def axes_of(self, raw: Raw) -> tuple[Raw, int]:
         """An array, and whether it has one entry for all (0), or one for each state (1), pair (2) or transition (3)."""
         if _is_sparse_stack(raw):
             return raw, 3
@@ -115,7 +121,7 @@ class Moves:
             return raw, 3
         return raw, len(shape)
 
-    def entries_of(self, raw: Any, axes: int, default: Any = None) -> NDArray[Any]:
+    def entries_of(self, raw: Raw, axes: int, default: Raw = None) -> RawArray:
         """The array's entry for each transition. `default` is for what a mapping leaves out."""
         if axes == 0:
             return filled(len(self.state), raw)
@@ -129,13 +135,13 @@ class Moves:
             pair = self.pairs[row]
         return _gathered(values, pair * len(self.states) + following, self.places)
 
-    def entries_by_pair(self, raw: Any) -> NDArray[Any]:
+    def entries_by_pair(self, raw: Raw) -> RawArray:
         assert self.pairs is not None
         return _gathered(dense(as_vector(raw), [Names.read("pair", None, len(self.pairs))], 0), self.pairs, self.pair)
 
 
-def read_names(kind: str, given: Mapping[str, Any], count: int | None) -> Names:
-    """Arrays are indexed by position, so no name may look like another's index."""
+def read_names(kind: str, given: Document, count: int | None) -> Names:
+    """Read the names of the states or actions of arrays. No name may look like another's index."""
     if count is None and f"{kind}s" not in given:
         raise InputError(f"`{kind}s` is missing. Labelled arrays need it: give the names in order, or their count.")
     names = Names.read(kind, given.get(f"{kind}s"), count or 0)
@@ -147,13 +153,13 @@ def read_names(kind: str, given: Mapping[str, Any], count: int | None) -> Names:
     return names
 
 
-def shape_of(raw: Any) -> tuple[Any, ...]:
+def shape_of(raw: Raw) -> tuple[Raw, ...]:
     """The length of each axis, going by the first entries that are given. That of a mapping is None."""
     if is_sparse(raw) or (isinstance(raw := plain(raw), np.ndarray) and raw.dtype != object):
         return tuple(raw.shape)
     if not is_row(raw):
         return ()
-    inner: tuple[Any, ...] = ()
+    inner: tuple[Raw, ...] = ()
     for part in raw.values() if isinstance(raw, Mapping) else raw:
         inner = max(inner, shape_of(part), key=len)
         if part is not None and not (is_list(part) and all(entry is None for entry in part)):
@@ -161,8 +167,11 @@ def shape_of(raw: Any) -> tuple[Any, ...]:
     return (len(raw) if is_list(raw) or getattr(raw, "counted", False) else None, *inner)
 
 
-def dense(raw: Any, axes: Sequence[Names], default: Any) -> NDArray[Any]:
-    """In the order of the names. NumPy's own conversion would turn a float32 beside a float into float64."""
+def dense(raw: Raw, axes: Sequence[Names], default: Raw) -> RawArray:
+    """A full array, in the order of the names.
+
+    It is built part by part, since NumPy's own conversion would turn a float32 beside a float into float64.
+    """
     raw, shape = plain(raw), tuple(map(len, axes))
     if raw is None:
         return filled(shape, None)
@@ -183,17 +192,17 @@ def dense(raw: Any, axes: Sequence[Names], default: Any) -> NDArray[Any]:
     return np.stack(parts)
 
 
-def is_not_zero(entry: Any) -> bool:
+def is_not_zero(entry: Raw) -> bool:
     if is_row(entry):
         raise InputError(f"expected a number, found {described(entry)}.")
     return bool(parse_entry(entry) if isinstance(entry, str) else entry != 0)
 
 
-def _is_sparse_stack(raw: Any) -> bool:
+def _is_sparse_stack(raw: Raw) -> bool:
     return is_list(raw) and len(raw) > 0 and all(is_sparse(part) and part.ndim == 2 for part in raw)
 
 
-def _three_way_shape(raw: Any, layout: str) -> tuple[Any, ...]:
+def _three_way_shape(raw: Raw, layout: str) -> tuple[Raw, ...]:
     shape = shape_of(raw)
     if is_sparse(raw) and len(shape) == 2:
         rows, states = shape
@@ -208,10 +217,13 @@ def _three_way_shape(raw: Any, layout: str) -> tuple[Any, ...]:
     return shape
 
 
-def _three_way(raw: Any, layout: str, states: Names, actions: Names, default: Any) -> tuple[Any, NDArray[Any]]:
+def _three_way(
+    raw: Raw, layout: str, states: Names, actions: Names, default: Raw
+) -> tuple[Sequence[Indices], RawArray]:
     """The entries that are not 0, by state, action and next state."""
     axes = [(states, actions, states)[AXES[layout].index(axis)] for axis in range(3)]
     shape = tuple(map(len, axes))
+    where: Sequence[Indices]
     if _is_sparse_stack(raw) or (is_sparse(raw) and raw.ndim == 2):
         from scipy.sparse import vstack
 
@@ -224,22 +236,23 @@ def _three_way(raw: Any, layout: str, states: Names, actions: Names, default: An
     return tuple(where[axis] for axis in AXES[layout]), values
 
 
-def _entries(raw: Any, axes: Sequence[Names], default: Any) -> tuple[Any, NDArray[Any]]:
+def _entries(raw: Raw, axes: Sequence[Names], default: Raw) -> tuple[Sequence[Indices], RawArray]:
     if is_sparse(raw) and raw.shape == tuple(map(len, axes)):
         return _sparse_entries(raw)
     array = dense(raw, axes, default)
-    where = np.nonzero(array if array.dtype.kind in "fiub" else np.frompyfunc(is_not_zero, 1, 1)(array).astype(bool))
+    is_numeric = array.dtype.kind in "fiub"
+    where = np.nonzero(array if is_numeric else np.asarray(np.frompyfunc(is_not_zero, 1, 1)(array), dtype=bool))
     return where, array[where]
 
 
-def _sparse_entries(matrix: Any) -> tuple[Any, NDArray[Any]]:
+def _sparse_entries(matrix: Raw) -> tuple[Sequence[Indices], RawArray]:
     table = matrix.tocoo(copy=True)
     table.sum_duplicates()
     table.eliminate_zeros()
     return [axis.astype(np.int64) for axis in table.coords], table.data
 
 
-def _gathered(values: NDArray[Any], places: Indices, wanted: Indices) -> NDArray[Any]:
+def _gathered(values: RawArray, places: Indices, wanted: Indices) -> RawArray:
     """The values at the wanted places, and 0 where there is none."""
     result = np.zeros(len(wanted), dtype=values.dtype if values.dtype.kind in "fiub" else object)
     order, given = np.argsort(places), np.isin(wanted, places)
@@ -247,7 +260,7 @@ def _gathered(values: NDArray[Any], places: Indices, wanted: Indices) -> NDArray
     return result
 
 
-def _indices(raw: Any, key: str, rows: Names, names: Names) -> Indices:
+def _indices(raw: Raw, key: str, rows: Names, names: Names) -> Indices:
     with located(key):
         listed = rows.row(raw)
     return names.indices(listed, lambda _: key)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from theorems.errors import InputError
-from verify.models.parse.entries import Raw
+from verify.models.parse.raw import Raw
 
 _ACTING = frozenset({"step", "reset"})
 _PASSING_ON = frozenset({

@@ -1,29 +1,25 @@
-"""Raw entries of any kind (text, Python, NumPy or SymPy numbers) to arrays of exact numbers."""
+"""Turns entries of any kind (text, or numbers of Python, NumPy or SymPy) into arrays of exact numbers.
+
+It also has the tests by which the other readers tell containers apart, and the helpers for their messages.
+"""
 
 import numbers
 from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz
-from numpy.typing import NDArray
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ONE, ZERO, Mask, Numbers, filled, vector
-from verify.models.parse.expressions import Expression, parse_entry, quoted
+from verify.models.parse.expressions import Entry, Expression, parse_entry, quoted
 from verify.models.parse.floats import Changes, meant
+from verify.models.parse.raw import Raw
 from verify.models.parse.rounding import Rounding
 from verify.models.parse.tables import Labelled, as_table, from_pandas, is_pandas
 
-Raw: TypeAlias = Any
-"""Whatever a file or a caller supplied, before it is validated: text, a number, or any container of them."""
-RawArray: TypeAlias = NDArray[Raw]
-"""An array of entries that are still to be read, in the width in which they came."""
-Document: TypeAlias = Mapping[str, Raw]
-"""The keys of a model file, with values that are still to be read."""
 Place = Callable[[int], str]
 """Says where the entry at a flat position is, such as "features: state low". Called only for a message."""
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -38,11 +34,17 @@ def located(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def is_list(raw: Any) -> bool:
+def first_where(mask: Mask) -> int | None:
+    """The first position at which the mask is set, which is the one that a message names."""
+    return int(mask.argmax()) if mask.any() else None
+
+
+def is_list(raw: object) -> bool:
     return isinstance(raw, list | tuple | range) or (isinstance(raw, np.ndarray) and raw.ndim > 0)
 
 
-def described(raw: Any) -> str:
+def described(raw: object) -> str:
+    """A short name for a value, to follow "found" in a message."""
     if raw is None:
         return "nothing"
     if isinstance(raw, bool):
@@ -54,20 +56,25 @@ def described(raw: Any) -> str:
     return "a list" if is_list(raw) else "a mapping" if isinstance(raw, Mapping) else f"a {type(raw).__name__}"
 
 
-def is_row(raw: Any) -> bool:
+def is_row(raw: object) -> bool:
+    """Whether it holds several entries, in order or by name."""
     return is_list(raw) or isinstance(raw, Mapping)
 
 
-def has_rows(raw: Any) -> bool:
+def has_rows(raw: Raw) -> bool:
+    """Whether it is a table, with a row as one of its entries."""
     return is_row(raw) and any(is_row(plain(row)) for row in (raw.values() if isinstance(raw, Mapping) else raw))
 
 
-def is_sparse(raw: Any) -> bool:
+def is_sparse(raw: object) -> bool:
     return hasattr(raw, "tocoo")
 
 
-def plain(raw: Any) -> Any:
-    """Labelled data as a mapping, any other container of a library as a NumPy array, and anything else unchanged."""
+def plain(raw: Raw) -> Raw:
+    """Convert a library's container: labelled data to a mapping, and the rest to a NumPy array.
+
+    Anything else is returned unchanged.
+    """
     if type(raw) in (str, list, dict, Labelled):
         return raw
     if isinstance(raw, KeysView | ValuesView):
@@ -87,15 +94,16 @@ def plain(raw: Any) -> Any:
     return raw
 
 
-def as_vector(raw: Any) -> Any:
-    """As `plain`, where one entry is wanted for each name. A table or a sparse matrix holds that as a column."""
+def as_vector(raw: Raw) -> Raw:
+    """Convert as `plain` does, and take a table or a sparse matrix with one column for that column."""
     if is_sparse(raw) and 1 in raw.shape:
         return raw.toarray().ravel()
     raw = plain(raw)
     return (raw.only_column or raw) if isinstance(raw, Labelled) else raw
 
 
-def truths(column: Any, place: Place) -> Mask:
+def truths(column: Raw, place: Place) -> Mask:
+    """Read a column of booleans, which may be written as true, yes, on or 1, and their opposites."""
     if set(map(type, column)) <= {bool, np.bool_}:
         return np.array(column, dtype=bool)
     found = [_TRUTH.get(str(entry).lower().removesuffix(".0")) for entry in column]
@@ -105,8 +113,8 @@ def truths(column: Any, place: Place) -> Mask:
     return np.array(found, dtype=bool)
 
 
-def one_number(raw: Any) -> Any:
-    """Any entry but a float, which is read together with the others of its array."""
+def one_number(raw: Raw) -> Entry:
+    """Read any entry but a float. Floats are read by `meant`, together with the others of their array."""
     if isinstance(raw, str):
         return parse_entry(str(raw))
     if isinstance(raw, fmpq | Expression):
@@ -134,17 +142,18 @@ class EntryReader:
     feature_rounding: Rounding | None = None
     feature_names: Sequence[str] | None = None
 
-    def numbers(self, raw: Sequence[Any] | Numbers, place: Place) -> Numbers:
-        """A flat list of entries. Equal entries share one object, which later steps use to save work."""
+    def numbers(self, raw: Sequence[Raw] | Numbers, place: Place) -> Numbers:
+        """Read a flat list of entries. Equal entries share one object, which later steps use to save work."""
         try:
             return self._numbers(raw, place(0).partition(":")[0]) if len(raw) else filled(0)
         except InputError:
+            # Read them again one at a time, to find the place of the fault.
             for position, entry in enumerate(raw):
                 with located(place(position)):
                     self._numbers([entry], "")
             raise
 
-    def _numbers(self, raw: Sequence[Any] | Numbers, key: str) -> Numbers:
+    def _numbers(self, raw: Sequence[Raw] | Numbers, key: str) -> Numbers:
         if isinstance(raw, np.ndarray) and raw.ndim == 1 and raw.dtype.kind in "fiub":
             if raw.dtype.kind == "f":
                 return meant(raw, key, self.changes)

@@ -1,4 +1,4 @@
-"""Typed numbers and arithmetic on them. The grammar below is all there is: no text is ever run as code.
+"""Reads typed numbers, and arithmetic on them, exactly. This grammar is all there is: no text is run as code.
 
 sum     = product (("+" | "-") product)*
 product = signed (("*" | "/") signed)*
@@ -9,7 +9,7 @@ atom    = decimal | name | "(" sum ")"
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import NoReturn, TypeAlias
 
 from flint import fmpq, fmpz
 
@@ -41,7 +41,12 @@ class Expression:
         return evaluate(self.text, parameters)
 
 
-def parse_entry(text: str) -> fmpq | Expression:
+Entry: TypeAlias = fmpq | Expression
+"""A number of a model once it has been read."""
+
+
+def parse_entry(text: str) -> Entry:
+    """The exact value of a typed number, or an `Expression` if it mentions a parameter."""
     if plain := _PLAIN_DECIMAL.fullmatch(text):
         return fmpq(int(plain[1] + plain[2]), 10 ** len(plain[2]))
     limits.require_at_most(2 * limits.DIGITS, len(text), "characters in a number")
@@ -86,6 +91,8 @@ def _decimal(text: str) -> fmpq:
 
 
 class _Parser:
+    """Evaluates by recursive descent, with one method for each rule of the grammar."""
+
     def __init__(self, text: str, parameters: Mapping[str, Number]) -> None:
         self.text = text
         self.parameters = parameters
@@ -159,6 +166,7 @@ class _Parser:
 
 
 def _bounded(value: Number, power: int = 1) -> Number:
+    """Return the value, unless it (or this power of it) is past the limit on digits."""
     if value.height_bits() * power > _BITS:
         # An invalid model is one thing, and one that is only too large to treat symbolically is another.
         if isinstance(value, Symbolic):

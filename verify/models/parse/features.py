@@ -1,8 +1,7 @@
-"""Feature tables, for states or for pairs of a state and an action."""
+"""Reads tables of features, for states or for pairs of a state and an action."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from theorems.linalg.numbers.tables import SparseTable, is_worth_keeping_sparse
 from verify.models.parse.entries import (
     EntryReader,
     Place,
-    Raw,
     as_vector,
     described,
     is_list,
@@ -22,13 +20,14 @@ from verify.models.parse.entries import (
     located,
     plain,
 )
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.rounding import rounding_of
 from verify.models.parse.shapes import Names, Triples, raw_triples, require_known_keys, required
 from verify.models.parse.tables import Labelled
 from verify.support import limits
 
 
-def features_given(document: Mapping[str, Any]) -> tuple[str, Any]:
+def features_given(document: Document) -> tuple[str, Raw]:
     """The key that gives the features, and what it holds."""
     if "action_features" in document and "features" in document:
         raise InputError("`features` and `action_features` are both given. Keep one.")
@@ -36,11 +35,11 @@ def features_given(document: Mapping[str, Any]) -> tuple[str, Any]:
     return key, required(document, key, "Give a row of numbers for each state.")
 
 
-def is_one_hot(raw: Raw) -> bool:
+def is_one_hot(raw: object) -> bool:
     return isinstance(raw, str) and raw == "one-hot"
 
 
-def state_count(raw: Any) -> int:
+def state_count(raw: Raw) -> int:
     """How many states a table of features describes."""
     if is_sparse(raw):
         return int(raw.shape[0])
@@ -53,7 +52,8 @@ def state_count(raw: Any) -> int:
     raise InputError(f"features: expected a row for each state, or `one-hot`, found {described(raw)}.")
 
 
-def read_features(raw: Any, states: Names, reader: EntryReader) -> Numbers:
+def read_features(raw: Raw, states: Names, reader: EntryReader) -> Numbers:
+    """Read a row for each state. A wide table that is mostly zero stays sparse."""
     if is_one_hot(raw):
         diagonal = np.arange(len(states))
         return _from_entries(Triples(diagonal, diagonal, np.ones_like(diagonal)), states, len(states), reader)
@@ -68,12 +68,12 @@ def read_features(raw: Any, states: Names, reader: EntryReader) -> Numbers:
     return _table(rows, lambda state: f"features: {states.at(state)}", reader)
 
 
-def _lists_sparse_rows(raw: Any) -> bool:
+def _lists_sparse_rows(raw: Raw) -> bool:
     return isinstance(raw, Mapping) and "sparse_rows" in raw
 
 
-def _read_sparse(raw: Any, states: Names, reader: EntryReader) -> Numbers:
-    """A SciPy matrix, or a `width` and `sparse_rows`, each of which maps the numbers of features to their values."""
+def _read_sparse(raw: Raw, states: Names, reader: EntryReader) -> Numbers:
+    """Read a SciPy matrix, or a `width` and `sparse_rows`, each of which maps the numbers of features to values."""
     with located("features"):
         if not is_sparse(raw):
             require_known_keys(raw, ("width", "sparse_rows"))
@@ -87,7 +87,10 @@ def _read_sparse(raw: Any, states: Names, reader: EntryReader) -> Numbers:
 
 
 def _from_entries(given: Triples, states: Names, width: int, reader: EntryReader) -> Numbers:
-    """Parameters, and the guard against rounded features, need the full table."""
+    """Make a table from its entries that are not 0.
+
+    It stays sparse unless it has parameters or looks rounded, since both of those need the full table.
+    """
     shape = (len(states), width)
     limits.require_at_most(limits.SPARSE_FEATURES, width, "features")
     if is_worth_keeping_sparse(shape, len(given.rows)):
@@ -108,7 +111,7 @@ def _from_entries(given: Triples, states: Names, width: int, reader: EntryReader
     return _table(table, lambda state: f"features: {states.at(state)}", reader)
 
 
-def read_action_features(raw: Any, states: Names, actions: Names, reader: EntryReader) -> Numbers:
+def read_action_features(raw: Raw, states: Names, actions: Names, reader: EntryReader) -> Numbers:
     """A table of shape (states, actions, features). A pair that is left out has None for its entries."""
     pairs = len(states) * len(actions)
     if is_one_hot(raw):
@@ -118,7 +121,7 @@ def read_action_features(raw: Any, states: Names, actions: Names, reader: EntryR
     with located("action_features"):
         by_state = states.row(raw, default={})
     given: list[int] = []
-    rows: list[Any] = []
+    rows: list[Raw] = []
     for state, by_action in enumerate(by_state):
         with located(f"action_features: {states.at(state)}"):
             for action, row in zip(*actions.sparse_row({} if by_action is None else by_action), strict=True):
@@ -138,7 +141,7 @@ def read_action_features(raw: Any, states: Names, actions: Names, reader: EntryR
     return result.reshape(len(states), len(actions), -1)
 
 
-def _is_blank(row: Any) -> bool:
+def _is_blank(row: Raw) -> bool:
     entries = row.values() if isinstance(row, Mapping) else row
     return row is None or (is_row(row) and len(row) > 0 and all(entry is None for entry in entries))
 
@@ -148,8 +151,9 @@ def _require_size(rows: int, width: int) -> None:
     limits.require_at_most(limits.TABLE_ENTRIES, rows * width, "entries in the table of features")
 
 
-def _table(rows: Sequence[Any] | Numbers, place: Place, reader: EntryReader) -> Numbers:
-    flat: Any
+def _table(rows: Sequence[Raw] | Numbers, place: Place, reader: EntryReader) -> Numbers:
+    """Read equally long rows into a full table, and tell the reader how they seem to have been rounded."""
+    flat: Raw
     if isinstance(rows, np.ndarray) and rows.ndim == 2:
         width, flat = rows.shape[1], rows.ravel()
     else:
@@ -173,9 +177,9 @@ def _table(rows: Sequence[Any] | Numbers, place: Place, reader: EntryReader) -> 
     return table.reshape(len(rows), width)
 
 
-def _as_rows(raws: Sequence[Any] | Numbers, place: Place, reader: EntryReader) -> list[Any]:
-    """A single feature may be written without brackets. Features that have names are matched by them."""
-    rows: list[Any] = [raw if type(raw) is list else as_vector(raw) for raw in raws]
+def _as_rows(raws: Sequence[Raw] | Numbers, place: Place, reader: EntryReader) -> list[Raw]:
+    """Make each row a list. A single feature may lack brackets, and features with names are matched by them."""
+    rows: list[Raw] = [raw if type(raw) is list else as_vector(raw) for raw in raws]
     rows = [row.entries if isinstance(row, Labelled) and row.counted else row for row in rows]
     named = [position for position, row in enumerate(rows) if isinstance(row, Mapping)]
     if named:

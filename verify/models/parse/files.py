@@ -1,4 +1,4 @@
-"""Bytes to a plain document. Numbers stay as the text that was typed, so that none passes through a float."""
+"""Reads YAML or JSON into lists, mappings and text. Numbers stay as typed, so that none passes through a float."""
 
 import json
 import re
@@ -6,12 +6,12 @@ import sys
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from theorems.errors import InputError
 from verify.models.parse.expressions import DECIMAL
+from verify.models.parse.raw import Raw
 from verify.models.parse.spec import FORMAT
 from verify.support import limits
 
@@ -32,12 +32,12 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"cannot be read: {error.strerror}.") from None
 
 
-def read_document(path: Path) -> Any:
+def read_document(path: Path) -> Raw:
     content = read_bytes(path)
     return parse_json(content) if path.suffix.lower() == ".json" else parse_yaml(content)
 
 
-def parse_json(content: bytes) -> Any:
+def parse_json(content: bytes) -> Raw:
     decimal = Unquoted if FORMAT.encode() in content else sys.intern
     try:
         return json.loads(
@@ -54,7 +54,7 @@ def parse_json(content: bytes) -> Any:
         raise InputError(f"nesting is past the limit of {limits.NESTING} levels.") from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeats(pairs: list[tuple[str, Raw]]) -> dict[str, Raw]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
@@ -62,7 +62,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def parse_yaml(content: bytes) -> Any:
+def parse_yaml(content: bytes) -> Raw:
     try:
         return _YamlBuilder().build(content)
     except yaml.reader.ReaderError as error:
@@ -90,26 +90,26 @@ def _advice(before: str, after: str) -> str:
 
 
 @dataclass(slots=True)
-class _Open:
+class _OpenContainer:
     """A list or mapping that is still being read."""
 
-    content: Any
+    content: Raw
     anchor: str | None
     values_before: int
-    key: Any = _NO_KEY
+    key: Raw = _NO_KEY
 
 
 class _YamlBuilder:
     """Builds from the parser's events: the stock loaders accept repeated keys and do not bound aliases or depth."""
 
     def __init__(self) -> None:
-        self.stack = [_Open([], None, 0)]
-        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.stack = [_OpenContainer([], None, 0)]
+        self.anchors: dict[str, tuple[Raw, int]] = {}
         self.values = 0
         self.values_from_aliases = 0
 
-    def build(self, content: bytes) -> Any:
-        event: Any
+    def build(self, content: bytes) -> Raw:
+        event: Raw
         looks_saved = FORMAT.encode() in content
         for event in yaml.parse(content, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             kind = type(event)
@@ -121,7 +121,9 @@ class _YamlBuilder:
                 self._add(value, event.anchor, 1, event)
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 limits.require_at_most(limits.NESTING, len(self.stack), "levels of nesting")
-                self.stack.append(_Open({} if kind is yaml.MappingStartEvent else [], event.anchor, self.values))
+                self.stack.append(
+                    _OpenContainer({} if kind is yaml.MappingStartEvent else [], event.anchor, self.values)
+                )
                 self.values += 1
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
                 done = self.stack.pop()
@@ -133,7 +135,7 @@ class _YamlBuilder:
             raise InputError("holds several YAML documents. Keep one model in a file." if documents else "is empty.")
         return documents[0]
 
-    def _aliased(self, event: Any) -> Any:
+    def _aliased(self, event: Raw) -> Raw:
         if event.anchor not in self.anchors:
             raise InputError(f"line {event.start_mark.line + 1}: the alias *{event.anchor} has no finished anchor.")
         value, size = self.anchors[event.anchor]
@@ -142,7 +144,8 @@ class _YamlBuilder:
         limits.require_at_most(limits.VALUES_FROM_ALIASES, self.values_from_aliases, "values repeated by aliases")
         return value
 
-    def _add(self, value: Any, anchor: str | None, size: int, event: Any) -> None:
+    def _add(self, value: Raw, anchor: str | None, size: int, event: Raw) -> None:
+        """Put a finished value into the open container, as an item, a key or a key's value."""
         if anchor:
             self.anchors[anchor] = (value, size)
         parent = self.stack[-1]
@@ -159,7 +162,7 @@ class _YamlBuilder:
             parent.key = value
 
 
-def _merged(content: Any) -> Any:
+def _merged(content: Raw) -> Raw:
     """Apply YAML's `<<` key, which copies another mapping's entries as defaults."""
     if type(content) is dict and "<<" in content:
         defaults = content.pop("<<")

@@ -1,15 +1,18 @@
-"""Floats, read as the numbers that were meant. The rule is specified in docs/reference/floats.md."""
+"""Reads floats as the numbers that were meant, and says what the digits of a number show of its rounding.
 
+The rule is specified in docs/reference/floats.md.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import Floats, Numbers, from_float, vector
-from verify.models.parse.expressions import evaluate, parse_entry
+from theorems.linalg.numbers.arrays import Floats, Mask, Numbers, from_float, vector
+from verify.models.parse.expressions import DECIMAL, evaluate, parse_entry
+from verify.models.parse.raw import RawArray
 
 CHANGES_LISTED = 20
 _LONG_DIGITS = 13
@@ -55,7 +58,7 @@ class Changes:
         return (*self.listed, *([f"and {unlisted:,} more changes of the size of rounding"] if unlisted else []))
 
 
-def meant(floats: NDArray[Any], key: str, changes: Changes) -> Numbers:
+def meant(floats: RawArray, key: str, changes: Changes) -> Numbers:
     """The exact numbers that an array of floats stands for."""
     if floats.dtype.itemsize not in PRECISIONS:
         floats = floats.astype(np.float64)
@@ -76,14 +79,15 @@ def meant(floats: NDArray[Any], key: str, changes: Changes) -> Numbers:
     return exact[positions].reshape(floats.shape)
 
 
-def _may_be_short(sizes: Floats, precision: Precision) -> Any:
+def _may_be_short(sizes: Floats, precision: Precision) -> Mask:
     """A quick, generous test for being near a short decimal. Most long floats are not, and need no second look."""
     with np.errstate(all="ignore"):
         scaled = sizes / 10.0 ** (np.floor(np.log10(sizes)) - precision.short_digits)
-        return ~(np.abs(scaled - np.rint(scaled)) > 4 * precision.noise * scaled) | (sizes < 1e-290)
+        return np.asarray(~(np.abs(scaled - np.rint(scaled)) > 4 * precision.noise * scaled) | (sizes < 1e-290))
 
 
-def _better_than_printed(value: Any, printed: str, simple: fmpq | None, precision: Precision) -> fmpq | None:
+def _better_than_printed(value: np.floating, printed: str, simple: fmpq | None, precision: Precision) -> fmpq | None:
+    """The simple fraction or short decimal that the float stands for, or None if it is to be read as printed."""
     digits = significant_digits(printed)
     if digits <= precision.short_digits:
         return None
@@ -103,7 +107,11 @@ def significant_digits(printed: str) -> int:
 
 
 def _simple_fractions(values: Floats, precision: Precision) -> tuple[Floats, Floats]:
-    """The first convergent of each value that is simple and within the noise; denominator 0 where none is."""
+    """Numerators and denominators of the first convergent of each value that is simple and within the noise.
+
+    The convergents of x = [a₀; a₁, …] are pₖ/qₖ, with (pₖ, qₖ) = aₖ(pₖ₋₁, qₖ₋₁) + (pₖ₋₂, qₖ₋₂). Where none will do, the
+    denominator is 0.
+    """
     found = np.zeros((2, len(values)))
     active = np.flatnonzero(values > 1 / precision.simple_product)
     rest = values[active]
@@ -121,7 +129,7 @@ def _simple_fractions(values: Floats, precision: Precision) -> tuple[Floats, Flo
     return found[0], found[1]
 
 
-def is_print_of(text: str, width: type[np.floating[Any]]) -> bool:
+def is_print_of(text: str, width: type[np.floating]) -> bool:
     """Whether a decimal is what a float of this width shows, at its shortest or when rounded to as many digits."""
     with np.errstate(all="ignore"):
         nearest = width(text)
@@ -129,7 +137,7 @@ def is_print_of(text: str, width: type[np.floating[Any]]) -> bool:
     return bool(np.isfinite(nearest)) and (text in shown or parse_entry(text) in map(parse_entry, shown))
 
 
-def as_rounded_float(raw: Any) -> Any:
+def as_rounded_float(raw: object) -> np.floating | None:
     """The float behind an entry that shows signs of rounding, as a NumPy scalar of its width; otherwise None.
 
     Text counts if a program could have printed it from a float, and it is too long for a person to have typed.
@@ -148,6 +156,39 @@ def as_rounded_float(raw: Any) -> Any:
     return np.float32(raw) if abs(raw) < 1e38 and float(np.float32(raw)) == raw else np.float64(raw)
 
 
-def precision_of(entry: Any) -> Precision:
-    """That of a NumPy float's width, and for anything else that of Python's floats."""
+def precision_of(entry: object) -> Precision:
+    """The precision of a NumPy float's width, and for anything else that of Python's floats."""
     return PRECISIONS.get(entry.dtype.itemsize if isinstance(entry, np.floating) else 8, PRECISIONS[8])
+
+
+def printed_text(raw: object) -> str | None:
+    """The text of an entry that is a float, a whole number or a decimal. A fraction has none: it is never rounded."""
+    if isinstance(raw, str):
+        return raw if DECIMAL.fullmatch(raw) else None
+    return str(raw) if isinstance(raw, float | np.floating) or (isinstance(raw, int) and abs(raw) <= 1) else None
+
+
+@dataclass(frozen=True)
+class Digits:
+    """The length of a number, counted in both ways that programs round to. Zeros at the end do not count."""
+
+    decimals: int
+    significant: int
+
+    @classmethod
+    def of(cls, text: str) -> "Digits":
+        mantissa, _, exponent = text.lower().partition("e")
+        decimals = len(mantissa.partition(".")[2].rstrip("0")) - int(float(exponent or 0))
+        significant = significant_digits(mantissa)
+        return cls(decimals if significant else 0, significant)
+
+    @classmethod
+    def longest(cls, lengths: Iterable["Digits"]) -> "Digits":
+        lengths = list(lengths)
+        return cls(max(length.decimals for length in lengths), max(length.significant for length in lengths))
+
+    def errors(self, values: Floats) -> Floats:
+        """Half a unit in the last place, whether the values were printed to these decimals or significant digits."""
+        with np.errstate(divide="ignore"):
+            last_place = np.floor(np.log10(np.abs(values))) + 1 - self.significant
+        return 10.0 ** np.maximum(last_place, -self.decimals) / 2

@@ -1,7 +1,6 @@
-"""Policies and chains: tables of probabilities with a row for each state."""
+"""Reads policies and chains, which are tables of probabilities with a row for each state."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -9,13 +8,15 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ONE, Indices, Mask, vector
 from verify.models.parse.entries import EntryReader, Place, described, is_list, is_row, is_sparse, located, plain
 from verify.models.parse.probabilities import read_probabilities
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names, Triples, as_name, raw_triples, required, suggestion, triples_of_rows
 from verify.models.parse.spec import DEFAULT_TARGET
 from verify.models.parse.tables import Labelled
 from verify.support import limits
 
 
-def read_targets(document: Mapping[str, Any], key: str, read: Callable[[Any, str], Triples]) -> dict[str, Triples]:
+def read_targets(document: Document, key: str, read: Callable[[Raw, str], Triples]) -> dict[str, Triples]:
+    """Read the one target under `key`, or the several under `targets`, by name."""
     if "targets" not in document:
         return {
             DEFAULT_TARGET: read(required(document, key, "Give what is to be evaluated, or several `targets`."), key)
@@ -29,19 +30,24 @@ def read_targets(document: Mapping[str, Any], key: str, read: Callable[[Any, str
     return {as_name(name): read(raw, f"targets: {name}") for name, raw in named.items()}
 
 
-def read_matrix(raw: Any, key: str, states: Names, reader: EntryReader) -> Triples:
+def read_matrix(raw: Raw, key: str, states: Names, reader: EntryReader) -> Triples:
+    """Read a square table of any numbers."""
     table = raw_triples(raw, key, states, states, blank_rows=False)
     values = reader.numbers(table.values, _place(table, key, states, states))
     return Triples(table.rows, table.columns, values).without_zeros()
 
 
-def read_chain(raw: Any, key: str, states: Names, reader: EntryReader) -> Triples:
+def read_chain(raw: Raw, key: str, states: Names, reader: EntryReader) -> Triples:
+    """Read a square table of probabilities. A row that is blank throughout is left out."""
     table = raw_triples(raw, key, states, states, blank_rows=True)
     return _stochastic(table.select(~_in_blank_rows(table)), key, states, states, reader)
 
 
-def read_policy(raw: Any, key: str, states: Names, actions: Names, available: Indices, reader: EntryReader) -> Triples:
-    """`available` holds state * len(actions) + action for each pair that has transitions."""
+def read_policy(raw: Raw, key: str, states: Names, actions: Names, available: Indices, reader: EntryReader) -> Triples:
+    """Read a policy in any of its forms.
+
+    `available` holds state * len(actions) + action for each pair that has transitions.
+    """
     rows, columns = np.divmod(available, len(actions))
     counts = np.bincount(rows, minlength=len(states))
     if isinstance(raw, str) and raw == "uniform":
@@ -75,7 +81,7 @@ def _stochastic(table: Triples, key: str, rows: Names, columns: Names, reader: E
     return Triples(table.rows, table.columns, values).without_zeros()
 
 
-def _policy_rows(raw: Any, key: str, states: Names, actions: Names, available: Indices) -> list[Any]:
+def _policy_rows(raw: Raw, key: str, states: Names, actions: Names, available: Indices) -> list[Raw]:
     """Expand the short forms: one action or one mapping for all states, and an action or `uniform` for one state."""
     if isinstance(raw, str) and raw == "optimal" and raw not in actions.positions:
         raise InputError(
@@ -88,7 +94,7 @@ def _policy_rows(raw: Any, key: str, states: Names, actions: Names, available: I
         if not everywhere:
             _require_rows_for_states(raw, key, states, actions)
         given = [raw] * len(states) if everywhere else states.row(raw, default={})
-    rows: list[Any] = [{} if row is None else plain(row) for row in given]
+    rows: list[Raw] = [{} if row is None else plain(row) for row in given]
     for state, row in enumerate(rows):
         if isinstance(row, str) and row == "uniform" and row not in actions.positions:
             first, last = np.searchsorted(available, [state * len(actions), (state + 1) * len(actions)])
@@ -103,7 +109,7 @@ def _policy_rows(raw: Any, key: str, states: Names, actions: Names, available: I
     return rows
 
 
-def _is_one_row(raw: Any, states: Names, actions: Names) -> bool:
+def _is_one_row(raw: Raw, states: Names, actions: Names) -> bool:
     """Whether this is one mapping from the names of actions, for all states."""
     if isinstance(raw, Labelled) and raw.kind:
         return raw.kind == "action"
@@ -116,7 +122,8 @@ def _is_one_row(raw: Any, states: Names, actions: Names) -> bool:
     return False
 
 
-def _require_rows_for_states(raw: Any, key: str, states: Names, actions: Names) -> None:
+def _require_rows_for_states(raw: Raw, key: str, states: Names, actions: Names) -> None:
+    """Refuse a policy that could be read in two ways, or that looks like several named policies."""
     if isinstance(raw, Mapping):
         if key == "target" and raw and all(names.find(name) is None for name in raw for names in (states, actions)):
             raise InputError(

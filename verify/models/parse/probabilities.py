@@ -1,17 +1,20 @@
-"""Rows of probabilities that miss 1 by rounding alone. The rules are specified in docs/reference/floats.md."""
+"""Reads rows of probabilities, and mends those that miss 1 by rounding alone.
+
+The rules are specified in docs/reference/floats.md.
+"""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from theorems.errors import InputError
 from theorems.linalg.graphs import split_by
 from theorems.linalg.numbers.arrays import Indices, Numbers, sum_by, to_floats, vector
 from verify.models.parse.entries import EntryReader, Place
 from verify.models.parse.expressions import Expression
-from verify.models.parse.floats import PRECISIONS, as_rounded_float, precision_of
-from verify.models.parse.printing import Digits, printed
+from verify.models.parse.floats import PRECISIONS, Digits, as_rounded_float, precision_of, printed_text
+from verify.models.parse.raw import Raw
 
 _LARGEST_RESCALING = 0.02
 _PRINTED_DIGITS = 4
@@ -20,9 +23,12 @@ _USUAL_DIGITS = 6
 
 
 def read_probabilities(
-    reader: EntryReader, raw: Sequence[Any] | Numbers, rows: Indices, width: int, place: Place, row_place: Place
+    reader: EntryReader, raw: Sequence[Raw] | Numbers, rows: Indices, width: int, place: Place, row_place: Place
 ) -> Numbers:
-    """Entries whose rows should each sum to 1. A row may have up to `width` entries, and leave out those that are 0."""
+    """Read entries that should sum to 1 in each row. Entry i belongs to row rows[i].
+
+    A row may have up to `width` entries, and leave out those that are 0.
+    """
     values = reader.numbers(raw, place)
     known = np.ones(len(values), dtype=bool)
     if reader.expressions:
@@ -43,7 +49,8 @@ def read_probabilities(
     return values
 
 
-def _mended(reader: EntryReader, values: Numbers, raw: list[Any], rounded: Numbers, width: int, where: str) -> Numbers:
+def _mended(reader: EntryReader, values: Numbers, raw: list[Raw], rounded: Numbers, width: int, where: str) -> Numbers:
+    """Make a row sum to 1 if rounding explains the gap. Any other row is left for `require_sums` to refuse."""
     total = values.sum()
     if (taker := _taker_of_gap(values, raw, rounded)) is not None:
         values[taker] += 1 - total
@@ -60,12 +67,12 @@ def _mended(reader: EntryReader, values: Numbers, raw: list[Any], rounded: Numbe
     return values
 
 
-def _sum_as_text(total: Any) -> str:
+def _sum_as_text(total: fmpq) -> str:
     gap = float(total - 1)
     return f"{float(total):.15g}" if abs(gap) >= 1e-14 else f"1 {'+' if gap > 0 else '-'} {abs(gap):.2g}"
 
 
-def _taker_of_gap(values: Numbers, raw: list[Any], rounded: Numbers) -> int | None:
+def _taker_of_gap(values: Numbers, raw: list[Raw], rounded: Numbers) -> int | None:
     """The entry that takes up a gap of the size of float noise, so that zeros, small and typed entries keep theirs."""
     gap, spread = float(1 - values.sum()), np.sqrt(len(values))
     by_size = np.argsort(to_floats(values), kind="stable")[::-1].tolist()
@@ -75,12 +82,12 @@ def _taker_of_gap(values: Numbers, raw: list[Any], rounded: Numbers) -> int | No
         return int(floats[0])
     # In a saturated row such as (4.2e-18, 1.0), the entry that lost the gap to rounding shows no sign of it.
     allowed = precision.row_noise if floats else precision.noise * (gap < 0)
-    return int(by_size[0]) if abs(gap) <= spread * allowed and printed(raw[by_size[0]]) else None
+    return int(by_size[0]) if abs(gap) <= spread * allowed and printed_text(raw[by_size[0]]) else None
 
 
-def _printing_error(values: Numbers, raw: list[Any], width: int) -> float:
+def _printing_error(values: Numbers, raw: list[Raw], width: int) -> float:
     """How far from 1 the sum can be if each entry was rounded to as many digits as the longest shows."""
-    texts = {at: text for at, entry in enumerate(raw) if (text := printed(entry))}
+    texts = {at: text for at, entry in enumerate(raw) if (text := printed_text(entry))}
     if not texts:
         return 0
     digits = Digits.longest(map(Digits.of, texts.values()))

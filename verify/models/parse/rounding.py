@@ -1,16 +1,19 @@
-"""How a table of features was rounded, as far as its digits show. The rule is specified in docs/reference/floats.md."""
+"""Finds how a table of features was rounded, as far as its digits show.
+
+`build/dependence.py` uses that to tell real directions from rounding.
+The rule is specified in docs/reference/floats.md.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats, Mask
-from verify.models.parse.floats import PRECISIONS, as_rounded_float, is_print_of, precision_of
-from verify.models.parse.printing import Digits, printed
+from verify.models.parse.floats import PRECISIONS, Digits, as_rounded_float, is_print_of, precision_of, printed_text
+from verify.models.parse.raw import Raw
 
 _SAMPLE = 4096
 _LEAST_SAMPLE_OF_A_COLUMN = 32
@@ -38,11 +41,14 @@ class Printing:
         return self.digits is not None and self.digits.significant < _NEARLY_FULL_DIGITS
 
     def errors(self, values: Floats) -> Floats:
+        """A bound on what each value lost in being cut off."""
         return self.digits.errors(values) if self.digits else np.zeros(values.shape)
 
 
 @dataclass(frozen=True, eq=False)
 class Rounding:
+    """Two accounts of how a table was rounded. None stands for no sign of rounding."""
+
     table: Printing | None
     """If one program printed the whole table."""
     columns: Sequence[Printing | None]
@@ -52,25 +58,31 @@ class Rounding:
 
 
 @dataclass(frozen=True)
-class _Entry:
-    raw: Any
+class _PrintedEntry:
+    raw: Raw
     text: str
     digits: Digits
 
     @cached_property
-    def as_float(self) -> Any:
+    def as_float(self) -> np.floating | None:
         return as_rounded_float(self.raw)
 
     @cached_property
     def irregular_digits(self) -> int:
-        """Those other than 0 and 9, which is few in what people type, such as 1.0001 or 0.9999. Halves have none."""
+        """The count of digits other than 0 and 9, which is low in what people type, such as 1.0001 or 0.9999.
+
+        A multiple of a power of 1/2, such as 0.125, counts as having none.
+        """
         if 0 < self.digits.decimals < 16 and (float(self.text) * 2**self.digits.decimals).is_integer():
             return 0
         return sum(digit in "12345678" for digit in self.text.lower().partition("e")[0])
 
 
-def rounding_of(flat: Any, width: int, maybe_saved: bool) -> Rounding | None:
-    """For a table given row after row. None if nothing shows a sign of rounding, or if `Model.save` wrote it."""
+def rounding_of(flat: Raw, width: int, maybe_saved: bool) -> Rounding | None:
+    """How a table was rounded, from its entries row after row.
+
+    It is None if nothing shows a sign of rounding, or if `Model.save` wrote the table.
+    """
     if isinstance(flat, np.ndarray) and flat.dtype.kind in "iub":
         return None
     size = max(_SAMPLE // width, _LEAST_SAMPLE_OF_A_COLUMN)
@@ -89,7 +101,7 @@ def rounding_of(flat: Any, width: int, maybe_saved: bool) -> Rounding | None:
     return Rounding(table, [_printing(column) for column in columns], cut)
 
 
-def _sample(column: Any, size: int) -> list[_Entry]:
+def _sample(column: Raw, size: int) -> list[_PrintedEntry]:
     """Distinct entries that are not plainly whole, from all along the column."""
     if isinstance(column, np.ndarray) and column.dtype != object:
         kinds = list(np.unique(column[column != np.rint(column)] if column.dtype.kind == "f" else column))
@@ -97,11 +109,16 @@ def _sample(column: Any, size: int) -> list[_Entry]:
         column = dict.fromkeys(column) if set(map(type, column)) in ({str}, {int}) else column
         kinds = list(dict.fromkeys(entry for entry in column if isinstance(entry, str | float | np.floating)))
         kinds = [entry for entry in kinds if not isinstance(entry, str) or "." in entry or "e" in entry.lower()]
-    entries = [_Entry(raw, text, Digits.of(text)) for raw in kinds[:: 1 + len(kinds) // size] if (text := printed(raw))]
+    entries = [
+        _PrintedEntry(raw, text, Digits.of(text))
+        for raw in kinds[:: 1 + len(kinds) // size]
+        if (text := printed_text(raw))
+    ]
     return [entry for entry in entries if entry.digits.decimals > 0 or "e" in entry.text.lower()]
 
 
-def _printing(entries: Sequence[_Entry]) -> Printing | None:
+def _printing(entries: Sequence[_PrintedEntry]) -> Printing | None:
+    """How these entries came to be inexact, or None if they could all have been typed."""
     if not entries:
         return None
     noises = [precision_of(entry.as_float).noise for entry in entries if entry.as_float is not None]

@@ -1,13 +1,13 @@
-"""Step sizes as users write them."""
+"""Reads step sizes as users write them. A schedule gives the step c₁/(c₂ + t)ˣ at time t."""
 
 import re
-from typing import Any
 
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import ONE, ZERO, Number
 from theorems.model.schedule import Schedule
 from verify.models.parse.entries import EntryReader, is_list
 from verify.models.parse.expressions import Expression
+from verify.models.parse.raw import Raw
 
 MOST_SCHEDULES = 200
 _HUGE = ONE * 10**100
@@ -17,8 +17,8 @@ _DECAYING = re.compile(
 )
 
 
-def read_schedule(raw: Any) -> Schedule:
-    """A constant, text such as "1/(10+t)^0.8", or a triple (c₁, c₂, x)."""
+def read_schedule(raw: Raw) -> Schedule:
+    """Read a constant, text such as "1/(10+t)^0.8", or a triple (c₁, c₂, x)."""
     if isinstance(raw, Schedule):
         return raw
     if isinstance(raw, str) and len(raw) < 1000 and (match := _DECAYING.fullmatch(raw.replace(" ", ""))):
@@ -29,8 +29,11 @@ def read_schedule(raw: Any) -> Schedule:
     return Schedule(*parts)
 
 
-def read_schedules(raw: Any) -> list[Schedule]:
-    """One, or a list. A text may hold several with commas between them, and LOW:HIGH is LOW, 2·LOW, … up to HIGH."""
+def read_schedules(raw: Raw) -> list[Schedule]:
+    """Read one schedule or a list of them.
+
+    A text may hold several, with commas between them. LOW:HIGH stands for LOW, 2·LOW, … up to HIGH.
+    """
     if isinstance(raw, tuple) and len(raw) == 3:
         raise InputError('step sizes: write three constants as a list, and a schedule as text, such as "1/(10+t)".')
     found = []

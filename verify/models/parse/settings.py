@@ -1,7 +1,7 @@
-"""The keys that the forms share, each of which can be read alone."""
+"""Reads the keys that the forms of a model share, such as `discount` and `start`. Each can be read alone."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 from flint import fmpq
@@ -9,19 +9,10 @@ from flint import fmpq
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ONE, ZERO, Mask, Numbers, filled
 from theorems.model.finite import Criterion
-from verify.models.parse.entries import (
-    EntryReader,
-    Raw,
-    as_vector,
-    described,
-    has_rows,
-    is_list,
-    is_row,
-    located,
-    plain,
-)
-from verify.models.parse.expressions import NAME, Expression
+from verify.models.parse.entries import EntryReader, as_vector, described, has_rows, is_list, is_row, located, plain
+from verify.models.parse.expressions import NAME, Entry, Expression
 from verify.models.parse.probabilities import read_probabilities
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names, per_state
 from verify.models.parse.spec import Form
 from verify.support import limits
@@ -33,11 +24,11 @@ KEYS = ("name", *DEFAULTS, *OPTIONAL)
 
 
 def read_settings(
-    document: Mapping[str, Any], states: Names, form: Form, features: Numbers, reader: EntryReader
-) -> dict[str, Any]:
+    document: Document, states: Names, form: Form, features: Numbers, reader: EntryReader
+) -> dict[str, Raw]:
     """The fields of a spec, for those of `KEYS` that the document has. None stands for a key that is left out."""
     actions = form.actions if features.ndim == 3 else None
-    readers: dict[str, Callable[[Any], Any]] = {
+    readers: dict[str, Callable[[Raw], Raw]] = {
         "name": lambda raw: _text(raw, "name"),
         "description": lambda raw: _text(raw, "description"),
         "notes": lambda raw: tuple(_text(note, "notes") for note in (raw if is_list(raw) else [raw])),
@@ -58,7 +49,7 @@ def read_settings(
     }
 
 
-def read_parameters(raw: Any, reader: EntryReader) -> dict[str, Any]:
+def read_parameters(raw: Raw, reader: EntryReader) -> dict[str, Entry]:
     if not isinstance(raw := plain(raw), Mapping):
         raise InputError(f"parameters: expected a mapping from names to numbers, found {described(raw)}.")
     names = list(raw)
@@ -71,19 +62,19 @@ def read_parameters(raw: Any, reader: EntryReader) -> dict[str, Any]:
     return dict(zip(names, reader.numbers(list(raw.values()), lambda at: f"parameters: {names[at]}"), strict=True))
 
 
-def _text(raw: Any, key: str) -> str:
+def _text(raw: Raw, key: str) -> str:
     if not isinstance(raw, str | int | float):
         raise InputError(f"{key}: expected text, found {described(raw)}. Put it in quotes.")
     return str(raw).strip()
 
 
-def _criterion(raw: Any) -> str:
+def _criterion(raw: Raw) -> str:
     if not isinstance(raw, str) or raw not in get_args(Criterion):
         raise InputError(f"criterion: expected `discounted` or `average`, found {described(raw)}.")
     return str(raw)
 
 
-def _time_limit(raw: Any) -> int:
+def _time_limit(raw: Raw) -> int:
     steps = EntryReader().numbers([plain(raw)], lambda _: "time_limit")[0]
     if isinstance(steps, Expression) or steps.q != 1 or steps < 1:
         raise InputError("time_limit: expected a whole number of steps, at least 1.")
@@ -100,8 +91,9 @@ def _feature_tolerance(raw: Raw) -> fmpq:
 
 
 def _per_state_or_pair(
-    raw: Any, key: str, states: Names, actions: Names | None, reader: EntryReader, default: Any = None
+    raw: Raw, key: str, states: Names, actions: Names | None, reader: EntryReader, default: Raw = None
 ) -> Numbers:
+    """Read one number, one for each state or, if `actions` is given, one for each state and action."""
     with located(key):
         table = actions.without_lone_column(plain(raw)) if actions else None
         rows = states.row(table, default) if has_rows(table) else None
@@ -118,7 +110,7 @@ def _uniform(among: Mask) -> Numbers:
     return shares
 
 
-def _start(raw: Any, states: Names, form: Form, reader: EntryReader) -> Numbers:
+def _start(raw: Raw, states: Names, form: Form, reader: EntryReader) -> Numbers:
     with located("start"):
         raw = as_vector(raw)
         if isinstance(raw, str) and raw == "uniform" and raw not in states.positions:
@@ -128,12 +120,12 @@ def _start(raw: Any, states: Names, form: Form, reader: EntryReader) -> Numbers:
     return read_probabilities(reader, row, one_row, len(row), lambda at: f"start: {states.at(at)}", lambda _: "start")
 
 
-def _weighting(raw: Any, states: Names, form: Form, actions: Names | None, reader: EntryReader) -> Numbers:
+def _weighting(raw: Raw, states: Names, form: Form, actions: Names | None, reader: EntryReader) -> Numbers:
     if isinstance(raw, str) and raw == "uniform":
         return _uniform(form.live_states(states))
     return _per_state_or_pair(raw, "weighting", states, actions, reader, default=0)
 
 
-def _initial_weights(raw: Any, count: int, reader: EntryReader) -> Numbers:
+def _initial_weights(raw: Raw, count: int, reader: EntryReader) -> Numbers:
     labels = reader.feature_names or [str(index) for index in range(count)]
     return per_state(raw, "initial_weights", Names("feature", labels), reader, default=0)

@@ -1,4 +1,7 @@
-"""Names, and tables that are indexed by them. A row is a list in order, or a mapping by name."""
+"""Reads the names of states and actions, and the tables that they index.
+
+A row of such a table is a list in the order of the names, or a mapping by name.
+"""
 
 import difflib
 import re
@@ -10,9 +13,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ZERO, Indices, Mask, Numbers, filled, nonzero, vector
@@ -28,6 +31,7 @@ from verify.models.parse.entries import (
     plain,
 )
 from verify.models.parse.expressions import quoted
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.tables import Labelled
 from verify.support import limits
 
@@ -46,17 +50,18 @@ _OTHER_NAMES = {
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
+    """A sentence such as " Did you mean `x`?", or nothing if no choice is close."""
     close = difflib.get_close_matches(unicodedata.normalize("NFKC", word[:100]).lower(), list(choices)[:1000], n=1)
     return f" Did you mean `{close[0]}`?" if close else ""
 
 
-def require_known_keys(found: Collection[Any], allowed: Collection[str]) -> None:
+def require_known_keys(found: Collection[object], allowed: Collection[str]) -> None:
     for key in found:
         if key not in allowed:
             meant = _OTHER_NAMES.get(str(key).lower())
             hint = suggestion(str(key), allowed) or f" The keys are {', '.join(allowed)}."
             if meant in allowed:
-                hint = f" Did you mean `{meant}`{' (in Python, lambda_)' * (meant == 'lambda')}?"
+                hint = f" Did you mean `{meant}`{' (in Python, lambda_)' if meant == 'lambda' else ''}?"
             elif key in ("terminal", "truncated"):
                 hint = f" Put `{key}: true` on each row of `transitions` that ends an episode."
             elif str(key).partition(":")[0] in allowed:
@@ -64,17 +69,18 @@ def require_known_keys(found: Collection[Any], allowed: Collection[str]) -> None
             raise InputError(f"unknown key {quoted(str(key))}.{hint}")
 
 
-def required(document: Mapping[str, Any], key: str, advice: str) -> Any:
+def required(document: Document, key: str, advice: str) -> Raw:
     if key not in document:
         raise InputError(f"`{key}` is missing. {advice}")
     return document[key]
 
 
 def value_of_name(name: str) -> Decimal | None:
+    """The number that a name spells, if it spells one."""
     return Decimal(name) if _NUMERAL.fullmatch(name) else None
 
 
-def as_name(raw: Any) -> str:
+def as_name(raw: object) -> str:
     if isinstance(raw, bool) or not isinstance(raw, str | int | float | np.integer | np.floating):
         raise InputError(f"expected a name or a number, found {described(raw)}.")
     # Editors differ in how they store accents, and two spellings that look alike are one name.
@@ -91,7 +97,8 @@ class Names:
     """Whether they were gathered from a table. The user then gave no order, so nothing can be matched by position."""
 
     @classmethod
-    def read(cls, kind: str, raw: Any, count_if_unnamed: int) -> "Names":
+    def read(cls, kind: str, raw: Raw, count_if_unnamed: int) -> "Names":
+        """Read a list of names or a count. If `raw` is None, there are `count_if_unnamed` of them."""
         limit = limits.STATES if kind == "state" else limits.ACTIONS
         with located(f"{kind}s"):
             raw = raw.entries if isinstance(raw := as_vector(raw), Labelled) else raw
@@ -112,6 +119,7 @@ class Names:
 
     @cached_property
     def numbered(self) -> bool:
+        """Whether the names are just 0, 1, … in order."""
         return all(label == str(position) for position, label in enumerate(self.labels))
 
     @cached_property
@@ -135,11 +143,13 @@ class Names:
             found[value] = None if value in found else position
         return found
 
-    def find(self, raw: Any) -> int | None:
+    def find(self, raw: object) -> int | None:
+        """The position that a name or a number refers to, or None."""
         name = unicodedata.normalize("NFC", str(raw))
         return self.positions[name] if name in self.positions else self._by_value.get(value_of_name(name))
 
-    def index(self, raw: Any) -> int:
+    def index(self, raw: object) -> int:
+        """The position that a name or a number refers to. If there is none, the error suggests what was meant."""
         if type(raw) is str and raw in self.positions:
             return self.positions[raw]
         if (position := self.find(name := as_name(raw))) is not None:
@@ -157,7 +167,8 @@ class Names:
             hint = suggestion(name, self.labels) or f" List it under `{self.kind}s`."
         raise InputError(f"there is no {self.kind} {quoted(name)}.{hint}")
 
-    def indices(self, raw: Sequence[Any] | Numbers, place: Place) -> Indices:
+    def indices(self, raw: Sequence[Raw] | Numbers, place: Place) -> Indices:
+        """Apply `index` to a whole column, with short cuts for the usual cases."""
         if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu":
             if self.by_position and ((raw >= 0) & (raw < len(self))).all():
                 return raw.astype(np.int64)
@@ -175,10 +186,11 @@ class Names:
         return result
 
     def references(self, positions: Indices) -> Numbers:
-        """What `indices` reads as these positions."""
+        """The entries that `indices` would read as these positions."""
         return positions if self.by_position else vector(self.labels)[positions]
 
     def at(self, position: int) -> str:
+        """A place for a message, such as "state low"."""
         return f"{self.kind} {self.labels[position]}"
 
     def require_order(self) -> None:
@@ -188,8 +200,8 @@ class Names:
                 f"too, or list them in order under `{self.kind}s`."
             )
 
-    def without_count(self, raw: Any) -> Any:
-        """Data whose only labels are the count that pandas gives it is a list."""
+    def without_count(self, raw: Raw) -> Raw:
+        """Take data for a plain list if its only labels are the count 0, 1, … that pandas gives it."""
         if not (isinstance(raw, Labelled) and raw.counted):
             return raw
         if not self.by_position:
@@ -201,7 +213,7 @@ class Names:
                 )
         return raw.entries
 
-    def without_lone_column(self, raw: Any) -> Any:
+    def without_lone_column(self, raw: Raw) -> Raw:
         """A table with one column is that column, unless one of these names heads it."""
         if not isinstance(raw, Labelled) or (column := raw.only_column) is None:
             return raw
@@ -211,7 +223,7 @@ class Names:
             raise InputError(f"its one column may or may not be that of {self.at(0)}. Head it with a word.")
         return raw if any(self.find(heading) is not None for heading in headings) else column
 
-    def sparse_row(self, raw: Any) -> tuple[Sequence[int], Sequence[Any]]:
+    def sparse_row(self, raw: Raw) -> tuple[Sequence[int], Sequence[Raw]]:
         """The positions that a list or a mapping gives, and its entries for them."""
         raw = self.without_count(as_vector(raw) if is_sparse(raw) and raw.shape[0] != len(self) else plain(raw))
         if isinstance(raw, Labelled) and raw.kind not in (None, self.kind):
@@ -228,7 +240,7 @@ class Names:
             raise InputError(f"expected {len(self)} entries, one for each {self.kind}, but found {len(raw)}.")
         return range(len(self)), raw
 
-    def row(self, raw: Any, default: Any = None) -> Sequence[Any]:
+    def row(self, raw: Raw, default: Raw = None) -> Sequence[Raw]:
         """One entry for each name. A mapping may leave names out only if there is a default."""
         positions, entries = self.sparse_row(raw)
         if isinstance(positions, range):
@@ -245,7 +257,7 @@ class Triples:
 
     rows: Indices
     columns: Indices
-    values: Any
+    values: Raw
 
     @cached_property
     def blanks(self) -> Mask:
@@ -262,15 +274,15 @@ class Triples:
     def without_zeros(self) -> "Triples":
         return self.select(nonzero(self.values))
 
-    def dense(self, shape: tuple[int, int], blank: Any = ZERO) -> Numbers:
+    def dense(self, shape: tuple[int, int], blank: fmpq | None = ZERO) -> Numbers:
         limits.require_at_most(limits.TABLE_ENTRIES, shape[0] * shape[1], "entries in the full table")
         table = filled(shape, blank)
         table[self.rows, self.columns] = self.values
         return table
 
 
-def per_state(raw: Any, key: str, states: Names, reader: EntryReader, default: Any = None) -> Numbers:
-    """One number for all states, or one for each."""
+def per_state(raw: Raw, key: str, states: Names, reader: EntryReader, default: Raw = None) -> Numbers:
+    """Read one number for all states, or one for each."""
     with located(key):
         raw = as_vector(raw)
         row = states.row(raw, default) if is_row(raw) else None
@@ -279,7 +291,7 @@ def per_state(raw: Any, key: str, states: Names, reader: EntryReader, default: A
     return reader.numbers(row, lambda state: f"{key}: {states.at(state)}")
 
 
-def raw_triples(raw: Any, key: str, rows: Names, columns: Names, blank_rows: bool) -> Triples:
+def raw_triples(raw: Raw, key: str, rows: Names, columns: Names, blank_rows: bool) -> Triples:
     """The entries of a table whose rows are lists or mappings, still unread. With `blank_rows`, a row may be None."""
     with located(key):
         shape = (len(rows), len(columns))
@@ -297,7 +309,7 @@ def raw_triples(raw: Any, key: str, rows: Names, columns: Names, blank_rows: boo
     return triples_of_rows([{} if row is None and blank_rows else row for row in given], key, rows, columns)
 
 
-def triples_of_rows(table: Sequence[Any], key: str, rows: Names, columns: Names) -> Triples:
+def triples_of_rows(table: Sequence[Raw], key: str, rows: Names, columns: Names) -> Triples:
     width = len(columns)
     if not columns.inferred and set(map(type, table)) == {list} and set(map(len, table)) == {width}:
         places = np.arange(len(table) * width)

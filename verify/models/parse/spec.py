@@ -1,12 +1,13 @@
-"""A model as the user stated it, with names resolved and numbers exact, but parameters not yet given values.
+"""Defines the spec: a model as the user stated it, with names resolved and numbers exact.
 
-Entries are fractions, or `Expression`s where they mention parameters. A spec can be saved, varied and built.
+Its parameters have no values yet. Entries are fractions, or `Expression`s where they mention parameters.
+A spec can be saved, varied, and built into a problem, which is what the mathematics works on.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -15,6 +16,8 @@ from theorems.linalg.numbers.arrays import Mask, Numbers
 from theorems.model.finite import Criterion, FiniteModel
 from theorems.model.interval import CompactModel
 from verify.models.parse.entries import EntryReader
+from verify.models.parse.expressions import Entry
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.rounding import Rounding
 from verify.models.parse.shapes import Names
 
@@ -37,25 +40,24 @@ class Form(ABC):
 
     @classmethod
     @abstractmethod
-    def read(cls, document: Mapping[str, Any], reader: EntryReader) -> tuple[Names, "Form", Numbers]:
-        """The states, the form and the features."""
+    def read(cls, document: Document, reader: EntryReader) -> tuple[Names, "Form", Numbers]:
+        """Read the states, the form's own keys and the features."""
 
     @classmethod
     @abstractmethod
-    def features_in(
-        cls, document: Mapping[str, Any], states: Names, actions: Names | None, reader: EntryReader
-    ) -> Numbers: ...
+    def features_in(cls, document: Document, states: Names, actions: Names | None, reader: EntryReader) -> Numbers:
+        """Read the features alone."""
 
     @abstractmethod
     def problem(self, spec: "Spec", target: str) -> Problem:
         """What the mathematics works on, with its assumptions checked."""
 
     def refitted(self, spec: "Spec", target: str, problem: Problem) -> Problem:
-        """As `problem`, given one that differs only in its features, λ and initial weights."""
+        """Build the problem anew from one that differs only in its features, λ and initial weights."""
         return self.problem(spec, target)
 
     @abstractmethod
-    def document(self, states: Names) -> dict[str, Any]:
+    def document(self, states: Names) -> dict[str, Raw]:
         """This form's own keys, as a file has them."""
 
     @abstractmethod
@@ -63,7 +65,8 @@ class Form(ABC):
         """A target, or with None the behaviour, as a full table."""
 
     @abstractmethod
-    def rewards(self, spec: "Spec") -> Numbers: ...
+    def rewards(self, spec: "Spec") -> Numbers:
+        """The rewards, as `Model.rewards` shows them."""
 
     @abstractmethod
     def evaluated(self, spec: "Spec", entries: Numbers) -> Numbers:
@@ -88,7 +91,10 @@ class Form(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Spec:
-    """Per-state arrays have a second axis, over actions, where a model of action values gives one."""
+    """Every key of a model, once it is read.
+
+    The arrays have an entry for each state. In a model of action values, some may have a second axis over actions.
+    """
 
     name: str
     description: str
@@ -106,10 +112,11 @@ class Spec:
     initial_weights: Numbers
     feature_tolerance: fmpq | None = None
     """It is set only until a `Model` has applied it to the features."""
-    parameters: Mapping[str, Any] = field(default_factory=dict)
+    parameters: Mapping[str, Entry] = field(default_factory=dict)
     has_expressions: bool = False
     feature_rounding: Rounding | None = None
     changes: tuple[str, ...] = ()
+    """What reading the numbers changed, for the result to list."""
 
     @property
     def features_key(self) -> str:

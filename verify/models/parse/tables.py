@@ -1,4 +1,4 @@
-"""Data that carries its own labels: pandas objects and CSV files. The labels are kept, so that rows match by name.
+"""Holds data that carries its own labels, from pandas or a CSV file, so that its rows can be matched by name.
 
 pandas itself is never imported.
 """
@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import vector
+from verify.models.parse.raw import Raw, RawArray
 
 LABEL_COLUMNS = ("state", "action", "next")
 _INDEX_HEADINGS = ("", "Unnamed: 0")
@@ -23,35 +23,35 @@ _LIKE_A_LABEL = frozenset({
 })  # fmt: skip
 _KINDS = {"state": "state", "next": "state", "action": "action"}
 
-Key: TypeAlias = tuple[Any, NDArray[Any]]
+Key: TypeAlias = tuple[Raw, RawArray]
 """A column of labels, with its heading."""
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled(Mapping[Any, Any]):
+class Labelled(Mapping[Raw, Raw]):
     """A mapping that remembers its order, and any repeated label."""
 
-    labels: Sequence[Any]
-    entries: Any
+    labels: Sequence[Raw]
+    entries: Raw
     counted: bool = False
     """Whether the labels are only the count 0, 1, ... that pandas gives to data without any."""
     kind: str | None = None
     """Whether the labels are headed as states or as actions."""
 
     @cached_property
-    def _by_label(self) -> dict[Any, Any]:
+    def _by_label(self) -> dict[Raw, Raw]:
         return dict(zip(self.labels, self.entries, strict=True))
 
-    def __getitem__(self, label: Any) -> Any:
+    def __getitem__(self, label: Raw) -> Raw:
         return self._by_label[label]
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Raw]:
         return iter(self.labels)
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def values(self) -> Any:
+    def values(self) -> Raw:
         return self.entries
 
     @property
@@ -63,18 +63,21 @@ class Labelled(Mapping[Any, Any]):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class HeadedTable:
     """Columns under a header, with None in the blank cells. Those under `LABEL_COLUMNS` say what each row is about."""
 
-    header: Sequence[Any]
-    columns: Sequence[NDArray[Any]]
+    header: Sequence[Raw]
+    columns: Sequence[RawArray]
     index: Sequence[Key] = ()
     """Other labels of the rows, which serve if no column is headed `state`."""
     counted: bool = False
     """Whether the header is only a count."""
 
     @classmethod
-    def of(cls, header: Sequence[Any], columns: Sequence[NDArray[Any]], index: Sequence[Any], counted: bool) -> "Table":
+    def of(
+        cls, header: Sequence[Raw], columns: Sequence[RawArray], index: Sequence[Raw], counted: bool
+    ) -> "HeadedTable":
+        """Make a table. A first column that is headed as pandas heads an index becomes the index."""
         if len(header) > 1 and header[0] in _INDEX_HEADINGS:
             header, columns, index = header[1:], columns[1:], [(None, columns[0])]
         header = list(map(_heading, header))
@@ -84,7 +87,7 @@ class Table:
         return cls(header, columns, index, counted)
 
     def labelled(self) -> Labelled:
-        """A mapping for each column of labels, one inside the other, and innermost the other cells of the row."""
+        """The table as nested mappings: one for each column of labels, and innermost the other cells of the row."""
         by_name = dict(zip(self.header, self.columns, strict=True))
         named = [name for name in LABEL_COLUMNS if name in by_name] if "state" in by_name else []
         keys = [(name, by_name[name]) for name in named] or list(self.index)
@@ -94,8 +97,9 @@ class Table:
             raise InputError("the table has no column of values.")
         self._require_clear_labels(bool(named))
         for heading, labels in keys:
-            for row in [row for row, label in enumerate(labels) if label is None][:1] if cells else ():
-                raise InputError(f"row {row + 1} has no {heading or 'label'}. Fill it in, or remove the row.")
+            unlabelled = [row for row, label in enumerate(labels) if label is None]
+            if cells and unlabelled:
+                raise InputError(f"row {unlabelled[0] + 1} has no {heading or 'label'}. Fill it in, or remove the row.")
         if not cells:
             return _nested(keys[:-1], keys[-1][1])
         if len(cells) == 1 and len(keys) > 1:
@@ -123,35 +127,36 @@ class Table:
             )
 
 
-def _heading(name: Any) -> Any:
+def _heading(name: Raw) -> Raw:
     return name.lower() if isinstance(name, str) and name.lower() in LABEL_COLUMNS else name
 
 
-def _are_counts(labels: NDArray[Any]) -> bool:
+def _are_counts(labels: RawArray) -> bool:
     return all(str(label).isdigit() for label in labels)
 
 
-def _nested(keys: Sequence[Key], entries: NDArray[Any]) -> Labelled:
+def _nested(keys: Sequence[Key], entries: RawArray) -> Labelled:
+    """Group the entries by the first column of labels, each group by the second, and so on."""
     (heading, labels), *inner = keys
     if not inner:
         return Labelled(list(labels), entries, kind=_KINDS.get(heading))
-    groups: dict[Any, list[int]] = {}
+    groups: dict[Raw, list[int]] = {}
     for position, label in enumerate(labels):
         groups.setdefault(label, []).append(position)
     parts = [_nested([(name, key[at]) for name, key in inner], entries[at]) for at in groups.values()]
     return Labelled(list(groups), parts, kind=_KINDS.get(heading))
 
 
-def is_pandas(raw: Any) -> bool:
+def is_pandas(raw: object) -> bool:
     return hasattr(raw, "iloc")
 
 
-def as_table(raw: Any) -> Table | None:
+def as_table(raw: Raw) -> HeadedTable | None:
     """A DataFrame, a NumPy array of records or a CSV file as a table; anything else gives None."""
     if isinstance(raw, np.ndarray) and raw.ndim == 1 and (fields := raw.dtype.names):
-        return Table.of(fields, [np.asarray(raw[field]) for field in fields], (), counted=False)
+        return HeadedTable.of(fields, [np.asarray(raw[field]) for field in fields], (), counted=False)
     if not (is_pandas(raw) and raw.ndim == 2):
-        return raw if isinstance(raw, Table) else None
+        return raw if isinstance(raw, HeadedTable) else None
     # `unstack` and `pivot` leave the name of the values above the headings.
     if raw.columns.nlevels == 2 and len(raw.columns.unique(0)) == 1:
         raw = raw.droplevel(0, axis=1)
@@ -167,10 +172,10 @@ def as_table(raw: Any) -> Table | None:
     if named and index and "state" not in header:
         named += [("action" if "action" not in dict(named) else "next", index.pop(0)[1])]
     header, columns = [name for name, _ in named] + header, [level for _, level in named] + columns
-    return Table.of(header, columns, index, _is_count(raw.columns))
+    return HeadedTable.of(header, columns, index, _is_count(raw.columns))
 
 
-def from_pandas(raw: Any) -> Labelled:
+def from_pandas(raw: Raw) -> Labelled:
     if raw.ndim == 1 and raw.index.nlevels == 1:
         return Labelled(
             list(_cells(raw.index)), _cells(raw), _is_count(raw.index), _KINDS.get(_heading(raw.index.name))
@@ -180,17 +185,18 @@ def from_pandas(raw: Any) -> Labelled:
     return table.labelled()
 
 
-def _is_count(index: Any) -> bool:
+def _is_count(index: Raw) -> bool:
+    """Whether a pandas index is only the default 0, 1, …."""
     return index.name is None and (getattr(index, "start", None), getattr(index, "step", None)) == (0, 1)
 
 
-def _levels(index: Any) -> list[Key]:
+def _levels(index: Raw) -> list[Key]:
     if _is_count(index):
         return []
     return [(_heading(name), _cells(index.get_level_values(level))) for level, name in enumerate(index.names)]
 
 
-def _cells(column: Any) -> NDArray[Any]:
+def _cells(column: Raw) -> RawArray:
     """The values in their own width, with None for whatever pandas counts as missing."""
     missing = np.asarray(column.isna())
     present = np.asarray(column[~missing].to_numpy())

@@ -1,21 +1,22 @@
-"""The key `transitions`: rows, a mapping of columns, or a table."""
+"""Reads the key `transitions`, which holds a list of rows, a mapping of columns or a table."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import chain, repeat
 from operator import is_
-from typing import Any
 
 import numpy as np
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Indices, Mask, Numbers
-from verify.models.parse.entries import Document, EntryReader, Place, Raw, described, is_list, located, plain, truths
+from verify.models.parse.entries import EntryReader, Place, described, first_where, is_list, located, plain, truths
 from verify.models.parse.expressions import quoted
 from verify.models.parse.probabilities import read_probabilities
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names, as_name, require_known_keys, value_of_name
-from verify.models.parse.tables import Table, as_table
+from verify.models.parse.tables import HeadedTable, as_table
 from verify.support import limits
 
 TRANSITION_KEYS = ("state", "action", "next", "probability", "reward", "discount", "terminal", "truncated")
@@ -38,27 +39,15 @@ class Transitions:
     """Never set on a terminal row."""
 
 
-def columns_of(raw: Any) -> dict[str, Any]:
+def columns_of(raw: Raw) -> dict[str, Raw]:
     """`transitions` as columns, with None where a row leaves a key out."""
     with located("transitions"):
         table = as_table(raw)
         given = _given_columns(_by_heading(table) if table else raw) if table or isinstance(raw, Mapping) else None
     if given is not None:
-        blank = [None] * len(next(iter(given.values())))
-        columns = {key: given.get(key, blank) for key in TRANSITION_KEYS}
-        for key in ("probability", "reward"):
-            for row in np.flatnonzero(~_given(given.get(key, ())))[:1]:
-                raise InputError(f"transitions: row {row + 1}: `{key}` has no value. Fill in every row of that column.")
+        columns = _with_blank_columns(given)
     elif is_list(raw):
-        used = set().union(*raw) if set(map(type, raw)) == {dict} else {None, *TRANSITION_KEYS}
-        if used - set(TRANSITION_KEYS):
-            for number, row in enumerate(raw, start=1):
-                with located(f"transitions: row {number}"):
-                    if not isinstance(row, Mapping):
-                        raise InputError(f"expected {{state: ..., action: ..., next: ...}}, found {described(row)}.")
-                    require_known_keys(row, TRANSITION_KEYS)
-        columns = {key: [row.get(key) for row in raw] if key in used else [None] * len(raw) for key in TRANSITION_KEYS}
-        _refuse_blank_numbers(raw, columns)
+        columns = _columns_of_rows(raw)
     else:
         raise InputError(f"transitions: expected a list of rows, found {described(raw)}.")
     if not len(columns["state"]):
@@ -67,7 +56,30 @@ def columns_of(raw: Any) -> dict[str, Any]:
     return columns
 
 
-def _by_heading(table: Table) -> dict[str, Any]:
+def _with_blank_columns(given: Document) -> dict[str, Raw]:
+    for key in ("probability", "reward"):
+        if (row := first_where(~_given(given.get(key, ())))) is not None:
+            raise InputError(f"transitions: row {row + 1}: `{key}` has no value. Fill in every row of that column.")
+    blank = [None] * len(next(iter(given.values())))
+    return {key: given.get(key, blank) for key in TRANSITION_KEYS}
+
+
+def _columns_of_rows(rows: Sequence[Raw]) -> dict[str, Raw]:
+    all_dicts = set(map(type, rows)) == {dict}
+    used = set().union(*rows) if all_dicts else set(TRANSITION_KEYS)
+    # Checking row by row is slow, so it is done only if something may be wrong.
+    if not all_dicts or used - set(TRANSITION_KEYS):
+        for number, row in enumerate(rows, start=1):
+            with located(f"transitions: row {number}"):
+                if not isinstance(row, Mapping):
+                    raise InputError(f"expected {{state: ..., action: ..., next: ...}}, found {described(row)}.")
+                require_known_keys(row, TRANSITION_KEYS)
+    columns = {key: [row.get(key) for row in rows] if key in used else [None] * len(rows) for key in TRANSITION_KEYS}
+    _refuse_blank_numbers(rows, columns)
+    return columns
+
+
+def _by_heading(table: HeadedTable) -> dict[str, Raw]:
     headings = [str(heading).lower() for heading in table.header]
     for heading, count in Counter(headings).most_common(1):
         if count > 1:
@@ -79,7 +91,7 @@ def _by_heading(table: Table) -> dict[str, Any]:
     return dict(zip(headings, table.columns, strict=True))
 
 
-def _given_columns(raw: Mapping[str, Any]) -> dict[str, Any]:
+def _given_columns(raw: Document) -> dict[str, Raw]:
     columns = {key: plain(column) for key, column in raw.items()}
     labelled = {key: column for key, column in columns.items() if isinstance(column, Mapping)}
     if len({tuple(column) for column in labelled.values()}) > 1:
@@ -93,7 +105,7 @@ def _given_columns(raw: Mapping[str, Any]) -> dict[str, Any]:
     return columns
 
 
-def _refuse_blank_numbers(rows: Any, columns: Mapping[str, list[Any]]) -> None:
+def _refuse_blank_numbers(rows: Raw, columns: Mapping[str, list[Raw]]) -> None:
     """`reward:` with nothing after it is an unfinished row, not a request for the default."""
     if sum(map(len, rows)) == sum(len(column) - _blanks(column) for column in columns.values()):
         return
@@ -103,40 +115,40 @@ def _refuse_blank_numbers(rows: Any, columns: Mapping[str, list[Any]]) -> None:
                 raise InputError(f"transitions: row {number}: `{key}` has no value. Give one, or remove the key.")
 
 
-def _blanks(column: Any) -> int:
+def _blanks(column: Raw) -> int:
     return 0 if isinstance(column, np.ndarray) and column.dtype != object else sum(map(is_, column, repeat(None)))
 
 
-def _given(column: Any) -> Mask:
+def _given(column: Raw) -> Mask:
     if (blanks := _blanks(column)) in (0, len(column)):
         return np.full(len(column), not blanks)
     return np.array([entry is not None for entry in column])
 
 
-def _with_default(column: Any, default: Any) -> Any:
+def _with_default(column: Raw, default: Raw) -> Raw:
     return [default if entry is None else entry for entry in column] if _blanks(column) else column
 
 
 def names_in(
     kind: str,
-    document: Mapping[str, Any],
-    columns: Sequence[Any],
-    is_table: bool,
+    document: Document,
+    columns: Sequence[Raw],
+    gather: bool,
     count: Callable[[], int] | None = None,
 ) -> Names:
     """The states or the actions: as listed; else those that a table names; else numbered, up to `count` if given.
 
-    Rows that a person typed are never searched for names, because a misspelt one would become a new state.
+    Names are gathered only with `gather`. In rows that a person typed, a misspelt one would become a new state.
     """
     if f"{kind}s" in document:
         return Names.read(kind, document[f"{kind}s"], 0)
-    if count and not is_table:
+    if count and not gather:
         return Names.read(kind, None, count())
-    found: dict[Any, str] = {}
+    found: dict[Decimal | str, str] = {}
     for text in dict.fromkeys(chain.from_iterable(map(_texts, columns))):
         found.setdefault(text if (value := value_of_name(text)) is None else value, text)
     whole = [int(key) for key in found if not isinstance(key, str) and 0 <= key < 2**62 and key == int(key)]
-    if is_table and found and (len(whole) < len(found) or sorted(whole) != list(range(len(whole)))):
+    if gather and found and (len(whole) < len(found) or sorted(whole) != list(range(len(whole)))):
         return Names(kind, Names.read(kind, list(found.values()), 0).labels, inferred=True)
     return Names.read(kind, None, 1 + max(whole, default=0))
 
@@ -159,19 +171,21 @@ def require_no_stray_state(states: Names, columns: Document, start: Raw) -> None
         )
 
 
-def _texts(column: Any) -> list[str]:
+def _texts(column: Raw) -> list[str]:
     if isinstance(column, np.ndarray) and column.dtype != object:
         # `tolist` would widen float32, and so change how it prints.
         column = dict.fromkeys(column if column.dtype.kind == "f" else column.tolist())
     return [as_name(text) for text in dict.fromkeys(str(entry) for entry in column if entry is not None)]
 
 
-def read_transitions(columns: Mapping[str, Any], states: Names, actions: Names, reader: EntryReader) -> Transitions:
+def read_transitions(columns: Document, states: Names, actions: Names, reader: EntryReader) -> Transitions:
+    """Resolve the names and read the numbers of the columns that `columns_of` gives."""
+
     def place(key: str) -> Place:
         return lambda row: f"transitions: row {row + 1}: {key}"
 
     def require(present: Mask, key: str, advice: str = "") -> None:
-        for row in np.flatnonzero(~present)[:1]:
+        if (row := first_where(~present)) is not None:
             raise InputError(f"transitions: row {row + 1}: `{key}` is missing.{advice}")
 
     terminal = truths(_with_default(columns["terminal"], False), place("terminal"))

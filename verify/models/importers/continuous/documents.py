@@ -1,7 +1,6 @@
-"""What the models of simulators and of logs share: outcomes counted into rows, and the user's own keys."""
+"""Holds what the models of simulators and of logs share: counting outcomes into rows, and adding the user's keys."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -11,18 +10,19 @@ from theorems.linalg.numbers.arrays import Indices, Numbers, vector
 from verify.models.importers.continuous.grids import Grid
 from verify.models.importers.continuous.tiles import TileCoding
 from verify.models.importers.shorthands import Indicators
-from verify.models.parse.entries import Document, Raw, is_list
+from verify.models.parse.entries import is_list
+from verify.models.parse.raw import Document, Raw
 
 PER_STATE = ("features", "action_features", "lambda", "interest", "discount", "weighting", "behavior", "target")
 
 
-def shares(counts: Indices, totals: Any) -> Numbers:
-    """Exact quotients. Equal ones share an object, as entries that are read do."""
+def shares(counts: Indices, totals: Indices | int) -> Numbers:
+    """The exact quotients counts/totals. Equal ones share an object, as entries that are read do."""
     pairs, positions = np.unique(np.column_stack(np.broadcast_arrays(counts, totals)), axis=0, return_inverse=True)
     return vector(fmpq(count, total) for count, total in pairs.tolist())[positions.ravel()]
 
 
-def tallied(outcomes: Mapping[str, Any], counts: Indices) -> dict[str, Any]:
+def tallied(outcomes: Document, counts: Indices) -> dict[str, Raw]:
     """Columns of `transitions`: each distinct outcome once, with its share of the counts of its state and action."""
     kept = counts > 0
     columns, counts = {key: column[kept] for key, column in outcomes.items()}, counts[kept]
@@ -48,7 +48,7 @@ def with_keys(
     notes = [*notes, *(own if is_list(own) else [own])]
     grid = states if isinstance(states, Grid) else None
 
-    def by_number(raw: Any) -> Any:
+    def by_number(raw: Raw) -> Raw:
         return _of_number(raw, states) if callable(raw) else raw
 
     for key in [key for key in PER_STATE if key in given]:
@@ -76,7 +76,7 @@ def _are_ids(states: Grid | Sequence[int | str]) -> bool:
     return not isinstance(states, Grid) and all(isinstance(state, int) for state in states)
 
 
-def _of_number(function: Callable[..., Any], states: Grid | Sequence[Any]) -> Callable[..., Any]:
+def _of_number(function: Callable[..., Raw], states: Grid | Sequence[Raw]) -> Callable[..., Raw]:
     if isinstance(states, Grid):
         return lambda state, *action: function(states.points[state].copy(), *action)
     return lambda state, *action: function(states[state], *action)

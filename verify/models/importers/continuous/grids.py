@@ -1,15 +1,17 @@
-"""A regular grid on a box, and two ways to put a point on it."""
+"""Defines a regular grid on a box, and two ways to put a point on it: the nearest point, and interpolation."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Floats, Indices, Mask
-from verify.models.parse.entries import described
+from verify.models.parse.entries import described, first_where
+from verify.models.parse.raw import Raw
 from verify.support import limits
 
 PARTS = 256
@@ -32,7 +34,7 @@ class Grid:
         [[0.0, -1.0], [0.0, 0.0], [0.0, 1.0], [1.0, -1.0]]
     """
 
-    def __init__(self, low: Any, high: Any, shape: Any) -> None:
+    def __init__(self, low: ArrayLike, high: ArrayLike, shape: int | Sequence[int]) -> None:
         self.low, self.high = _corner(low, "low"), _corner(high, "high")
         if self.low.shape != self.high.shape or not (self.low < self.high).all():
             raise InputError("grid: `low` and `high` must be equally long, and `low` the smaller in each coordinate.")
@@ -65,7 +67,7 @@ class Grid:
         points.flags.writeable = False
         return points
 
-    def nearest(self, points: Any) -> Any:
+    def nearest(self, points: ArrayLike) -> Raw:
         """The state that is nearest to a point, or one for each row of points."""
         places = np.floor(self._places(points) + 0.5).astype(np.int64)
         states = places @ self._strides
@@ -88,7 +90,7 @@ class Grid:
         states = np.column_stack([corner @ self._strides, self._strides[order]]).cumsum(axis=1)
         return states, -np.diff(np.take_along_axis(along, order, axis=1), axis=1, prepend=PARTS, append=0)
 
-    def read_points(self, raw: Any, what: str) -> Floats:
+    def read_points(self, raw: Raw, what: str) -> Floats:
         """A row for each point. On a line, a point may be a bare number."""
         try:
             points = np.array(raw, dtype=float, ndmin=1)
@@ -97,15 +99,15 @@ class Grid:
         points = points[:, None] if points.ndim == 1 and len(self.shape) == 1 else np.atleast_2d(points)
         if points.shape[1:] != self.low.shape or not len(points):
             raise InputError(f"{what}: the grid's points have shape {self.low.shape}, and these {points.shape[1:]}.")
-        for point in points[~np.isfinite(points).all(axis=1)][:1]:
-            raise InputError(f"{what}: the point {shown(point)} is not finite.")
+        if (at := first_where(~np.isfinite(points).all(axis=1))) is not None:
+            raise InputError(f"{what}: the point {shown(points[at])} is not finite.")
         return points
 
     @property
     def _strides(self) -> Indices:
         return np.array([math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape))])
 
-    def _places(self, raw: Any) -> Floats:
+    def _places(self, raw: Raw) -> Floats:
         """Coordinates in units of the spacing. A point outside the box is moved onto it."""
         points = self.read_points(raw, "grid")
         points = points[0] if len(points) == 1 and np.ndim(raw) < 2 else points
@@ -116,20 +118,20 @@ def shown(point: Floats) -> str:
     return f"({', '.join(f'{coordinate:.6g}' for coordinate in point)})"
 
 
-def whole_count(raw: Any, what: str, least: int = 1) -> int:
+def whole_count(raw: object, what: str, least: int = 1) -> int:
     if isinstance(raw, bool) or not isinstance(raw, int | np.integer) or raw < least:
         raise InputError(f"{what}: expected a whole number, at least {least}.")
     return int(raw)
 
 
-def counts_by_coordinate(raw: Any, what: str, coordinates: int, least: int = 1) -> tuple[int, ...]:
+def counts_by_coordinate(raw: Raw, what: str, coordinates: int, least: int = 1) -> tuple[int, ...]:
     counts = [raw] * coordinates if np.ndim(raw) == 0 else list(raw)
     if len(counts) != coordinates:
         raise InputError(f"{what}: expected one count, or one for each of the {coordinates} coordinates.")
     return tuple(whole_count(count, what, least) for count in counts)
 
 
-def _corner(raw: Any, name: str) -> Floats:
+def _corner(raw: Raw, name: str) -> Floats:
     try:
         # By way of its digits, so that float32's 0.07 is 0.07.
         corner = np.array([float(str(entry)) for entry in np.atleast_1d(raw)])

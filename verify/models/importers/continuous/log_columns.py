@@ -11,7 +11,8 @@ import numpy as np
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Indices, Mask, vector
-from verify.models.parse.entries import Raw, RawArray, described, is_list, located, truths
+from verify.models.parse.entries import described, is_list, located, truths
+from verify.models.parse.raw import Raw, RawArray
 from verify.models.parse.shapes import require_known_keys
 from verify.models.parse.tables import as_table
 

@@ -20,7 +20,8 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Indices, Mask
 from verify.models.importers.continuous.log_columns import LoggedSteps
 from verify.models.importers.tensors import is_not_zero
-from verify.models.parse.entries import RawArray, described
+from verify.models.parse.entries import described
+from verify.models.parse.raw import RawArray
 from verify.support.text import counted
 
 _MODES = {"disabled": "disabled", "nextstep": "next-step", "samestep": "same-step"}

@@ -10,7 +10,8 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Indices, Mask
 from verify.models.importers.continuous.grids import Grid
 from verify.models.importers.continuous.log_columns import LoggedSteps
-from verify.models.parse.entries import Raw, RawArray, located
+from verify.models.parse.entries import located
+from verify.models.parse.raw import Raw, RawArray
 from verify.models.parse.shapes import Names, as_name
 
 _SPARSEST_COUNT = 1000

@@ -6,20 +6,20 @@ episodes do, as much flows into each state as out of it, and the stationary dist
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Indices, Mask
 from verify.models.importers.continuous.documents import PER_STATE, shares, tallied, with_keys
-from verify.models.importers.continuous.gaps import Gaps
 from verify.models.importers.continuous.grids import Grid
 from verify.models.importers.continuous.log_columns import LoggedSteps, is_stored_as_d4rl, read_steps
+from verify.models.importers.continuous.log_coverage import Coverage
 from verify.models.importers.continuous.log_episodes import read_autoreset, real_steps
 from verify.models.importers.continuous.log_names import NumberedLog, as_logged, numbered_log
 from verify.models.importers.shorthands import spelled_out
-from verify.models.parse.entries import Document, Raw, described, is_list, is_sparse
+from verify.models.parse.entries import described, is_list, is_sparse
+from verify.models.parse.raw import Document, Raw
 from verify.support import limits
 from verify.support.text import counted
 
@@ -41,7 +41,7 @@ def document_from_log(table: Raw, keys: Document) -> dict[str, Raw]:
     states, actions = len(log.states), len(log.actions)
     limits.require_at_most(limits.TABLE_ENTRIES, states * actions, "pairs of a state and an action")
     counts = np.bincount(log.state * actions + log.action, minlength=states * actions).reshape(states, actions)
-    document: dict[str, Any] = {
+    document: dict[str, Raw] = {
         "name": f"A log of {counted(len(log.state), 'step')}{'' if grid is None else f' on {grid}'}",
         "states": list(log.states.labels),
         "actions": list(log.actions.labels),
@@ -61,23 +61,23 @@ def document_from_log(table: Raw, keys: Document) -> dict[str, Raw]:
     elif isinstance(keys["weighting"], str) and keys["weighting"] == "visits":
         keys["weighting"] = shares(counts.sum(axis=1), len(log.state))
 
-    gaps = Gaps(log, counts, grid, keys.pop("uncovered", None))
-    rows = gaps.rows()
+    coverage = Coverage(log, counts, grid, keys.pop("uncovered", None))
+    rows = coverage.rows()
     transitions = tallied(rows, np.ones(len(rows["state"]), dtype=np.int64))
     for key, names in (("state", log.states), ("action", log.actions), ("next", log.states)):
         transitions[key] = names.references(transitions[key])
     document["transitions"] = transitions
-    document["behavior"] = gaps.frequencies
+    document["behavior"] = coverage.frequencies
     if callable(of_pair := keys.get("action_features")) and named_actions is None:
         ids = as_logged(log.actions, whole=True)
         keys["action_features"] = lambda state, action: of_pair(state, ids[action])
     if grid is None and log.states.numbered:
         keys = _with_gaps_filled(keys, set(np.union1d(log.state, log.next).tolist()))
     document = with_keys(document, keys, as_logged(log.states, log.whole) if grid is None else grid, notes)
-    return gaps.closed(spelled_out(document, states, actions))
+    return coverage.closed(spelled_out(document, states, actions))
 
 
-def _require_fitting_keys(keys: Mapping[str, Any], grid: Any, named: Any) -> None:
+def _require_fitting_keys(keys: Document, grid: Raw, named: Raw) -> None:
     if grid is not None and not isinstance(grid, Grid):
         raise InputError(f"grid: expected `verify.Grid(low, high, shape)`, found {described(grid)}.")
     if grid is not None and named is not None:
@@ -140,7 +140,7 @@ def _disorder(log: NumberedLog, steps: LoggedSteps, truncated: Mask) -> str | No
     return None
 
 
-def _notes(log: NumberedLog, counts: Indices, grid: Grid | None, keys: Mapping[str, Any]) -> list[str]:
+def _notes(log: NumberedLog, counts: Indices, grid: Grid | None, keys: Document) -> list[str]:
     seen = counts[counts > 0]
     notes = [
         f"This result is about a model counted from {counted(len(log.state), 'logged step')}, and not about the task "

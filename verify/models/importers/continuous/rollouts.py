@@ -22,14 +22,14 @@ from verify.models.forms.process import DecisionProcess
 from verify.models.importers.continuous.grids import PARTS, Grid
 from verify.models.importers.continuous.stepping import Simulator
 from verify.models.importers.shorthands import policy_row
-from verify.models.parse.entries import Document, EntryReader, Raw
+from verify.models.parse.entries import EntryReader
 from verify.models.parse.policies import read_policy
+from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names
 from verify.models.parse.spec import DEFAULT_TARGET, Spec
 from verify.support.decimals import percent
 from verify.support.text import counted
 
-RUNS = 32
 _LONGEST_RUN = 500
 _NEGLIGIBLE_DISCOUNT = 1e-3
 _TARGETS_COMPARED = 4
@@ -39,7 +39,7 @@ _WIDE_GAP = 0.2
 """The share of the time, or of the size of the returns, from which a gap is called wide."""
 
 
-class _Step(NamedTuple):
+class _RolloutStep(NamedTuple):
     """One step of each run that is still going."""
 
     runs: Indices
@@ -158,7 +158,7 @@ class _Comparison:
         )
         return _Gap(bool(miss > _WIDE_GAP * scale), sentence)
 
-    def _run(self, target: str | None, starts: Floats, horizon: int) -> Iterator[_Step]:
+    def _run(self, target: str | None, starts: Floats, horizon: int) -> Iterator[_RolloutStep]:
         """Run a target, or with None the behaviour, from each start. Truncation does not end a target's return."""
         policy, actions = self._policy_between(target), list(self.simulator.actions.values())
         runs, points = np.arange(len(starts)), starts
@@ -175,7 +175,9 @@ class _Comparison:
             landings = np.array(
                 [x if end.terminal else np.ravel(end.next) for x, end in zip(points, outcomes, strict=True)], float
             )
-            yield _Step(runs, points, np.array([end.reward for end in outcomes], float).ravel(), landings, terminal)
+            yield _RolloutStep(
+                runs, points, np.array([end.reward for end in outcomes], float).ravel(), landings, terminal
+            )
             going = ~terminal & np.array([target is not None or not end.truncated for end in outcomes])
             if not going.any():
                 return

@@ -1,6 +1,9 @@
-"""A simulator to a document: one step from each point of a grid by each action, shared out among nearby points."""
+"""Turns a simulator into a model on a grid.
 
-from typing import Any
+It takes a step from each point by each action, and shares each step among the points around where it lands.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,7 +13,8 @@ from verify.models.importers.continuous.documents import shares, tallied, with_k
 from verify.models.importers.continuous.grids import PARTS, Grid, shown, whole_count
 from verify.models.importers.continuous.stepping import RESETS, Simulator, read_simulator
 from verify.models.importers.shorthands import spelled_out
-from verify.models.parse.entries import Document, Raw
+from verify.models.parse.entries import first_where
+from verify.models.parse.raw import Document, Raw, RawArray
 from verify.models.parse.shapes import Names
 from verify.models.parse.spec import Spec
 from verify.models.schema import read_spec
@@ -60,7 +64,7 @@ def _document(simulator: Simulator, grid: Grid, keys: dict[str, Raw]) -> dict[st
     return spelled_out(with_keys(document, keys, grid, notes), len(grid), len(actions))
 
 
-def _grid(raw: Any, simulator: Simulator) -> Grid:
+def _grid(raw: Raw, simulator: Simulator) -> Grid:
     if isinstance(raw, Grid):
         if simulator.box is not None and np.shape(simulator.box[0]) != raw.low.shape:
             raise InputError(f"grid: its points have shape {raw.low.shape}, and observations {simulator.box[0].shape}.")
@@ -71,7 +75,7 @@ def _grid(raw: Any, simulator: Simulator) -> Grid:
 
 
 def _require_no_chance(simulator: Simulator, grid: Grid) -> None:
-    """One draw from a random simulator would be taken for certain."""
+    """Refuse a simulator that is seen to be random, since one draw from it would be taken for certain."""
     for point in grid.points[np.random.default_rng(0).integers(len(grid), size=_PROBED_POINTS)]:
         for name, action in simulator.actions.items():
             first, second = (simulator.step(point.copy(), action) for _ in range(2))
@@ -83,7 +87,7 @@ def _require_no_chance(simulator: Simulator, grid: Grid) -> None:
                 )
 
 
-def _landings(following: Any, terminal: Any, origins: Floats, grid: Grid) -> Floats:
+def _landings(following: Raw, terminal: Raw, origins: Floats, grid: Grid) -> Floats:
     """Where a terminated step lands does not matter, and need not be a point."""
     points = [
         origin if ends else np.ravel(point) for point, ends, origin in zip(following, terminal, origins, strict=True)
@@ -91,7 +95,7 @@ def _landings(following: Any, terminal: Any, origins: Floats, grid: Grid) -> Flo
     return grid.read_points(points, "the simulator's next point")
 
 
-def _transitions(simulator: Simulator, grid: Grid, samples: int) -> tuple[dict[str, Any], list[str]]:
+def _transitions(simulator: Simulator, grid: Grid, samples: int) -> tuple[dict[str, Raw], list[str]]:
     actions = list(simulator.actions.values())
     state, action, _ = np.indices((len(grid), len(actions), samples)).reshape(3, -1)
     origins = grid.points[state]
@@ -99,7 +103,7 @@ def _transitions(simulator: Simulator, grid: Grid, samples: int) -> tuple[dict[s
     following, reward, terminal, truncated = zip(*outcomes, strict=True)
     landings = _landings(following, terminal, origins, grid)
     corners, weights = grid.interpolated(landings)
-    columns = {
+    columns: dict[str, Raw] = {
         "state": state,
         "action": action,
         "reward": _rewards(reward),
@@ -111,7 +115,7 @@ def _transitions(simulator: Simulator, grid: Grid, samples: int) -> tuple[dict[s
     return tallied(repeated | {"next": corners.ravel()}, weights.ravel()), doubts
 
 
-def _rewards(raw: Any) -> Any:
+def _rewards(raw: Sequence[Raw]) -> RawArray:
     rewards = np.array([np.squeeze(reward)[()] if np.size(reward) == 1 else None for reward in raw])
     if rewards.dtype == object and any(reward is None for reward in rewards):
         raise InputError("the simulator's reward must be one number.")
@@ -119,6 +123,7 @@ def _rewards(raw: Any) -> Any:
 
 
 def _doubts(grid: Grid, state: Indices, landings: Floats, corners: Indices, weights: Indices) -> list[str]:
+    """Notes on the steps that left the box, and on those that were too short for the grid to show."""
     outside, notes = grid.outside(landings), []
     if outside.any():
         notes.append(f"Of the {len(state):,} steps, {outside.sum():,} left the grid's box and were put back on it.")
@@ -129,13 +134,13 @@ def _doubts(grid: Grid, state: Indices, landings: Floats, corners: Indices, weig
     return notes
 
 
-def _start(raw: Any, grid: Grid) -> Numbers | str | None:
+def _start(raw: Raw, grid: Grid) -> Numbers | str | None:
     if isinstance(raw, str) and raw == "uniform":
         return raw
     if isinstance(raw, tuple) and not raw:
         return None
     points = grid.read_points(raw, "start")
-    for point in points[grid.outside(points)][:1]:
-        raise InputError(f"start: the point {shown(point)} lies outside the grid's box. Widen the box.")
+    if (at := first_where(grid.outside(points))) is not None:
+        raise InputError(f"start: the point {shown(points[at])} lies outside the grid's box. Widen the box.")
     corners, weights = grid.interpolated(points)
     return shares(np.bincount(corners.ravel(), weights.ravel(), len(grid)).astype(np.int64), PARTS * len(points))

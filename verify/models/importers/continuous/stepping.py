@@ -1,8 +1,8 @@
-"""A simulator that can take one step from any point: a function, or a Gymnasium environment that is put there."""
+"""Makes a function, or a Gymnasium environment, into a simulator that can take one step from any point."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from verify.models.importers.wrappers import (
     twin_of,
 )
 from verify.models.parse.entries import described, is_list
+from verify.models.parse.raw import Document, Raw
 from verify.support import limits
 
 RESETS = 256
@@ -26,28 +27,28 @@ _FAR = 1e6
 _USE_A_FUNCTION = "Give a function `step(point, action)` in its place."
 
 
-class Outcome(NamedTuple):
-    next: Any
-    reward: Any
+class SimulatedStep(NamedTuple):
+    next: Raw
+    reward: Raw
     terminal: bool
     truncated: bool
 
-    def same_as(self, other: "Outcome") -> bool:
+    def same_as(self, other: "SimulatedStep") -> bool:
         return self[1:] == other[1:] and (self.terminal or np.array_equal(self.next, other.next))
 
 
 @dataclass(frozen=True)
 class Simulator:
     name: str
-    actions: Mapping[str, Any]
+    actions: Document
     """What `step` is given for each action's name."""
-    step: Callable[[Floats, Any], Outcome]
-    starts: Sequence[Any] = ()
-    box: tuple[Any, Any] | None = None
+    step: Callable[[Floats, Raw], SimulatedStep]
+    starts: Sequence[Raw] = ()
+    box: tuple[Raw, Raw] | None = None
     time_limit: int | None = None
 
 
-def read_simulator(raw: Any, actions: Any, seed: int) -> Simulator:
+def read_simulator(raw: Raw, actions: Raw, seed: int) -> Simulator:
     if hasattr(raw, "step") and hasattr(raw, "reset"):
         return _of_environment(raw, actions, seed)
     if not callable(raw):
@@ -55,16 +56,16 @@ def read_simulator(raw: Any, actions: Any, seed: int) -> Simulator:
             f"expected an environment, as `gymnasium.make` returns it, or a function, and found {described(raw)}."
         )
 
-    def step(point: Floats, action: Any) -> Outcome:
+    def step(point: Floats, action: Raw) -> SimulatedStep:
         match raw(point, action):
             case (following, reward, bool() | np.bool_() as terminated):
-                return Outcome(np.array(following), reward, bool(terminated), False)
+                return SimulatedStep(np.array(following), reward, bool(terminated), False)
         raise InputError("the simulator must return the next point, the reward, and True or False for terminated.")
 
     return Simulator("A simulator", _actions(actions), step)
 
 
-def _actions(raw: Any) -> Mapping[str, Any]:
+def _actions(raw: Raw) -> Document:
     if isinstance(raw, int | np.integer):
         limits.require_at_most(limits.ACTIONS, int(raw), "actions")
         return {str(action): action for action in range(whole_count(raw, "actions"))}
@@ -77,11 +78,11 @@ def _actions(raw: Any) -> Mapping[str, Any]:
     )
 
 
-def _of_environment(environment: Any, actions: Any, seed: int) -> Simulator:
+def _of_environment(environment: Raw, actions: Raw, seed: int) -> Simulator:
     require_one_environment(environment)
     inner, name = innermost(environment), name_of(environment)
-    space: Any = getattr(inner, "observation_space", None)
-    choices: Any = getattr(inner, "action_space", None)
+    space: Raw = getattr(inner, "observation_space", None)
+    choices: Raw = getattr(inner, "action_space", None)
     if not hasattr(space, "low"):
         advice = "Use `from_gymnasium`." if hasattr(inner, "P") else _USE_A_FUNCTION
         raise InputError(f"{name}: its observations are not points of a box. {advice}")
@@ -95,7 +96,7 @@ def _of_environment(environment: Any, actions: Any, seed: int) -> Simulator:
         raise InputError(f"{name} cannot be copied, and stepping it would disturb it. {_USE_A_FUNCTION}") from None
     _require_settable_state(twin, list(actions.values()), name)
 
-    def step(point: Floats, action: Any) -> Outcome:
+    def step(point: Floats, action: Raw) -> SimulatedStep:
         _put(twin, point)
         return _stepped(twin, action)
 
@@ -108,18 +109,18 @@ def _of_environment(environment: Any, actions: Any, seed: int) -> Simulator:
     return Simulator(name, actions, step, starts, (space.low, space.high), time_limit_of(environment))
 
 
-def _put(twin: Any, point: Floats) -> None:
+def _put(twin: Raw, point: Floats) -> None:
     # An environment may remember that it has ended, as CartPole does.
     twin.reset()
     twin.state = point
 
 
-def _stepped(twin: Any, action: Any) -> Outcome:
+def _stepped(twin: Raw, action: Raw) -> SimulatedStep:
     following, reward, terminated, truncated, _ = twin.step(action)
-    return Outcome(np.array(following), reward, bool(terminated), bool(truncated))
+    return SimulatedStep(np.array(following), reward, bool(terminated), bool(truncated))
 
 
-def _require_settable_state(twin: Any, actions: Sequence[Any], name: str) -> None:
+def _require_settable_state(twin: Raw, actions: Sequence[Raw], name: str) -> None:
     """Follow a short run, and see that each of its steps comes out the same from nothing but `state` and the seed."""
     other, choices = twin_of(twin), np.random.default_rng(0)
     other.reset(seed=1)

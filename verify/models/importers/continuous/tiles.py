@@ -1,7 +1,8 @@
-"""Tile coding of the points of a grid."""
+"""Computes the tile coding of the points of a grid (Sutton and Barto 2018, section 9.5.4)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,13 +10,16 @@ from theorems.linalg.numbers.arrays import Indices
 from verify.models.importers.continuous.grids import Grid, counts_by_coordinate, whole_count
 from verify.support import limits
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 
 @dataclass(frozen=True)
 class TileCoding:
     """Overlapping tilings of a grid's box. Each tile that holds a point of the grid is a feature."""
 
     tilings: int
-    tiles: Any
+    tiles: int | Sequence[int]
 
     def active(self, grid: Grid) -> Indices:
         """For each point and tiling, the feature that is 1. Features are numbered by tiling, and then by tile."""
@@ -34,7 +38,7 @@ class TileCoding:
             used += int(tile.max()) + 1
         return np.column_stack(columns)
 
-    def matrix(self, grid: Grid) -> Any:
+    def matrix(self, grid: Grid) -> "csr_array":
         """The features as a SciPy sparse array, with a row for each point."""
         from scipy.sparse import csr_array
 
@@ -57,7 +61,7 @@ class TileCoding:
         return np.array(tiles) * self.tilings
 
 
-def tile_coding(tilings: int, tiles: Any) -> TileCoding:
+def tile_coding(tilings: int, tiles: int | Sequence[int]) -> TileCoding:
     """Features for `from_simulator`, and for `from_log` with a grid.
 
     Args:

@@ -1,7 +1,6 @@
-"""What a log does not cover: actions that it never takes in a state, and states that it enters and never leaves."""
+"""Deals with what a log does not cover: actions that it never takes in a state, and states that it never leaves."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -13,14 +12,15 @@ from verify.models.importers.continuous.log_names import NumberedLog
 from verify.models.parse.entries import described
 from verify.models.parse.expressions import Expression
 from verify.models.parse.policies import read_policy
+from verify.models.parse.raw import Document, Raw
 from verify.models.schema import reader_for
 from verify.support.text import counted
 
 
-class Gaps:
+class Coverage:
     """`uncovered` is "refuse", or "restrict" to keep the model to what was logged."""
 
-    def __init__(self, log: NumberedLog, counts: Indices, grid: Grid | None, uncovered: Any) -> None:
+    def __init__(self, log: NumberedLog, counts: Indices, grid: Grid | None, uncovered: object) -> None:
         if not isinstance(uncovered, str) or uncovered not in ("refuse", "restrict"):
             raise InputError(f"uncovered: expected 'refuse' or 'restrict', found {described(uncovered)}.")
         self.log, self.grid, self.restrict = log, grid, uncovered == "restrict"
@@ -36,7 +36,7 @@ class Gaps:
             found = f"The log enters {counted(len(self.never_left), 'state')} that it never leaves"
             self._note(found, self._at(self.never_left[0]), "episodes end there, with reward 0")
 
-    def rows(self) -> dict[str, Any]:
+    def rows(self) -> dict[str, Raw]:
         """The log's rows, and those of the states that it never leaves."""
         log, actions = self.log, np.arange(len(self.log.actions))
         state = np.repeat(self.never_left, len(actions))
@@ -45,11 +45,11 @@ class Gaps:
         added |= {"reward": np.full(len(state), zero, log.reward.dtype), "terminal": state >= 0, "truncated": state < 0}
         return {key: np.concatenate([getattr(log, key), column]) for key, column in added.items()}
 
-    def closed(self, document: Mapping[str, Any]) -> dict[str, Any]:
+    def closed(self, document: Document) -> dict[str, Raw]:
         """The document with its policies kept to logged actions."""
         document = dict(document)
 
-        def kept(raw: Any, key: str, fallback: Numbers) -> tuple[Any, Numbers]:
+        def kept(raw: Raw, key: str, fallback: Numbers) -> tuple[Raw, Numbers]:
             policy = self._read(raw, key, document)
             strays = (nonzero(policy) & (self.counts == 0)).any(axis=1) & (self.visits > 0)
             if not strays.any():
@@ -64,7 +64,7 @@ class Gaps:
             document["targets"] = {name: kept(raw, f"target {name}", behavior)[0] for name, raw in targets.items()}
         return document | {"notes": [*document["notes"], *self.notes]}
 
-    def _read(self, raw: Any, key: str, document: Mapping[str, Any]) -> Numbers:
+    def _read(self, raw: Raw, key: str, document: Document) -> Numbers:
         # Over every action, so that `uniform` does not quietly mean the logged ones.
         everything = np.arange(self.counts.size)
         entries = read_policy(raw, key, self.log.states, self.log.actions, everything, reader_for(document))
@@ -73,6 +73,7 @@ class Gaps:
         return policy
 
     def _restricted(self, policy: Numbers, strays: Mask, key: str, fallback: Numbers) -> Numbers:
+        """The policy with its rows in the `strays` states renormalised over the logged actions."""
         state = int(strays.argmax())
         action = int((nonzero(policy[state]) & (self.counts[state] == 0)).argmax())
         place = f"{self.log.actions.at(action)} in {self._at(state)}"
@@ -94,6 +95,7 @@ class Gaps:
         return policy
 
     def _note(self, found: str, example: str, remedy: str) -> None:
+        """Refuse the gap that was found or, if the user asked to restrict the model, note how it is closed."""
         if not self.restrict:
             raise InputError(
                 f"{found}, such as {example}. Log more steps, or pass uncovered='restrict', so that {remedy}."
