@@ -84,7 +84,7 @@ def from_arrays(
         >>> verify.check(model).methods.td.stability
         'unstable'
     """
-    own = {"transitions": transitions, "rewards": rewards, "layout": layout, "terminal": terminal}
+    own: dict[str, object] = {"transitions": transitions, "rewards": rewards, "layout": layout, "terminal": terminal}
     keys = _file_keys(target, behavior, features, discount, lambda_, {**own, **other_keys})
     return from_dict(document_from_arrays(keys))
 
@@ -177,7 +177,14 @@ def from_simulator(
     from verify.models.importers.continuous.rollouts import comparison_notes
     from verify.models.importers.continuous.simulators import spec_from_simulator
 
-    own = {"grid": grid, "actions": actions, "start": start, "samples": samples, "seed": seed, "rollouts": rollouts}
+    own: dict[str, object] = {
+        "grid": grid,
+        "actions": actions,
+        "start": start,
+        "samples": samples,
+        "seed": seed,
+        "rollouts": rollouts,
+    }
     keys = _file_keys(target, behavior, features, discount, lambda_, {**own, **other_keys})
     with collector_paused():
         spec, stepper, points = spec_from_simulator(simulator, keys)
@@ -228,6 +235,6 @@ def from_log(
     """
     from verify.models.importers.continuous.logs import document_from_log
 
-    own = {"grid": grid, "columns": columns, "autoreset": autoreset, "uncovered": uncovered}
+    own: dict[str, object] = {"grid": grid, "columns": columns, "autoreset": autoreset, "uncovered": uncovered}
     keys = _file_keys(target, behavior, features, discount, lambda_, {**own, **other_keys})
     return from_dict(document_from_log(log, keys))
