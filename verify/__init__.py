@@ -39,12 +39,12 @@ if TYPE_CHECKING:
     from verify.models.importers.shorthands import one_hot as one_hot
     from verify.models.importing import from_arrays as from_arrays
     from verify.models.importing import from_gymnasium as from_gymnasium
+    from verify.models.importing import from_log as from_log
+    from verify.models.importing import from_simulator as from_simulator
     from verify.models.methods import rule as rule
     from verify.models.model import Model as Model
     from verify.models.model import from_dict as from_dict
     from verify.models.model import load as load
-    from verify.models.tasks import from_log as from_log
-    from verify.models.tasks import from_simulator as from_simulator
     from verify.proofs.writer import coq_proof as coq_proof
     from verify.results.check import Result as Result
     from verify.results.check import TargetResults as TargetResults
@@ -84,10 +84,9 @@ _HOMES = {
     "verify.models.importers.continuous.grids": ("Grid",),
     "verify.models.importers.continuous.tiles": ("tile_coding",),
     "verify.models.importers.shorthands": ("Indicators", "Greedy", "aggregation", "one_hot"),
-    "verify.models.importing": ("from_arrays", "from_gymnasium"),
+    "verify.models.importing": ("from_arrays", "from_gymnasium", "from_log", "from_simulator"),
     "verify.models.methods": ("rule",),
     "verify.models.model": ("Model", "from_dict", "load"),
-    "verify.models.tasks": ("from_log", "from_simulator"),
     "verify.proofs.writer": ("coq_proof",),
     "verify.results.check": ("Result", "TargetResults"),
     "verify.results.cycles": ("Cycles",),
