@@ -55,3 +55,39 @@ def test_small_features_alone_are_not_slow():
 def test_a_sweep_does_not_call_a_method_that_never_updates_stable():
     rows = verify.sweep(two_states([[1], [1]], interest=[0, 0]), methods=["td", "etd"])
     assert [row["stability"] for row in rows] == ["stable", "never updated"]
+
+
+def fading():
+    """ETD's update is in proportion to the interest i, so it is stable for i > 0 and is 0 at i = 0."""
+    return two_states([[1], [1]], interest=["i", "i"], parameters={"i": 1})
+
+
+def test_a_region_sets_apart_the_value_at_which_a_method_never_updates(tmp_path):
+    found = verify.region(fading(), "i", methods=["etd"], ranges={"i": (0, 1)}, plot=tmp_path / "a.svg")
+    assert [found.methods["etd"].at(x).stability for x in (0, Fraction(1, 2))] == ["never updated", "stable"]
+    assert "never updated" in str(found) and "never updated" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+    claimed = verify.region(fading(), "i", where="etd=stable", ranges={"i": (0, 1)}).claims
+    assert [claimed.at(x).holds for x in (0, 1)] == [False, True]
+
+
+def test_a_map_marks_where_a_method_never_updates():
+    found = verify.region(fading(), ["i", "lambda"], methods=["etd"], ranges={"i": (0, 1)})
+    assert {(row[0], row[1]) for row in found.methods["etd"]} == {("never updated", "stable")}
+    assert "- never updated" in str(found)
+
+
+def test_formulas_say_that_a_method_never_updates():
+    found = verify.formulas(two_states([[1], [1]], interest=[0, 0]), "discount", methods=["td", "etd"])
+    assert [method["updates"] for method in found.to_dict()["methods"].values()] == [True, False]
+    assert str(found).count("never updates") == found.latex().count("never updates") == 1
+
+
+def test_a_search_for_stability_is_not_won_by_never_updating():
+    idle = verify.rule(lambda memory, step: {"theta": memory["theta"] + 0 * step.features}, name="idle")
+    assert not verify.search("idle=stable", methods=[idle], states=2, actions=1, features=1, seconds=1)
+
+
+def test_a_region_on_an_interval_asks_the_same_questions():
+    found = verify.region("unit-interval", "discount").methods["td"]
+    for discount in (Fraction(1, 10), Fraction(99, 100)):
+        assert found.at(discount).stability == verify.check("unit-interval", discount=discount).methods.td.stability

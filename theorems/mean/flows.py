@@ -228,7 +228,8 @@ class Reach:
     def __init__(self, steps: Steps) -> None:
         self.steps, self.model = steps, steps.model
         self.visits = self.model.visited
-        self.restarting = self.start if self.model.truncates else None
+        # A model with a given weighting can truncate and yet have no start.
+        self.restarting = self.start if self.model.truncates and self.model.start is not None else None
 
     @property
     def start(self) -> Mask:

@@ -13,13 +13,13 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Number, Numbers, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.spaces import row_space
-from theorems.linalg.spectra.polynomials import Polynomial, Verdict, characteristic, locate_roots
+from theorems.linalg.spectra.polynomials import Polynomial, characteristic, locate_roots
 from theorems.linalg.spectra.stability import Stability
 from theorems.linalg.symbolic.algebraic import Algebraic
 from theorems.linalg.symbolic.cells import Cell, at_point, split
 from theorems.linalg.symbolic.functions import Viewpoint, common_denominator, current_viewpoint, symbols
 from theorems.mean.analysis import Analysis, Progress
-from theorems.mean.dynamics import MeanDynamics
+from theorems.mean.dynamics import NEVER_UPDATED, MeanDynamics, MeanVerdict
 from theorems.traces.fate import Fate
 from theorems.traces.recursion import Recursion, eligibility_trace, follow_on_trace
 from theorems.traces.tails import Tail
@@ -39,7 +39,7 @@ class Structure:
 class MethodVerdict:
     """What holds of one method's mean update across a cell."""
 
-    stability: Verdict
+    stability: MeanVerdict
     negative_definite: bool
     negative_semidefinite: bool
     fixed_points: str
@@ -178,7 +178,9 @@ class MethodFamily:
 
         W can be smaller at single values of the parameter, so it is found anew at each viewpoint that needs it.
         """
-        if self._mean.settles_stability(locate_roots(self._of_product)[0]):
+        # If θ has no direction to move in, W may be a point, on which the verdict is a different one.
+        moves_theta = any(pivot < self._product.width for pivot in self._product.space.pivots)
+        if moves_theta and self._mean.settles_stability(locate_roots(self._of_product)[0]):
             return self._product, self._of_product
         space = self._mean.entered_space()
         if space is self._product.space:
@@ -188,16 +190,13 @@ class MethodFamily:
             self._by_basis[key] = dynamics, _cleared(dynamics.restricted)
         return self._by_basis[key]
 
-    @property
-    def dynamics(self) -> MeanDynamics:
-        return self._on_entered_space()[0]
-
     def verdict(self) -> MethodVerdict:
         # A symmetric matrix has real eigenvalues, so the signs of these coefficients tell their signs.
         semidefinite = all(coefficient >= 0 for coefficient in self.of_symmetric)
         definite = semidefinite and bool(self.of_symmetric[-1])
+        dynamics, polynomial = self._on_entered_space()
         return MethodVerdict(
-            locate_roots(self._on_entered_space()[1])[0],
+            locate_roots(polynomial)[0] if dynamics.space.rank else NEVER_UPDATED,
             definite,
             semidefinite,
             self._fixed_points(),

@@ -248,7 +248,7 @@ def _traces(analysis: Analysis, moments: bool, progress: Progress) -> TracesResu
     if (
         problem.criterion == "average"
         and problem.time_limit is None
-        and not contracts(analysis.quantities.traced_chain)
+        and not contracts(analysis.finite_quantities.traced_chain)
     ):
         # With λ = 1 and no discount, the eligibility trace has no stationary law to describe.
         return None
@@ -294,7 +294,7 @@ def _result(
         stationary=None if given else weighting,
         weighting=weighting if given else None,
         true_values=later(lambda: optional_array(base.true_values)),
-        average_reward=value_of(base.quantities.average_reward) if problem.criterion == "average" else None,
+        average_reward=value_of(base.finite_quantities.average_reward) if problem.criterion == "average" else None,
         methods=Methods({choice.key: found[choice.key] for choice in choices if choice.key in found}, absent),
         unavailable=unavailable,
         traces=traces,

@@ -155,12 +155,14 @@ def _closed_forms(family: Family, names: Sequence[str]) -> Formulas:
         for choice in family.choices:
             if choice.key in means:
                 analysis, mean = means[choice.key]
+                emphatic = mean.rule.theory is Paper.YU_2015
                 found[choice.key] = MethodFormulas(
                     C=matrix(mean.dynamics.matrix),
                     b=matrix(mean.dynamics.offset),
                     fixed_point=matrix(mean.dynamics.fixed_points.least_norm),
                     fixed_point_error=error(analysis, choice.key),
-                    emphasis=matrix(mean.emphasis) if mean.rule.theory is Paper.YU_2015 else None,
+                    emphasis=matrix(analysis.finite_mean(choice.key).emphasis) if emphatic else None,
+                    updates=mean.dynamics.space.rank > 0,
                 )
             elif choice.named:
                 reason = next(own.unavailable[choice.key] for own in analyses if choice.key in own.rules)

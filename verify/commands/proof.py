@@ -11,6 +11,7 @@ from theorems.mean.by_hand import Roots, roots, traces_on_edges
 from theorems.methods.notation import equations
 from theorems.methods.rule import ratio_looks_ahead
 from theorems.model.finite import FiniteModel
+from verify.commands.method_results import optional_array
 from verify.results.check import Result
 from verify.results.expectations import OF_THE_MEAN, Comparison, Expectation
 from verify.results.proof import Argument, MethodProof, Proof
@@ -73,7 +74,7 @@ def _matrix(sparse: Sparse) -> Block:
 
 def _method_proof(result: Result, key: str, with_error: bool) -> MethodProof:
     analysis = result.analyses[key]
-    mean, quantities, dynamics = analysis.means[key], analysis.quantities, analysis.methods[key]
+    mean, quantities, dynamics = analysis.finite_mean(key), analysis.finite_quantities, analysis.methods[key]
     model, identity = quantities.model, Block.identity(quantities.model.size)
     discounted, published = _matrix(quantities.discounted_chain), mean.rule.theory is not None
     if not published and (mean.flows is not quantities.flows or model.weighting is not None):
@@ -103,7 +104,7 @@ def _method_proof(result: Result, key: str, with_error: bool) -> MethodProof:
         routh=Array(Block.of(vector(found.routh))),
         decaying=None if found.decaying is None else Array(Block.of(vector(found.decaying))),
         neutral=None if found.neutral is None else Array(Block.of(vector(found.neutral))),
-        true_values=Array(quantities.true_values) if with_error else None,
+        true_values=optional_array(quantities.true_values) if with_error else None,
     )
 
 

@@ -39,7 +39,15 @@ from verify.commands.region_map import sampled_map
 from verify.models.methods import with_those_named
 from verify.models.parse.entries import EntryReader, is_list
 from verify.models.varying import Ends, Family, visible_range
-from verify.results.expectations import MODEL_TRACES, OF_TRACES, Comparison, Expectation, read_expectations, trace_facts
+from verify.results.expectations import (
+    MODEL_TRACES,
+    OF_TRACES,
+    Comparison,
+    Expectation,
+    mean_facts,
+    read_expectations,
+    trace_facts,
+)
 from verify.results.region import (
     FORMAT,
     Boundary,
@@ -233,8 +241,8 @@ def _all_hold(
             sides = [methods[keys[x]].error() if isinstance(x, str) else as_flint(x) for x in (claim.left, claim.right)]
             return all(side is not None for side in sides) and claim.relates(*sides)
         if claim.methods:
-            method = methods[keys[claim.subject]]
-            return claim.wanted in claim.of_the_mean(method.verdict(), method.dynamics.space.rank)
+            verdict = methods[keys[claim.subject]].verdict()
+            return claim.wanted in mean_facts(verdict.stability, verdict.negative_definite)
         trace = traces.get(claim.subject.replace("-", "_"))
         return trace is not None and claim.wanted in trace_facts([trace.verdict()])
 

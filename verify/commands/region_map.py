@@ -39,7 +39,7 @@ class _Grid:
         if (point := (across, up)) not in self._known:
             at = {name: self.value(axis, fmpq(point[axis], _SPAN)) for axis, name in enumerate(self.names)}
             self._known[point] = {
-                key: dynamics.stability.verdict
+                key: dynamics.verdict
                 for analysis in self.family.valid_analyses(at)
                 for key, dynamics in analysis.methods.items()
             }

@@ -11,7 +11,7 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.spectra.polynomials import Verdict
 from theorems.mean.analysis import Analysis
-from theorems.mean.dynamics import NEVER_UPDATED
+from theorems.mean.dynamics import NEVER_UPDATED, MeanVerdict
 from theorems.mean.fit import Fit
 from theorems.methods.rule import Rule
 from theorems.model.finite import FiniteModel
@@ -131,6 +131,11 @@ class MethodResult(Subscriptable, Deferring):
     _fit: Fit | None = field(compare=False, repr=False)
     _features: Block = field(compare=False, repr=False)
 
+    @property
+    def verdict(self) -> MeanVerdict:
+        """`stability`, or "never updated" where that holds only for want of a direction to move in."""
+        return self.stability if self.rank else NEVER_UPDATED
+
     def theta(self, weights: Array | None) -> Array | None:
         """The part of a point, such as the limit, that gives the values."""
         return weights if weights is None or len(self.weights) == 1 else weights[: self._features.shape[1]]
@@ -236,7 +241,7 @@ class Methods(Mapping[str, MethodResult]):
         return len(self._found)
 
     def __repr__(self) -> str:
-        return repr({key: method.stability if method.rank else NEVER_UPDATED for key, method in self.items()})
+        return repr({key: method.verdict for key, method in self.items()})
 
     def changed(self, found: Mapping[str, MethodResult]) -> "Methods":
         return Methods(found, self._absent)

@@ -52,7 +52,7 @@ class Expectation:
             own = method.traces
             facts = [] if own is None else trace_facts(list(own.values()))
         else:
-            facts = self.of_the_mean(method, method.rank)
+            facts = mean_facts(method.verdict, method.negative_definite)
         return self.unmet_by(facts)
 
     def unmet_by(self, facts: Sequence[str]) -> str | None:
@@ -60,10 +60,9 @@ class Expectation:
             return None
         return f"expected {self}, but " + (f"it is {' and '.join(facts)}" if facts else "this model has none")
 
-    @staticmethod
-    def of_the_mean(method: Any, rank: int) -> list[str]:
-        # With no direction to move in, stability holds for want of eigenvalues, which is not what is expected.
-        return [method.stability if rank else "never updated", f"{'' if method.negative_definite else 'not-'}definite"]
+
+def mean_facts(verdict: str, negative_definite: bool) -> list[str]:
+    return [verdict, "definite" if negative_definite else "not-definite"]
 
 
 def run_facts(stable: bool | None, ground: str) -> list[str]:

@@ -21,6 +21,8 @@ class MethodFormulas:
     fixed_point_error: Any
     """A SymPy expression, or None if there is no fixed point or the expression is too long."""
     emphasis: Any = None
+    updates: bool = True
+    """False if its weights never move, so that every point is a fixed point and none is approached."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Formulas(Displayed):
                 "fixed_point": vector(method.fixed_point),
                 "fixed_point_error": written(method.fixed_point_error),
                 "emphasis": vector(method.emphasis),
+                "updates": method.updates,
             }
             for name, method in self.methods.items()
         }

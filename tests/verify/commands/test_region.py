@@ -118,9 +118,11 @@ def test_regions_agree_with_check(name):
                 continue
             for key, part in partitions.items():
                 actual = result.methods[key] if key in found.methods else result.traces[key]
-                assert all(
-                    getattr(actual, field) == value for field, value in vars(part.at(point)).items() if field != "pole"
-                ), (document, point)
+                found_there = {field: value for field, value in vars(part.at(point)).items() if field != "pole"}
+                expected = {field: getattr(actual, field) for field in found_there}
+                if key in found.methods and not actual.rank:
+                    expected["stability"] = "never updated"
+                assert found_there == expected, (document, point)
     assert crossed >= 5
 
 

@@ -15,7 +15,8 @@ from verify.render.wording.methods import heading
 from verify.results.region import ErrorCurves, Region, Regions, SampledMap
 from verify.support.text import one_line
 
-_SHADES = {"stable": "#d7ebf7", "marginal": "#a3a3a3", "unstable": "#f9c9a8", None: "#ececec"}
+_IDLE = "never updated"
+_SHADES = {"stable": "#d7ebf7", "marginal": "#a3a3a3", "unstable": "#f9c9a8", _IDLE: "#cfc3e6", None: "#ececec"}
 _CURVE = "#12436d"
 _COLUMNS = 3
 _NAMED_SHARE = 0.18
@@ -48,8 +49,19 @@ def _panels(found: Regions | SampledMap, path: str | PathLike[str], title: str, 
         figure.suptitle(f"{one_line(found.name, 60)}: {title}")
         yield panels
         lines, _ = grid[0, 0].get_legend_handles_labels()
-        patches = [Patch(color=colour, label=verdict or "invalid") for verdict, colour in _SHADES.items()]
+        patches = [
+            Patch(color=colour, label=verdict or "invalid")
+            for verdict, colour in _SHADES.items()
+            if verdict != _IDLE or _has_idle(found)
+        ]
         figure.legend(handles=[*lines, *patches], loc="outside lower center", ncols=6)
+
+
+def _has_idle(found: Regions | SampledMap) -> bool:
+    """Whether some method never updates somewhere. That is rare, so the legend names it only then."""
+    if isinstance(found, SampledMap):
+        return any(_IDLE in row for grid in found.methods.values() for row in grid)
+    return any(region.verdict.stability == _IDLE for own in found.methods.values() for region in own.regions)
 
 
 def _draw_map(found: SampledMap, panels: Mapping[str, Axes]) -> None:
@@ -120,7 +132,7 @@ def _shade(axes: Axes, region: Region, low: float, high: float) -> None:
     start, end = _ends(region, low, high)
     if start < end:
         axes.axvspan(start, end, color=_SHADES[stability], linewidth=0)
-    elif stability == "marginal":
+    elif stability in ("marginal", _IDLE):
         axes.axvline(start, color=_SHADES[stability], linewidth=1.5)
     if stability == "unstable" and end - start > _NAMED_SHARE * (high - low):
         axes.text((start + end) / 2, 0.5, "diverges", transform=axes.get_xaxis_transform(), ha="center", color=INK)

@@ -30,8 +30,7 @@ class FormulasView(View[Formulas], of=Formulas):
         found = self.result
         symbols = ", ".join(symbol.name for symbol in found.symbols.values())
         opening = [line(f"{one_line(found.name)}, for generic {symbols}", lead=True)]
-        if found.near:
-            opening.append(line(_locality(found)))
+        opening += map(line, _cautions(found))
         return [Group(opening), *map(self._part, _quantities(found))]
 
     def _part(self, quantity: _Quantity) -> Part:
@@ -48,7 +47,7 @@ class FormulasView(View[Formulas], of=Formulas):
     def latex(self) -> str:
         """Bare equations, to paste into a paper, and not a page."""
         found = self.result
-        lines = [f"% {_locality(found)}"] if found.near else []
+        lines = [f"% {caution}" for caution in _cautions(found)]
         for _, name, matrix, _ in _quantities(found):
             if matrix is not None:
                 value = expression_latex(matrix[0] if len(matrix) == 1 else matrix, found.symbols.values())
@@ -70,6 +69,14 @@ def _quantities(found: Formulas) -> Iterator[_Quantity]:
         yield _Quantity(f"{title}, fixed point", rf"\theta^*{index}", method.fixed_point)
         if method.fixed_point_error is not None:
             yield _Quantity(f"{title}, squared error there", f"E{index}", ImmutableMatrix([method.fixed_point_error]))
+
+
+def _cautions(found: Formulas) -> Iterator[str]:
+    if found.near:
+        yield _locality(found)
+    for key, method in found.methods.items():
+        if not method.updates:
+            yield f"{heading(found.family.choice(key))} never updates: its weights stay wherever they start."
 
 
 def _locality(found: Formulas) -> str:

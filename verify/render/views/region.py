@@ -11,7 +11,7 @@ from verify.render.wording.numbers import notation_of, shown
 from verify.results.region import Regions, SampledMap
 from verify.support.text import one_line, table
 
-_MAP_MARKS = {"stable": "·", "marginal": "o", "unstable": "#", None: " "}
+_MAP_MARKS = {"stable": "·", "marginal": "o", "unstable": "#", "never updated": "-", None: " "}
 _MAPS_ACROSS = 2
 _LABEL_EVERY = 5
 
@@ -46,7 +46,8 @@ class MapView(View[SampledMap], of=SampledMap):
         across, up = map(found.family.label, found.parameters)
         first, keys = found.values[0], list(found.methods)
         headline = "stability, sampled on a grid. Each point is exact; nothing is claimed between them."
-        key_to_marks = "· stable, o marginal, # unstable, blank invalid."
+        idle = any("never updated" in row for grid in found.methods.values() for row in grid)
+        key_to_marks = f"· stable, o marginal, # unstable, {'- never updated, ' if idle else ''}blank invalid."
         opening = [
             line(f"{one_line(found.name)}: {headline}", lead=True),
             line(f"{across} runs from {shown(first[0])} to {shown(first[-1])} across. {key_to_marks}"),
