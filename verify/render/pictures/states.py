@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _NAMED_STATES, _STATES_IN_ORDER, _SAMPLE = 16, 100, 500
-_FLOAT_RANGE, _MOST_METHODS = 900, 5
+_MOST_METHODS = 5
+_FLOAT_RANGE = 900
+"""Numbers above 2 to this power are not drawn."""
 # A marker, its size and a line's width. Each series is finer than the last, so that equal values stay visible.
 _MARKS = {INK: ("o", 12, 4.5), PALETTE[0]: ("s", 6.5, 2.4), PALETTE[1]: ("D", 4, 1.2)}
 Series = dict[str, tuple[Floats, str]]
@@ -147,6 +149,7 @@ def draw_polynomials(points: Floats, series: Series, quantity: str, axes: "Axes"
 
 
 def _label(axes: "Axes", names: list[str], quantity: str) -> None:
+    """Adds the legend and the axes' labels. Many names are thinned to ten, and crowded ones are slanted."""
     axes.set_ylabel(quantity)
     if axes.get_legend_handles_labels()[0]:
         legend_above(axes)

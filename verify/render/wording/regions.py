@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, Protocol
 
 from verify.render.wording.methods import TraceFate, heading
 from verify.results.region import Boundary, ClaimVerdict, Curve, Partition, Region, Regions, Root
@@ -17,7 +17,24 @@ _Wording = Callable[[Any], list[str]]
 """From the verdict of a region, whose class depends on the partition, to three cells."""
 
 
+class _MethodVerdict(Protocol):
+    """What is read here of a method's verdict. Its class belongs to the analysis, which renderers do not import."""
+
+    stability: str
+    negative_definite: bool
+    negative_semidefinite: bool
+    fixed_points: str
+    pole: bool
+
+
+class _Structure(Protocol):
+    states: int
+    edges: int
+    ranks: tuple[int, ...]
+
+
 def boundary_text(boundary: Boundary) -> str:
+    """A short fraction as it is, and anything else as its first digits."""
     if not isinstance(boundary.exact, Root) and len(text := str(boundary.exact)) <= _LONGEST_FRACTION:
         return text
     return decimal(boundary.number.low, 10) + "…"
@@ -31,7 +48,7 @@ def interval_text(region: Region, letter: str) -> str:
     return f"{before}{letter}{after}" if before or after else f"every {letter}"
 
 
-def _method_cells(verdict: Any) -> list[str]:
+def _method_cells(verdict: _MethodVerdict) -> list[str]:
     if verdict.negative_definite:
         kind = "negative definite"
     else:
@@ -48,7 +65,7 @@ def _trace_cells(verdict: TraceFate) -> list[str]:
     ]
 
 
-def _structure_cells(verdict: Any) -> list[str]:
+def _structure_cells(verdict: _Structure) -> list[str]:
     size = f"{counted(verdict.states, 'state')}, {counted(verdict.edges, 'edge')}" if verdict.states else ""
     return [size, f"rank {' and '.join(map(str, verdict.ranks))}" if verdict.ranks else "", ""]
 
@@ -90,6 +107,7 @@ def opening(found: Regions) -> str:
 
 
 def polynomial_text(terms: Sequence[tuple[Exact, str]], degree: int) -> str:
+    """Each term is a coefficient and the text of its powers. A long polynomial is only described."""
     text = " + ".join(f"{value} {powers}".strip().removeprefix("1 ") for value, powers in terms if value)
     text = text.replace("+ -1 ", "- ").replace("+ -", "- ") if len(terms) < _LONGEST_POLYNOMIAL else ""
     return text if 0 < len(text) <= _LONGEST_POLYNOMIAL else f"a polynomial of degree {degree}, given in the JSON"
@@ -105,6 +123,7 @@ def curve_text(curve: Curve, across: str, up: str) -> str:
 
 
 def _exact_text(boundary: Boundary, letter: str) -> str:
+    """A sentence that gives a fraction's digits, or the polynomial of which an irrational boundary is a root."""
     root = boundary.exact
     if not isinstance(root, Root):
         if len(str(root)) > _LONGEST_FRACTION:

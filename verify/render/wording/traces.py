@@ -30,6 +30,7 @@ def near_one(value: fmpq) -> str:
 
 
 def trace_text(trace: TraceResult) -> Text:
+    """A trace's bound, or else the cycle that amplifies it and how heavy its tail is."""
     if trace.bound is not None:
         bound = rounded_towards(as_flint(trace.bound), up=True)
         if trace.held_by_time_limit and (best := trace.best_cycle):
@@ -70,6 +71,7 @@ def cycle_text(cycle: CycleResult) -> str:
 
 
 def constants_text(cycle: CycleResult) -> str:
+    """The constants ε and ν of Yu (2010), Proposition 3.1, and whether its side condition holds."""
     constants = f"For feature {cycle.feature}, ε = {shown(cycle.epsilon)}" + (
         f" and ν = {shown(cycle.nu)}" if cycle.nu else ""
     )
