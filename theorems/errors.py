@@ -1,5 +1,7 @@
 """The exceptions of both packages, under one root."""
 
+from enum import Enum, auto
+
 
 class TdverifyError(Exception):
     """The root of every error that tdverify raises on purpose."""
@@ -12,8 +14,19 @@ class InputError(TdverifyError, ValueError):
     """The input is malformed or breaks an assumption. The message names the cause and the fix."""
 
 
+class Remedy(Enum):
+    """A change that may bring a job within a limit. The caller knows how its user would ask for it."""
+
+    NO_TIME_LIMIT = auto()
+    FRACTIONS = auto()
+
+
 class LimitError(TdverifyError):
     """The job is past a stated limit, so no answer is given."""
+
+    def __init__(self, *args: object, remedy: Remedy | None = None) -> None:
+        super().__init__(*args)
+        self.remedy = remedy
 
 
 class ConsistencyError(TdverifyError):

@@ -11,7 +11,7 @@ from typing import cast
 
 import numpy as np
 
-from theorems.errors import ConsistencyError, LimitError, ScaleError, UndecidedError
+from theorems.errors import ConsistencyError, LimitError, Remedy, ScaleError, UndecidedError
 from theorems.linalg.arithmetic import BALLS, DOUBLES, EXACT, Arithmetic, FixedPoint
 from theorems.linalg.numbers.arrays import Mask, is_constant, nonzero, occurring
 from theorems.linalg.numbers.block import Block
@@ -344,8 +344,9 @@ def _as_last_resort(model: FiniteModel, attempt: _Attempt, question: str) -> Ana
             return attempt(EXACT)
         except UndecidedError as error:
             question = str(error)
-    within_reach = _EXACT_FALLBACK_BYTES < needed <= _EXACT_LIMIT_BYTES and model.size <= FLINT_FALLBACK_UP_TO
-    raise UndecidedError(
+    unsettled = (
         f"undecided: {question}. Enclosures do not settle it, and the model is too large to settle it in fractions"
-        + (" unless you ask for that with --exact." if within_reach else ".")
     )
+    if _EXACT_FALLBACK_BYTES < needed <= _EXACT_LIMIT_BYTES and model.size <= FLINT_FALLBACK_UP_TO:
+        raise UndecidedError(f"{unsettled} unless you ask for them.", remedy=Remedy.FRACTIONS)
+    raise UndecidedError(f"{unsettled}.")

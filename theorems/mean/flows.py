@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from theorems.errors import LimitError
+from theorems.errors import LimitError, Remedy
 from theorems.linalg.arithmetic import EXACT, Arithmetic
 from theorems.linalg.numbers.arrays import ONE, Mask, Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block, scalar
@@ -132,8 +132,7 @@ class Flows:
         limit = self.model.time_limit or 1
         if limit * len(self.model.edges) > MAX_TIMED_WORK:
             raise LimitError(
-                f"the time limit times the number of edges passes {MAX_TIMED_WORK:,}. Drop the limit with "
-                "--time-limit none (in Python, time_limit=None)."
+                f"the time limit times the number of edges passes {MAX_TIMED_WORK:,}.", remedy=Remedy.NO_TIME_LIMIT
             )
         total = mass = self.start
         for _ in range(limit - 1):

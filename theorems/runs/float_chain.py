@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from theorems.errors import UndecidedError
+from theorems.errors import Remedy, UndecidedError
 from theorems.linalg.numbers.arrays import Floats, Indices, Mask, to_float, to_floats
 from theorems.linalg.solve.floating import DENSE_UP_TO, FloatSolver
 from theorems.linalg.solve.sparse import Sparse
@@ -194,8 +194,7 @@ def _with_clock(model: FiniteModel, tables: StepTable, probability: Floats) -> F
         leaving.append(np.flatnonzero(mass[edges.source]))
         if (count := count + len(leaving[-1])) > MOST_TIMED_MOVES:
             raise UndecidedError(
-                f"the edges times the time limit pass {MOST_TIMED_MOVES:,}. Drop the limit with --time-limit none "
-                "(in Python, time_limit=None)"
+                f"the edges times the time limit pass {MOST_TIMED_MOVES:,}", remedy=Remedy.NO_TIME_LIMIT
             )
     law, edge = np.array(masses), np.concatenate(leaving)
     clock, last = np.repeat(np.arange(len(law)), list(map(len, leaving))), np.count_nonzero(law)

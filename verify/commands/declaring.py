@@ -19,8 +19,9 @@ from functools import wraps
 from importlib import import_module
 from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
 
+from theorems.errors import LimitError
 from verify.commands.status import Complaint
-from verify.support.spelling import flag_of
+from verify.support.spelling import add_advice, flag_of
 from verify.support.text import paragraph
 
 Arguments = ParamSpec("Arguments")
@@ -131,7 +132,11 @@ def command(
             # Python itself would let a misspelt keyword pass into **settings.
             if unknown := given.keys() - keywords:
                 raise TypeError(f"{function.__name__}() got an unexpected keyword argument '{min(unknown)}'")
-            return function(*arguments, **given)
+            try:
+                return function(*arguments, **given)
+            except LimitError as error:
+                add_advice(error, keywords)
+                raise
 
         checked.__doc__ = _with_arguments(inspect.cleandoc(function.__doc__ or ""), options)
         vars(checked)["__signature__"] = signature.replace(parameters=[own.parameter for own in options])

@@ -1,10 +1,16 @@
 """Naming an option in a message: as a flag on the command line, and as a keyword in Python."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from theorems.errors import LimitError, Remedy
+
 _IRREGULAR_FLAGS = {"methods": "--method", "parameters": "--set", "ranges": "--range"}
+_ADVICE = {
+    Remedy.NO_TIME_LIMIT: ("Drop the limit with {}.", "time_limit", None),
+    Remedy.FRACTIONS: ("Ask with {}.", "exact", True),
+}
 _AS_FLAGS = ContextVar("as_flags", default=False)
 
 
@@ -39,3 +45,14 @@ def option(keyword: str, value: object = ...) -> str:
         return spelled(flag, f"`{keyword}`")
     typed = flag if value is True else f"{flag} {'none' if value is None else value}"
     return spelled(typed, f"{keyword}={value!r}")
+
+
+def add_advice(error: LimitError, keywords: Container[str]) -> None:
+    """End an error's message with the option that applies its remedy, if that is among a command's keywords."""
+    if error.remedy is None:
+        return
+    sentence, keyword, value = _ADVICE[error.remedy]
+    if keyword in keywords:
+        error.args = (f"{str(error).removesuffix('.')}. {sentence.format(option(keyword, value))}",)
+        # One command may have been called by another, which must not add the advice again.
+        error.remedy = None
