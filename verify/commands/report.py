@@ -1,7 +1,7 @@
 """`report`: check each model, compose its document, and write it or compare it with what is there."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, Unpack, cast
 
@@ -293,7 +293,7 @@ class _Batch:
         if self.destination.is_folder:
             self._deliver(document, file)
         else:
-            self._documents.append(replace(document, anchor=name))
+            self._documents.append(document._replace(anchor=name))
         heading = title(result)
         has_namesake = any(earlier.title == heading for earlier in self.reports)
         link = Span(f"{heading} ({name})" if has_namesake else heading, link=self.destination.link(name))
@@ -313,9 +313,9 @@ class _Batch:
     def finish(self) -> Report:
         front = composing.index(self._index_rows, self._failure_rows)
         if len(self._documents) == 1 and not self.failures:
-            front = replace(self._documents[0], anchor="")
+            front = self._documents[0]._replace(anchor="")
         else:
-            front = replace(front, parts=[*front.parts, *self._documents])
+            front = front._replace(parts=[*front.parts, *self._documents])
         self._deliver(front, self.destination.index)
         return Report(
             format=FORMAT,

@@ -2,11 +2,11 @@
 
 A view or a report lists its parts once, and each file of `formats/` lays all of them out in its own way. Every string
 in a part is plain text, which a format must escape. A field that begins "On a terminal" is a hint that others ignore.
+Parts are named tuples, which are quicker to define than dataclasses: every command imports them as it starts.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from verify.render.wording.pieces import Span, Text, pieces, plain
 from verify.support.text import printable
@@ -26,8 +26,7 @@ def spans(text: Text) -> list[Span]:
     return [Span(printable(part.text).replace("\n", " "), part.style, part.link, part.varies) for part in parts]
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(NamedTuple):
     text: Text
     lead: bool = False
     """Whether it is the headline."""
@@ -37,8 +36,7 @@ class Paragraph:
     """On a terminal, how far the lines after the first are indented."""
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     header: Sequence[str]
     """Empty for a table without one, such as a matrix."""
     rows: Sequence[Sequence[Text]]
@@ -58,8 +56,7 @@ class Table:
         return len(self.header or self.rows[0])
 
 
-@dataclass(frozen=True)
-class Fields:
+class Fields(NamedTuple):
     """Findings, each after a short label."""
 
     rows: Sequence[tuple[str, Text]]
@@ -71,19 +68,16 @@ class Fields:
         return Table(["Subject", "Finding"], self.rows, widths=(2, 8))
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     term: Text
     lines: Sequence[Text]
 
 
-@dataclass(frozen=True)
-class Entries:
+class Entries(NamedTuple):
     entries: Sequence[Entry]
 
 
-@dataclass(frozen=True)
-class Equation:
+class Equation(NamedTuple):
     """A named matrix. A cell is a fraction, a decimal or an enclosure as `shown` writes them, or dots."""
 
     symbol: str
@@ -93,14 +87,12 @@ class Equation:
     transposed: bool = False
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(NamedTuple):
     equations: Sequence[Equation]
     side_by_side: bool = False
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     name: str
     """Unique in its document, and safe in a file name."""
     description: str
@@ -111,14 +103,12 @@ class Picture:
     """Whether it needs margins for ticks and labels."""
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(NamedTuple):
     pictures: Sequence[Picture]
     caption: Text
 
 
-@dataclass(frozen=True)
-class Verbatim:
+class Verbatim(NamedTuple):
     """Lines whose spacing matters, in a fixed-width font."""
 
     lines: Sequence[str]
@@ -126,16 +116,14 @@ class Verbatim:
     """This is "sh" for commands to type."""
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     """Parts that belong together. A terminal leaves no blank line between them."""
 
     parts: Sequence["Part"]
     indented: bool = False
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """A whole document is a section too."""
 
     title: str
@@ -168,7 +156,7 @@ def method_table(header: Sequence[Text], *rows: Sequence[Text]) -> Table:
     """A table of methods. If the header begins with a blank, one or two stand side by side; else each has a row."""
     titles, count = list(map(plain, header)), len(header) - 1
     table = Table(titles, rows, widths=(2, *[8 // count] * count))
-    return table if titles[0] else replace(table, wrap_at=2 * _METHOD_WIDTH // count, label_width=LABEL_WIDTH)
+    return table if titles[0] else table._replace(wrap_at=2 * _METHOD_WIDTH // count, label_width=LABEL_WIDTH)
 
 
 def pictures_in(section: Section | Group) -> Iterator[Picture]:

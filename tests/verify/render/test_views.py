@@ -84,3 +84,9 @@ def test_a_report_has_its_pictures_before_its_ledger(tmp_path):
     verify.report("theta-2theta", output=tmp_path / "report.md", steps=0)
     text = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert text.index("## Verdicts") < text.index("## Pictures") < text.index("## Theorems")
+
+
+def test_a_report_gives_the_value_of_a_parameter_that_depends_on_another(tmp_path):
+    model = verify.from_dict(verify.load("theta-2theta").to_dict() | {"parameters": {"p": "1/2", "q": "p/2"}})
+    verify.report(model, output=tmp_path / "report.md", sections="model")
+    assert "Parameters: p = 0.5, q = 0.25." in (tmp_path / "report.md").read_text(encoding="utf-8")

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from theorems.model.schedule import Schedule
 from verify.render.document.cross_check import cross_check_section, verdict_badge
@@ -70,7 +69,7 @@ def _pictures(found: Findings, name: str, graph_alone: bool) -> list[Part]:
 
 
 def _prefixed(figure: Figure, name: str) -> Figure:
-    return replace(figure, pictures=[replace(picture, name=f"{name}_{picture.name}") for picture in figure.pictures])
+    return figure._replace(pictures=[picture._replace(name=f"{name}_{picture.name}") for picture in figure.pictures])
 
 
 def _reproduction(found: Findings, arguments: str) -> Section:

@@ -6,6 +6,7 @@ import numpy as np
 
 from theorems.linalg.numbers.block import Block
 from theorems.model.finite import NO_ACTION, FiniteModel
+from verify.models.build.binding import parameter_values
 from verify.render.document import interval
 from verify.render.document.cells import CORNER, DIGITS, WHOLE_MATRIX, cells, entries, equation
 from verify.render.parts import Formula, Paragraph, Part, Section, Table
@@ -102,7 +103,7 @@ def _spread(column: Array) -> list[str]:
 
 def model_section(result: Result) -> Section:
     parts = _finite(result.finite) if result.finite else interval.model_parts(result)
-    if parameters := result.model.spec.parameters:
+    if parameters := parameter_values(result.model.spec):
         values = ", ".join(f"{one_line(name, _NAME_LENGTH)} = {shown(value)}" for name, value in parameters.items())
         parts.insert(0, Paragraph(f"Parameters: {values}."))
     return Section("The model", parts)
