@@ -1,6 +1,7 @@
 """The coefficients of a linear rule: polynomials in the numbers of a step.
 
-An atom is a field, a parameter, or whatever else is not a polynomial, such as min(1, ρ) or the truth of a condition.
+Their variables are called *atoms*. An atom is a field, a parameter, or whatever else is not a polynomial, such as
+min(1, ρ) or the truth of a condition. So γλ min(1, ρ₋) is one term with three atoms.
 """
 
 from collections import defaultdict
@@ -20,6 +21,8 @@ OF_THE_EDGE = frozenset({"edge", "next"})
 
 
 class Coefficient:
+    """Σ factor · Π atoms. `terms` maps each product of atoms, in a fixed order, to its factor, which is never 0."""
+
     def __init__(self, terms: Iterable[tuple[Monomial, fmpq]] = ()) -> None:
         totals: dict[Monomial, fmpq] = defaultdict(fmpq)
         for atoms, factor in terms:
@@ -37,6 +40,7 @@ class Coefficient:
 
     @classmethod
     def of(cls, *atoms: Node) -> "Coefficient":
+        """The product of some atoms and constants."""
         factor = fmpq(1)
         for atom in atoms:
             factor *= atom.value if atom.operation == "constant" else 1
@@ -70,7 +74,7 @@ class Coefficient:
 
     @cached_property
     def node(self) -> Node:
-        """The same as an expression."""
+        """The same polynomial as an expression."""
         total = None
         for atoms, factor in self.terms.items():
             term, *rest = atoms if factor == 1 and atoms else (constant(factor), *atoms)
@@ -81,10 +85,11 @@ class Coefficient:
 
     @cached_property
     def reads(self) -> frozenset[str]:
+        """The kinds of leaf that it depends on, as in `Node.reads`."""
         return frozenset(kind for atoms in self.terms for atom in atoms for kind in atom.reads)
 
     def changed(self, change: Callable[[Node], Node]) -> "Coefficient":
-        """With each leaf changed."""
+        """The coefficient with `change` applied to each leaf of each atom."""
         made = {atom: substituted(atom, change) for atoms in self.terms for atom in atoms}
         if all(atom is new for atom, new in made.items()):
             return self
@@ -95,11 +100,15 @@ class Coefficient:
 
     @cached_property
     def one_step_early(self) -> "Coefficient":
-        """A coefficient of the past and the state, as a function of the edge that leads to that state."""
+        """A coefficient of the past and the state, as a function of the edge that leads to that state.
+
+        So γρ₋λ becomes γ′ρλ′.
+        """
         return self.changed(moved({"previous": "edge", "state": "next"}))
 
     @cached_property
     def without_past(self) -> "Coefficient":
+        """Its value on the first step of a run, where γ = 0 and ρ₋ = 1."""
         return self.changed(lambda leaf: constant(NO_PAST[leaf.value[0]]) if "previous" in leaf.reads else leaf)
 
     def collected(self, chosen: Callable[[Node], bool]) -> dict[Monomial, "Coefficient"]:

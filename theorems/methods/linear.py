@@ -2,8 +2,9 @@
 
     m′ = A m + c            x′ = x + α (H(m) x + h(m))
 
-for traces m and weights x, with A triangular, and H and h affine in m. The program is multiplied out, so linearity is
-established for every step, whatever its numbers.
+Here m holds the traces, x the weights and α the step size. A is triangular, H and h are affine in m, and all their
+coefficients may depend on the step. The program is multiplied out, so linearity is established for every step, whatever
+its numbers.
 """
 
 from collections import defaultdict
@@ -22,10 +23,12 @@ from theorems.methods.tracing import Program
 
 TRACES = frozenset({"trace", "updated"})
 MEMORY = TRACES | {"weight"}
+_ENTRY_BY_ENTRY = "works on a vector entry by entry, where only sums and inner products are followed"
 
 _Key = tuple[Node | None, tuple[Node, ...]]
 """A vector, or None in a scalar; and the scalar factors that read the memory."""
 _Sum = dict[_Key, Coefficient]
+"""An expression multiplied out, as Σ coefficient · vector · Π factors."""
 
 
 class NotLinearError(InputError):
@@ -89,6 +92,8 @@ _Term = TypeVar("_Term", Input, Increment)
 
 @dataclass(frozen=True)
 class LinearRule:
+    """The recursion of each trace, and the terms of the change in each weight."""
+
     weights: Mapping[str, bool]
     """Whether each is a vector."""
     traces: tuple[Trace, ...]
@@ -144,6 +149,7 @@ def linear_rule(program: Program) -> LinearRule:
 
 
 def _total(terms: Iterable[tuple[_Key, Coefficient]]) -> _Sum:
+    """Adds up like terms, and drops those that cancel."""
     totals: _Sum = defaultdict(Coefficient)
     for key, coefficient in terms:
         totals[key] += coefficient
@@ -155,6 +161,7 @@ def _times(terms: _Sum, factor: Coefficient) -> list[tuple[_Key, Coefficient]]:
 
 
 def _truth(condition: Node) -> Coefficient:
+    """1 where a condition holds or a number is not 0, and otherwise 0."""
     if condition.operation in ("less", "equal"):
         return Coefficient.of(condition)
     return UNIT - Coefficient.of(Node("equal", (condition, constant(0))))
@@ -167,6 +174,8 @@ def _parts(key: _Key) -> list[Node]:
 
 
 class _Expansion:
+    """Multiplies a program out. `updated` maps the expression for a trace's new value to the leaf for it."""
+
     def __init__(self, program: Program, updated: Mapping[Node, Node]) -> None:
         self.program, self.updated = program, updated
         self.sums: dict[Node, _Sum] = {}
@@ -194,6 +203,7 @@ class _Expansion:
         return self._expanded(self.updated[node]) if node in self.updated else self.sums[node]
 
     def _expanded(self, node: Node) -> _Sum:
+        """One node multiplied out, given that its arguments already are."""
         operation = node.operation
         if not node.arguments:
             if node.vector:
@@ -204,11 +214,12 @@ class _Expansion:
             return _total([*first.items(), *_times(rest[0], UNIT if operation == "add" else -UNIT)])
         if operation in ("multiply", "dot"):
             return self._product(node, first, rest[0])
+        # A condition, a divisor, and all that enters min, max, abs or a comparison must be free of the memory.
         settled = {"where": node.arguments[:1], "divide": node.arguments[1:]}.get(operation, node.arguments)
         if any(part.reads & MEMORY for part in settled):
             self.refuse(node, "is not linear in the traces and weights")
         if any(part.vector for part in settled):
-            self.refuse(node, "works on a vector entry by entry, where only sums and inner products are followed")
+            self.refuse(node, _ENTRY_BY_ENTRY)
         if operation == "where":
             holds = _truth(settled[0])
             return _total([*_times(operands[1], holds), *_times(operands[2], UNIT - holds)])
@@ -219,20 +230,23 @@ class _Expansion:
         return {(None, ()): Coefficient.of(node)}
 
     def _product(self, node: Node, left: _Sum, right: _Sum) -> _Sum:
+        """The product or inner product of two sums. No term of it may have two traces or two weights."""
         terms = []
         for ((u, own), a), ((v, theirs), b) in product(left.items(), right.items()):
             factors, coefficient = [*own, *theirs], a * b
             if node.operation == "dot" and u and v:
                 inner = Node("dot", tuple(sorted((u, v), key=attrgetter("serial"))))
-                factors += [inner] if inner.reads & MEMORY else []
-                coefficient *= UNIT if inner.reads & MEMORY else Coefficient.of(inner)
+                if inner.reads & MEMORY:
+                    factors.append(inner)
+                else:
+                    coefficient *= Coefficient.of(inner)
                 u = v = None
             elif (
                 node.operation == "dot"
                 or (u and v)
                 or any(x.vector and not y for x, y in zip(node.arguments, (u, v), strict=True))
             ):
-                self.refuse(node, "works on a vector entry by entry, where only sums and inner products are followed")
+                self.refuse(node, _ENTRY_BY_ENTRY)
             terms.append(((u or v, tuple(sorted(factors, key=attrgetter("serial")))), coefficient))
         total = _total(terms)
         for kinds, noun in ((TRACES, "traces"), ({"weight"}, "weights")):
@@ -250,6 +264,8 @@ class _Expansion:
         return terms
 
     def _written_out(self, key: _Key, leaf: Node) -> _Sum:
+        """A term with the updated trace `leaf` replaced by its recursion."""
+
         def value(node: Node) -> _Sum:
             if node.arguments:
                 return self._product(node, *map(value, node.arguments))
@@ -261,6 +277,7 @@ class _Expansion:
         return total
 
     def _trace(self, name: str, node: Node) -> Trace:
+        """Reads m′ = gain · m + Σ inputs off the new value of a trace."""
         own, gain, inputs = self.program.before(name), NOTHING, []
         if node.reads & {"weight", "step_size"}:
             raise NotLinearError(
@@ -280,6 +297,7 @@ class _Expansion:
         return Trace(name, own.vector, gain, tuple(inputs))
 
     def _increments(self, name: str) -> Iterator[Increment]:
+        """The terms of (x′ − x)/α for one weight x."""
         own, size = self.program.before(name), Node("step_size")
         change = _total(
             [*self.sums[self.program.weights[name]].items(), *_times(self.sums.get(own) or self._expanded(own), -UNIT)]
@@ -304,6 +322,7 @@ class _Expansion:
             yield Increment(name, None if column is None else column.value, by_size[size,], scale, direction, reading)
 
     def _undefined(self) -> Coefficient:
+        """A coefficient that is not 0 just on the steps where a branch that is taken divides by 0."""
         found: dict[Node, Coefficient] = {}
         for node in in_order(self.roots):
             parts = [found[argument] for argument in node.arguments]

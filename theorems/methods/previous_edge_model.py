@@ -20,7 +20,10 @@ MAX_EDGES = 2_000_000
 
 
 def without_past(steps: Steps, rule: LinearRule) -> tuple[Steps, LinearRule]:
-    """States are split by only as much of the previous edge as the rule reads."""
+    """The larger model, and the rule with each field of the previous edge read from the state instead.
+
+    States are split by only as much of the previous edge as the rule reads.
+    """
     leaves = {leaf for coefficient in rule.coefficients for leaf in coefficient.node.leaves or [coefficient.node]}
     columns = [steps.model.edges.destination]
     for quantity in sorted(leaf.value[0] for leaf in leaves if "previous" in leaf.reads):
@@ -43,7 +46,11 @@ def leaving(model: FiniteModel, states: Indices) -> tuple[Indices, Indices]:
 
 
 def _recalling(steps: Steps, arrival: Indices) -> Steps:
-    """Edge e leads to state arrival[e]. Where runs are truncated, a copy of each state with no past follows those."""
+    """The model in which edge e leads to the new state arrival[e].
+
+    A new state is a copy of an old one, its `base`, and has copies of that state's edges. Where runs are truncated, one
+    more copy of each old state, with no past, follows those.
+    """
     model, edges = steps.model, steps.model.edges
     example = np.unique(arrival, return_index=True)[1]
     fresh = np.arange(model.size if model.truncates else 0)

@@ -1,4 +1,4 @@
-"""Other ways to write a rule, worked out from its program."""
+"""Other ways to write a rule, worked out from its program: with the ratio outside the trace, or replacing traces."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -10,7 +10,7 @@ _RATIO = attribute("ratio")
 
 
 def rewriter(roots: Iterable[Node], changes: Mapping[Node, Node]) -> Callable[[Node], Node]:
-    """Gives any part of the roots with some subexpressions changed, and with no factor 1 or term 0 left in it."""
+    """Returns a function that gives any part of the roots with `changes` made, and with no factor 1 or term 0 left."""
     made: dict[Node, Node] = {}
     for node in in_order(roots):
         arguments = tuple(made[part] for part in node.arguments)
@@ -19,6 +19,7 @@ def rewriter(roots: Iterable[Node], changes: Mapping[Node, Node]) -> Callable[[N
 
 
 def _tidied(node: Node) -> Node:
+    """x in place of x + 0, 0 + x, x − 0, x · 1 and 1 · x."""
     if node.operation not in ("add", "subtract", "multiply"):
         return node
     neutral, (left, right) = constant(int(node.operation == "multiply")), node.arguments
@@ -26,6 +27,7 @@ def _tidied(node: Node) -> Node:
 
 
 def rewritten(program: Program, changes: Mapping[Node, Node]) -> Program:
+    """The program with some subexpressions replaced by others."""
     parts = (program.weights, program.traces, program.shown)
     new = rewriter([node for part in parts for node in part.values()], changes)
     weights, traces, shown = ({name: new(node) for name, node in part.items()} for part in parts)
@@ -37,6 +39,7 @@ def vector_traces(program: Program) -> list[str]:
 
 
 def _without_ratio(node: Node) -> Node:
+    """x in place of ρx. Any other expression stays as it is."""
     others = [part for part in node.arguments if part is not _RATIO]
     return others[0] if node.operation == "multiply" and len(others) == 1 else node
 

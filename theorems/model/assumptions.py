@@ -26,8 +26,10 @@ def reached_states(model: FiniteModel) -> Mask:
     """
     if model.start is not None:
         roots = nonzero(model.start)
-    elif (roots := np.bincount(model.edges.source, minlength=model.size) > 0).all() or model.weighting is None:
-        return np.ones(model.size, dtype=bool)
+    else:
+        roots = np.bincount(model.edges.source, minlength=model.size) > 0
+        if roots.all() or model.weighting is None:
+            return np.ones(model.size, dtype=bool)
     if model.weighting is not None:
         roots |= nonzero(model.weighting).reshape(model.size, -1).any(axis=1)
     edges = model.edges
@@ -37,10 +39,12 @@ def reached_states(model: FiniteModel) -> Mask:
 
 
 def reachable_part(model: FiniteModel) -> FiniteModel:
+    """The model without the states that no run reaches."""
     return model.restricted_to(reached_states(model))
 
 
 def require_assumptions(model: FiniteModel) -> None:
+    """Raises InputError unless the behaviour has one stationary distribution and the target's values are defined."""
     require_no_dead_end(model.states, np.bincount(model.edges.source, minlength=model.size) == 0)
     if model.weighting is None and model.time_limit is None:
         _require_irreducible(model)
@@ -64,11 +68,14 @@ def _listed(names: Sequence[str], states: Indices) -> str:
 
 
 def require_no_dead_end(names: Sequence[str], stuck: Mask) -> None:
-    for state in np.flatnonzero(stuck)[:1]:
+    """`stuck` marks the states that have no transitions."""
+    if stuck.any():
+        state = int(stuck.argmax())
         raise InputError(f"transitions: state {names[state]} has none, so a run cannot go on from it. {RESTART_ADVICE}")
 
 
 def _require_irreducible(model: FiniteModel) -> None:
+    """Every visited state must lead to every other. The message names the simplest way in which that fails."""
     graph, visited = model.graph, model.visited
     if np.ptp(graph.components[visited]) == 0:
         return
@@ -106,7 +113,7 @@ def _require_termination(model: FiniteModel) -> None:
     endless = np.flatnonzero(~_bootstrap_graph(model).only(taken).reversed().reachable(leaking))
     if len(endless):
         raise InputError(
-            f"discount: it is 1 and the target never ends from state{'s' * (len(endless) > 1)} "
+            f"discount: it is 1 and the target never ends from {'states' if len(endless) > 1 else 'state'} "
             f"{_listed(model.states, endless)}, so values are not defined. "
             "Use a discount below 1, or a target that reaches a `terminal: true` transition."
         )
@@ -132,7 +139,8 @@ def _require_one_closed_class(model: FiniteModel) -> None:
 def _require_contracting_rows(model: FiniteModel) -> None:
     """The condition of Yu (2010), section 5: λ|A| is strictly substochastic."""
     totals = sum_by(model.edges.source, abs(model.flow) * model.lambda_[model.edges.destination], model.size)
-    for state in np.flatnonzero(totals >= 1)[:1]:
+    if (too_large := totals >= 1).any():
+        state = int(too_large.argmax())
         raise InputError(
             f"lambda: row {model.states[state]} of λ|A| sums to {totals[state]}, and every row must sum to less "
             "than 1. Use a smaller `lambda`."

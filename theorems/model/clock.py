@@ -21,5 +21,5 @@ def successor(clock: Clock, carries: Flag, limit: int) -> tuple[Clock, Flag, Fla
     There is no branch here, so it serves for one step, for arrays of steps, and inside a compiled loop.
     """
     struck = carries & (clock + 1 == limit)
-    has_past = carries ^ struck  # type: ignore[operator]
+    has_past = carries ^ struck
     return (clock + 1) * (has_past & (limit > 0)), has_past, struck  # type: ignore[return-value]

@@ -1,4 +1,7 @@
-"""The optimal actions of an MDP, by policy iteration in exact arithmetic, so that a tie is a tie."""
+"""The optimal actions of an MDP, by policy iteration in exact arithmetic, so that a tie is a tie.
+
+Each round solves for the values v of the current policy, and then makes it greedy for q(s, a) = E[r + γ v(s′) | s, a].
+"""
 
 from dataclasses import replace
 
@@ -15,17 +18,18 @@ from theorems.model.finite import FiniteModel
 def optimal_actions(model: FiniteModel) -> tuple[Indices, Indices]:
     """The optimal pairs of state and action. The behaviour must take every action; the target is the first guess."""
     edges, width = model.edges, len(model.actions)
+    # A pair of a state and an action is numbered state · width + action. `pair` has each edge's place in `pairs`.
     pairs, pair = np.unique(edges.source * width + edges.action, return_inverse=True)
     state, chance = pairs // width, sum_by(pair, edges.probability, len(pairs))
     starts = np.flatnonzero(np.diff(state, prepend=-1))
     while True:
         values = _values_of_target(model)
-        worth = (
+        action_values = (
             sum_by(pair, edges.probability * (edges.reward + edges.discount * values[edges.reached]), len(pairs))
             / chance
         )
-        best = np.maximum.reduceat(worth, starts)
-        optimal: Mask = worth == best[state]
+        best = np.maximum.reduceat(action_values, starts)
+        optimal: Mask = action_values == best[state]
         # Only strict gains change the policy, which keeps it terminating when the discount is 1.
         improving = best > values
         if not improving.any():
@@ -40,6 +44,7 @@ def optimal_actions(model: FiniteModel) -> tuple[Indices, Indices]:
 
 
 def _values_of_target(model: FiniteModel) -> Numbers:
+    """Solves v = r̄ + Kv."""
     edges = model.edges
     chance = edges.probability * edges.ratio
     chain = Sparse.summing(model.size, edges.source, edges.reached, chance * edges.discount)

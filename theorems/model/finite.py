@@ -1,7 +1,9 @@
 """The one form that every finite input takes: states with features, joined by edges.
 
-An edge e = (s, s′, p, ρ, r, γ) is one thing that can happen in one step: its behaviour probability, importance
-ratio, reward and discount. Parallel edges stay apart, because merging them keeps C and changes the traces.
+An edge e = (s, s′, p, ρ, r, γ) is one thing that can happen in one step from state s to state s′. It has the
+behaviour's probability p, the importance ratio ρ, the reward r and the discount γ. Parallel edges stay apart, because
+merging them keeps the mean update and changes the traces. The target's discounted transition matrix and expected reward
+are
 
     K[s, s′] = Σ p ρ γ        r̄(s) = Σ p ρ r
 """
@@ -18,7 +20,10 @@ from theorems.linalg.numbers.arrays import Indices, Mask, Numbers, filled, nonze
 
 Form = Literal["chains", "state values", "action values", "linear system"]
 Criterion = Literal["discounted", "average"]
-NO_ACTION = NOT_CUT = -1
+NO_ACTION = -1
+"""The `action` of an edge in a model that has none."""
+NOT_CUT = -1
+"""The `cut_at` of an edge that is not truncated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +63,9 @@ class Edges:
 
     @classmethod
     def deferred(cls, compact: "Edges", count: int, written: Callable[[], "Edges"]) -> "Edges":
-        """Edges that are written out when one of their arrays is first read."""
+        """Edges that `written` makes when one of their arrays is first read. restarts.py says why there can be too
+        many.
+        """
         edges = object.__new__(cls)
         vars(edges).update(_compact=compact, _count=count, _written=written)
         return edges
@@ -71,6 +78,7 @@ class Edges:
 
     @cached_property
     def ending(self) -> Mask:
+        """The edges that end an episode, in either way."""
         return self.terminal | self.truncated
 
     @cached_property
@@ -91,6 +99,7 @@ class Edges:
         return int(vars(self).get("_count") or len(self.source))
 
     def select(self, chosen: Mask | Indices) -> "Edges":
+        """The edges at some positions, or where a mask is true."""
         return Edges(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
 
@@ -110,8 +119,11 @@ class FiniteModel:
     origin: Indices
     """Each state's row in the user's table of features, before any was dropped."""
     start: Numbers | None = None
+    """The chance that an episode begins in each state."""
     weighting: Numbers | None = None
+    """A given weight for each state, which takes the place of the behaviour's stationary distribution."""
     dropped: Sequence[str] = ()
+    """The names of the states that were left out because no run reaches them."""
     criterion: Criterion = "discounted"
     """With average reward every edge has discount 1, a terminal one too."""
     time_limit: int | None = None
@@ -132,11 +144,11 @@ class FiniteModel:
 
     @property
     def finite(self) -> "FiniteModel":
-        """A model on an interval has None here."""
+        """The model itself. A model on an interval has None here, so callers can tell the two apart."""
         return self
 
     def require_finite(self, need: str = "") -> "FiniteModel":
-        """A model on an interval refuses, with that clause."""
+        """The model itself. A model on an interval raises an error instead, which begins with `need`."""
         return self
 
     @property
@@ -158,7 +170,7 @@ class FiniteModel:
 
     @cached_property
     def graph(self) -> Graph:
-        """Of the behaviour chain."""
+        """The graph of the behaviour's chain."""
         return Graph(self.size, self.edges.source, self.edges.destination)
 
     @cached_property
@@ -182,6 +194,7 @@ class FiniteModel:
 
     @cached_property
     def truncates(self) -> bool:
+        """Whether any episode is cut short, by an edge or by the time limit."""
         return self.time_limit is not None or bool(self.compact.edges.truncated.any())
 
     @cached_property

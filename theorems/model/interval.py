@@ -32,6 +32,7 @@ class CompactModel:
     lambda_: Number
     initial_weights: Numbers
 
+    # These answer what code that takes either kind of model asks of a `FiniteModel`.
     form = "interval"
     criterion = "discounted"
     weighting = time_limit = None
@@ -65,6 +66,7 @@ class CompactModel:
 
     @cached_property
     def integrals(self) -> Numbers:
+        """∫ xⁿ dx over the interval, for n = 0, 1, ..."""
         return power_integrals(3 * self.size, self.low, self.high)
 
     def moment_matrix(self, density: Numbers) -> Numbers:
@@ -74,11 +76,15 @@ class CompactModel:
 
     @cached_property
     def plain_moments(self) -> Numbers:
+        """∫ xⁱ xʲ dx."""
         return self.moment_matrix(filled(1, ONE))
 
     @cached_property
     def invariant_density(self) -> Numbers:
-        """The coefficients of ξ. Every invariant measure has a polynomial density, because the kernel has."""
+        """The coefficients of ξ, which solves ξ(y) = ∫ ξ(x) p(x, y) dx and has integral 1.
+
+        Every invariant measure has a polynomial density, because the kernel has.
+        """
         balance = self.behavior.table(self.size).T @ self.plain_moments - np.eye(self.size, dtype=np.int64).astype(
             object
         )
@@ -109,6 +115,7 @@ class CompactModel:
         return None
 
     def require_assumptions(self) -> None:
+        """Each density must integrate to 1 over y for every x, and must not be negative."""
         for key, density, sign in (
             ("behavior", self.behavior, self.behavior_sign),
             ("target", self.target, self.target_sign),
@@ -121,13 +128,18 @@ class CompactModel:
 
 
 def _as_flint(polynomial: Bivariate) -> fmpq_mpoly | None:
+    """None if a coefficient is not a plain fraction, as when a parameter is being varied."""
     if not all_rational(vector(polynomial.terms.values())):
         return None
     return fmpq_mpoly_ctx.get(("x", "y")).from_dict(polynomial.terms)
 
 
 def _sign(polynomial: Bivariate, model: CompactModel) -> Sign:
-    """Squares touch 0 along curves, which subdivision never settles, so they are divided out if need be."""
+    """The sign of a polynomial on the square of pairs (x, y).
+
+    A squared factor touches 0 along a curve, which subdivision never settles, so such factors are divided out if need
+    be.
+    """
     sign = polynomial.sign_on(model.low, model.high)
     if sign != "undecided" or (converted := _as_flint(polynomial)) is None:
         return sign

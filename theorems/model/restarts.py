@@ -22,11 +22,16 @@ MOST_EDGES = 20_000_000
 
 
 def is_worth_compacting(states: int, endings: int, starts: int) -> bool:
+    """Whether an edge from each end of an episode to each state of the start would be too many to write out."""
     return states >= COMPACT_FROM_STATES and endings * (starts - 1) >= COMPACT_FROM_COPIES
 
 
 def compacted(model: FiniteModel) -> FiniteModel:
-    """From a discounted model of state values in which each ending edge stands once, with any destination."""
+    """The compact form of a discounted model of state values in which each ending edge stands once.
+
+    The *hub* is the ending edge that is nearest to the start. Every ending edge is led to the state of the start from
+    which the hub is reached, and the hub alone is written out to the others.
+    """
     assert model.start is not None
     edges, starts = model.edges, np.flatnonzero(nonzero(model.start))
     if not edges.ending.any():

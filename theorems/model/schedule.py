@@ -11,7 +11,7 @@ from theorems.linalg.numbers.balls import precision
 
 @dataclass(frozen=True)
 class Schedule:
-    """With x = 0 the step is constant. The default, 1/(1 + t), makes LSTD a running mean."""
+    """The step at time t is scale / (delay + t)^exponent. The default, 1/(1 + t), makes LSTD a running mean."""
 
     scale: fmpq = ONE
     delay: fmpq = ONE
@@ -37,6 +37,7 @@ class Schedule:
     def at_most_one(self) -> bool:
         """Whether the first step, which is the largest, is at most 1."""
         base, top, bottom = self.delay + 1, int(self.exponent.p), int(self.exponent.q)
+        # scale ≤ base^(top/bottom) is decided in whole powers where those are short, and otherwise by logarithms.
         if top * base.height_bits() + bottom * self.scale.height_bits() < 1_000_000:
             return bool(self.scale**bottom <= base**top)
         if self.scale <= 1 or base == 1:
@@ -59,4 +60,5 @@ class Schedule:
 
     @property
     def running_mean(self) -> bool:
+        """Whether the steps are 1/(1 + t)."""
         return self == Schedule()

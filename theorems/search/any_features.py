@@ -48,6 +48,7 @@ class AnyFeatures:
 
 
 def any_features(model: FiniteModel, rule: Rule) -> AnyFeatures:
+    """Picks the strongest of the three arguments that applies: by N + Nᵀ, by a quadratic form, or by trials."""
     rule = rule.suited_to(model)
     linear = rule.bound(model.form, model.criterion)
     plain = len(linear.weights) == 1 and all(term.direction is not None for term in linear.increments)
@@ -71,6 +72,7 @@ def any_features(model: FiniteModel, rule: Rule) -> AnyFeatures:
 
 
 def _decided(model: FiniteModel, rule: Rule, tabular: MeanDynamics) -> AnyFeatures:
+    """For one weight, where C = ΦᵀNΦ. `tabular` is the mean update with one-hot features, whose matrix is N."""
     if not tabular.space.rank:
         return AnyFeatures(False, False, "it never updates, whatever the features")
     if tabular.definite_on_space:
@@ -99,7 +101,7 @@ def _with_one_feature(model: FiniteModel, rule: Rule, feature: Numbers) -> MeanD
 
 
 def _confirmed(model: FiniteModel, rule: Rule, feature: Numbers, verdict: Verdict) -> Numbers:
-    """By the route that `check` takes, which knows nothing of N."""
+    """Returns the feature, once the route that `check` takes, which knows nothing of N, has given the same verdict."""
     found = _with_one_feature(model, rule, feature)
     if found.stability.verdict != verdict or not found.space.rank:
         raise ConsistencyError("a feature that should break a method does not")
@@ -125,12 +127,14 @@ def _bounded(model: FiniteModel, rule: Rule, free: FeatureFree) -> AnyFeatures:
 
 
 def _falling(matrix: Block) -> Block:
+    """−(M + Mᵀ). Along ẋ = Mx, ‖x‖² falls at the rate of this quadratic form."""
     return -(matrix + matrix.T)
 
 
 def _probed(
     model: FiniteModel, rule: Rule, free: FeatureFree | None, why: str, never_rises: bool = False
 ) -> AnyFeatures:
+    """Tries single features, in the hope of one that is not stable. `why` says why nothing was proved."""
     marginal, count = None, _SLOW_PROBES if free is None else _PROBES
     for feature in islice(_probes(model.size, free), count):
         found = None if free is None else free.dynamics(Features(feature[:, None], filled(1)))

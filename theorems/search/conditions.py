@@ -55,6 +55,7 @@ class Conditions:
     """Of the matrices of `spectra`, in order."""
 
     def require(self, *conditions: Number) -> None:
+        """Each condition is 1 or 0, so their product says that all are met."""
         self.met = prod(conditions, start=self.met)
 
     def require_valid(self, quantities: Quantities) -> None:
@@ -64,7 +65,10 @@ class Conditions:
         self.require(positive(_size(quantities)))
 
     def require_roots(self, matrix: Numbers, unit: Number, verdicts: frozenset[str]) -> None:
-        """`unit` is the size of the terms that the entries were summed from, and so of their rounding errors."""
+        """Requires that the eigenvalues of a matrix give one of the verdicts.
+
+        `unit` is the size of the terms that the entries were summed from, and so of their rounding errors.
+        """
         size = sum(abs(matrix).flat, unit) if len(matrix) > 1 else unit
         if len(matrix) > _BY_MINORS_UP_TO:
             self.spectra.append(Spectrum(len(matrix), verdicts))
@@ -84,6 +88,7 @@ class Conditions:
         self.require_roots(dynamics.restricted.values(), _size(quantities), frozenset([verdict]))
 
     def require_definiteness(self, quantities: Quantities, dynamics: MeanDynamics, definite: bool) -> None:
+        """C is negative definite just when the symmetric matrix C + Cᵀ is stable."""
         verdicts = frozenset(["stable"] if definite else ["marginal", "unstable"])
         self.require_roots((dynamics.matrix + dynamics.matrix.T).values(), _size(quantities), verdicts)
 
@@ -97,12 +102,16 @@ class Conditions:
         return quantities.fit.error((start + space.basis.T @ travelled)[: dynamics.width]).values()[0]
 
     def require_above(self, high: Number, low: Number, or_equal: bool = False) -> None:
+        """Requires high > low by a clear margin, or with `or_equal` that high is not clearly below low."""
         slack = _CLEARLY * (abs(high) + abs(low)) + _NOISE
         self.require(positive(high - low + (slack if or_equal else -slack)))
 
 
 def stays_bounded(flows: Flows, gain: Coefficient, clearly: bool) -> Number:
-    """By the largest gain of a cycle. That overlooks the traces that amplify and yet are degenerate."""
+    """1 if no cycle has a product of gains above 1, found by Floyd and Warshall's algorithm on products.
+
+    That overlooks the traces that amplify and yet are degenerate. `clearly` asks for a margin below 1.
+    """
     model, edges = flows.model, flows.model.edges
     best, gains = filled((model.size, model.size)), flows.steps.on_edges(gain)
     for at in np.flatnonzero(model.carries):
@@ -124,6 +133,7 @@ def has_finite_variance(flows: Flows, gain: Coefficient) -> Number:
 
 
 def _size(quantities: Quantities) -> Number:
+    """The sum of the squares of the features, which is the scale of C."""
     return (quantities.model.features * quantities.model.features).sum()
 
 

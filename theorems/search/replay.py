@@ -1,4 +1,8 @@
-"""A tape cut down to what some outputs need, and the loop that replays it on many models."""
+"""A tape cut down to what some outputs need, and the loop that replays it on many models.
+
+recording.py writes the tape. Here its lines become instructions for a small machine, whose every register holds one
+number for each of 256 models. A *slot* is a blank of the family of models, and each model picks an option for it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,6 +42,9 @@ class Instructions:
 
 
 def assembled(tape: Tape, outputs: Sequence[Number]) -> Instructions:
+    """The instructions that compute the outputs. A register is used again once its value has been read for the last
+    time.
+    """
     stores = [
         Line(STORE, tape.product(x.powers), at, to_float(x.scale))
         if isinstance(x, Recorded)
@@ -70,7 +77,7 @@ def _operands(line: Line) -> tuple[int, ...]:
 
 
 def _needed(lines: Sequence[Line], roots: Sequence[int]) -> list[int]:
-    """Depth first, so that a value is used soon after it is made and few registers are live."""
+    """The lines that the roots depend on. They come depth first, so that a value is used soon after it is made."""
     order: dict[int, None] = {}
     pending = [(root, False) for root in roots]
     while pending:

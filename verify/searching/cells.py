@@ -27,8 +27,11 @@ _ONE_HOT_BITS = 4000
 
 @dataclass(frozen=True)
 class Cells:
+    """One task for a worker: some methods and feature sets on one setting of a model."""
+
     model: Model
     changes: Mapping[str, Any]
+    """Keywords of `load`."""
     target: str
     rules: Mapping[str, Rule]
     feature_sets: Sequence[Mapping[str, Any]]
@@ -42,6 +45,7 @@ def is_small(problem: Problem) -> bool:
 
 
 def failed(error: BaseException) -> Outcome:
+    """The outcome of a cell that raised an error."""
     if isinstance(error, ConsistencyError):
         return Outcome(note=f"an internal cross-check failed: {error}. Please report this.")
     return Outcome(note=str(error) if isinstance(error, TdverifyError) else f"{type(error).__name__}: {error}")
@@ -55,6 +59,8 @@ def outcomes(cells: Cells) -> list[dict[str, Outcome]]:
 
 
 class _Shared:
+    """The work that the feature sets of one task have in common."""
+
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
         self._like: Analysis | None = None
@@ -76,7 +82,7 @@ class _Shared:
         yield from self._in_full(problem, {key: rule for key, rule in cells.rules.items() if key not in quick})
 
     def _quick(self, problem: Problem) -> dict[str, Outcome]:
-        """Where one analysis with one-hot features costs less than one for each set."""
+        """The outcomes that follow from C = ΦᵀNΦ, where finding N once costs less than an analysis for each Φ."""
         worthwhile = problem.size < (len(self.cells.feature_sets) - 1) * max(problem.feature_count, 4)
         if problem.finite is None or (self._tabular is None and not (worthwhile and is_small(problem))):
             return {}
@@ -89,6 +95,7 @@ class _Shared:
         return {key: found[free.key] for key, free in parts.items() if free.key in found}
 
     def _without_features(self, problem: FiniteModel) -> tuple[dict[str, FeatureFree], Fit | None]:
+        """N for each method that has one, and the fit of one-hot features."""
         quantities, parts = Quantities(one_hot(problem)), {}
         for key, rule in self.cells.rules.items():
             # What goes wrong here goes wrong again in full, and is reported from there.
@@ -102,6 +109,7 @@ class _Shared:
         return parts, quantities.fit
 
     def _in_full(self, problem: Problem, rules: Mapping[str, Rule]) -> Iterator[tuple[str, Outcome]]:
+        """The outcomes from an analysis of this very problem, which borrows what it can from the one before."""
         if not rules:
             return
         try:
@@ -118,6 +126,7 @@ class _Shared:
 
 
 def _fit_of(whole: Fit, features: Features) -> Fit:
+    """From the fit of one-hot features, with Gram matrix D and correlation Dv, the fit ΦᵀDΦ and ΦᵀDv."""
     table = features.block
     gram = (table.T @ whole.gram @ table).reduced()
     return Fit(gram, (table.T @ whole.correlation).reduced(), whole.square, row_space(gram).pivots)
@@ -125,6 +134,8 @@ def _fit_of(whole: Fit, features: Features) -> Fit:
 
 @dataclass
 class _Errors:
+    """Turns a mean update into an outcome. The best error is the same for all methods, so it is worked out once."""
+
     fit: Fit | None
 
     @cached_property

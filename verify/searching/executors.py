@@ -8,11 +8,12 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from theorems.errors import InputError
 
 Task = TypeVar("Task")
+Answer = TypeVar("Answer")
 _MOST_AHEAD = 256
 
 _EXACT = threading.RLock()
@@ -25,28 +26,29 @@ def exact_work() -> Iterator[None]:
         yield
 
 
-def require_executor(executor: Any) -> None:
+def require_executor(executor: object) -> None:
     if executor is not None and not isinstance(executor, Executor):
         advice = " Of a Dask client, pass client.get_executor()." if hasattr(executor, "get_executor") else ""
         raise InputError(f"executor: expected a concurrent.futures.Executor, not a {type(executor).__name__}.{advice}")
 
 
 def threads() -> ThreadPoolExecutor:
+    """An executor with a thread for each core that this process may use."""
     return ThreadPoolExecutor(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
 
 
 def in_order(
     executor: Executor,
-    work: Callable[[Task], Any],
+    work: Callable[[Task], Answer],
     tasks: Iterable[Task],
     ahead: int = 4,
     deadline: float | None = None,
-) -> Generator[tuple[Task, Future[Any]], None, None]:
+) -> Generator[tuple[Task, Future[Answer]], None, None]:
     """Each task with its finished future, until the deadline. Closing this cancels the rest.
 
     An executor does not say how many workers it has, so ever more tasks are kept waiting.
     """
-    remaining, pending, done = iter(tasks), deque[tuple[Task, Future[Any]]](), 0
+    remaining, pending, done = iter(tasks), deque[tuple[Task, Future[Answer]]](), 0
     try:
         while deadline is None or time.monotonic() < deadline:
             room = max(min(ahead + done // 4, _MOST_AHEAD) - len(pending), 0)

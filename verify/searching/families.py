@@ -12,17 +12,19 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Floats
 from theorems.search.replay import Choices
 from verify.searching import grids
-from verify.searching.grids import Grid
+from verify.searching.grids import OptionList
 
 Document = dict[str, Any]
+"""A model file, as a dictionary."""
 Candidate = tuple[int, ...]
+"""For each blank of a family, the number of an option."""
 VARIABLE = ("features", "behavior", "target", "discount", "lambda")
 _WIDEST_POLICY = 16
 _POOL = 256
 
 
 class Shape(NamedTuple):
-    """In the order in which they make a model simpler."""
+    """The size of a model. Shapes compare in the order in which they make a model simpler."""
 
     states: int
     actions: int
@@ -45,17 +47,18 @@ class Limits:
     state_lambda: bool = False
     action_values: bool = False
     largest: int = grids.LARGEST
-    fixed: Mapping[str, Any] = field(default_factory=dict)
+    fixed: Mapping[str, object] = field(default_factory=dict)
     """Keys of the file that every candidate has."""
 
 
 def tickets(generator: np.random.Generator, slots: int, count: int) -> Choices:
-    """Random places in the pools."""
+    """Random bytes, a row for each slot. Each is a place in that slot's pool of options."""
     random_bytes = generator.bit_generator.random_raw(slots * count // 8 + 1).view(np.uint8)
     return random_bytes[: slots * count].reshape(slots, count).astype(np.uint16)
 
 
-Fill = Callable[[Slot, Grid], Sequence[Any]]
+Fill = Callable[[Slot, OptionList], Sequence[object]]
+"""Gives the entries of one blank, from its options."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +70,7 @@ class Family:
 
     def written(self, fill: Fill) -> Document:
         """The file, with each blank's entries from `fill`."""
-        (states, actions, _), limits = self.shape, self.limits
+        states, actions, limits = self.shape.states, self.shape.actions, self.limits
         rows = []
         for state, action in np.ndindex(states, actions):
             place = (("states", state), ("actions", action))
@@ -84,16 +87,18 @@ class Family:
         open_ = {"features", "discount", "lambda"} - {"discount" if x == "criterion" else x for x in limits.fixed}
         return document | self._settings(fill, open_, limits.action_values) | dict(limits.fixed)
 
-    def _number(self, fill: Fill, key: str, **place: int) -> Any:
+    def _number(self, fill: Fill, key: str, **place: int) -> object:
         return fill(Slot(key, tuple(place.items())), grids.numbers(key, self.limits.largest))[0]
 
-    def _policy(self, fill: Fill, key: str, state: int, width: int) -> list[Any]:
+    def _policy(self, fill: Fill, key: str, state: int, width: int) -> list[object]:
         positive, certain = key == "behavior", key == "target" and self.limits.deterministic_target
         grid = grids.probabilities(width, self.limits.largest, positive, certain)
         return list(fill(Slot(key, (("states", state),)), grid))
 
     def _settings(self, fill: Fill, keys: set[str], action_values: bool) -> Document:
-        def row(**place: int) -> list[Any]:
+        """The entries of the file for those of the features, the discount and λ that are among `keys`."""
+
+        def row(**place: int) -> list[object]:
             return [self._number(fill, "features", **place, features=at) for at in range(self.shape.features)]
 
         states, actions = range(self.shape.states), range(self.shape.actions)
@@ -111,30 +116,35 @@ class Family:
         return document
 
     @cached_property
-    def grids(self) -> dict[Slot, Grid]:
-        found: dict[Slot, Grid] = {}
+    def grids(self) -> dict[Slot, OptionList]:
+        """The options for each blank, in the order in which a candidate lists them."""
+        found: dict[Slot, OptionList] = {}
         self.written(lambda slot, grid: found.setdefault(slot, grid).options[0])
         return found
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """The grids are large, and each worker keeps its own."""
         return {key: value for key, value in vars(self).items() if key != "grids"}
 
     @property
     def size(self) -> int:
+        """The number of candidates."""
         return prod(map(len, self.grids.values()))
 
     @property
     def example(self) -> Document:
-        """With no zeros in the blanks, so that it is a valid model if any member is."""
+        """A member with no zeros in the blanks, so that it is a valid model if any member is."""
         return self.written(lambda _, grid: grid.example)
 
     def document(self, candidate: Candidate) -> Document:
+        """The model file of a candidate."""
         chosen = dict(zip(self.grids, candidate, strict=True))
         return self.written(lambda slot, grid: grid.options[chosen[slot]])
 
     def costs(self, choices: Choices) -> Floats:
-        """Rounded, so that the order of a sum never breaks a tie."""
+        """About the bits needed to write each candidate. They are rounded, so that the order of a sum never breaks a
+        tie.
+        """
         return np.round(sum(grid.costs[row] for grid, row in zip(self.grids.values(), choices, strict=True)), 6)
 
     def pools(self, generator: np.random.Generator) -> Choices:
@@ -144,6 +154,7 @@ class Family:
         return np.array(list(map(np.searchsorted, ends, marks)), dtype=np.uint16)
 
     def drawn(self, generator: np.random.Generator, count: int) -> Choices:
+        """Random candidates, with simple options drawn more often."""
         pools = self.pools(generator)
         return np.array(list(map(np.take, pools, tickets(generator, len(pools), count))))
 
@@ -186,7 +197,7 @@ class Variations(Family):
             ]
         return document
 
-    def _on_support(self, fill: Fill, key: str, state: int, row: Any) -> Any:
+    def _on_support(self, fill: Fill, key: str, state: int, row: Mapping[str, object] | Sequence[object]) -> object:
         """A policy over the moves that the model's own behaviour makes there, so that the graph stays as it is."""
         taken = [at for at, chance in (row.items() if isinstance(row, Mapping) else enumerate(row)) if chance]
         if len(taken) > _WIDEST_POLICY:

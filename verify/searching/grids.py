@@ -26,7 +26,7 @@ _PROPORTIONS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class OptionList:
     """The options for one number, or for one row of probabilities."""
 
     options: list[Row]
@@ -41,11 +41,12 @@ class Grid:
 
     @property
     def example(self) -> Row:
-        """Well inside the range."""
+        """A row that lies well inside the range, and has no zeros."""
         width = self.floats.shape[1]
         return (Fraction(1, width if self.sums_to_one else 3),) * width
 
     def nearest(self, row: Floats) -> int:
+        """The number of the option that is nearest to a row."""
         if self.sums_to_one and row.any():
             row = row / row.sum()
         return int(abs(self.floats - row).sum(axis=1).argmin())
@@ -58,7 +59,8 @@ def _cost(row: Row) -> float:
     return bits / max(len(written), 1) ** 0.5
 
 
-def _grid(rows: Iterable[Row], largest: int, chance: Callable[[Row], float], sums_to_one: bool = False) -> Grid:
+def _grid(rows: Iterable[Row], largest: int, chance: Callable[[Row], float], sums_to_one: bool = False) -> OptionList:
+    """The rows whose numerators and denominators are at most `largest`. `chance` weights each in random draws."""
     ordered = sorted(dict.fromkeys(rows), key=_cost)
     # The simplest always stays, as a behaviour with three actions cannot do without thirds.
     options = ordered[:1] + [
@@ -66,11 +68,12 @@ def _grid(rows: Iterable[Row], largest: int, chance: Callable[[Row], float], sum
     ]
     chances = np.array([chance(row) for row in options])
     costs = np.array([_cost(row) for row in options])
-    return Grid(options, costs, chances / chances.sum(), np.array(options, dtype=float), sums_to_one)
+    return OptionList(options, costs, chances / chances.sum(), np.array(options, dtype=float), sums_to_one)
 
 
 @cache
-def numbers(key: str, largest: int) -> Grid:
+def numbers(key: str, largest: int) -> OptionList:
+    """The options for a feature, a reward, a discount or a λ."""
     if key in _SIZES:
         rows = [(sign * Fraction(size),) for size in _SIZES[key].split() for sign in (1, -1)]
         return _grid(rows, largest, lambda row: 2 ** (-max(_cost(row), 1) / 2))
@@ -80,8 +83,11 @@ def numbers(key: str, largest: int) -> Grid:
 
 
 @cache
-def probabilities(width: int, largest: int, positive: bool = False, certain: bool = False) -> Grid:
-    """Each denominator is drawn equally often, but for 1, which gives the rows with a certain outcome."""
+def probabilities(width: int, largest: int, positive: bool = False, certain: bool = False) -> OptionList:
+    """The options for a row of probabilities. A `positive` row has no zeros, and a `certain` one has a single 1.
+
+    Each denominator is drawn equally often, but for 1, which gives the rows with a certain outcome.
+    """
     rows = [tuple(Fraction(x, sum(shares)) for x in shares) for shares in _shares(width, positive, certain)]
     counts = Counter(map(_denominator, rows))
     return _grid(rows, largest, lambda row: (4 if (own := _denominator(row)) == 1 else 1) / counts[own], True)
@@ -92,6 +98,7 @@ def _denominator(row: Row) -> int:
 
 
 def _shares(width: int, positive: bool, certain: bool) -> Iterable[list[int]]:
+    """Whole numbers in the proportions of each row."""
     if positive and width > _OUTCOMES:
         yield [1] * width
         for place, share in product(range(width), (2, 4, 10, 50)):

@@ -31,7 +31,9 @@ _LISTED_IN_A_BATCH = 25
 
 
 @dataclass(frozen=True)
-class Batch:
+class CandidateBatch:
+    """One task for a worker. Its seed and number settle which candidates of the family it tries."""
+
     family: Family
     screen: Screen | None
     judge: Judge
@@ -41,13 +43,19 @@ class Batch:
 
 @dataclass
 class Tally:
+    """How many candidates of one family were screened in floats, and how many were checked exactly."""
+
     screened: int = 0
     checked: int = 0
     refuted: int = 0
     """Candidates from the family's full list that the exact check has ruled out."""
 
 
-def examined(batch: Batch) -> tuple[Tally, Candidate | None]:
+def examined(batch: CandidateBatch) -> tuple[Tally, Candidate | None]:
+    """Runs a batch. Returns the work done, and a candidate for which the claims hold if there is one.
+
+    A small family is listed in full, after one batch of random draws.
+    """
     family, screen = batch.family, batch.screen
     trials = Trials(family, screen, batch.judge)
     if family.size <= EXHAUSTIVE_UP_TO and batch.number:
@@ -69,7 +77,7 @@ def examined(batch: Batch) -> tuple[Tally, Candidate | None]:
 
 
 def _hits(family: Family, screen: Screen, generator: np.random.Generator, draws: int) -> Choices:
-    """The slots that the screen does not read are drawn only for those that pass."""
+    """The random candidates that pass the screen. The slots that it does not read are drawn only for those."""
     pools, drawn = family.pools(generator)[screen.slots], tickets(generator, len(screen.slots), draws)
     passed = np.flatnonzero(screen.passed(drawn, pools))[:_MOST_HITS]
     hits = family.drawn(generator, len(passed))
@@ -79,6 +87,8 @@ def _hits(family: Family, screen: Screen, generator: np.random.Generator, draws:
 
 @dataclass
 class Hunt:
+    """The state of one search. After `run`, `best` has the simplest model that was found, if any was."""
+
     families: Sequence[Family]
     screen_for: Callable[[Family], Screen | None]
     judge: Judge
@@ -117,17 +127,18 @@ class Hunt:
         self.finished = time.monotonic() < self.deadline
 
     def _wanted(self, family: Family, number: int) -> bool:
+        """Whether a batch could still improve on the best model."""
         if family.size <= EXHAUSTIVE_UP_TO and (number - 1) * _LISTED_IN_A_BATCH >= family.size:
             return False
         return self.best is None or (family.shape < self.best[0].shape and number < self._last_batch)
 
-    def _batches(self) -> Iterator[Batch]:
+    def _batches(self) -> Iterator[CandidateBatch]:
         for number in count():
             if not any(self._wanted(family, number) for family in self.families):
                 return
             for family in self.families:
                 if self._wanted(family, number) and time.monotonic() < self.deadline:
-                    yield Batch(family, self._screen(family), self.judge, self.seed, number)
+                    yield CandidateBatch(family, self._screen(family), self.judge, self.seed, number)
             if time.monotonic() >= self.deadline:
                 return
 

@@ -1,4 +1,8 @@
-"""The float screen for some claims on a family, recorded from the formulas that `check` runs."""
+"""The float screen for some claims on a family, recorded from the formulas that `check` runs.
+
+The screen passes the candidates for which the claims seem to hold. It only chooses what is worth an exact check, so a
+mistake in it can lose a model but never give a false one.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -23,7 +27,7 @@ from verify.models.varying import with_values
 from verify.results.expectations import MODEL_TRACES, OF_TRACES, Comparison, Expectation
 from verify.results.values import as_flint
 from verify.searching.families import Family, Slot
-from verify.searching.grids import Grid
+from verify.searching.grids import OptionList
 from verify.simulation.engine.compiled import compiled
 
 Claim = Expectation | Comparison
@@ -50,14 +54,16 @@ class Screen:
         return len(self.instructions.code) + 20 * len(self.slots) + sum(2000 * x.size**2 for x in self.spectra)
 
     def passed(self, choices: Choices, pools: Choices | None = None) -> Mask:
-        """`choices` has a row for each of `slots`. With `pools`, it holds places in those and not options."""
+        """Which candidates pass. `choices` has a row for each of `slots`, of options or else of places in `pools`."""
         program, results = self.instructions, np.empty((self.instructions.outputs, choices.shape[1]))
         tables = self.tables if pools is None else np.take_along_axis(self.tables, pools[:, None], axis=2)
         inputs = np.ascontiguousarray(tables), np.ascontiguousarray(choices)
         compiled(replay, allocates=False)(program.code, program.factors, *inputs, program.memory(), results)
         passed, first = results[0] > 0.5, 1
         for spectrum in self.spectra:
-            passed[passed] = spectrum.passed(results[first : (first := first + spectrum.size**2), passed])
+            last = first + spectrum.size**2
+            passed[passed] = spectrum.passed(results[first:last, passed])
+            first = last
         return passed
 
 
@@ -87,7 +93,7 @@ def _with_parameters(family: Family, tape: Tape) -> tuple[Model, dict[str, Numbe
     examples: dict[str, object] = {}
     recorded: dict[str, Number] = {}
 
-    def fill(_: Slot, grid: Grid) -> list[object]:
+    def fill(_: Slot, grid: OptionList) -> list[object]:
         slot = next(slots)
         if len(grid) == 1:
             return list(grid.options[0])
@@ -100,6 +106,8 @@ def _with_parameters(family: Family, tape: Tape) -> tuple[Model, dict[str, Numbe
 
 
 class _Recorder:
+    """Runs the formulas of the mean on the recorded numbers of a family, and gathers the condition for each claim."""
+
     def __init__(self, family: Family, tape: Tape, methods: Mapping[str, Choice]) -> None:
         self.model, self.values = _with_parameters(family, tape)
         self.methods, self.conditions = methods, Conditions()
@@ -116,6 +124,7 @@ class _Recorder:
         return quantities, recorded_mean(quantities, choice.rule)
 
     def attempted(self, claim: Claim) -> bool:
+        """Records what it can of a claim. Returns whether the screen now covers the whole of it."""
         try:
             if isinstance(claim, Comparison):
                 return self._comparison(claim)

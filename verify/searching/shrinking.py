@@ -15,7 +15,10 @@ _TRIES = 6
 
 
 def shrunk(trials: Trials, candidate: Candidate, generator: np.random.Generator, deadline: float) -> Candidate:
-    """Changing several numbers at once gets out of corners, and changing one at a time finishes the job."""
+    """A candidate that is as simple as can be found, and for which the claims still hold.
+
+    Changing several numbers at once gets out of corners, and changing one at a time finishes the job.
+    """
     while True:
         before, fruitless = candidate, 0
         while fruitless < _FRUITLESS_ROUNDS and trials.screen is not None and time.monotonic() < deadline:
@@ -35,7 +38,7 @@ def _copies(candidate: Candidate, count: int) -> Choices:
 
 
 def _mutants(trials: Trials, candidate: Candidate, generator: np.random.Generator) -> Choices:
-    """Each has some slots drawn afresh, from a few of them to nearly all. Of two draws the simpler is kept."""
+    """Copies of a candidate with a few or many slots drawn afresh. Of two draws the simpler is kept."""
     assert trials.screen is not None
     count = min(_MUTATION_WORK // trials.screen.work + 1, _MOST_MUTANTS)
     fresh = np.minimum(trials.family.drawn(generator, count), trials.family.drawn(generator, count))

@@ -13,21 +13,25 @@ Judge = Callable[[Document], bool | None]
 
 
 def listed(choices: Choices) -> list[Candidate]:
+    """The candidates that are the columns of an array."""
     return list(map(tuple, choices.T.tolist()))
 
 
 @dataclass
 class Trials:
+    """`answers` keeps the exact verdict on each candidate that has been tried."""
+
     family: Family
     screen: Screen | None
     judge: Judge
     answers: dict[Candidate, bool | None] = field(default_factory=dict)
 
     def promising(self, choices: Choices) -> Choices:
+        """The candidates that pass the screen."""
         return choices if self.screen is None else choices[:, self.screen.passed(choices[self.screen.slots])]
 
     def first(self, candidates: Iterable[Candidate]) -> Candidate | None:
-        """The first for which the claims hold."""
+        """The first of the candidates for which the claims hold exactly."""
         for candidate in candidates:
             if candidate not in self.answers:
                 with exact_work():

@@ -1,7 +1,6 @@
 """Relatives of the built-in methods that code under test may follow instead."""
 
 from collections.abc import Callable
-from typing import Any
 
 from theorems.methods.library import td
 from theorems.methods.library.common import corrected, own_ratio, sampled_error, td_error
@@ -20,8 +19,10 @@ def whole_ratio_form(rule: Rule) -> Rule | None:
 
 
 def _true_online(scaled: bool, sampled: bool) -> Callable[[Memory, Step], Memory]:
-    """As in van Hasselt, Mahmood and Sutton (2014) if the trace is `scaled` by the step size, and otherwise as in van
-    Seijen et al. (2016). V is the last step's next value.
+    """True online TD(λ). On-policy, z = γλz + (1 − αγλ zᵀφ)φ and θ += α(δz + (φᵀθ − V)(z − φ)).
+
+    V is the last step's next value. That is the form of van Seijen et al. (2016). In that of van Hasselt, Mahmood and
+    Sutton (2014) the trace is `scaled` by the step size. `sampled` backs up the next action that was taken.
     """
 
     def update(memory: Memory, step: Step) -> Memory:
@@ -41,12 +42,13 @@ def dutch_forms(rule: Rule) -> dict[str, Rule]:
     """True online TD(λ), with the step size outside its Dutch trace and inside it. Only TD(λ) has them."""
     if rule.update not in (_YU.update, _TEXTBOOK.update):
         return {}
-    declared: dict[str, Any] = {
-        "weights": rule.weights,
-        "traces": {"z": "vector", "V": "scalar"},
-        "by_interest": rule.by_interest,
-    }
     return {
-        convention: Rule.of(_true_online(scaled, rule.update is _YU.update), name=rule.name, **declared)
+        convention: Rule.of(
+            _true_online(scaled, sampled=rule.update is _YU.update),
+            name=rule.name,
+            weights=rule.weights,
+            traces={"z": "vector", "V": "scalar"},
+            by_interest=rule.by_interest,
+        )
         for convention, scaled in (("sutton", False), ("scaled", True))
     }
