@@ -1,11 +1,15 @@
 """A rule's update in the symbols of the papers, so that a reader can see what was made of its function."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
+from theorems.errors import TdverifyError
 from theorems.methods.expression import Node, attribute, in_order
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.step_fields import FIELDS
+from theorems.model.finite import FiniteModel
+from theorems.model.interval import CompactModel
 
 _LONGEST = 20_000
 """Written out, an expression that reuses its parts can double in length with each line of the function."""
@@ -30,15 +34,17 @@ class RuleReading:
 
 
 def readings(
-    rules: Mapping[str, Rule], form: str, criterion: str, varied: Collection[str] = ()
+    rules: Mapping[str, Rule], model: FiniteModel | CompactModel, varied: Collection[str] = ()
 ) -> tuple[RuleReading, ...]:
-    """For those of the rules that are not built in. The parameters in `varied` keep their names."""
-    action_values = ratio_looks_ahead(form)
-    return tuple(
-        RuleReading(key, equations(rule, action_values, criterion, varied), rule.program(action_values).reads_lambda)
-        for key, rule in rules.items()
-        if not rule.built_in and not rule.unfit(form, criterion)
-    )
+    """For those of the rules that are not built in, as they run on a model. Parameters in `varied` keep their names."""
+    found, action_values = [], ratio_looks_ahead(model.form)
+    for key, rule in rules.items():
+        # A rule that cannot be read has no verdict, and its refusal is reported where that would stand.
+        with suppress(TdverifyError):
+            if not rule.built_in and not rule.unfit(model.form, model.criterion):
+                written = equations(rule.suited_to(model), action_values, model.criterion, varied)
+                found.append(RuleReading(key, written, rule.program(action_values).reads_lambda))
+    return tuple(found)
 
 
 def equations(

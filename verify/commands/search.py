@@ -13,6 +13,8 @@ from typing import Annotated, Any, Unpack
 
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import silent
+from theorems.methods.notation import readings
+from theorems.methods.rule import ratio_looks_ahead
 from verify.commands.check import check
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
@@ -147,13 +149,21 @@ def search(
     limits = Limits(on_policy, deterministic_target, state_lambda, action_values, largest, fixed)
     sizes = {"states": states, "actions": actions, "features": features}
     keys = frozenset(one_or_many(vary))
-    if model is not None:
-        families, words = _variations(load(model, **changes), target, limits, sizes, keys)
-    elif changes or target is not None:
+    if model is None and (changes or target is not None):
         raise InputError(f"{option(next(iter(changes), 'target'))} is for a fixed model, and none is given.")
-    else:
+    if model is None:
         families, words = _families(limits, sizes, keys)
+    else:
+        families, words = _variations(load(model, **changes), target, limits, sizes, keys)
     judge = _Judge(claims, predicates, _choices(families, methods, claims, bool(predicates)))
+    if (ignoring := _ignoring_searched_lambda(families[0], judge)) is not None:
+        if model is not None or state_lambda:
+            raise InputError(
+                f"{ignoring} never reads λ, so a search over λ would change only the methods that it is compared with. "
+                "Leave λ out of the search, or give each of those its own, as in td:lambda=0."
+            )
+        families, words = _families(replace(limits, fixed={**fixed, "lambda": 0}), sizes, keys)
+        words += f". λ is held at 0, because {ignoring} never reads it"
     screens = partial(screen_for, claims=claims, methods=_by_name(judge.choices))
     hunt = Hunt(families, screens, judge, seed, seconds, lambda hunt: progress(_stage(hunt)))
     progress("Preparing the screen")
@@ -189,8 +199,20 @@ def _result(hunt: Hunt, families: Sequence[Family], judge: "_Judge", words: str,
     exhaustive = found is None and len(covered) == len(families) and all(own.exhaustive for own in covered)
     varied = tuple(key for key in VARIABLE if key in getattr(families[0], "keys", ()))
     result = None if found is None else judge.checked(found)
+    read = readings({choice.key: choice.rule for choice in judge.choices}, from_dict(families[0].example).problem())
     return Search(
-        FORMAT, texts, words, varied, seed, found is not None, hunt.finished, exhaustive, covered, found, result
+        FORMAT,
+        texts,
+        words,
+        varied,
+        seed,
+        found is not None,
+        hunt.finished,
+        exhaustive,
+        covered,
+        found,
+        result,
+        readings=read,
     )
 
 
@@ -262,8 +284,28 @@ def _choices(families: Sequence[Family], methods: MethodSources, claims: Sequenc
     return [replace(choice, named=True) if choice.key in named else choice for choice in choices]
 
 
+def _ignoring_searched_lambda(family: Family, judge: _Judge) -> str | None:
+    """A method that never reads λ, if λ is being searched and another method reads it.
+
+    The search could then win just by setting λ to 1, which turns TD into another method and leaves this one as it is.
+    """
+    if not any(slot.key == "lambda" for slot in family.grids):
+        return None
+    problem, named = from_dict(family.example).problem(), _by_name(judge.choices)
+    judged = judge.choices if judge.predicates else [named[key] for claim in judge.claims for key in claim.methods]
+    ignoring, following = None, False
+    for choice in judged:
+        if choice.rule.unfit(problem.form, problem.criterion):
+            continue
+        if not choice.rule.program(ratio_looks_ahead(problem.form)).reads_lambda:
+            ignoring = ignoring or choice.rule.name
+        elif "lambda_" not in choice.overrides:
+            following = True
+    return ignoring if following else None
+
+
 def _by_name(choices: Sequence[Choice]) -> dict[str, Choice]:
-    return {x.rule.name: x for x in choices if not x.rule.source} | {x.key: x for x in choices}
+    return {x.rule.name: x for x in choices if not x.rule.built_in} | {x.key: x for x in choices}
 
 
 def _range(key: str, given: Sizes | None) -> range:

@@ -11,6 +11,7 @@ from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import ONE, Floats, filled, nonzero, to_float, vector
 from theorems.mean.analysis import Analysis, Progress, analyze, silent
 from theorems.methods.linear import NotLinearError
+from theorems.methods.notation import readings
 from theorems.methods.rule import Rule
 from theorems.model.schedule import Schedule
 from verify.commands.declaring import Option, command
@@ -235,6 +236,7 @@ def simulate(
         long_run_check=long_run,
         weights_check=weights,
         curve=curve,
+        readings=readings({choice.key: form.rule}, problem),
     )
     write_plot(printing(result, decimal=decimal), plot, progress)
     return result

@@ -15,6 +15,7 @@ from flint import fmpq
 
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import silent
+from theorems.methods.notation import readings
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
     require_output,
@@ -66,11 +67,16 @@ def _read_parameters(texts: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _complaints(table: Sweep) -> list[Complaint]:
-    if not (failures := table.failures):
-        return []
+    from verify.render.sections.rules import reading_lines
+
+    failures = table.failures
     if len(failures) == len(table):
         return [Complaint(Status.BAD_INPUT, _all_failed(table))]
-    return [Complaint(Status.DONE, f"{len(failures):,} of {len(table):,} cells failed; the column `note` says why.")]
+    # A CSV file has no place for the equations that were read from a user's rules.
+    messages = ["\n  ".join(reading_lines(reading)) for reading in table.readings]
+    if failures:
+        messages.append(f"{len(failures):,} of {len(table):,} cells failed; the column `note` says why.")
+    return [Complaint(Status.DONE, message) for message in messages]
 
 
 def _all_failed(table: Sweep) -> str:
@@ -217,7 +223,8 @@ def _table(
         row = {"method": choice.key, "target": target, "features": own_set, **values}
         row |= vars(found[number, target, own_set, choice.key])
         rows.append({column: row[column] for column in columns})
-    return Sweep(FORMAT, model.name, tuple(columns), tuple(rows), sets)
+    read = readings({choice.key: choice.rule for choice in choices}, model.problem(targets[0]))
+    return Sweep(FORMAT, model.name, tuple(columns), tuple(rows), sets, readings=read)
 
 
 def _several(given: object, name: str) -> list[Any]:

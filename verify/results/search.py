@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from theorems.methods.notation import RuleReading
 from verify.models.model import Model
 from verify.results.check import Result
 from verify.results.display import Displayed
@@ -45,6 +46,8 @@ class Search(Displayed):
     model: Model | None = field(compare=False)
     result: Result | None = field(compare=False)
     """The check of `model`, for the methods of the claims."""
+    readings: tuple[RuleReading, ...] = field(default=(), compare=False, kw_only=True)
+    """The equations that were read from any rules of your own."""
 
     def __bool__(self) -> bool:
         return self.found

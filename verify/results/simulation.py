@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any, Literal
 
+from theorems.methods.notation import RuleReading
 from verify.results.display import Plotted
 from verify.results.values import Array, to_json
 
@@ -175,6 +176,8 @@ class Simulation(Plotted):
     weights_check: WeightsCheck | None
     """None for least squares, as is `curve`."""
     curve: LearningCurve | None
+    readings: tuple[RuleReading, ...] = field(default=(), compare=False, kw_only=True)
+    """The equations that were read from any rules of your own."""
 
     def to_dict(self) -> dict[str, Any]:
         """JSON data. Long floats become decimal strings, and a float that is not finite becomes null."""

@@ -11,6 +11,7 @@ from typing import Any
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import to_float
 from theorems.mean.dynamics import MeanVerdict
+from theorems.methods.notation import RuleReading
 from verify.results.display import Displayed
 from verify.results.values import Enclosure, Exact, Value, as_flint, to_json
 from verify.support.writing import write_whole
@@ -39,6 +40,8 @@ class Sweep(Displayed, Sequence[Mapping[str, Any]]):
     rows: tuple[Mapping[str, Any], ...]
     feature_sets: Mapping[Any, Any] = field(compare=False)
     """By their entries in the column `features`."""
+    readings: tuple[RuleReading, ...] = field(default=(), compare=False, kw_only=True)
+    """The equations that were read from any rules of your own."""
 
     def __len__(self) -> int:
         return len(self.rows)

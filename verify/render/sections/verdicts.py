@@ -2,7 +2,9 @@
 
 import re
 
+from theorems.methods.notation import readings
 from verify.render.parts import Fields, Group, Paragraph, Part, Section, method_table, notes, paragraphs
+from verify.render.sections.rules import reading_parts
 from verify.render.wording import verdicts
 from verify.render.wording.forms import setting
 from verify.render.wording.methods import heading
@@ -34,11 +36,12 @@ def verdict_parts(result: Result) -> list[Part]:
 
 
 def finding_parts(result: Result, briefly: bool = False) -> list[Part]:
-    """The tables of the methods, and then what was found of the model itself."""
+    """The tables of the methods, what was found of the model itself, and the equations of any rule of the user's."""
     findings: list[tuple[str, Text]] = [*verdicts.context(result, briefly)]
     if result.traces and not briefly:
         findings += trace_lines(result.traces)
-    return [*(method_table(*rows) for rows in verdicts.tables(result, briefly)), Fields(findings)]
+    read = readings({key: method.rule for key, method in result.methods.items()}, result.problem)
+    return [*(method_table(*rows) for rows in verdicts.tables(result, briefly)), Fields(findings), *reading_parts(read)]
 
 
 def note_parts(result: Result) -> list[Part]:

@@ -8,6 +8,7 @@ from sympy import ImmutableMatrix
 
 from verify.render.formats.tex_text import tex_text
 from verify.render.parts import Group, Part, Section, Table, Verbatim, line
+from verify.render.sections.rules import family_reading_parts
 from verify.render.views.view import View
 from verify.render.wording.methods import heading
 from verify.results.formulas import Formulas
@@ -31,7 +32,11 @@ class FormulasView(View[Formulas], of=Formulas):
         symbols = ", ".join(symbol.name for symbol in found.symbols.values())
         opening = [line(f"{one_line(found.name)}, for generic {symbols}", lead=True)]
         opening += map(line, _cautions(found))
-        return [Group(opening), *map(self._part, _quantities(found))]
+        return [
+            Group(opening),
+            *map(self._part, _quantities(found)),
+            *family_reading_parts(found.family, found.symbols),
+        ]
 
     def _part(self, quantity: _Quantity) -> Part:
         title, matrix = quantity.title, quantity.matrix

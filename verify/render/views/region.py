@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from os import PathLike
 
 from verify.render.parts import Group, Paragraph, Part, Section, Table, Verbatim, labelled, line
+from verify.render.sections.rules import family_reading_parts
 from verify.render.views.view import View
 from verify.render.wording import regions
 from verify.render.wording.methods import heading
@@ -18,7 +19,11 @@ _LABEL_EVERY = 5
 
 class RegionsView(View[Regions], of=Regions):
     def parts(self) -> list[Part]:
-        return [Paragraph(f"{one_line(self.result.name)}: {regions.opening(self.result)}", lead=True), *self._body()]
+        return [
+            Paragraph(f"{one_line(self.result.name)}: {regions.opening(self.result)}", lead=True),
+            *self._body(),
+            *family_reading_parts(self.result.family, [self.result.parameter]),
+        ]
 
     def section(self) -> Section:
         opening = regions.opening(self.result)
@@ -58,7 +63,7 @@ class MapView(View[SampledMap], of=SampledMap):
             for curve in own or ()
         ]
         maps = (self._maps(keys[at : at + _MAPS_ACROSS], up) for at in range(0, len(keys), _MAPS_ACROSS))
-        return [Group(opening), *maps, Group(curves)]
+        return [Group(opening), *maps, Group(curves), *family_reading_parts(found.family, found.parameters)]
 
     def plot(self, path: str | PathLike[str]) -> None:
         from verify.render.pictures.regions import draw

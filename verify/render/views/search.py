@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from verify.render.parts import Group, Paragraph, Part, Section, Table, line
+from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
 from verify.results.search import Covered, Search
 from verify.support.text import counted, one_line
@@ -17,8 +18,9 @@ class SearchView(View[Search], of=Search):
     def parts(self) -> list[Part]:
         search = self.result
         claims = [line(one_line(claim)) for claim in search.claims]
+        read = reading_parts(search.readings)
         if search.model is None or search.result is None:
-            return [Section("No model was found for which these claims hold:", claims), *_coverage(search)]
+            return [Section("No model was found for which these claims hold:", claims), *_coverage(search), *read]
         document = search.model.to_dict()
         states, actions = (_names(document.get(key, [])) for key in ("states", "actions"))
         size = counted(len(states), "state") + (f", {counted(len(actions), 'action')}" if actions else "")
@@ -27,7 +29,7 @@ class SearchView(View[Search], of=Search):
         if len(states) <= _MOST_STATES:
             parts += _model_parts(_searched_keys(document, search.varied), states)
         ending = "A simpler one may exist." if search.finished else "The time ran out before the simplifying was done."
-        return [*parts, Paragraph(f"{_effort(search.covered)}, with seed {search.seed}. {ending}")]
+        return [*parts, *read, Paragraph(f"{_effort(search.covered)}, with seed {search.seed}. {ending}")]
 
 
 def _effort(covered: Sequence[Covered]) -> str:

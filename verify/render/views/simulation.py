@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Any
 
 from verify.render.parts import Fields, Group, Paragraph, Part, Table, line, paragraphs
+from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
 from verify.render.wording.numbers import elision, shown_list
 from verify.render.wording.simulation import headline
@@ -25,6 +26,7 @@ class SimulationView(View[Simulation], of=Simulation):
             Group([line(headline(found), lead=True), Paragraph(found.reason)]),
             Group([*paragraphs(_settings(found), *found.notes), estimates]),
             Group(_checks(found)),
+            *reading_parts(found.readings),
         ]
 
     def plot(self, path: str | PathLike[str]) -> None:

@@ -1,6 +1,7 @@
 """A sweep at a prompt: its first and last rows. The command prints them all, as CSV."""
 
 from verify.render.parts import Part, Table, line
+from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
 from verify.results.sweep import ERRORS, Sweep
 from verify.support.text import counted, one_line
@@ -16,7 +17,7 @@ class SweepView(View[Sweep], of=Sweep):
         columns = [key for key in sweep.columns if key != "note" or any(row and row["note"] for row in shown)]
         rows = [["…" if row is None else _cell(key, row[key]) for key in columns] for row in shown]
         table = Table([one_line(key) for key in columns], rows, labels=len(columns), wrap_at=_CELL_WIDTH)
-        return [line(sweep_summary(sweep), lead=True), table]
+        return [line(sweep_summary(sweep), lead=True), table, *reading_parts(sweep.readings)]
 
 
 def sweep_summary(sweep: Sweep) -> str:

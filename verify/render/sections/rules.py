@@ -1,0 +1,32 @@
+"""The equations that were read from a user's rule. They stand by every verdict on it, so a misreading is visible."""
+
+from collections.abc import Collection, Iterable
+
+from theorems.methods.notation import RuleReading, readings
+from verify.models.varying import Family
+from verify.render.parts import Group, Paragraph, Part
+from verify.support.text import one_line
+
+_LONGEST = 600
+
+
+def reading_parts(readings: Iterable[RuleReading]) -> list[Part]:
+    parts: list[Part] = []
+    for reading in readings:
+        heading, *lines = reading_lines(reading)
+        parts.append(Group([Paragraph(heading), Group([Paragraph(text, hanging=4) for text in lines], indented=True)]))
+    return parts
+
+
+def family_reading_parts(family: Family, varied: Collection[str]) -> list[Part]:
+    rules = {choice.key: choice.rule for choice in family.choices}
+    return reading_parts(readings(rules, family.model.problem(family.target), varied))
+
+
+def reading_lines(reading: RuleReading) -> list[str]:
+    """A heading, an equation for each trace and weight, and a warning if the rule has no λ."""
+    lines = [f"{one_line(name, 40)} ← {one_line(text, _LONGEST)}" for name, text in reading.equations.items()]
+    legend = ", where ⁺ marks a new value" if any("⁺" in text for text in lines) else ""
+    if not reading.reads_lambda:
+        lines.append("It never reads λ, so it is the same method at every λ.")
+    return [f"The rule {one_line(reading.method, 120)} was read as this step{legend}:", *lines]
