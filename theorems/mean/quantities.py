@@ -26,6 +26,7 @@ from theorems.mean.product_space import Spans
 from theorems.mean.restarts import sees_restarts
 from theorems.mean.stationary import often_visited, stationary_on
 from theorems.methods.coefficients import product_of
+from theorems.methods.evaluation import ON_FRACTIONS, Operations
 from theorems.methods.expression import attribute
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.steps import Steps
@@ -35,18 +36,27 @@ _TARGET = product_of("ratio", "next_discount")
 
 
 class Quantities:
-    """Computed on first use. Where an entry is 0 is decided exactly, whatever the arithmetic."""
+    """Computed on first use. Where an entry is 0 is decided exactly, whatever the arithmetic.
 
-    def __init__(self, model: FiniteModel, arithmetic: Arithmetic = EXACT, weighting: Block | None = None) -> None:
+    `weighting` is d, if it is already known. `operations` are those that suit the numbers in the model.
+    """
+
+    def __init__(
+        self,
+        model: FiniteModel,
+        arithmetic: Arithmetic = EXACT,
+        weighting: Block | None = None,
+        operations: Operations = ON_FRACTIONS,
+    ) -> None:
         self.model, self.arithmetic = model, arithmetic
-        self.steps = Steps(model.compact, lambda: self.exact_average_reward)
+        self.steps = Steps(model.compact, lambda: self.exact_average_reward, operations=operations)
         self.flows, self.spans = Flows(self.steps, arithmetic, weighting), Spans(self.steps)
 
     def mean(self, rule: Rule) -> MethodMean:
         """The mean update of a rule. It shares this model's solves, unless it can see how episodes restart."""
         model, flows, spans = self.model, self.flows, self.spans
         if flows.model is not model and sees_restarts(rule.bound(model.form, model.criterion), self.steps):
-            steps = Steps(model, self.steps.average_reward)
+            steps = Steps(model, self.steps.average_reward, operations=self.steps.operations)
             flows, spans = Flows(steps, self.arithmetic, self.weighting), Spans(steps)
         return MethodMean(rule, flows, spans, lambda: self.average_reward)
 

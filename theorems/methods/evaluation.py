@@ -1,8 +1,7 @@
-"""The value of an expression in exact numbers, for one step or for an array of steps at once."""
+"""The value of an expression, for one step or for an array of steps at once."""
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextvars import ContextVar
 from functools import reduce
 from typing import Any
 
@@ -16,7 +15,10 @@ def _elementwise(function: Callable[..., Any], arguments: int) -> Any:
     return np.frompyfunc(function, arguments, 1)
 
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
+Operations = Mapping[str, Callable[..., Any]]
+"""What each operation of an expression does. Each kind of number has its own way of dividing and of branching."""
+
+ON_FRACTIONS: Operations = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
@@ -30,11 +32,23 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "equal": _elementwise(lambda left, right: ONE if left == right else ZERO, 2),
     "where": _elementwise(lambda condition, chosen, other: chosen if condition else other, 3),
 }
-OPERATIONS: ContextVar[Mapping[str, Callable[..., Any]]] = ContextVar("operations", default=_OPERATIONS)
-"""Numbers that stand for many models at once bring their own way of branching."""
+ON_FLOATS: Operations = {
+    **ON_FRACTIONS,
+    "divide": lambda top, bottom: np.where(bottom, top / np.where(bottom, bottom, 1), 0),
+    "minimum": np.minimum,
+    "maximum": np.maximum,
+    "less": lambda left, right: np.less(left, right) * 1.0,
+    "equal": lambda left, right: np.equal(left, right) * 1.0,
+    "where": np.where,
+}
 
 
-def evaluate(roots: Iterable[Node], leaf: Callable[[Node], Any], known: dict[Node, Any] | None = None) -> list[Any]:
+def evaluate(
+    roots: Iterable[Node],
+    leaf: Callable[[Node], Any],
+    known: dict[Node, Any] | None = None,
+    operations: Operations = ON_FRACTIONS,
+) -> list[Any]:
     """`leaf` gives a number or an object array. A vector has the features along its last axis. `known` is a cache."""
     roots, values = list(roots), {} if known is None else known
     for node in in_order(roots):
@@ -47,7 +61,7 @@ def evaluate(roots: Iterable[Node], leaf: Callable[[Node], Any], known: dict[Nod
             values[part][..., None] if node.vector and not part.vector and np.ndim(values[part]) else values[part]
             for part in node.arguments
         ]
-        values[node] = OPERATIONS.get()[node.operation](*operands)
+        values[node] = operations[node.operation](*operands)
     return [values[root] for root in roots]
 
 

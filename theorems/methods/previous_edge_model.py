@@ -76,4 +76,9 @@ def _recalling(steps: Steps, arrival: Indices) -> Steps:
     # What the model works out from its edges, such as the expected features, would come out wrong on the copies.
     held = {own.name for own in fields(model)}
     worked_out = [name for name, quantity in QUANTITIES.items() if quantity.per == "state" and name not in held]
-    return Steps(larger, steps.average_reward, recalled | {name: steps.by_state(name)[base] for name in worked_out})
+    return Steps(
+        larger,
+        steps.average_reward,
+        recalled | {name: steps.by_state(name)[base] for name in worked_out},
+        steps.operations,
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import ONE, Mask, Number, Numbers, distinct, filled, nonzero
 from theorems.methods.coefficients import OF_THE_EDGE, Coefficient, Monomial
-from theorems.methods.evaluation import evaluate
+from theorems.methods.evaluation import ON_FRACTIONS, Operations, evaluate
 from theorems.methods.expression import Node, attribute
 from theorems.methods.step_table import EVERY_EDGE, StepTable
 from theorems.model.finite import FiniteModel
@@ -19,9 +19,13 @@ class Steps:
     """Coefficients must not read the past. `recalled` has any quantities of the previous edge that states remember."""
 
     def __init__(
-        self, model: FiniteModel, average_reward: Callable[[], Number], recalled: Mapping[str, Numbers] | None = None
+        self,
+        model: FiniteModel,
+        average_reward: Callable[[], Number],
+        recalled: Mapping[str, Numbers] | None = None,
+        operations: Operations = ON_FRACTIONS,
     ) -> None:
-        self.model, self.average_reward = model, average_reward
+        self.model, self.average_reward, self.operations = model, average_reward, operations
         self.table = StepTable.of(model, average_reward, recalled)
         self._known: dict[bool, dict[Node, Any]] = {False: {}, True: {}}
         self._products: dict[tuple[bool, Monomial], Any] = {(False, ()): ONE, (True, ()): model.edges.probability}
@@ -47,7 +51,7 @@ class Steps:
                 return column[0]
             return self.table.read(node, EVERY_EDGE) if on_edges else column
 
-        return evaluate([node], leaf, self._known[on_edges])[0]
+        return evaluate([node], leaf, self._known[on_edges], self.operations)[0]
 
     def on_states(self, coefficient: Coefficient) -> Numbers:
         return _spread(self.values(coefficient.node, on_edges=False), self.model.size)

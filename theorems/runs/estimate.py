@@ -4,13 +4,12 @@ The mean square is carried by rare runs, which independent runs would miss. So a
 between two starts, and is resampled in proportion to its square. The mean of those squares is the growth.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats, Indices, to_float, to_floats
-from theorems.methods.evaluation import OPERATIONS, evaluate
+from theorems.methods.evaluation import ON_FLOATS, evaluate
 from theorems.methods.expression import Node, in_order
 from theorems.methods.step_table import ENDS, NO_EDGE
 from theorems.model.clock import successor
@@ -23,26 +22,14 @@ _GROWTH = 1.0
 """A step counts as unstable if the logarithm of the mean square rises by this much after the warm-up."""
 MAX_ENTRIES = 400
 """In the weights and traces together."""
-_IN_FLOATS: dict[str, Callable[..., Any]] = {
-    "divide": lambda top, bottom: np.where(bottom == 0, 0, np.divide(top, bottom)),
-    "minimum": np.minimum,
-    "maximum": np.maximum,
-    "less": lambda left, right: np.less(left, right) * 1.0,
-    "equal": lambda left, right: np.equal(left, right) * 1.0,
-    "where": lambda condition, chosen, other: np.where(condition != 0, chosen, other),
-}
 
 
 def estimated_step(stepper: Stepper, first: tuple[Indices, Indices, Floats], basis: Floats) -> float | None:
     """To two digits. The columns of `basis` span the differences. None if no step seems stable, or past the limit."""
     if stepper.width + sum(map(stepper.width_of, stepper.traces)) > MAX_ENTRIES:
         return None
-    token = OPERATIONS.set({**OPERATIONS.get(), **_IN_FLOATS})
-    try:
-        with np.errstate(all="ignore"):
-            return _boundary(_Population(stepper, first, basis))
-    finally:
-        OPERATIONS.reset(token)
+    with np.errstate(all="ignore"):
+        return _boundary(_Population(stepper, first, basis))
 
 
 def _boundary(population: "_Population") -> float | None:
@@ -115,12 +102,12 @@ class _Population:
                 return at.traces[node.value]
             return self.table.read(node, edges, at.previous, at.state)
 
-        values = evaluate(self.nodes, leaf, dict(self.constants))
+        values = evaluate(self.nodes, leaf, dict(self.constants), ON_FLOATS)
         held = dict(zip(stepper.held, values[len(stepper.traces) :], strict=True)) | self.constants
         change = np.zeros_like(differences)
         for term in self.terms:
             assert term.column is not None
-            (factor,) = evaluate([term.coefficient.node], held.__getitem__, held)
+            (factor,) = evaluate([term.coefficient.node], held.__getitem__, held, ON_FLOATS)
             read = differences[:, stepper.places[term.column]]
             read = read if term.reading is None else (read * held[term.reading]).sum(axis=1, keepdims=True)
             direction = 1 if term.direction is None else held[term.direction]

@@ -1,7 +1,6 @@
 """A model as a stationary Markov chain in floats, on which error bars are worked out."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextvars import copy_context
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any, Protocol
@@ -13,7 +12,7 @@ from theorems.linalg.numbers.arrays import Floats, Indices, Mask, to_float, to_f
 from theorems.linalg.solve.floating import DENSE_UP_TO, FloatSolver
 from theorems.linalg.solve.sparse import Sparse
 from theorems.methods.coefficients import Coefficient
-from theorems.methods.evaluation import OPERATIONS, evaluate
+from theorems.methods.evaluation import ON_FLOATS, evaluate
 from theorems.methods.expression import Node, in_order
 from theorems.methods.step_table import EVERY_EDGE, StepTable
 from theorems.methods.steps import Steps
@@ -22,14 +21,6 @@ from theorems.model.finite import FiniteModel
 
 _SCIPY_PAYS_FROM = 50_000
 MOST_TIMED_MOVES = 2_000_000
-_ON_FLOATS: dict[str, Callable[..., Any]] = {
-    "divide": lambda top, bottom: np.where(bottom, top / np.where(bottom, bottom, 1), 0),
-    "minimum": np.minimum,
-    "maximum": np.maximum,
-    "less": lambda left, right: np.less(left, right) * 1.0,
-    "equal": lambda left, right: np.equal(left, right) * 1.0,
-    "where": np.where,
-}
 
 
 class Solver(Protocol):
@@ -77,15 +68,14 @@ class FloatChain:
         """By move. If `unsigned`, the sum of the sizes of its terms."""
         total = np.zeros(len(self.tables.source))
         for atoms, factor in coefficient.terms.items():
-            term = reduce(np.multiply, copy_context().run(self._in_floats, atoms), to_float(factor))
+            term = reduce(np.multiply, self._in_floats(atoms), to_float(factor))
             total += np.abs(term) if unsigned else term
         return total[self.edge]
 
     def _in_floats(self, nodes: Sequence[Node]) -> list[Any]:
         """By edge."""
-        OPERATIONS.set({**OPERATIONS.get(), **_ON_FLOATS})
         self._known.update({node: to_float(node.value) for node in in_order(nodes) if node.operation == "constant"})
-        return evaluate(nodes, lambda field: self.tables.read(field, EVERY_EDGE), self._known)
+        return evaluate(nodes, lambda field: self.tables.read(field, EVERY_EDGE), self._known, ON_FLOATS)
 
     @cached_property
     def _known(self) -> dict[Node, Any]:

@@ -10,8 +10,7 @@ Both could err, with a tiny chance or on an odd family. That would only spoil a 
 """
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import total_ordering
 from math import prod
 from typing import Any, NamedTuple
@@ -22,7 +21,7 @@ from flint import fmpq, fmpz, nmod
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import ONE, ZERO, Number, to_float
 from theorems.linalg.numbers.integers import PRIME
-from theorems.methods.evaluation import OPERATIONS
+from theorems.methods.evaluation import ON_FRACTIONS, Operations
 
 UNITY, LOAD, SUM, PRODUCT, RECIPROCAL, ABSOLUTE, POSITIVE = range(7)
 MAX_LENGTH = 60_000
@@ -223,7 +222,9 @@ def _less(left: Number, right: Number) -> Number:
     return positive(gap - _TIE if isinstance(gap, Recorded) else gap)
 
 
-_BRANCHES: dict[str, Any] = {
+# A rule's branches, such as min(1, ρ), are written down and not taken.
+ON_RECORDED: Operations = {
+    **ON_FRACTIONS,
     "divide": np.frompyfunc(lambda top, bottom: top * (1 - _is_zero(bottom)) / (bottom + _is_zero(bottom)), 2, 1),
     "minimum": np.frompyfunc(lambda left, right: -larger(-left, -right), 2, 1),
     "maximum": np.frompyfunc(larger, 2, 1),
@@ -231,13 +232,3 @@ _BRANCHES: dict[str, Any] = {
     "equal": np.frompyfunc(lambda left, right: _is_zero(left - right), 2, 1),
     "where": np.frompyfunc(lambda test, chosen, other: chosen + _is_zero(test) * (other - chosen), 3, 1),
 }
-
-
-@contextmanager
-def recording() -> Iterator[Tape]:
-    """Within it a rule's branches, such as min(1, ρ), are written down and not taken."""
-    token = OPERATIONS.set({**OPERATIONS.get(), **_BRANCHES})
-    try:
-        yield Tape()
-    finally:
-        OPERATIONS.reset(token)

@@ -19,7 +19,7 @@ from theorems.mean.method import MethodMean
 from theorems.mean.quantities import Quantities
 from theorems.methods.coefficients import product_of
 from theorems.search.conditions import Conditions, Spectrum, has_finite_variance, recorded_mean, stays_bounded
-from theorems.search.recording import Tape, recording
+from theorems.search.recording import ON_RECORDED, Tape
 from theorems.search.replay import Choices, Instructions, assembled, replay
 from verify.models.methods import Choice
 from verify.models.model import Model, from_dict, problem_of
@@ -71,7 +71,8 @@ def screen_for(family: Family, claims: Sequence[Claim], methods: Mapping[str, Ch
     """None where the family is too large to record. A claim that cannot be recorded is left to the exact check."""
     if family.shape.states > MAX_STATES:
         return None
-    with recording() as tape, suppress(LimitError):
+    tape = Tape()
+    with suppress(LimitError):
         recorder = _Recorder(family, tape, methods)
         recorder.conditions.require_valid(recorder.quantities(()))
         covered = [recorder.attempted(claim) for claim in claims]
@@ -116,7 +117,7 @@ class _Recorder:
     def _quantities(self, overrides: tuple[tuple[str, Number], ...]) -> Quantities:
         values = self.values | {key.rstrip("_"): value for key, value in overrides}
         problem = problem_of(with_values(self.model.spec, values), self.model.target_name(None))
-        return Quantities(problem.require_finite())
+        return Quantities(problem.require_finite(), operations=ON_RECORDED)
 
     def _mean(self, key: str) -> tuple[Quantities, MethodMean]:
         choice = self.methods[key]
