@@ -24,7 +24,7 @@ from verify.simulation.crosschecks.planning import RUNS, USUAL_STEPS, Planner
 from verify.simulation.crosschecks.weights_check import Forecast, tested_times, weights_check
 from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.running import Crew
-from verify.simulation.engine.settings import Initial, read_choice, read_method
+from verify.simulation.engine.settings import InitialCondition, read_choice, read_method
 from verify.simulation.oracle.probing import probing_model
 from verify.support.text import table
 
@@ -126,7 +126,7 @@ class WeightsTrial:
         problem = replace(problem, initial_weights=problem.initial_weights + ONE)
         method = read_method(problem, *read_choice(name))
         analysis = analyze(problem, rules={name: method.rule})
-        first = Initial(None, {}).estimate(method, problem.initial_weights)
+        first = InitialCondition(None, {}).estimate(method, problem.initial_weights)
         self.algorithm = Algorithm(method, problem.feature_count, read_schedule(step_sizes), first)
         self.sampler, self.measure = exact_side.sampler(analysis, method.rule), exact_side.ValueErrors(analysis.fit)
         self.forecast, self.times = Forecast(analysis, self.algorithm, None), tested_times(1000)

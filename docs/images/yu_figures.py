@@ -11,6 +11,7 @@ from theorems.linalg.numbers.arrays import ONE, filled
 from theorems.mean.analysis import Analysis
 from theorems.model.schedule import Schedule
 from verify.models.model import load
+from verify.models.parse.given_numbers import whole_number
 from verify.render.pictures import figures as plots
 from verify.results.values import Exact
 from verify.simulation.crosschecks import exact_side
@@ -18,7 +19,7 @@ from verify.simulation.engine.arithmetic import Float64
 from verify.simulation.engine.learner import Algorithm, Learner
 from verify.simulation.engine.paths import generator
 from verify.simulation.engine.running import Crew
-from verify.simulation.engine.settings import read_choice, read_method, whole_number
+from verify.simulation.engine.settings import read_choice, read_method
 
 EXPONENTS = (ONE, fmpq(19, 20), fmpq(9, 10), fmpq(4, 5), fmpq(7, 10))
 WINDOWS = 200

@@ -10,13 +10,13 @@ import numpy as np
 
 from theorems.errors import InputError
 from verify.models.parse.entries import described
+from verify.models.parse.given_numbers import NumberLike, exact_number, whole_number
 from verify.results.values import Exact
 from verify.returns.batch import in_floats
-from verify.returns.comparing import ReturnsFunction, Tester, Trial
+from verify.returns.comparing import BatchTrial, ReturnsFunction, Tester
 from verify.returns.definitions import KINDS, Kind, conventions, exact_returns, steps_left, td_errors, with_state_values
 from verify.returns.explaining import explanation, last_wrong_step
 from verify.returns.probes import LARGEST_N, LONGEST_BATCH, BatchSettings, probes
-from verify.simulation.engine.settings import NumberLike, exact_number, whole_number
 from verify.simulation.oracle.outcomes import FLOAT32_TOLERANCE, Agreement, Coverage, Mismatch
 
 _USUAL_N = 4
@@ -113,7 +113,7 @@ def _tested(tester: Tester, settings: BatchSettings) -> Agreement:
     """The function must follow one convention on all the probes."""
     __tracebackhide__ = True
     all_probes = _cached_probes(tester.kind, settings)
-    passed: dict[Kind, list[Trial]] = {kind: [] for kind in conventions(tester.kind)}
+    passed: dict[Kind, list[BatchTrial]] = {kind: [] for kind in conventions(tester.kind)}
     for probe in all_probes:
         first = tester.trial(probe.batch)
         trials = {kind: _held_against(kind, first) if kind != tester.kind else first for kind in passed}
@@ -125,11 +125,11 @@ def _tested(tester: Tester, settings: BatchSettings) -> Agreement:
     return Agreement(tester.kind.name, len(kept), len(errors), float(errors.max()), followed, _coverage(kept))
 
 
-def _held_against(kind: Kind, trial: Trial) -> Trial:
+def _held_against(kind: Kind, trial: BatchTrial) -> BatchTrial:
     return replace(trial, expected=exact_returns(kind, trial.batch))
 
 
-def _mismatch(tester: Tester, failures: Mapping[Kind, Trial], hint: str, settings: BatchSettings) -> Mismatch:
+def _mismatch(tester: Tester, failures: Mapping[Kind, BatchTrial], hint: str, settings: BatchSettings) -> Mismatch:
     """The failure is explained in the convention in which the function has most numbers right."""
     ordinary = [probe.batch for probe in _cached_probes(tester.kind, settings) if not probe.hint]
     sample = list(tester.trials_that_run(ordinary[:: max(1, len(ordinary) // _BATCHES_TO_EXPLAIN)]))
@@ -142,7 +142,7 @@ def _mismatch(tester: Tester, failures: Mapping[Kind, Trial], hint: str, setting
     return mismatch
 
 
-def _coverage(trials: Sequence[Trial]) -> Coverage:
+def _coverage(trials: Sequence[BatchTrial]) -> Coverage:
     coverage = Coverage()
     for trial in trials:
         batch = in_floats(trial.batch)

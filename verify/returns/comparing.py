@@ -21,7 +21,7 @@ ReturnsFunction: TypeAlias = Callable[[Batch], ArrayLike]
 
 
 @dataclass(frozen=True)
-class Trial:
+class BatchTrial:
     """What the function returned for one batch, beside what it should have."""
 
     batch: Batch
@@ -61,7 +61,7 @@ class Tester:
     kind: Kind
     tolerance: float
 
-    def trial(self, batch: Batch) -> Trial:
+    def trial(self, batch: Batch) -> BatchTrial:
         """The function gets a copy, so whatever it does to its batch cannot reach the expected values."""
         __tracebackhide__ = True
         try:
@@ -71,15 +71,15 @@ class Tester:
             raise
         if returned.squeeze().shape == batch.rewards.squeeze().shape:
             returned = returned.reshape(len(batch))
-        return Trial(batch, exact_returns(self.kind, batch), returned, self.tolerance)
+        return BatchTrial(batch, exact_returns(self.kind, batch), returned, self.tolerance)
 
-    def trials_that_run(self, batches: Iterable[Batch]) -> Iterator[Trial]:
+    def trials_that_run(self, batches: Iterable[Batch]) -> Iterator[BatchTrial]:
         """Once a wrong number is in hand, an exception on another batch must not hide it."""
         for batch in batches:
             with suppress(Exception):
                 yield self.trial(batch)
 
-    def shortened(self, failure: Trial) -> Trial:
+    def shortened(self, failure: BatchTrial) -> BatchTrial:
         """Drop steps from either end for as long as the function stays wrong: many at first, and in the end one."""
         dropped = len(failure.batch) // 2
         while dropped:

@@ -8,7 +8,7 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import Mask, Number
 from verify.returns.batch import PER_STEP, in_floats
-from verify.returns.comparing import Trial
+from verify.returns.comparing import BatchTrial
 from verify.returns.definitions import Kind
 from verify.returns.mistakes import mistakes
 from verify.returns.recursion import correct_loop, run
@@ -28,12 +28,12 @@ class _Diagnosis(NamedTuple):
     complete: bool
 
 
-def last_wrong_step(failure: Trial) -> int:
+def last_wrong_step(failure: BatchTrial) -> int:
     """Returns are computed backwards, so the last wrong step is the cause of those before it."""
     return int(np.flatnonzero(failure.wrong)[-1])
 
 
-def explanation(kind: Kind, failure: Trial, others: Sequence[Trial], hint: str) -> str:
+def explanation(kind: Kind, failure: BatchTrial, others: Sequence[BatchTrial], hint: str) -> str:
     """`others` are trials on other batches, and `hint` is that of the probe that failed."""
     batch, step = failure.batch, last_wrong_step(failure)
     where = f"a batch of {counted(len(batch), 'step')}"
@@ -62,7 +62,7 @@ def _settings(kind: Kind) -> list[str]:
     return ["discount", "lambda_", "rho_bar", "c_bar"] if kind.clipped else ["discount", "lambda_"]
 
 
-def _rows(kind: Kind, failure: Trial, step: int) -> str:
+def _rows(kind: Kind, failure: BatchTrial, step: int) -> str:
     names = PER_STEP if kind.off_policy else PER_STEP[:-1]
     columns = [*(getattr(failure.batch, name) for name in names), failure.returned, failure.expected]
     # A return depends on the steps after it.
@@ -76,7 +76,7 @@ def _shown(value: Number) -> str:
     return str(value) if isinstance(value, np.bool_) else f"{float(value):.8g}"
 
 
-def _causes(kind: Kind, failure: Trial, others: Sequence[Trial], hint: str) -> list[tuple[str, str]]:
+def _causes(kind: Kind, failure: BatchTrial, others: Sequence[BatchTrial], hint: str) -> list[tuple[str, str]]:
     """Remarks on what may have caused the failure, each with its label."""
     notes = [("note", hint)] if hint else []
     if all(np.all(trial.errors < ROUNDING) for trial in [failure, *others]):
@@ -89,7 +89,7 @@ def _causes(kind: Kind, failure: Trial, others: Sequence[Trial], hint: str) -> l
     return [("perhaps", f"{diagnosis.mistake}. That gives this number, but not all that the function returns."), *notes]
 
 
-def _without_truncation(kind: Kind, failure: Trial, others: Sequence[Trial]) -> list[tuple[str, str]]:
+def _without_truncation(kind: Kind, failure: BatchTrial, others: Sequence[BatchTrial]) -> list[tuple[str, str]]:
     """Code with one done flag fails first at a truncation, which must not hide what else is wrong with it."""
     untruncated = [trial for trial in others if not trial.batch.truncated.any()]
     other_failure = next((trial for trial in untruncated if trial.wrong.any()), None)
@@ -100,7 +100,7 @@ def _without_truncation(kind: Kind, failure: Trial, others: Sequence[Trial]) -> 
     return [("also", f"it is wrong where nothing is truncated{cause}. To see that, pass truncation=False.")]
 
 
-def _diagnosis(kind: Kind, failure: Trial, others: Sequence[Trial]) -> _Diagnosis | None:
+def _diagnosis(kind: Kind, failure: BatchTrial, others: Sequence[BatchTrial]) -> _Diagnosis | None:
     """Of the mistakes that give the wrong number of the failure, the one that gives most of the function's numbers.
 
     One number can fit by chance. So a mistake is ruled out if it would spoil numbers that the function has right.
@@ -119,7 +119,7 @@ def _diagnosis(kind: Kind, failure: Trial, others: Sequence[Trial]) -> _Diagnosi
     return _Diagnosis(names[candidates[best]], bool(fits[best].all()))
 
 
-def _fits(kind: Kind, trial: Trial, candidates: Sequence[int]) -> Mask:
+def _fits(kind: Kind, trial: BatchTrial, candidates: Sequence[int]) -> Mask:
     """For each candidate among the mistakes and each step, whether it gives what the function returned."""
     batch = in_floats(trial.batch)
     loop, changes = correct_loop(kind, batch), [changes for _, changes in mistakes(kind, batch)]

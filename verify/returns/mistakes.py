@@ -163,6 +163,10 @@ def _policy_gradient(kind: Kind, batch: Batch) -> Mistakes:
         "the advantage of a truncated step bootstraps from the next episode's first target",
         {"stops_next_target": batch.terminated},
     )
+    yield (
+        "the advantage of a truncated step bootstraps from the value of the next episode's first state",
+        {"gradient_bootstrap": following(batch.values, batch.next_values[-1])},
+    )
     yield "the advantage bootstraps from the next value, not from its V-trace target", {"next_target_share": 0}
     yield "the advantage is not weighted by ρ", {"gradient_weight": 1}
     yield "the ratio on the advantage is not clipped", {"gradient_weight": batch.ratios}

@@ -35,6 +35,8 @@ class BackwardLoop:
     next_target_share: float = 1
     stops_next_target: Mask | None = None
     """Where q is the bootstrap alone. None stands for where the trace stops."""
+    gradient_bootstrap: Floats | None = None
+    """The bootstrap in q, if it is not that of the targets."""
 
 
 def following(array: Numbers, last: float) -> Numbers:
@@ -77,5 +79,6 @@ def run(loop: BackwardLoop, batch: Batch) -> Floats:
     if loop.gradient_weight is None:
         return targets - loop.offset
     stops = loop.stops_trace if loop.stops_next_target is None else loop.stops_next_target
-    correction = (following(targets, loop.bootstrap[-1]) - loop.bootstrap) * ~(stops | loop.stops_bootstrap)
-    return loop.gradient_weight * (errors + batch.discount * loop.next_target_share * correction)
+    bootstrap = loop.bootstrap if loop.gradient_bootstrap is None else loop.gradient_bootstrap
+    onward = bootstrap + loop.next_target_share * (following(targets, bootstrap[-1]) - bootstrap) * ~stops
+    return loop.gradient_weight * (loop.rewards + batch.discount * onward * ~loop.stops_bootstrap - batch.values)

@@ -418,6 +418,13 @@ def test_the_advantage_of_v_trace_has_two_conventions_that_agree_without_lambda(
     failure(lambda b: v_trace_advantage(b, mixed=len(b) > 5), "v-trace-advantage")
 
 
+def next_row(b):
+    """A truncation is a λ of 0, which stops the target but leaves the next row's value."""
+    shares = (b.lambda_ * ~b.done)[:-1]
+    later = np.append(shares * v_trace(b)[1:] + (1 - shares) * b.values[1:], b.next_values[-1])
+    return b.ratios.clip(max=1) * (b.rewards + b.discount * later * ~b.terminated - b.values)
+
+
 def ratio_twice(b):
     rho = b.ratios.clip(max=1)
     return b.values + rho * scan(td_errors(b), b.discount * b.lambda_ * rho * ~b.done)
@@ -444,6 +451,7 @@ def one_flag(b, cuts):
     [
         ("v-trace-advantage", lambda b: v_trace_advantage(b, leaks=True), {}, "the advantage of a truncated step"),
         ("v-trace-advantage", lambda b: v_trace_advantage(b, leaks=True, mixed=True), {}, "the advantage of a trunc"),
+        ("v-trace-advantage", next_row, {}, "the advantage of a truncated step bootstraps from the value of the next"),
         ("v-trace-advantage", v_trace, {}, "it returns the targets"),
         ("v-trace-advantage", lambda b: b.ratios.clip(max=1) * td_errors(b), {}, "the advantage bootstraps from the"),
         ("v-trace", ratio_twice, {}, "the ratio of step t is used twice"),

@@ -7,7 +7,7 @@ import numpy as np
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import ZERO, Floats, from_float, to_float
 from theorems.linalg.solve.spaces import row_space
-from theorems.mean.analysis import Analysis
+from theorems.mean.analysis import Analysis, Progress, analyze
 from theorems.mean.fit import Fit
 from theorems.mean.flows import Flows
 from theorems.mean.quantities import Quantities
@@ -19,6 +19,7 @@ from theorems.methods.steps import Steps
 from theorems.model.finite import FiniteModel
 from theorems.runs.float_chain import FloatChain
 from theorems.runs.markov_form import needs_recall
+from verify.models.model import Problem
 from verify.results.simulation import Prediction
 from verify.results.values import Array
 from verify.simulation.engine.finite_sampler import FiniteSampler
@@ -99,8 +100,7 @@ class MeanUpdate:
         dynamics, method, fit = self.dynamics, self.method, self.analysis.fit
         weights = dynamics.fixed_points.least_norm if method.least_squares else dynamics.limit
         theta = None if weights is None else Array(weights[: dynamics.width])
-        radius = None if method.least_squares else method.bound
-        if theta is not None and radius is not None and np.linalg.norm(theta.to_numpy()) > to_float(radius):
+        if theta is not None and method.radius and np.linalg.norm(theta.to_numpy()) > to_float(method.radius):
             theta = None
         squared = None
         if theta is not None and weights is not None and fit is not None:
@@ -157,3 +157,27 @@ class MeanUpdate:
         if fates and all(fate.bounded for fate in fates.values()):
             return False, f"The {'traces are' if len(fates) > 1 else 'trace is'} bounded."
         return False, ""
+
+
+def analysed(
+    problem: Problem, method: Method, known: Analysis | None, progress: Progress
+) -> tuple[Analysis, MeanUpdate | None, str]:
+    """The analysis, and the method's mean update or else a sentence on why it has none. `known` is earlier work."""
+    rule, nothing = method.rule, "there is no exact C and b to hold its runs against"
+    if known is not None:
+        for key in known.means:
+            if _same(known.rules[key], rule):
+                return known, MeanUpdate(known, key, method), ""
+    try:
+        rule.bound(problem.form, problem.criterion)
+    except NotLinearError as error:
+        sentence = f"The {str(error).removesuffix('.')}. So {nothing}."
+        return known or analyze(problem, progress=progress, rules={}), None, sentence
+    analysis = analyze(problem, progress=progress, like=known, rules={rule.name: rule})
+    if reason := analysis.unavailable.get(rule.name):
+        return analysis, None, f"The method has no mean update here: {reason}. So {nothing}."
+    return analysis, MeanUpdate(analysis, rule.name, method), ""
+
+
+def _same(one: Rule, other: Rule) -> bool:
+    return all(getattr(one, name) == getattr(other, name) for name in ("update", "parameters", "by_interest", "name"))

@@ -33,7 +33,10 @@ def averages(sampler: Sampler, method: Method, planner: Planner, plan: Plan, see
     Where the plan truncates a trace that the user did not, the full trace comes second.
     """
     depth, steps, width = plan.spread.depth, plan.steps, planner.width
-    forms = [replace(method, least_squares=True, bound=None, depth=x) for x in dict.fromkeys([depth, method.depth])]
+    forms = [
+        replace(method, least_squares=True, clip=None, radius=None, depth=x)
+        for x in dict.fromkeys([depth, method.depth])
+    ]
     algorithms = [Algorithm(form, width, _PLAIN_AVERAGE, filled((planner.size, planner.size + 1))) for form in forms]
 
     def run(index: int) -> list[Floats]:

@@ -82,7 +82,7 @@ def weights_behaviour(
         return Ending(False, "θ ends exactly where it began, which says nothing of the update")
     if runs[0].error is not None:
         return _ending_near_a_limit(runs, mean, constant, curve, resolution)
-    if mean.method.bound is not None:
+    if mean.method.radius is not None:
         return Ending(False, "the exact results give the constrained θ no limit to compare with")
     if stability != "unstable":
         return Ending(False, "the exact results give θ no limit to compare with")

@@ -44,8 +44,8 @@ class Forecast:
         if reason := without_runs(analysis.problem):
             raise Unpredictable(reason)
         method, model = algorithm.method, analysis.problem.require_finite()
-        if method.depth is not None or method.bound is not None:
-            raise Unpredictable("the trace is truncated" if method.bound is None else "θ is constrained")
+        if method.depth is not None or method.radius is not None:
+            raise Unpredictable("the trace is truncated" if method.radius is None else "θ is constrained")
         if algorithm.traces or nonzero(algorithm.estimate[0, algorithm.width :]).any():
             raise Unpredictable("a trace or a second weight does not start at 0")
         entries = sum(len(algorithm.places(leaf)) for leaf in (*method.recipe.traces, *method.recipe.estimates))

@@ -19,8 +19,9 @@ from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
 from theorems.runs.float_chain import FloatChain, episode_masses, float_chain
 from theorems.runs.moves import Moves
+from verify.models.parse.given_numbers import checked_floats
 from verify.simulation.engine.compiled import compiled
-from verify.simulation.engine.paths import Start, Stretch, checked_floats
+from verify.simulation.engine.paths import Start, Stretch
 from verify.simulation.engine.source import FRESH
 
 Words: TypeAlias = NDArray[np.uint32]

@@ -16,8 +16,9 @@ from theorems.linalg.symbolic.bivariate import Bivariate
 from theorems.methods.step_table import StepTable
 from theorems.model.interval import CompactModel
 from theorems.runs.float_chain import FloatChain
+from verify.models.parse.given_numbers import checked_floats
 from verify.simulation.engine.compiled import compiled
-from verify.simulation.engine.paths import Start, Stretch, checked_floats
+from verify.simulation.engine.paths import Start, Stretch
 from verify.simulation.engine.source import FRESH
 
 _NODES = 160

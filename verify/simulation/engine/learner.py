@@ -72,7 +72,7 @@ class Algorithm:
     def number(self, leaf: Node) -> Number:
         """The value of a constant or a parameter."""
         if leaf is BOUND:
-            return self.method.bound or ZERO
+            return self.method.clip or self.method.radius or ZERO
         return leaf.value if leaf.operation == "constant" else self.method.rule.parameters[leaf.value]
 
 

@@ -29,10 +29,13 @@ class Recipe:
     traces: Mapping[Node, Node]
     estimates: Mapping[Node, Node]
     shown: Mapping[Node, Node] = field(default_factory=dict)
+    """What a step works out and no later step reads, such as the emphasis."""
     squares: Mapping[Hashable, list[tuple[Node | None, Node]]] = field(default_factory=dict)
     """Square blocks of C, each averaging a sum of outer products. With no first factor, a multiple of the identity."""
     clipped: bool = False
+    """Whether each entry of an increment of [C b] is held between −BOUND and BOUND."""
     projected: Node | None = None
+    """The weight that is projected onto the ball of radius BOUND after each step."""
     given: tuple[Node, ...] = ()
     """Traces that a step with no past leaves as they are."""
 
@@ -56,17 +59,20 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    """`bound` clips the entries of [H h] for least squares (Yu 2010, Remark 3.4), and is otherwise the radius of
-    eq. 38. With a `depth`, traces keep only what entered them in that many earlier steps (eq. 26).
-    """
+    """A rule's program, and what is changed about the way in which it is run."""
 
     rule: Rule
     program: Program
     least_squares: bool = False
     depth: int | None = None
-    bound: Number | None = None
+    """Traces keep only what entered them in this many earlier steps (Yu 2010, eq. 26)."""
+    clip: Number | None = None
+    """For least squares, a bound on each entry of [H h] (her Remark 3.4)."""
+    radius: Number | None = None
+    """For the iterative form, that of the ball onto which θ is projected (her eq. 38)."""
 
     def widths(self, features: int) -> dict[str, int]:
+        """The number of entries of each weight."""
         return {name: features if self.program.shapes[name] == "vector" else 1 for name in self.program.weights}
 
     def size(self, features: int) -> int:
@@ -84,12 +90,12 @@ class Method:
         traces = {program.before(name): node for name, node in program.traces.items()}
         shown = {Node("updated", value=name, vector=node.vector): node for name, node in program.shown.items()}
         if self.least_squares:
-            return self._averaging(Recipe(traces, {}, clipped=self.bound is not None))
+            return self._averaging(Recipe(traces, {}, clipped=self.clip is not None))
         weights = {program.before(name): node for name, node in program.weights.items()}
-        return Recipe(traces, weights, shown, projected=None if self.bound is None else next(iter(weights)))
+        return Recipe(traces, weights, shown, projected=None if self.radius is None else next(iter(weights)))
 
     def _averaging(self, recipe: Recipe) -> Recipe:
-        """A block of [C b] has the key (row, column), with the column None for b."""
+        """Adds [C b] = (1 − α)[C b] + α[H h]. A block has the key (row, column), with the column None for b."""
         rule, estimates = linear_rule(self.program), {}
         squares: dict[Hashable, list[tuple[Node | None, Node]]] = {}
         readings: dict[Hashable, dict[Node | None, list[Node]]] = defaultdict(lambda: defaultdict(list))
@@ -117,7 +123,10 @@ def _joined(operation: Operation, nodes: Iterable[Node]) -> Node:
 
 
 def program_for(rule: Rule, form: str, criterion: str, convention: str | None = None) -> Program:
-    """By default the rules of Yu's papers are written as she writes them, and the others as they stand."""
+    """The rule in a convention for ρ: "yu", "sutton" (inside the trace) or "outside".
+
+    By default the rules of Yu's papers are written as she writes them, and the others as they stand.
+    """
     convention = convention or ("yu" if rule.least_squares else None)
     written = (convention in ("sutton", "outside") and whole_ratio_form(rule)) or rule
     program = written.program(ratio_looks_ahead(form))
@@ -128,4 +137,5 @@ def program_for(rule: Rule, form: str, criterion: str, convention: str | None = 
 
 
 def as_yu_names_it(program: Program, rule: Rule) -> Program:
+    """For the rules of her papers, the program with its vector trace called e."""
     return with_trace_renamed(program, vector_traces(program)[0], ELIGIBILITY) if rule.least_squares else program

@@ -11,8 +11,6 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from theorems.errors import LimitError
-from theorems.linalg.numbers.arrays import Floats, Numbers, distinct, to_floats
 from theorems.methods.step_table import StepTable
 from theorems.runs.float_chain import FloatChain
 from theorems.runs.moves import Moves
@@ -53,12 +51,3 @@ class Sampler(Protocol):
 def generator(seed: int, *key: int) -> np.random.Generator:
     """Each key has a stream of its own, so no result depends on which thread runs what."""
     return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key)))
-
-
-def checked_floats(values: Numbers, what: str) -> Floats:
-    """The values in float64. They are refused if one would overflow, or underflow to 0."""
-    kinds, positions = distinct(values)
-    floats = to_floats(kinds)
-    if not np.isfinite(floats).all() or kinds[floats == 0].astype(bool).any():
-        raise LimitError(f"simulation needs numbers within the range of float64, and {what} has one outside it.")
-    return np.ascontiguousarray(floats[positions])

@@ -3,25 +3,23 @@
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from theorems.errors import InputError, LimitError
-from theorems.linalg.numbers.arrays import Number, Numbers, filled, to_float
+from theorems.linalg.numbers.arrays import Numbers, filled, to_float, vector
 from theorems.methods.library import DEFAULTS, RULES
 from theorems.model.finite import FiniteModel
-from verify.models.methods import Choice, read_methods
+from theorems.model.schedule import Schedule
+from verify.models.methods import Choice, MethodSource, read_methods
 from verify.models.model import Problem
-from verify.models.parse.entries import EntryReader, described, is_list, plain
-from verify.models.parse.expressions import Expression
+from verify.models.parse.entries import described, is_list, plain
+from verify.models.parse.given_numbers import checked_floats, exact_number, exact_numbers, positive_number, whole_number
+from verify.models.parse.raw import Raw
+from verify.models.parse.schedules import read_schedule
 from verify.models.parse.shapes import suggestion
 from verify.simulation.engine.method import Method, program_for
-from verify.simulation.engine.paths import checked_floats
-
-NumberLike: TypeAlias = int | float | Fraction | str
-"""A number as a user gives it. Text such as "1/3" or "1e6" is read exactly."""
+from verify.simulation.engine.paths import Start
 
 LEAST_SQUARES = {rule.least_squares: rule.name for rule in RULES.values() if rule.least_squares}
 """The least-squares forms that have names of their own, each with the name of its rule."""
@@ -31,40 +29,7 @@ MOST_STEPS, MOST_RUNS, MOST_DIGITS, MOST_DEPTH = 10**12, 1000, 10_000, 10_000
 _MOST_STORED_ENTRIES = 20_000_000
 
 
-def whole_number(raw: Any, name: str, least: int, most: int | None = None) -> int:
-    """An integer, which may be written as 1e6 or 1_000_000."""
-    value = exact_number(raw.replace("_", "") if isinstance(raw, str) else raw, name, in_range=False)
-    if value.q != 1 or value < least:
-        raise InputError(f"{name}: must be a whole number, at least {least}.")
-    if most is not None and value > most:
-        raise LimitError(f"{name}: the limit is {most:,}.")
-    return int(value.p)
-
-
-def exact_numbers(raw: Any, name: str, shape: tuple[int, ...], in_range: bool = True) -> Numbers:
-    table = np.array(plain(raw), dtype=object)
-    if table.shape != shape:
-        wanted = f"{' × '.join(map(str, shape))} numbers" if shape else "one number"
-        raise InputError(f"{name}: expected {wanted}, found {described(raw)}{f' of {table.size}' * is_list(raw)}.")
-    values = EntryReader().numbers(table.ravel().tolist(), lambda _: name)
-    if any(isinstance(value, Expression) for value in values):
-        raise InputError(f"{name}: expected a number, not a name.")
-    if in_range:
-        checked_floats(values, name)
-    return values.reshape(shape)
-
-
-def exact_number(raw: Any, name: str, in_range: bool = True) -> Number:
-    return exact_numbers(raw, name, (), in_range)[()]
-
-
-def positive_number(raw: Any, name: str) -> Number:
-    if (value := exact_number(raw, name)) <= 0:
-        raise InputError(f"{name}: must be positive.")
-    return value
-
-
-def read_choice(source: Any) -> tuple[Choice, bool]:
+def read_choice(source: MethodSource) -> tuple[Choice, bool]:
     """One method, and whether it was named as a least-squares form."""
     if isinstance(source, str):
         name, colon, rest = source.strip().partition(":")
@@ -81,10 +46,11 @@ def read_method(
     problem: Problem,
     choice: Choice,
     least_squares: bool,
-    truncate: Any = None,
-    clip: Any = None,
-    radius: Any = None,
+    truncate: Raw = None,
+    clip: Raw = None,
+    radius: Raw = None,
 ) -> Method:
+    """The chosen rule in the form in which it runs on this model."""
     rule = choice.rule.suited_to(problem)
     if reason := rule.unfit(problem.form, problem.criterion):
         raise InputError(f"method {choice.key}: {reason}.")
@@ -97,9 +63,10 @@ def read_method(
         raise InputError("radius: it constrains θ. To bound the increments of a least-squares form, give clip.")
     if truncate is not None and any(node.reads & {"weight", "step_size"} for node in program.traces.values()):
         raise InputError(f"truncate: the traces of {choice.key} read the weights or the step size, so they stay whole.")
-    name, bound = ("clip", clip) if least_squares else ("radius", radius)
     depth = None if truncate is None else whole_number(truncate, "truncate", 0, MOST_DEPTH)
-    return Method(rule, program, least_squares, depth, None if bound is None else positive_number(bound, name))
+    clip = None if clip is None else positive_number(clip, "clip")
+    radius = None if radius is None else positive_number(radius, "radius")
+    return Method(rule, program, least_squares, depth, clip, radius)
 
 
 def require_trajectory(problem: Problem) -> None:
@@ -110,7 +77,7 @@ def require_trajectory(problem: Problem) -> None:
         )
 
 
-def state_number(model: FiniteModel, raw: Any, place: str) -> int:
+def state_number(model: FiniteModel, raw: Raw, place: str) -> int:
     """A state by its name. For action values, that may be given as a pair of a state and an action."""
     if is_list(raw) and len(raw) == 2 and model.form == "action values":
         raw = f"({raw[0]}, {raw[1]})"
@@ -126,10 +93,10 @@ def state_number(model: FiniteModel, raw: Any, place: str) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Initial:
-    """The initial condition. `values` has what was given, by name."""
+class InitialCondition:
+    """Where the runs begin. `values` has the traces and estimates that were given, by name."""
 
-    state: Any
+    state: Start
     values: Mapping[str, Numbers]
 
     def traces(self, method: Method) -> dict[str, Numbers]:
@@ -144,12 +111,12 @@ class Initial:
         return np.concatenate([np.ravel(self.values.get(name, value)) for name, value in defaults.items()])[None]
 
 
-def read_initial(problem: Problem, method: Method, raw: Any) -> Initial:
+def read_initial(problem: Problem, method: Method, raw: Raw) -> InitialCondition:
     program, size = method.program, method.size(problem.feature_count)
     # A trace that merely copies a number of the step has no value of its own to give.
     names = [name for name, node in program.traces.items() if node.arguments]
     shapes: dict[str, tuple[int, ...]] = {
-        name: (problem.feature_count,) * (program.shapes[name] == "vector")
+        name: (problem.feature_count,) if program.shapes[name] == "vector" else ()
         for name in [*names, *(() if method.least_squares else program.weights)]
     }
     shapes |= {"C": (size, size), "b": (size,)} if method.least_squares else {}
@@ -159,20 +126,21 @@ def read_initial(problem: Problem, method: Method, raw: Any) -> Initial:
     for key in given:
         if key != "state" and key not in shapes:
             raise InputError(f"initial: this method has no {described(str(key))}. It has state, {', '.join(shapes)}.")
-    values = {}
-    for key in shapes.keys() & given.keys():
-        entries, shape = plain(given[key]), shapes[key]
-        if isinstance(entries, str):
-            entries = entries.split(",") if "," in entries else entries
-            if len(entries) == size * size and is_list(entries) and len(shape) == 2:
-                entries = np.reshape(entries, shape)
-        repeated = not is_list(entries)
-        name = f"initial {key}"
-        values[key] = filled(shape, exact_number(entries, name)) if repeated else exact_numbers(entries, name, shape)
-    return Initial(_read_state(problem, given.get("state")), values)
+    values = {key: _read_entries(given[key], f"initial {key}", shape) for key, shape in shapes.items() if key in given}
+    return InitialCondition(_read_state(problem, given.get("state")), values)
 
 
-def _read_state(problem: Problem, raw: Any) -> Any:
+def _read_entries(raw: Raw, name: str, shape: tuple[int, ...]) -> Numbers:
+    """One number for every entry, or all the entries. As text they have commas between them, row after row."""
+    entries = plain(raw)
+    if isinstance(entries, str) and "," in entries:
+        entries = entries.split(",")
+        if len(shape) == 2 and len(entries) == shape[0] * shape[1]:
+            entries = np.reshape(entries, shape)
+    return exact_numbers(entries, name, shape) if is_list(entries) else filled(shape, exact_number(entries, name))
+
+
+def _read_state(problem: Problem, raw: Raw) -> Start:
     if raw is None:
         return None
     if isinstance(problem, FiniteModel):
@@ -182,14 +150,21 @@ def _read_state(problem: Problem, raw: Any) -> Any:
     return point
 
 
-def read_runs(raw: Any, width: int) -> int:
+def read_runs(raw: Raw, width: int) -> int:
     runs = whole_number(raw, "runs", 1, MOST_RUNS)
     if runs * width * width > _MOST_STORED_ENTRIES:
         raise LimitError(f"runs: with {width:,} weights the limit is {_MOST_STORED_ENTRIES // width**2:,}.")
     return runs
 
 
-def read_resolution(raw: Any) -> float:
+def read_resolution(raw: Raw) -> float:
     if not 0 < (resolution := to_float(exact_number(raw, "resolution"))) < 1:
         raise InputError("resolution: must lie strictly between 0 and 1. For 1%, write 0.01.")
     return resolution
+
+
+def read_float_schedule(raw: Raw) -> Schedule:
+    """Step sizes that float64 can hold."""
+    schedule = read_schedule(raw)
+    checked_floats(vector([schedule.scale, schedule.delay]), "the step sizes")
+    return schedule

@@ -6,15 +6,15 @@ from typing import Protocol
 from flint import fmpq
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import Numbers, is_constant, nonzero, vector
+from theorems.linalg.numbers.arrays import is_constant, nonzero, vector
 from theorems.model.schedule import Schedule
 from verify.models.methods import MethodSource
 from verify.models.model import Model
+from verify.models.parse.given_numbers import NumberLike
 from verify.models.parse.schedules import read_schedule
 from verify.simulation.engine import settings
 from verify.simulation.engine.arithmetic import LoopArithmetic
 from verify.simulation.engine.learner import Algorithm
-from verify.simulation.engine.settings import NumberLike
 from verify.simulation.oracle.control import (
     CONTROL_METHODS,
     ControlReference,
@@ -25,7 +25,7 @@ from verify.simulation.oracle.control import (
 from verify.simulation.oracle.conventions import conventions
 from verify.simulation.oracle.reference import RuleReference
 from verify.simulation.oracle.transitions import StepMaker
-from verify.simulation.oracle.trial import Course, Names
+from verify.simulation.oracle.trial import Course, QuantityNames
 
 _ITERATIVE_STEPS, _RUNNING_MEAN = "1/(4+t)", "1/t"
 
@@ -42,7 +42,7 @@ class ExpectedMethod(Protocol):
     def course(self, model: Model, target: str | None) -> Course:
         """The method on this model, in each convention."""
 
-    def names(self, course: Course, traces_only: bool) -> Names: ...
+    def names(self, course: Course, traces_only: bool) -> QuantityNames: ...
 
     def mistakes(self, course: Course) -> Iterator[tuple[str, Course]]:
         """Each known mistake in words, with the method as it is when that is made."""
@@ -57,10 +57,6 @@ def read_expected_method(
     if colon:
         raise InputError(f"method {name}: it has no settings here. To fix γ or λ, pass discount= or lambda_=.")
     return _ExpectedControl(name, trace, convention, step_sizes, arithmetic)
-
-
-def _distinct_weights(count: int) -> Numbers:
-    return vector(fmpq((-1) ** index * (index + 2), 2 * index + 3) for index in range(count))
 
 
 class _ExpectedRule:
@@ -87,10 +83,10 @@ class _ExpectedRule:
         problem, theta = maker.problem, maker.problem.initial_weights
         method = settings.read_method(problem, self._choice, self._least_squares)
         maker.by_interest = method.rule.by_interest
-        # From 0, with no rewards, every update would leave θ as it is.
-        first = settings.Initial(None, {}).estimate(
-            method, theta if nonzero(theta).any() else _distinct_weights(len(theta))
-        )
+        if not nonzero(theta).any():
+            # From 0, with no rewards, every update would leave θ as it is.
+            theta = vector(fmpq((-1) ** index * (index + 2), 2 * index + 3) for index in range(len(theta)))
+        first = settings.InitialCondition(None, {}).estimate(method, theta)
         forms = conventions(problem, method, self._trace, self._convention)
         references = {
             name: RuleReference.of(
@@ -100,13 +96,13 @@ class _ExpectedRule:
         }
         return Course(maker, references, {name: form.meaning for name, form in forms.items()})
 
-    def names(self, course: Course, traces_only: bool) -> Names:
+    def names(self, course: Course, traces_only: bool) -> QuantityNames:
         """A Dutch trace has helpers of its own, which are no part of the method and so are left out."""
         program = settings.read_method(course.steps.problem, self._choice, self._least_squares).program
         first = next(iter(course.references.values()))
         traces = [name for name in first.traces if name in program.traces or name in program.shown]
         stored = [name for name in traces if name in program.traces]
-        return Names(stored, traces, [] if traces_only else list(first.estimates))
+        return QuantityNames(stored, traces, [] if traces_only else list(first.estimates))
 
     def mistakes(self, course: Course) -> Iterator[tuple[str, Course]]:
         return iter(())
@@ -135,14 +131,14 @@ class _ExpectedControl:
         theta = maker.problem.initial_weights
         if is_constant(theta):
             # With equal weights the actions of a table all tie, and a maximum looks like any other backup.
-            theta = _distinct_weights(len(theta))
+            theta = vector(fmpq(2 * (7 * index % 31) - 31, 16) for index in range(len(theta)))
         references = {name: ControlReference.of(rule, theta, self._arithmetic) for name, rule in rules.items()}
         return Course(maker, references, {name: rule.meaning for name, rule in rules.items()})
 
-    def names(self, course: Course, traces_only: bool) -> Names:
+    def names(self, course: Course, traces_only: bool) -> QuantityNames:
         if traces_only:
             raise InputError(f"traces_only: for {self._name} only theta is compared.")
-        return Names(list(next(iter(course.references.values())).traces), [], ["theta"])
+        return QuantityNames(list(next(iter(course.references.values())).traces), [], ["theta"])
 
     def mistakes(self, course: Course) -> Iterator[tuple[str, Course]]:
         discount = max(course.steps.problem.edges.discount)

@@ -14,13 +14,13 @@ from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 from verify.models.methods import MethodSource
 from verify.models.model import ModelSource, load
+from verify.models.parse.given_numbers import NumberLike, positive_number
 from verify.models.parse.schedules import read_schedule
 from verify.results.values import Array, Exact, to_json
 from verify.simulation.engine import settings
 from verify.simulation.engine.arithmetic import Fractions
 from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.method import Method
-from verify.simulation.engine.settings import NumberLike
 from verify.simulation.engine.source import FRESH
 from verify.simulation.oracle.conventions import conventions
 from verify.simulation.oracle.reference import RuleReference
@@ -132,11 +132,11 @@ def _algorithms(
 
 def _least_squares(method: Method, clip: NumberLike | None) -> list[Method]:
     """The least-squares form, if the method has one."""
-    bound = None if clip is None else settings.positive_number(clip, "clip")
+    bound = None if clip is None else positive_number(clip, "clip")
     try:
         linear_rule(method.program)
     except NotLinearError:
         if bound is None:
             return []
         raise InputError("clip: this rule is not linear, so it has no C and b to clip.") from None
-    return [replace(method, least_squares=True, bound=bound)]
+    return [replace(method, least_squares=True, clip=bound)]

@@ -7,8 +7,9 @@ from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
 from theorems.runs.moves import Moves
 from verify.models.parse.entries import Raw, described, is_list, plain
+from verify.models.parse.given_numbers import exact_number
 from verify.models.parse.shapes import require_known_keys
-from verify.simulation.engine.settings import exact_number, state_number
+from verify.simulation.engine.settings import state_number
 from verify.simulation.engine.source import FRESH
 
 _IN_ORDER = ("state", "action", "next", "reward", "discount")

@@ -43,7 +43,7 @@ class Course(NamedTuple):
     meanings: Mapping[str, str]
 
 
-class Names(NamedTuple):
+class QuantityNames(NamedTuple):
     """The traces that memory starts with, those that are compared if given, and the estimates that must be right."""
 
     stored_traces: Sequence[str]
@@ -52,7 +52,7 @@ class Names(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Walk:
+class TrialPath:
     """A path so far, with what the function and the references hold at its end."""
 
     maker: StepMaker
@@ -77,16 +77,16 @@ class Walk:
         return self.maker.last_step([*self.steps[-1].edges, edge], size, move.carries)
 
 
-Route: TypeAlias = Callable[[Walk], Move]
+Route: TypeAlias = Callable[[TrialPath], Move]
 """Chooses the next move of a single path."""
 
 
-def likeliest_move(walk: Walk) -> Move:
+def likeliest_move(walk: TrialPath) -> Move:
     """The move that the target is most likely to make."""
     return max(walk.maker.moves.leaving(walk.place), key=lambda move: walk.maker.tables.target_probability[move.edge])
 
 
-def lasting_move(walk: Walk) -> Move:
+def lasting_move(walk: TrialPath) -> Move:
     """Keeps the product of the γρ near 1, so that the oldest term of a trace neither fades nor swamps the rest.
 
     It also shuns the edges that it has taken: round one short cycle the TD error falls to 0, and hides the trace.
@@ -112,7 +112,7 @@ class UpdateTrial:
     """One test of one function. `meanings` has the conventions that are still possible, each in words."""
 
     update: Update
-    names: Names
+    names: QuantityNames
     meanings: dict[str, str]
     tolerance: Tolerance
     paths: int = 0
@@ -126,11 +126,11 @@ class UpdateTrial:
     def compared(self) -> list[str]:
         return [*(name for name in self.names.traces if name in self._given), *self.names.estimates]
 
-    def start(self, course: Course, place: Place) -> Walk:
+    def start(self, course: Course, place: Place) -> TrialPath:
         first = next(iter(course.references.values()))
         held = {name: value for name, value in first.traces.items() if name in self.names.stored_traces}
         memory = {name: self.tolerance.given(value) for name, value in (held | first.estimates).items()}
-        return Walk(course.steps, place, memory, course.references)
+        return TrialPath(course.steps, place, memory, course.references)
 
     def every_path(self, course: Course, step_sizes: Sequence[Number]) -> None:
         """From every state, and breadth first, so that the first fault is on a shortest path."""
@@ -143,7 +143,7 @@ class UpdateTrial:
             walks = [walk for walk in longer if walk is not None]
         self.paths += len(walks)
 
-    def one_path(self, walk: Walk, route: Route, step_sizes: Sequence[Number], hint: str) -> None:
+    def one_path(self, walk: TrialPath, route: Route, step_sizes: Sequence[Number], hint: str) -> None:
         """Follow a route as far as floats can. `hint` says what a failure there suggests."""
         __tracebackhide__ = True
         self.paths, walk = self.paths + 1, replace(walk, magnifications={})
@@ -153,7 +153,7 @@ class UpdateTrial:
                     return
                 walk = longer
 
-    def retrace(self, course: Course, other: Walk) -> None:
+    def retrace(self, course: Course, other: TrialPath) -> None:
         """Follow the path of another walk."""
         walk = self.start(course, other.start)
         for move, step in zip(other.moves, other.steps, strict=True):
@@ -175,7 +175,7 @@ class UpdateTrial:
                     "Use a larger step size, a smaller tolerance, a longer horizon or another model."
                 )
 
-    def _step(self, walk: Walk, move: Move, size: Number, hint: str = "") -> Walk | None:
+    def _step(self, walk: TrialPath, move: Move, size: Number, hint: str = "") -> TrialPath | None:
         """The walk one step on, or None if the method leaves that step open."""
         __tracebackhide__ = True
         step = walk.next_step(move, size)
@@ -198,7 +198,7 @@ class UpdateTrial:
         self._record(walk, longer)
         return longer
 
-    def _references_after(self, walk: Walk, step: PathStep) -> dict[str, Reference]:
+    def _references_after(self, walk: TrialPath, step: PathStep) -> dict[str, Reference]:
         single_path = walk.magnifications is not None
         try:
             references = {name: walk.references[name].after(step) for name in self.meanings}
@@ -227,7 +227,7 @@ class UpdateTrial:
         self.tolerance.notice_types(memory.values())
         return memory
 
-    def _first_fault(self, walk: Walk, convention: str) -> str | None:
+    def _first_fault(self, walk: TrialPath, convention: str) -> str | None:
         """The name of the first quantity that is wrong at the end of the walk, in this convention."""
         reference = walk.references[convention]
         expected = reference.traces | reference.estimates
@@ -239,13 +239,13 @@ class UpdateTrial:
                 return name
         return None
 
-    def _nearness(self, walk: Walk, convention: str, fault: str) -> tuple[int, float]:
+    def _nearness(self, walk: TrialPath, convention: str, fault: str) -> tuple[int, float]:
         """A failure is shown in the convention that the function follows furthest, and then most closely."""
         reference = walk.references[convention]
         exact = (reference.traces | reference.estimates)[fault]
         return self.compared.index(fault), -relative_error(walk.memory.get(fault), exact)
 
-    def _is_rounding(self, walk: Walk, convention: str, name: str, exact: Number) -> bool:
+    def _is_rounding(self, walk: TrialPath, convention: str, name: str, exact: Number) -> bool:
         """Whether a single path magnifies rounding errors enough to explain the function's error."""
         if walk.magnifications is None or not self.tolerance.share:
             return False
@@ -262,7 +262,7 @@ class UpdateTrial:
             raise _BeyondFloats
         return error <= allowed
 
-    def _record(self, before: Walk, after: Walk) -> None:
+    def _record(self, before: TrialPath, after: TrialPath) -> None:
         """Note the numbers of a step that was right, and how much it changed the estimates."""
         convention, step = next(iter(self.meanings)), after.steps[-1].transition
         old, new = before.references[convention].estimates, after.references[convention]
@@ -284,7 +284,7 @@ class UpdateTrial:
             shows_traces |= share > _CLEAR_CHANGE * self.tolerance.share
         self.coverage.include({name: in_floats(x) for name, x in numbers.items()}, after.episode if shows_traces else 0)
 
-    def _mismatch(self, walk: Walk, convention: str, name: str, hint: str) -> "WrongStep":
+    def _mismatch(self, walk: TrialPath, convention: str, name: str, hint: str) -> "WrongStep":
         reference, path = walk.references[convention], [step.transition for step in walk.steps]
         value, exact = walk.memory.get(name), (reference.traces | reference.estimates)[name]
         lines = [
@@ -312,7 +312,7 @@ class WrongStep(Exception):
     """A fault at the end of a walk. It becomes a `Mismatch` once its cause has been looked for."""
 
     def __init__(
-        self, lines: list[str], advice: list[str], name: str, path: tuple[Transition, ...], walk: Walk
+        self, lines: list[str], advice: list[str], name: str, path: tuple[Transition, ...], walk: TrialPath
     ) -> None:
         self.lines, self.advice, self.name, self.path, self.walk = lines, advice, name, path, walk
 
@@ -335,7 +335,7 @@ def _require_few_paths(maker: StepMaker, starts: list[Place], horizon: int) -> N
             raise LimitError(f"horizon: this model has too many paths of {horizon} steps to list. Use {advice}.")
 
 
-def _continues(walk: Walk) -> bool:
+def _continues(walk: TrialPath) -> bool:
     last = walk.steps[-1].transition
     return not (last.terminated or last.truncated)
 

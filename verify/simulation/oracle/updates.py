@@ -16,9 +16,9 @@ from theorems.runs.moves import Move, Place
 from verify.models.methods import MethodSource
 from verify.models.model import ModelSource, from_dict, load
 from verify.models.parse.entries import described
+from verify.models.parse.given_numbers import NumberLike, exact_number, whole_number
 from verify.simulation.engine import settings
 from verify.simulation.engine.arithmetic import Fractions
-from verify.simulation.engine.settings import NumberLike
 from verify.simulation.oracle import probing
 from verify.simulation.oracle.comparing import Tolerance
 from verify.simulation.oracle.conventions import without_needless_variants
@@ -27,9 +27,9 @@ from verify.simulation.oracle.outcomes import LONG, Match
 from verify.simulation.oracle.trial import (
     Course,
     Route,
+    TrialPath,
     Update,
     UpdateTrial,
-    Walk,
     WrongStep,
     lasting_move,
     likeliest_move,
@@ -106,7 +106,7 @@ def assert_update(
     __tracebackhide__ = True
     if not callable(update):
         raise InputError(f"update: expected a function update(memory, step), found {described(update)}.")
-    allowed, horizon = _read_tolerance(tolerance), settings.whole_number(horizon, "horizon", 1, 1000)
+    allowed, horizon = _read_tolerance(tolerance), whole_number(horizon, "horizon", 1, 1000)
     expected = read_expected_method(method, trace, convention, step_sizes, allowed.arithmetic)
     fixed = _fixed_numbers(expected.overrides, discount, lambda_)
     binary, document = trace == "replacing", None
@@ -149,7 +149,7 @@ def assert_update(
 
 
 def _read_tolerance(raw: NumberLike | None) -> Tolerance:
-    stated = None if raw is None else to_float(settings.exact_number(raw, "tolerance"))
+    stated = None if raw is None else to_float(exact_number(raw, "tolerance"))
     if stated is not None and stated < 0:
         raise InputError("tolerance: must not be negative.")
     return Tolerance(stated)
@@ -162,7 +162,7 @@ def _fixed_numbers(
     fixed = dict(overrides)
     for name, raw in (("discount", discount), ("lambda_", lambda_)):
         if raw is not None:
-            value = settings.exact_number(raw, name)
+            value = exact_number(raw, name)
             if fixed.setdefault(name, value) != value:
                 raise InputError(f"{name}: the method's settings give another value. Give it once.")
     return fixed
@@ -192,7 +192,9 @@ def _try_long_paths(trial: UpdateTrial, course: Course, window: int | None, size
     trial.one_path(trial.start(course, starts[0]), lasting_move, sizes[:steps], _CUT_HINT)
 
 
-def _cause(trial: UpdateTrial, expected: ExpectedMethod, course: Course, failed: Walk, sizes: Sequence[Number]) -> str:
+def _cause(
+    trial: UpdateTrial, expected: ExpectedMethod, course: Course, failed: TrialPath, sizes: Sequence[Number]
+) -> str:
     """A line that names a known mistake, if one gives the function's numbers on the path that failed."""
     if len(failed.moves) > len(sizes):
         return ""
