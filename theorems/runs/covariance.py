@@ -184,7 +184,10 @@ def long_run_covariance(noise: Noise, point: Block, exact: bool | None = None) -
         raise NoCovarianceError(f"it would take more than the limit of {MAX_WORK:,} products")
     gains = {name: noise.carrying(name) for name in noise.traces}
     for name in noise.traces.keys() - {CONSTANT}:
-        if not contracts(noise.carrying(name, name)):
+        # Only cycles count towards the spectral radius. Under a time limit there are none.
+        squares = noise.carrying(name, name)
+        cycles = Graph(noise.count, squares.rows, squares.columns).on_cycles().edges
+        if len(cycles) and not contracts(squares.only(np.isin(np.arange(len(squares.rows)), cycles))):
             raise NoCovarianceError(f"the trace {name} does not shrink in mean square")
     signed = any((form[name] < 0).any() for name, form in noise.traces.items() if name in form)
     if exact is None:

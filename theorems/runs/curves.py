@@ -9,13 +9,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from theorems.errors import LimitError
-from theorems.linalg.numbers.arrays import Floats, Indices, filled, to_float
+from theorems.linalg.numbers.arrays import Floats, Indices, filled, to_float, to_floats
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import krylov
 from theorems.mean.fit import Fit
 from theorems.model.schedule import Schedule
+from theorems.runs.frames import Frame
 from theorems.runs.lyapunov_solver import Costs
-from theorems.runs.modes import Frame, Modes
+from theorems.runs.modes import Modes
 from theorems.runs.moment_map import MomentMap, transposed
 
 MAX_STEPS = 10**9
@@ -25,6 +26,8 @@ _QUICK_WORK = 4 * 10**9
 _STRIDE = 12
 _AGREEMENT = 1e-8
 _ROUNDING = 1e-4
+_TOLERANCE, _WORST_RESIDUAL = 1e-11, 1e-5
+"""For a sum over the future: the relative residual that is sought, and the largest that is accepted."""
 
 
 class Curves:
@@ -35,7 +38,9 @@ class Curves:
         last = Block(np.append(filled(size, 0), 1))
         placing = Block.beside([Block.beside([frame.basis, centre.rounded(128).midpoint()]).T, last]).T
         matrices = modes.times(Block.beside([frame.reading.T, Block(filled(len(start), 0))]).T, placing)
-        self.map = MomentMap(modes, matrices.floats())
+        self.matrices = matrices.floats()
+        """For each kind of move, the B with ỹ′ = (I + αB) ỹ."""
+        self.map = MomentMap(modes, self.matrices)
         basis, theta = frame.basis[:width], centre[:width].rounded(256)
         gram, correlation, square = (part.rounded(256) for part in (fit.gram, fit.correlation, fit.square))
         least = Fit(gram, correlation, square, fit.pivots).error(theta)
@@ -47,8 +52,10 @@ class Curves:
             self.form[size, :size] = self.form[:size, size] = (basis.T @ (gram @ theta - correlation)).floats()
         # Without noise the error can fall for ever, and a constant beside it would drown it in rounding.
         noisy = bool(self.floor or self.map.matrices[:, :, size].any())
-        first = np.append((frame.reading @ (start - centre)).floats(), noisy)
-        self.first = modes.start[:, None, None] * np.outer(first, first)
+        self.start = np.append((frame.reading @ (start - centre)).floats(), noisy)
+        """ỹ before the first step."""
+        self.first = modes.start[:, None, None] * np.outer(self.start, self.start)
+        """Q before the first step."""
         self.step_work = 60_000 + len(self.map.source) * (2 * (size + 1) ** 3 + 1000)
 
     def _error(self, moments: Floats) -> float:
@@ -129,22 +136,73 @@ class Curves:
         offsets, jumps = step * own.matrices[:, :size, size:], own.jumps(step)[:, :size, :size]
         if not offsets.any():
             return self.floor
-        costs = linear.map.identity @ self.form[:size, :size]
-        quadratic, residual = linear.solve(step, costs, 1e-11 * float(np.linalg.norm(costs)))
-        pushed = own.mixed(own.onward, quadratic) @ offsets
-        right = (own.mixed(own.gather, transposed(jumps) @ pushed) + self.form[:size, size:]).ravel()
-        mixing = linear.mixing(step)
-
-        def apply(entries: Floats) -> Floats:
-            ahead = own.mixed(own.onward, entries.reshape(-1, size, 1))
-            return entries - own.mixed(own.gather, transposed(jumps) @ ahead).ravel()
-
-        length = float(np.linalg.norm(right))
-        slopes, left = krylov.solve(apply, lambda x: mixing(x.reshape(-1, size)).ravel(), right, 1e-11 * length)
-        if residual > 1e-5 * np.linalg.norm(costs) or left > 1e-5 * length:
+        quadratic = _quadratic_sum(linear, step, linear.map.identity @ self.form[:size, :size])
+        if quadratic is None:
             return None
-        added = offsets * (pushed + 2 * own.mixed(own.onward, slopes.reshape(-1, size, 1)))
+        pushed = own.mixed(own.onward, quadratic) @ offsets
+        slopes = _linear_sum(linear, step, own.mixed(own.gather, transposed(jumps) @ pushed) + self.form[:size, size:])
+        if slopes is None:
+            return None
+        added = offsets * (pushed + 2 * own.mixed(own.onward, slopes))
         return self.floor + float(own.law[own.source] @ added.sum(axis=(1, 2)))
+
+    def at_rest(self, linear: Costs, step: float) -> float | None:
+        """The limit of the error, where runs come to rest somewhere along the neutral directions.
+
+        Here y = (s, n). `linear` is about s, which dies away, and each step adds α N s to the neutral part n. Let
+        L(mode) s be the mean of all that is still to be added: L = Σ p (αN + L′T). Then n + Ls is a martingale with
+        the same limit as n, and increments D s, where D = αN + L′T − L. So the error in the limit is that at the mean
+        n + Ls, plus the expected sum of the errors sᵀDᵀE D s.
+        """
+        modes, size = self.map.modes, linear.map.size
+        matrices, neutral = step * self.matrices[modes.kind], slice(size, -1)
+        added, jumps = matrices[:, neutral, :size], np.eye(size) + matrices[:, :size, :size]
+
+        def averaged(by_move: Floats) -> Floats:
+            total = np.zeros((modes.count, *by_move.shape[1:]))
+            np.add.at(total, modes.source, to_floats(modes.probability)[:, None, None] * by_move)
+            return total
+
+        rows = [_linear_sum(linear, step, row[:, :, None]) for row in averaged(added).swapaxes(0, 1)]
+        if any(row is None for row in rows):
+            return None
+        future = transposed(np.concatenate([row for row in rows if row is not None], axis=2))
+        increments = added + future[modes.destination] @ jumps - future[modes.source]
+        spread = _quadratic_sum(
+            linear, step, averaged(transposed(increments) @ self.form[neutral, neutral] @ increments)
+        )
+        if spread is None:
+            return None
+        dying, limit = self.start[:size], self.start.copy()
+        limit[neutral] += modes.start @ (future @ dying)
+        limit[:size] = 0
+        return max(float(limit @ self.form @ limit + modes.start @ (spread @ dying @ dying)), 0)
+
+
+def _quadratic_sum(linear: Costs, step: float, costs: Floats) -> Floats | None:
+    """The P with P(mode) = costs(mode) + Σ p Tᵀ P(mode′) T. None if floats cannot find it."""
+    length = float(np.linalg.norm(costs))
+    if not length:
+        return costs
+    total, residual = linear.solve(step, costs, _TOLERANCE * length)
+    return total if residual <= _WORST_RESIDUAL * length else None
+
+
+def _linear_sum(linear: Costs, step: float, costs: Floats) -> Floats | None:
+    """The columns q with q(mode) = costs(mode) + Σ p Tᵀ q(mode′). None if floats cannot find them."""
+    own, mixing, length = linear.map, linear.mixing(step), float(np.linalg.norm(costs))
+    if not length:
+        return costs
+    flipped = transposed(own.jumps(step))
+
+    def apply(entries: Floats) -> Floats:
+        return entries - own.mixed(own.gather, flipped @ own.mixed(own.onward, entries.reshape(costs.shape))).ravel()
+
+    def precondition(entries: Floats) -> Floats:
+        return mixing(entries.reshape(-1, own.size)).ravel()
+
+    total, residual = krylov.solve(apply, precondition, costs.ravel(), _TOLERANCE * length)
+    return total.reshape(costs.shape) if residual <= _WORST_RESIDUAL * length else None
 
 
 def _agree(logs: Floats, others: Floats, share: float) -> bool:

@@ -5,6 +5,7 @@ probability and a matrix B, and changes the weights by x′ = x + α B (x, 1).
 """
 
 from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,36 +16,14 @@ from theorems.linalg.arithmetic import Arithmetic
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import Floats, Indices, Mask, Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.solve.spaces import RowSpace, row_space
 from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.stationary import stationary_on
+from theorems.runs.frames import Frame
 from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import DROP_THE_LIMIT, TooManyModesError, Unfolding
 
 MAX_ENTRIES = 20_000_000
 """In the matrices of all the moves together."""
-MAX_UNKNOWNS = 150_000
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """Coordinates y on W, less any direction that nothing reads: x = x₀ + basis · y, and y = reading · (x − x₀)."""
-
-    basis: Block
-    reading: Block
-
-    @classmethod
-    def on(cls, space: RowSpace) -> "Frame":
-        return cls(space.basis.T, Block.identity(space.basis.shape[1])[space.pivots])
-
-    @property
-    def size(self) -> int:
-        return len(self.reading)
-
-    def ignoring(self, direction: Block) -> "Frame":
-        """Without the multiples of a vector of W."""
-        rest = row_space(row_space((self.reading @ direction).column.T).kernel.T)
-        return Frame(self.basis[:, rest.pivots], rest.basis @ self.reading)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,33 +84,35 @@ def _reshaped(block: Block, *shape: int) -> Block:
     return Block(block.numerators.reshape(shape), block.denominator)
 
 
-def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices, RowSpace]:
-    """The modes, the mode of each situation, and the span of the increments."""
+def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
+    """The modes, and the mode of each situation. There must be at least one move."""
     pairs, pair_of = np.unique(np.column_stack([unfolding.source, unfolding.edge]), axis=0, return_inverse=True)
     if len(pairs) * stepper.width**2 > MAX_ENTRIES:
-        raise TooManyModesError(
-            f"{len(pairs):,} moves with {stepper.width:,} weights pass the limit of {MAX_ENTRIES:,} matrix entries"
-            + f"; {DROP_THE_LIMIT}" * (stepper.model.time_limit is not None)
+        raise too_many(
+            stepper,
+            f"{len(pairs):,} moves with {stepper.width:,} weights pass the limit of {MAX_ENTRIES:,} matrix entries",
         )
-    matrices, space = stepper.increments(unfolding.situations[pairs[:, 0]], pairs[:, 1])
-    kinds = _numbered(list(map(tuple, matrices.numerators.reshape(len(pairs), -1).tolist())))
+    matrices = stepper.increments(unfolding.situations[pairs[:, 0]], pairs[:, 1])[0]
+    kinds = _numbered(map(tuple, matrices.numerators.reshape(len(pairs), -1).tolist()))
     matrices, kind = matrices[np.unique(kinds, return_index=True)[1]], kinds[pair_of.ravel()]
     mode = _same_future(unfolding, kind)
-    if (mode.max() + 1) * space.rank * (space.rank + 1) // 2 > MAX_UNKNOWNS:
-        raise TooManyModesError(
-            f"{mode.max() + 1:,} modes with {space.rank:,} weights pass the limit of {MAX_UNKNOWNS:,} second moments"
-            + f"; {DROP_THE_LIMIT}" * (stepper.model.time_limit is not None)
-        )
+    # The first situation of each mode speaks for it, and its moves that have become alike are added up.
     kept = np.isin(unfolding.source, np.unique(mode, return_index=True)[1])
     moves = np.column_stack([mode[unfolding.source], mode[unfolding.destination], kind])[kept]
     moves, group = np.unique(moves, axis=0, return_inverse=True)
     probability = sum_by(group.ravel(), unfolding.probability[kept], len(moves))
     start, (source, destination, kind) = np.bincount(mode, unfolding.start).astype(float), moves.T
-    return Modes(start, source, destination, probability, kind, matrices), mode, space
+    return Modes(start, source, destination, probability, kind, matrices), mode
 
 
-def _numbered(keys: list) -> Indices:
-    numbers: dict[object, int] = {}
+def too_many(stepper: Stepper, clause: str) -> TooManyModesError:
+    """A time limit multiplies the modes, so where there is one the error says how to drop it."""
+    return TooManyModesError(clause if stepper.model.time_limit is None else f"{clause}; {DROP_THE_LIMIT}")
+
+
+def _numbered(keys: Iterable[Hashable]) -> Indices:
+    """Equal keys get equal numbers, from 0 in the order in which they first come."""
+    numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
 
 

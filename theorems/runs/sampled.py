@@ -1,4 +1,8 @@
-"""All that can be computed about the sampled runs of one method on one model."""
+"""All that can be computed about the sampled runs of one method on one model.
+
+`SampledRuns` lists the modes of the runs, chooses the coordinates in which to follow them, and then answers each
+question from the best ground that it has: the second moments, the mean update, or an amplifying cycle.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +17,7 @@ from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, filled, round_down, round_up, to_float
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
-from theorems.linalg.solve.spaces import RowSpace, row_space
+from theorems.linalg.solve.spaces import RowSpace
 from theorems.linalg.spectra.stability import Stability, modes, stability
 from theorems.mean.analysis import Analysis, Problem
 from theorems.mean.dynamics import MeanDynamics
@@ -25,8 +29,9 @@ from theorems.runs.amplification import Amplification, amplification
 from theorems.runs.covariance import NoCovarianceError, Noise, long_run_covariance
 from theorems.runs.curves import Curves
 from theorems.runs.estimate import estimated_step
+from theorems.runs.frames import Frame, space_entered_by, span_of, value_changes, without_harmless
 from theorems.runs.mean_square import MeanSquare
-from theorems.runs.modes import Frame, Modes, modes_of
+from theorems.runs.modes import Modes, modes_of, too_many
 from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import TooManyModesError, Unfolding, first_steps, unfold
 from theorems.runs.witnesses import Contraction, Expansion
@@ -43,8 +48,11 @@ Ground = Literal[
     "undecided",
 ]
 """What an answer rests on. "some modes" are those that runs meet first, where there are too many to list."""
+MAX_UNKNOWNS = 150_000
+"""In the second moments of all the modes together."""
 _SOME_ENTRIES = 20_000
-_TRIAL_STEPS = (fmpq(1, 1009), fmpq(1, 7))
+_TRIAL_STEPS = (fmpq(13, 10_000), fmpq(1, 7))
+"""For an amplifying cycle. With a step 1/n, a trace that counts up would make 1 − αF = 0 on the way."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +68,8 @@ class LargestStep:
 
 @dataclass(frozen=True, eq=False)
 class StepVerdict:
+    """Whether one constant step is mean-square stable. None if that is undecided, or if the method learns nothing."""
+
     stable: bool | None
     ground: Ground
     witness: Contraction | Expansion | Amplification | None = None
@@ -67,7 +77,7 @@ class StepVerdict:
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """The situations that runs meet, the mode that each belongs to, and the span of the increments."""
+    """The situations that runs meet, the mode that each belongs to, and the directions that their steps enter."""
 
     unfolding: Unfolding
     modes: Modes
@@ -133,14 +143,22 @@ class SampledRuns:
         return first_steps(self.model, self.start, self.analysis.quantities.weighting.floats())
 
     def _listed(self, most: int | None = None) -> Listing:
+        """Of all the situations, or of the first `most`. Raises TooManyModesError."""
         unfolding = unfold(self.stepper, self._first_steps, self.stepper.remembered, most)
-        return Listing(unfolding, *modes_of(self.stepper, unfolding))
+        if not len(Graph(len(unfolding.time), unfolding.source, unfolding.destination).on_cycles().edges):
+            raise TooManyModesError("every run soon leaves the situations that are listed")
+        found, mode_of = modes_of(self.stepper, unfolding)
+        space = space_entered_by(found.matrices, self.model.feature_count)
+        if found.count * space.rank * (space.rank + 1) // 2 > MAX_UNKNOWNS:
+            sizes = f"{found.count:,} modes with {space.rank:,} weights"
+            raise too_many(self.stepper, f"{sizes} pass the limit of {MAX_UNKNOWNS:,} second moments")
+        return Listing(unfolding, found, mode_of, space)
 
     @cached_property
     def _listing_or_reason(self) -> Listing | str:
         # A rule that is not linear may still find finitely many values in an unbounded trace, but it has no fates.
-        for name in (name for name, fate in self.fates.items() if fate.bounded is False):
-            return f"its trace {name} is unbounded, and so takes infinitely many values"
+        if unbounded := [name for name, fate in self.fates.items() if fate.bounded is False]:
+            return f"its trace {unbounded[0]} is unbounded, and so takes infinitely many values"
         try:
             found = self._listed()
         except TooManyModesError as error:
@@ -159,9 +177,7 @@ class SampledRuns:
     def first_modes(self) -> Listing | None:
         """Where there are too many: those that runs meet first, if a run can stay among them for ever."""
         with suppress(TooManyModesError):
-            found = self._listed(max(_SOME_ENTRIES // (self.stepper.width**2 + 40), 8))
-            cycles = Graph(found.modes.count, found.modes.source, found.modes.destination).on_cycles()
-            return found if len(cycles.edges) else None
+            return self._listed(max(_SOME_ENTRIES // (self.stepper.width**2 + 40), 8))
         return None
 
     @cached_property
@@ -172,8 +188,11 @@ class SampledRuns:
     @cached_property
     def dynamics(self) -> MeanDynamics | None:
         """The mean update: from the linear rule, or else averaged over the modes."""
-        if self.mean is not None or self.listing is None:
+        if self.listing is None:
             return None if self.mean is None else self.mean.dynamics
+        if self.mean is not None:
+            found = self.mean.dynamics
+            return found if found.space.rank == self.listing.space.rank else found.on(self.listing.space)
         both, width = self.listing.modes.mean(self.analysis.quantities.arithmetic), self.model.feature_count
         return MeanDynamics(both[:, :-1], both[:, -1], self.listing.space, self.initial_weights, False, width)
 
@@ -196,20 +215,31 @@ class SampledRuns:
 
     @cached_property
     def frame(self) -> Frame:
-        """W; with average reward, less a direction that shifts all values alike and that no increment reads."""
+        """W, less any harmless neutral direction. The mean update must be known."""
         assert self.dynamics is not None
-        space, width = self.dynamics.space, self.model.feature_count
-        frame = Frame.on(space)
-        if self.model.criterion != "average" or not space.rank:
+        dynamics = self.dynamics
+        if self.mean is not None and dynamics.stability.verdict == "stable":
+            return Frame.on(dynamics.space)
+        if self.listing is not None:
+            return without_harmless(self.model, dynamics.space, self.listing.modes.matrices)
+        return self._without_hidden(dynamics)
+
+    def _without_hidden(self, dynamics: MeanDynamics) -> Frame:
+        """With no list of the steps, the directions that C and the values ignore are tried on the rule's terms."""
+        frame = Frame.on(dynamics.space)
+        if dynamics.stability.verdict != "marginal":
             return frame
-        features = self.model.features[self.model.visited]
-        changes = Block.beside([(Block.of(features - features[0]) @ frame.basis[:width]).T, frame.basis[width:].T]).T
-        for coordinates in row_space(changes).kernel.T.numerators[:1]:
-            shift = frame.basis @ Block(coordinates)
-            with suppress(NoCovarianceError):
-                if self._noise.ignores(shift.values()):
-                    return frame.ignoring(shift)
+        unseen = span_of(dynamics.restricted.numerators, value_changes(self.model, frame))
+        with suppress(NoCovarianceError):
+            if all(self._noise.ignores(direction) for direction in (frame.basis @ unseen.kernel).T.values()):
+                return frame.keeping(unseen)
         return frame
+
+    def frame_of(self, listing: Listing) -> Frame:
+        """The frame that goes with `listing` or with `first_modes`."""
+        if listing is self.listing:
+            return self.frame
+        return without_harmless(self.model, listing.space, listing.modes.matrices)
 
     @cached_property
     def matrix(self) -> Block:
@@ -222,13 +252,15 @@ class SampledRuns:
         """Of the mean update in the frame."""
         if self.dynamics is None:
             return None
-        return self.dynamics.stability if self.frame.size == self.dynamics.space.rank else stability(self.matrix)
+        return stability(self.matrix) if self.frame.ignored else self.dynamics.stability
 
     @cached_property
     def centre(self) -> Block | None:
-        """The one fixed point that runs can reach."""
+        """The one fixed point that runs can reach; where they can rest at many, the limit of the mean path."""
         if self.dynamics is None:
             return None
+        if self.frame.visible is not None and self.dynamics.limit is not None:
+            return self.dynamics.limit.reduced()
         velocity = self.frame.reading @ (self.dynamics.matrix @ self.initial_weights + self.dynamics.offset)
         change = dense.solve(self.matrix, -velocity) if self.frame.size else None
         return None if change is None else (self.initial_weights + self.frame.basis @ change).reduced()
@@ -239,12 +271,18 @@ class SampledRuns:
         listing = self.listing or self.first_modes
         if listing is None:
             return None
-        frame = Frame.on(listing.space) if self.dynamics is None else self.frame
+        frame = self.frame_of(listing)
         return MeanSquare(listing.modes.within(frame)) if frame.size else None
 
     @property
-    def _never_learns(self) -> bool:
+    def never_learns(self) -> bool:
+        """Whether no step changes any value."""
         return self.dynamics is not None and not self.frame.size
+
+    @property
+    def neutral_directions(self) -> int:
+        """The number of harmless ones, which every verdict here leaves aside."""
+        return 0 if self.dynamics is None else self.frame.ignored
 
     def _amplification(self, step: fmpq) -> Amplification | None:
         if self.listing is not None:
@@ -259,11 +297,11 @@ class SampledRuns:
         if self.listing is None or self.second_moments is None or (self.stability and not self.stability.split):
             return False
         matrices = self.second_moments.modes.matrices.numerators
-        return not all(row_space(Block(x.reshape(-1, x.shape[2]))).full for x in (matrices, matrices.swapaxes(1, 2)))
+        return not (span_of(matrices).full and span_of(matrices.swapaxes(1, 2)).full)
 
     @cached_property
     def largest_step(self) -> LargestStep:
-        if self._never_learns:
+        if self.never_learns:
             return LargestStep("no learning")
         verdict = self.stability and self.stability.verdict
         if verdict == "unstable" and (self.listing or all(fate.bounded for fate in self.fates.values())):
@@ -298,8 +336,8 @@ class SampledRuns:
         return next((x for x in self.largest_step.ranges if x.low <= step <= x.high), None)
 
     def _verdict(self, step: fmpq) -> StepVerdict:
-        if self._never_learns:
-            return StepVerdict(True, "no learning")
+        if self.never_learns:
+            return StepVerdict(None, "no learning")
         if cycle := self._amplification(step):
             return StepVerdict(False, "amplifying cycle", cycle)
         found = self.second_moments and self.second_moments.verdict(step)
@@ -314,12 +352,18 @@ class SampledRuns:
 
     @cached_property
     def estimated_step(self) -> float | None:
-        """The largest step as simulation finds it. None if the mean is not stable, or if a proof refutes it."""
-        if self._never_learns or (self.stability is not None and self.stability.verdict != "stable"):
+        """The largest step as simulation finds it. None if the mean is not stable, or if a proof refutes it.
+
+        It is also None unless every trace is bounded. Otherwise the mean square can be ruined by excursions that are
+        too rare for any simulation to meet.
+        """
+        if not all(fate.bounded for fate in self.fates.values()):
+            return None
+        if self.never_learns or (self.stability is not None and self.stability.verdict != "stable"):
             return None
         basis = np.eye(self.stepper.width) if self.dynamics is None else self.frame.basis.floats()
         found, ceiling = estimated_step(self.stepper, self._first_steps, basis), self.largest_step.high
-        return None if found and ceiling and found > to_float(ceiling) else found
+        return None if found and ceiling is not None and found > to_float(ceiling) else found
 
     def error_at(self, weights: Block) -> float | None:
         fit = self.analysis.fit
@@ -334,25 +378,34 @@ class SampledRuns:
         if self.listing is None or self.analysis.fit is None:
             return None
         start = self.initial_weights
-        return Curves(self.listing.modes, self.frame, self.analysis.fit, start, self.centre or start)
+        return Curves(
+            self.listing.modes, self.frame.visible or self.frame, self.analysis.fit, start, self.centre or start
+        )
 
     def steady_error(self, step: fmpq) -> float | None:
         """The step must be mean-square stable."""
         if self.curves is None or self.second_moments is None:
             return None if self.curves is None else self.curves.floor
+        if self.frame.visible is not None:
+            return self.curves.at_rest(self.second_moments.costs, to_float(step))
         return self.curves.steady(self.second_moments.costs, to_float(step))
 
     def covariance(self, exact: bool | None = None) -> Block:
         """C⁻¹ΓC⁻ᵀ over all the weights. Raises NoCovarianceError."""
-        for name in (name for name, fate in self.fates.items() if fate.finite_variance is False):
-            raise NoCovarianceError(f"its trace {name} has infinite variance")
+        if heavy := [name for name, fate in self.fates.items() if fate.finite_variance is False]:
+            raise NoCovarianceError(f"its trace {heavy[0]} has infinite variance")
         if self.dynamics is None:
             raise NoCovarianceError("its mean update is not known")
         if self.centre is None:
             raise NoCovarianceError("it has no single fixed point")
         inverse = dense.solve(self.matrix, self.frame.reading)
         assert inverse is not None
-        spread, inverse = long_run_covariance(self._noise, self.centre, exact), self.frame.basis @ inverse
+        try:
+            spread, inverse = long_run_covariance(self._noise, self.centre, exact), self.frame.basis @ inverse
+        except UndecidedError:
+            raise NoCovarianceError(
+                "its equations are too large for fractions, and enclosures do not settle them"
+            ) from None
         inverse = inverse if spread.exact else inverse.rounded(spread.length)
         return (inverse @ spread @ inverse.T).reduced()
 

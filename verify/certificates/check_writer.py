@@ -3,14 +3,12 @@
 from typing import Any
 
 from theorems.methods.rule import ratio_looks_ahead
-from verify.certificates import opening
+from verify.certificates import checker, opening
 from verify.certificates.encoding import Encoding
 from verify.certificates.mean_witnesses import mean_witnesses
 from verify.certificates.rules import encoded_rule
 from verify.certificates.trace_witnesses import trace_witnesses
 from verify.results.check import Result
-
-FORMAT = "tdverify-certificate/2"
 
 
 def check_certificate(result: Result) -> dict[str, Any]:
@@ -26,11 +24,11 @@ def check_certificate(result: Result) -> dict[str, Any]:
         own = analysis.quantities.model
         with opening.certifying(key):
             method = opening.method_entry(rules[key], encoding, own, opening.overrides_of(key, model, own))
-            witnesses = mean_witnesses(method, read, analysis.methods[key], solutions)
+            witnesses = mean_witnesses(method, read, analysis.means[key], solutions)
         methods[opening.stored_name(key, method, read)] = method | witnesses
     traces = exact[result.analysis].traces
     return {
-        "format": FORMAT,
+        "format": checker.Certificate.FORMAT,
         "name": result.name,
         **shared,
         "solutions": solutions,

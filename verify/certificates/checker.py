@@ -18,13 +18,16 @@ import sys
 from collections import Counter, defaultdict, namedtuple
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from itertools import groupby
+from itertools import chain, count, groupby, islice
 from math import gcd, lcm
 from operator import lt
 from typing import Any
 
 MAX_BYTES, MAX_DIGITS, MAX_STATES, MAX_FEATURES, MAX_EDGES, MAX_WALK = 500_000_000, 10**6, 1000, 100, 10**6, 10**5
 MAX_METHODS, MAX_WEIGHTS, MAX_TRACES, MAX_TERMS, MAX_DEGREE, MAX_TIMED_EDGES = 100, 8, 300, 10**4, 100, 200_000
+MAX_TRIAL_STEPS = 20_000
+"""The steps that are spent on showing that the span of a certificate is W, where it does not say so itself."""
+NOT_ON_W = ", on a span that may hold directions which no run enters, so its runs may behave otherwise"
 OF_THE_MEAN = "the limit from θ₀, whether a marginal path stays bounded, and the fitted values and errors"
 Matrix = list[list[int]]
 Table = list[list[Fraction]]
@@ -79,6 +82,10 @@ class Node:
 
     def text(self, pattern: str, form: str = "") -> str:
         self.expect(type(self.value) is str and re.fullmatch(pattern, self.value, re.S), form or f"'{pattern}'")
+        return self.value
+
+    def flag(self) -> bool:
+        self.expect(type(self.value) is bool, "true or false")
         return self.value
 
     def index(self, size: int) -> int:
@@ -205,6 +212,70 @@ def reached(starts: Iterable[Any], arrows: Iterable[tuple[Any, Any]]) -> set[Any
     while frontier := {t for s in frontier for t in successors[s]} - seen:
         seen |= frontier
     return seen
+
+
+Sparse = dict[Any, Fraction]
+"""A vector, with an entry under each index. Entries that are 0 may be left out."""
+Columns = dict[int, Sparse]
+"""A matrix, with a column under each index."""
+
+
+def sparse_sum(terms: Iterable[tuple[Fraction, Sparse]]) -> Sparse:
+    """Σ factor · vector."""
+    total: Sparse = {}
+    for factor, vector in terms:
+        for index, x in vector.items():
+            total[index] = total.get(index, ZERO) + factor * x
+    return {index: x for index, x in total.items() if x != 0}
+
+
+class Echelon(dict[Any, Sparse]):
+    """A basis that grows. Under each pivot is a vector that is 1 there, and 0 at the other pivots."""
+
+    def add(self, vector: Sparse) -> bool:
+        """Include the vector, and say whether that made the span larger."""
+        rest = sparse_sum([(ONE, vector), *((-x, self[index]) for index, x in vector.items() if index in self)])
+        pivot = next((index for index, x in rest.items() if x), None)
+        if pivot is None:
+            return False
+        new = sparse_sum([(ONE / rest[pivot], rest)])
+        self.update({j: sparse_sum([(ONE, row), (-row[pivot], new)]) for j, row in self.items() if pivot in row})
+        self[pivot] = new
+        return True
+
+    def rows(self, width: int) -> Matrix:
+        return [as_row([row.get(j, ZERO) for j in range(width)]).entries for row in self.values()]
+
+
+def as_sparse(numbers: Iterable[Fraction | int]) -> Sparse:
+    return {j: ONE * x for j, x in enumerate(numbers) if x != 0}
+
+
+def rank_of(rows: Iterable[list[int]]) -> int:
+    basis = Echelon()
+    for row in rows:
+        if basis.add(as_sparse(row)) and len(basis) == len(row):
+            break
+    return len(basis)
+
+
+def entered_directions(matrices: Iterable[Columns], k: int, size: int, most: int) -> Echelon:
+    """A basis of W, for steps x′ = x + α B (x, 1) with these matrices B. W is known to have rank at most `most`.
+
+    W is the least subspace that holds Bv for every B, and every v in V = span(θ's k coordinates, the last one) + W.
+    """
+    entered, held = Echelon(), Echelon({j: {j: ONE} for j in (*range(k), size)})
+    unseen, seen, rank_of_held = iter(matrices), list[Columns](), 0
+    while len(held) != rank_of_held:  # V has grown, so the matrices must be applied again
+        rank_of_held, earlier, seen = len(held), seen, []
+        for matrix in chain(earlier, unseen):
+            if len(entered) == most:
+                break
+            seen.append(matrix)
+            for vector in list(held.values()):
+                if entered.add(image := sparse_sum((x, matrix[j]) for j, x in vector.items() if j in matrix)):
+                    held.add(image)
+    return entered
 
 
 # The model.
@@ -585,14 +656,15 @@ class Expansion(Steps):
         looks = [(x, e.p, dots and (e.s, e.u)) for x, e in zip(self.edges, model.edges, strict=True)]
         self.same_edge = first_alike(looks, range(len(looks)))
         self.same_state = first_alike(self.states, range(model.n))
+        self.by_edge: dict[tuple[int, int | None], dict[tuple[int, Any], list[Term]]] = {}
         self.known: dict[Any, Any] = {}
 
     def terms(self, edge: int, past: int) -> dict[tuple[int, Any], list[Term]]:
         """By carrier, with the edge's probability in each number. `past` counts only if the rule goes `by_past`."""
-        if (key := (self.same_edge[edge], past if self.by_past else None)) not in self.known:
+        if (key := (self.same_edge[edge], past if self.by_past else None)) not in self.by_edge:
             numbers = given(self.edges[edge] + self.pasts[past]) | self.symbols
             values = self.rule.evaluate(numbers, lambda a, b: self.dot(a[0], b[0], edge))
-            self.known[key] = found = defaultdict(list)
+            self.by_edge[key] = found = defaultdict(list)
             for name, operand in self.rule.new.items():
                 change = applied("-", [values[operand][0], symbol(name) if name in self.rule.weights else {}], {})
                 for symbols, number in change.items():
@@ -600,7 +672,7 @@ class Expansion(Steps):
                         factor = past if self.by_past else tuple(x for x in symbols if x[0] == "#")
                         term = Term._make([name, *parts[1:], number * self.model.edges[edge].p])
                         found[parts[0], factor].append(term)
-        return self.known[key]
+        return self.by_edge[key]
 
     def dot(self, left: Polynomial, right: Polynomial, edge: int) -> Polynomial | None:
         terms = []
@@ -733,9 +805,92 @@ class Mean:
         return Row([0] * start + entries + [0] * (width - start - len(entries)), over)
 
     def directions(self) -> Matrix:
-        """Rows that span W."""
+        """Rows that span the product, over the weights, of the spans of the vectors in their changes."""
         built = ((name, x) for name in self.widths for x in reached([name], self.arrows) if type(x) is tuple)
         return [self.placed(vector, name, 0, self.size).entries for name, vector in sorted(built)]
+
+    def settles(self, verdict: str) -> bool:
+        """Whether this verdict on the span of the `directions` is sure to be the verdict on W.
+
+        What is stable on a space is stable on each part of it. With θ alone, W holds every column of C.
+        """
+        return (verdict == "stable" and self.holds_w()) or (verdict == "unstable" and len(self.widths) == 1)
+
+    def holds_w(self) -> bool:
+        """Whether the `directions` surely span W or more. A term that reads the past may differ on a first step."""
+        return not any(
+            trace == -1 and factor != () for terms in self.expansion.by_edge.values() for trace, factor in terms
+        )
+
+    def entered(self, rank: int, most_steps: int | None = None) -> Matrix:
+        """A basis of W, where `rank` is that of the `directions`. With `most_steps` it may fall short of W."""
+        matrices = islice(self.step_matrices(), most_steps)
+        most = rank if self.holds_w() else self.size
+        return entered_directions(matrices, self.model.k, self.size, most).rows(self.size)
+
+    def step_matrices(self) -> Iterator[Columns]:
+        """Matrices B that occur, and whose span holds every other.
+
+        A step is linear in the *memory*, which has each entry of each carrier. So a memory is followed, breadth first,
+        only if it lies outside the span of those that have reached its state already.
+        """
+        model, spans = self.model, defaultdict[int, Echelon](Echelon)
+        fresh = defaultdict(set)  # for each time, the states in which a run can start then
+        for time, state, *_ in model.arrivals:
+            fresh[time].add(state)
+        arriving: list[tuple[int, Sparse]] = []
+        for time in range(model.limit) if model.limit else count():
+            current, arriving = [(s, self.memory({}, ONE, s, -1)) for s in sorted(fresh[time])] + arriving, []
+            if not current:
+                return
+            for state, memory in current:
+                for edge in model.leaving[state] if spans[state].add(memory) else ():
+                    matrix, traces = self.step(memory, edge)
+                    yield matrix
+                    if not (e := model.edges[edge]).clears:
+                        # With a weighting, an update begins only in its own state, and only the traces go on.
+                        arriving.append((e.t, self.memory(traces, ZERO if model.weighting else ONE, e.t, edge)))
+
+    def memory(self, traces: dict[str, Sparse], one: Fraction, state: int, past: int) -> Sparse:
+        """On entering a state. An index is (trace, factor, entry), and the number 1 itself has the factor None."""
+        values = {-1: {0: one}} | {j: traces.get(name, {}) for j, name in enumerate(self.rule.traces)}
+        memory: Sparse = {(-1, None, 0): one}
+        for trace, entries in values.items():
+            for factor, value in self.expansion.carriers(trace, state, past):
+                memory |= {(trace, factor, j): value * x for j, x in entries.items()}
+        return memory
+
+    def step(self, memory: Sparse, edge: int) -> tuple[Columns, dict[str, Sparse]]:
+        """B, and the new traces."""
+        carriers: dict[tuple[int, Any], Sparse] = defaultdict(dict)
+        for (trace, factor, j), x in memory.items():
+            if factor is not None and x != 0:
+                carriers[trace, factor][j] = x
+        parts: dict[int | str, list[tuple[Fraction, Sparse]]] = defaultdict(list)  # by column of B, or by trace
+
+        def entries(name: str | None, carrier: Sparse) -> Sparse:
+            table, row = self.vector(name, edge)
+            return carrier if name in self.rule.traces else as_sparse(self.tables[table][row])
+
+        for (trace, factor), carrier in carriers.items():
+            terms = self.expansion.terms(edge, factor if self.expansion.by_past else -1).get((trace, factor), ())
+            for name, direction, column, reading, number in terms:
+                is_vector = trace >= 0 and self.rule.traces[trace] in self.rule.vectors
+                scale = number / self.model.edges[edge].p * (ONE if is_vector else carrier[0])
+                if name in self.rule.traces:
+                    parts[name].append((scale, entries(direction, carrier)))
+                    continue
+                first_row, first_column = self.offsets[name], self.offsets.get(column, self.size)
+                if direction in self.widths:  # a multiple of a weight itself
+                    for j in range(self.model.k):
+                        parts[first_column + j].append((scale, {first_row + j: ONE}))
+                    continue
+                moved = {first_row + j: x for j, x in entries(direction, carrier).items()}
+                for j, x in entries(reading, carrier).items():
+                    parts[first_column + j].append((scale * x, moved))
+        totals = {key: sparse_sum(terms) for key, terms in parts.items()}
+        matrix = {key: x for key, x in totals.items() if isinstance(key, int)}
+        return matrix, {key: x for key, x in totals.items() if isinstance(key, str)}
 
     def row(self, item: Any) -> Row:
         if type(item) is tuple and item not in self.values:
@@ -778,8 +933,8 @@ class Mean:
         return [combined(terms, size + 1) for terms in parts]
 
 
-def derived_mean(node: Node, rule: Rule, model: Model, solutions: list[Node]) -> tuple[list[Row], Matrix]:
-    """[C b], and rows that span W."""
+def derived_mean(node: Node, rule: Rule, model: Model, solutions: list[Node]) -> Mean:
+    """With its variables settled by the solutions that the certificate gives."""
     mean, chosen = Mean(rule, model), dict(enumerate(node["solutions"].items(len(rule.traces))))
 
     def solve(trace: int, inner: list[dict[int, Fraction]], rows: list[Row]) -> list[Row]:
@@ -795,21 +950,23 @@ def derived_mean(node: Node, rule: Rule, model: Model, solutions: list[Node]) ->
     mean.settle(solve)
     for unused in chosen.values():
         unused.present(False)
-    return mean.equation(), mean.directions()
+    return mean
 
 
-def closed_forms(root: Node, model: Model) -> dict[str, tuple[list[Row], Matrix] | None]:
-    """The same for the two methods of format 1, which has no rules."""
+def closed_forms(root: Node, model: Model) -> dict[str, tuple[list[Row], Matrix, bool] | None]:
+    """For the two methods of format 1, which has no rules: [C b], the weighted features, and whether they span W."""
     n, d, phi, kernel, rewards = model.n, model.d, model.phi, model.kernel(), model.rewards()
     returns = root["returns"].array(n, model.k + 1)
     left = model.residual(((s, t, value * model.lam[t]) for s, t, value in kernel), returns.rows)
     right = [[-x / phi.over for x in row] + rewards[s] for s, row in enumerate(model.residual(kernel, phi.rows))]
     root["returns"].require(equal(left, returns.over, right, 1), "X − KΛX = [KΦ − Φ, r̄]")
 
-    def mean(w: Array) -> tuple[list[Row], Matrix]:
+    def mean(w: Array) -> tuple[list[Row], Matrix, bool]:
         rows = product(transpose(phi.rows), [[w.rows[s][0] * x for x in row] for s, row in enumerate(returns.rows)])
         weighted = [row for s, row in enumerate(phi.rows) if w.rows[s][0] > 0]
-        return rows_of(Array(rows, phi.over * w.over * returns.over)), weighted
+        # Runs enter a state's features if its TD error is not always 0.
+        entered = all(any(right[s]) for s, row in enumerate(phi.rows) if w.rows[s][0] > 0 and any(row))
+        return rows_of(Array(rows, phi.over * w.over * returns.over)), weighted, entered
 
     if not (nodes := [root[key] for key in ("follow_on", "emphasis") if root[key].present(model.is_mdp)]):
         return {"td": mean(d), "etd": None}
@@ -892,7 +1049,7 @@ def check_stability(node: Node, c: Array, span: Span) -> str:
             check_congruence(node["positive"], lyapunov)
         else:
             check_negative_direction(node["vector"], lyapunov)
-    return f"the mean dynamics are {claim}"
+    return claim
 
 
 def check_fixed_point(node: Node, c: Array, b: Array) -> str:
@@ -909,15 +1066,45 @@ def check_fixed_point(node: Node, c: Array, b: Array) -> str:
     return "the given fixed point " + ("is the only one" if claim == "one" else "has the least norm of many")
 
 
-def check_mean(node: Node, equation: list[Row], directions: Matrix, spanned_by: str) -> list[str]:
+def check_mean(node: Node, equation: list[Row], span: Span, spanned_by: str, on_w: Callable[[str], bool]) -> list[str]:
+    """`on_w` says whether a verdict on the span is also the verdict on W."""
     k = len(equation)
     c, b = node["C"].array(k, k), node["b"].array(k)
     node.require(agree((Row(row[:k], over) for row, over in equation), rows_of(c)), "C is the model's")
     node.require(agree((Row(row[k:], over) for row, over in equation), rows_of(b)), "b is the model's")
-    span = Span(node["span"], directions, k)
-    claims = [f"C and b are as given, and {spanned_by} have rank {span.rank} of {k}"]
-    claims += [check_definiteness(node["definiteness"], c), check_stability(node["stability"], c, span)]
-    return [*claims, check_fixed_point(node["fixed_point"], c, b)]
+    definiteness, verdict = check_definiteness(node["definiteness"], c), check_stability(node["stability"], c, span)
+    return [
+        f"C and b are as given, and {spanned_by} have rank {span.rank} of {k}",
+        definiteness,
+        f"the mean dynamics are {verdict}" + ("" if on_w(verdict) else NOT_ON_W),
+        check_fixed_point(node["fixed_point"], c, b),
+    ]
+
+
+def check_closed_form(node: Node, equation: list[Row], weighted: Matrix, entered: bool) -> list[str]:
+    span = Span(node["span"], weighted, len(equation))
+    return check_mean(node, equation, span, "the weighted features", lambda verdict: entered or verdict != "marginal")
+
+
+def check_rule_mean(node: Node, mean: Mean, entered: bool) -> list[str]:
+    """With `entered` the certificate's span is one of W, and otherwise one of the `directions`."""
+    directions = mean.directions()
+    if entered:
+        span = Span(node["span"], mean.entered(rank_of(directions)), mean.size)
+        return check_mean(node, mean.equation(), span, "the directions that its runs can enter", lambda _: True)
+    span = Span(node["span"], directions, mean.size)
+    spanned_by = "the vectors that its updates are built from"
+    return check_mean(node, mean.equation(), span, spanned_by, lambda x: mean.settles(x) or spans_w(mean, directions))
+
+
+def spans_w(mean: Mean, directions: Matrix) -> bool:
+    """Whether the directions are seen to span exactly W. A certificate that does not claim so cannot fail here."""
+    try:
+        rank = rank_of(directions)
+        found = mean.entered(rank, MAX_TRIAL_STEPS)
+        return len(found) == rank and (mean.holds_w() or rank == mean.size)
+    except (Refuted, Malformed):
+        return False
 
 
 # The claims about the model's two traces.
@@ -1027,19 +1214,21 @@ class Trace:
 # The whole certificate.
 
 Identify = Callable[[str, Any, Model], str | None]
-"""Given the name of a method and its well-formed JSON and the model, what a caller who knows its rule calls it."""
+"""Given the name of a method and its well-formed JSON and the model, the built-in method that it is, if any."""
 
 
 class Certificate:
     """Its lists fill as the claims are checked."""
 
-    FORMAT, NODE = "tdverify-certificate/[12]", Node
+    FORMAT, OLDER_FORMATS, NODE = "tdverify-certificate/3", ["tdverify-certificate/1", "tdverify-certificate/2"], Node
 
     def __init__(self, data: Any) -> None:
         self.root = root = self.NODE(data, "", {})
         if type(data) is dict and (other := re.match("tdverify-(steps|range)-", str(data.get("format")))):
             root.expect(self.FORMAT.startswith(other[0]), f"another format: this one is for {other[1]}_checker.py")
-        self.has_rules = root["format"].text(self.FORMAT) != "tdverify-certificate/1"
+        formats = [*self.OLDER_FORMATS, self.FORMAT]
+        written_in = root["format"].text("|".join(formats), " or ".join(map(repr, formats)))
+        self.has_rules, self.is_current = written_in != "tdverify-certificate/1", written_in == self.FORMAT
         self.name = root["name"].text(".*", "a string")
         self.fingerprint, self.subject = self.read_problem()
         self.rules: list[str] = []
@@ -1086,7 +1275,7 @@ class Certificate:
         else:
             for name, mean in closed_forms(root, model).items():
                 if root["methods"][name].present(mean is not None) and mean:
-                    claims = check_mean(root["methods"][name], *mean, "the weighted features")
+                    claims = check_closed_form(root["methods"][name], *mean)
                     self.verified += [f"{name.upper()}: {claim}" for claim in claims]
         if root["traces"].present(not model.weighting and not model.limit):
             self.check_traces(root["traces"])
@@ -1102,11 +1291,17 @@ class Certificate:
         """Record a method's equations. Its name proves nothing, so its label is a number unless the caller knows it."""
         rule, (model, changes) = Rule(node["rule"]), self.model.for_method(node)
         known = self.identify(name, node.value, self.model)
-        title = f"{known}, whose equations are those of the built-in method {name}" if known else ""
-        heading = ", ".join([title or f"rule {number}, with the unchecked name {name[:80]!r}", *changes])
+        if known:
+            built_in, colon, settings = known.partition(":")
+            label = built_in.upper() + colon + settings
+            title = f"{label}, whose equations are those of the built-in method {known}"
+        else:
+            label = f"rule {number}"
+            title = f"{label}, with the unchecked name {name[:80]!r}"
+        heading = ", ".join([title, *changes])
         if (text := "\n    ".join([heading, *rule.equations()])) not in self.rules:
             self.rules.append(text)
-        return known or f"rule {number}", rule, model
+        return label, rule, model
 
     def check_methods(self) -> None:
         solutions = self.root["solutions"].items(0, MAX_METHODS * MAX_TRACES)
@@ -1117,7 +1312,8 @@ class Certificate:
             solution.expect(solution.path in solution.unread, "a solution that some method uses")
 
     def check_method(self, node: Node, rule: Rule, model: Model, solutions: list[Node]) -> list[str]:
-        return check_mean(node, *derived_mean(node, rule, model, solutions), "the directions of its updates")
+        entered = self.is_current and node["entered"].flag()
+        return check_rule_mean(node, derived_mean(node, rule, model, solutions), entered)
 
     def check_traces(self, node: Node) -> None:
         model = self.model

@@ -13,9 +13,11 @@ from theorems.errors import InputError
 from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.numbers.arrays import vector
 from theorems.linalg.numbers.block import Block
+from theorems.linalg.solve.spaces import row_space
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
 from theorems.mean.dynamics import MeanDynamics
+from theorems.mean.method import MethodMean
 from verify.certificates import checker
 from verify.certificates.encoding import array, written
 from verify.certificates.method_witnesses import method_witnesses
@@ -23,13 +25,30 @@ from verify.certificates.trace_witnesses import contracted_weights
 
 
 def mean_witnesses(
-    method: dict[str, Any], read: checker.Model, dynamics: MeanDynamics, solutions: list[dict[str, Any]]
+    method: dict[str, Any], read: checker.Model, found: MethodMean, solutions: list[dict[str, Any]]
 ) -> dict[str, Any]:
     """All that a certificate says of one method's mean. What it needs is added to the shared `solutions`."""
     node = checker.Node(method, "method", {})
     mean = checker.Mean(checker.Rule(node["rule"]), read.for_method(node)[0])
-    directions = Block(np.array(mean.directions(), dtype=object).reshape(-1, mean.size))
-    return {"solutions": _solved(mean, solutions), **method_witnesses(dynamics, directions)}
+    verdict, rows = found.dynamics.stability.verdict, mean.directions()
+    directions, dynamics = _on_span_of(rows, found)
+    # The checker needs no search for W if the span that it reads off the rule has the same verdict, and settles it.
+    entered = not (dynamics.stability.verdict == verdict and mean.settles(verdict))
+    if entered:
+        directions, dynamics = _on_span_of(mean.entered(dynamics.space.rank), found)
+    if dynamics.stability.verdict != verdict:
+        raise InputError(f"it is {verdict}, but {dynamics.stability.verdict} on the directions that the checker finds")
+    return {"solutions": _solved(mean, solutions), "entered": entered, **method_witnesses(dynamics, directions)}
+
+
+def _on_span_of(rows: checker.Matrix, found: MethodMean) -> tuple[Block, MeanDynamics]:
+    """The rows as a block, and the mean update on their span."""
+    directions = Block(np.array(rows, dtype=object).reshape(-1, len(found.dynamics.offset)))
+    space = row_space(directions)
+    for known in (found.dynamics, found.on_product_space):
+        if known.space.pivots == space.pivots and (known.space.basis - space.basis).may_be_zero():
+            return directions, known
+    return directions, found.on_product_space.on(space)
 
 
 def _solved(mean: checker.Mean, solutions: list[dict[str, Any]]) -> list[int | None]:

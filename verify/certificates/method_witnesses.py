@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from flint import fmpz
 
-from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Numbers
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import PRIME
@@ -17,21 +16,11 @@ from verify.certificates.encoding import array, written
 
 
 def method_witnesses(dynamics: MeanDynamics, directions: Block) -> dict[str, Any]:
-    """`directions` span W as the checker finds it, without any vector that enters a trace and goes no further."""
-    if (space := row_space(directions)).rank != dynamics.space.rank:
-        verdict = dynamics.stability.verdict
-        dynamics = MeanDynamics(
-            dynamics.matrix, dynamics.offset, space, dynamics.initial_weights, False, dynamics.width
-        )
-        if dynamics.stability.verdict != verdict:
-            raise InputError(
-                f"it is {verdict} on the span of all that enters its traces, and {dynamics.stability.verdict} on the "
-                "span of what reaches its weights, which is the checker's W"
-            )
+    """`directions` are the checker's rows, which span the space of `dynamics`."""
     return {
         "C": array(dynamics.matrix),
         "b": array(dynamics.offset),
-        "span": span_witness(space, directions),
+        "span": span_witness(dynamics.space, directions),
         "definiteness": _definiteness(dynamics),
         "stability": _stability(dynamics),
         "fixed_point": _fixed_point(dynamics),

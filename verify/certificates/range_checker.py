@@ -349,6 +349,11 @@ def _characteristic(matrix: Any) -> list[Any]:
     return [core.ONE * x for x in core.characteristic([[ratio(*x) for x in row] for row in matrix])]
 
 
+def restricted(c: list[list[Any]], basis: dict[int, list[Any]]) -> list[Any]:
+    """The characteristic polynomial of C on a space that it keeps."""
+    return characteristic(core.product([c[j] for j in basis], core.transpose(list(basis.values()))))
+
+
 def stability(monic: list[Any]) -> str:
     """Routh's table. A row of zeros shows roots on the axis or mirrored in it, and gives way to a derivative."""
     if any(x < 0 for x in reversed(monic)):
@@ -365,7 +370,12 @@ def stability(monic: list[Any]) -> str:
     return verdict
 
 
-def verdicts(node: core.Node, rule: core.Rule, model: core.Model) -> dict[str, str]:
+def verdicts(node: core.Node, rule: core.Rule, model: core.Model, on_w: bool = True) -> tuple[dict[str, str], bool]:
+    """The three verdicts throughout the current cell, and whether that on stability is known to hold on W.
+
+    Without `on_w`, as in format 1, stability is that on the span of the vectors that the updates are built from.
+    """
+
     def solve(_: int, inner: list[dict[int, Any]], rows: list[core.Row]) -> list[core.Row]:
         sizes = [{j: abs(x) for j, x in row.items()} for row in inner]
         node.require(solved(sizes, [[]] * len(rows)) is not None, "each trace shrinks on average")
@@ -373,18 +383,26 @@ def verdicts(node: core.Node, rule: core.Rule, model: core.Model) -> dict[str, s
 
     mean = core.Mean(rule, model)
     mean.settle(solve)
-    equation, basis = list(map(numbers, mean.equation())), basis_of(mean.directions())
+    equation, directions = list(map(numbers, mean.equation())), mean.directions()
+    basis = basis_of(directions)
     c = [row[:-1] for row in equation]
-    on_w = characteristic(core.product([c[j] for j in basis], core.transpose(list(basis.values()))))
+    on_span = restricted(c, basis)
+    verdict = stability(on_span)
+    settled = mean.settles(verdict)
+    if on_w and not settled:
+        entered = mean.entered(len(basis))
+        if len(entered) != len(basis) or not mean.holds_w():
+            verdict = stability(restricted(c, basis_of(entered)))
     # A symmetric matrix has real eigenvalues, so the signs of these coefficients tell their signs.
     symmetric = characteristic([[x + c[j][i] for j, x in enumerate(row)] for i, row in enumerate(c)])
     semidefinite = all(x >= 0 for x in reversed(symmetric))
-    solvable = on_w[-1] or len(c) not in basis_of(equation)
-    return {
-        "stability": stability(on_w),
+    solvable = on_span[-1] or len(c) not in basis_of(equation)
+    found = {
+        "stability": verdict,
         "definiteness": ("definite" if symmetric[-1] else "semidefinite") if semidefinite else "not semidefinite",
-        "fixed_points": ("one" if on_w[-1] and len(basis) == len(c) else "many") if solvable else "none",
+        "fixed_points": ("one" if on_span[-1] and len(basis) == len(c) else "many") if solvable else "none",
     }
+    return found, on_w or settled or core.spans_w(mean, directions)
 
 
 # The whole certificate.
@@ -428,7 +446,7 @@ def values_of_t(points: list[Point], first: int, last: int) -> str:
 
 
 class Certificate(core.Certificate):
-    FORMAT, NODE = "tdverify-range-certificate/1", Node
+    FORMAT, OLDER_FORMATS, NODE = "tdverify-range-certificate/2", ["tdverify-range-certificate/1"], Node
 
     def read_problem(self) -> tuple[str, str]:
         self.models = self.root["models"].items(1, 2 * MAX_POINTS + 1)
@@ -463,11 +481,13 @@ class Certificate(core.Certificate):
         )
         label, rule, model = self.described(number, name, node)
         rule.node.expect("t" not in rule.new, "no weight or trace called t")
-        found, words = verdicts(claim, rule, model), []
+        (found, on_w), words = verdicts(claim, rule, model, self.is_current), []
         for key, choices in CLAIMS.items():
             words.append(choices[claim[key].text("|".join(choices))])
             claim[key].require(claim[key].value == found[key], "this is the verdict throughout the cell")
-        return label, f" in {title}" * (len(self.models) > 1) + f": {words[0]}, {words[1]}, and {words[2]}"
+        where = f" in {title}" if len(self.models) > 1 else ""
+        proviso = "" if on_w else f"; the first of these holds{core.NOT_ON_W.removeprefix(',')}"
+        return label, f"{where}: {words[0]}, {words[1]}, and {words[2]}{proviso}"
 
 
 def holders(model: dict[str, Any]) -> str:

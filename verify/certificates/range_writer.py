@@ -112,7 +112,7 @@ def _examined(result: Regions, choice: Choice, rule: Any, behavior: bool, verdic
     range_checker.CELL.set(range_checker.Cell(sign, isinstance(viewpoint, AtPoint)))
     node, source = range_checker.Node(method, "method", {}), range_checker.Node(encoded, "model", {})
     range_checker.prepare(source, read := checker.Model(source, has_rules=True))
-    found = range_checker.verdicts(node, checker.Rule(node["rule"]), read.for_method(node)[0])
+    found, _ = range_checker.verdicts(node, checker.Rule(node["rule"]), read.for_method(node)[0])
     definiteness = "semidefinite" if verdict.negative_semidefinite else "not semidefinite"
     claim = {
         "stability": verdict.stability,

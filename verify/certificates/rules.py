@@ -71,6 +71,16 @@ def claimed_by(name: str) -> Choice | None:
         return None
 
 
+def true_name(name: str, choice: Choice, varied: str | None) -> str:
+    """The name of a built-in method, with t for any of its parameters that a range varies."""
+    _, _, written = name.partition(":")
+    settings = [setting.strip() for setting in written.split(",") if setting.strip()]
+    if varied in choice.rule.parameters:
+        settings = [setting for setting in settings if setting.partition("=")[0].strip() != varied]
+        settings.append(f"{varied}=t")
+    return f"{choice.rule.name}:{','.join(settings)}" if settings else choice.rule.name
+
+
 def is_method(choice: Choice, method: dict[str, Any], model: checker.Model, varied: str | None = None) -> bool:
     """Whether a certificate's method has the equations, λ and discount that the built-in one has on its model."""
     rule, looks_ahead = choice.rule, model.has_pairs or not model.is_mdp

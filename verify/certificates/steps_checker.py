@@ -19,7 +19,8 @@ else:
     sys.path.append(os.path.dirname(os.path.abspath(__file__)))
     import checker as core
 
-MAX_SITUATIONS, MAX_RANGES, MAX_ORDERS, MAX_TRIPS = 20_000, 1000, 1000, 2048
+MAX_SITUATIONS, MAX_RANGES, MAX_ORDERS = 20_000, 1000, 1000
+MAX_TRIPS, MAX_POLYNOMIAL_TRIPS, MAX_PIECES = 2**14, 2**40, 10_000
 Situation = namedtuple("Situation", "time state past traces")  # `past` is the edge before, or −1
 
 
@@ -132,7 +133,12 @@ class Listing:
             directions |= {(0,) * first + x + (0,) * (runs.size - first - width) for x in columns}
             first += width
         self.directions = sorted(map(list, directions))
-        """Rows that span W."""
+        """Rows that span the product, over the weights, of the spans of the columns of each B."""
+        self.entered = self.directions
+        """Rows that span W, as far as the listed steps show it. With θ alone, those are the same."""
+        if len(runs.rule.weights) > 1:
+            by_column = (dict(enumerate(map(core.as_sparse, zip(*x, strict=True)))) for x in self.matrices)
+            self.entered = core.entered_directions(by_column, runs.model.k, runs.size, runs.size).rows(runs.size)
 
 
 def is_positive(matrix: core.Matrix, strictly: bool = True) -> bool:
@@ -164,44 +170,78 @@ def written(number: Fraction) -> str:
 class Moments:
     """The second moments on W, in the coordinates of a span. A matrix P is the same for all situations of a *mode*."""
 
-    def __init__(self, node: core.Node, runs: Runs) -> None:
-        self.node, self.listing = node, Listing(node, runs)
-        span = core.Span(node["span"], self.listing.directions, runs.size)
-        basis, self.size = core.transpose(span.basis.rows), span.rank
+    def __init__(self, node: core.Node, runs: Runs, is_current: bool) -> None:
+        """Format 1 is not current. Its span is one of the `directions`, and it ignores only a shift of the values."""
+        self.node, self.listing, self.model = node, Listing(node, runs), runs.model
+        span = core.Span(node["span"], self.listing.entered if is_current else self.listing.directions, runs.size)
+        self.basis, self.size = core.transpose(span.basis.rows), span.rank
         self.over = self.listing.over * span.basis.over
-        self.matrices = [core.product([x[j][:-1] for j in span.pivots], basis) for x in self.listing.matrices]
-        self.proviso = ""
-        if node["ignored"].value is not None:
-            self.proviso = self.ignore(node["ignored"], basis, runs.model)
-        elif runs.model.average and self.could_ignore(basis, runs.model):
-            self.proviso = ", if a shift of all values alike is counted, though average reward ignores it"
+        self.matrices = [core.product([x[j][:-1] for j in span.pivots], self.basis) for x in self.listing.matrices]
+        self.from_start = [x[j][: runs.model.k] + x[j][-1:] for x in self.listing.matrices for j in span.pivots]
+        """The columns of each B for θ and for the constant, with a row for each row of the `matrices`."""
+        if is_current:
+            ignored = node["ignored"].items(0, self.size)
+        else:
+            ignored = [] if node["ignored"].value is None else [node["ignored"]]
+            node["ignored"].expect(runs.model.average or not ignored, "null without average reward")
+        self.proviso, self.doubt = self.ignore(ignored, is_current)
+        """What goes with every claim, and what goes with a claim that a step is not stable."""
+        if len(runs.rule.weights) > 1 and len(self.listing.entered) < span.rank:
+            self.doubt += core.NOT_ON_W
         modes = [item.index(len(self.listing.moves)) for item in node["modes"].items(len(self.listing.moves))]
         self.count = max(modes) + 1
         node.expect(len(set(modes)) == self.count, "a situation in each mode")
         futures = (core.summed(((kind, modes[j]), p) for p, kind, j in x if j is not None) for x in self.listing.moves)
         self.futures = {(mode, frozenset(future.items())) for mode, future in zip(modes, futures, strict=True)}
 
-    def could_ignore(self, basis: core.Matrix, model: core.Model) -> bool:
-        """Whether some u would pass `ignore`. Left in, it makes every step unstable, so the claims must say so."""
-        first, *others = core.product([model.phi.rows[s] for s in model.visited], basis[: model.k])
-        rows = [[x - y for x, y in zip(row, first, strict=True)] for row in others] + basis[model.k :]
-        rows += [row for h in self.matrices for row in h]
-        return bool(self.size) and not is_positive(core.product(core.transpose(rows), rows))
+    def ignore(self, nodes: list[core.Node], is_current: bool) -> tuple[str, str]:
+        """Go over to W modulo some harmless vectors u, and return the words that this adds to the claims.
 
-    def ignore(self, node: core.Node, basis: core.Matrix, model: core.Model) -> str:
-        """Go over to W modulo a vector u, by taking from each vector the multiple of u that clears one coordinate."""
-        node.expect(model.average, "null without average reward")
-        u = node.integers(self.size)
-        node.expect(not core.is_zero(u), "a vector that is not 0")
-        shift = core.product(basis, u)
-        values = {x for (x,) in core.product([model.phi.rows[s] for s in model.visited], shift[: model.k])}
-        node.require(len(values) == 1 and core.is_zero(shift[model.k :]), "u shifts all values alike, and no more")
-        node.require(all(core.is_zero(core.product(h, u)) for h in self.matrices), "no step reads u")
-        last = max(j for j, (x,) in enumerate(u) if x)
-        kept, (scale,) = [j for j in range(self.size) if j != last], u[last]
-        self.matrices = [[[scale * h[i][j] - u[i][0] * h[last][j] for j in kept] for i in kept] for h in self.matrices]
-        self.size, self.over = len(kept), self.over * scale
-        return ", apart from a shift of all values alike"
+        No step reads a harmless u. Either no value shows it, or there are weights at which every step is 0.
+        """
+        model, reads = self.model, [row for h in self.matrices for row in h]
+        values = core.product([model.phi.rows[s] for s in model.visited], self.basis[: model.k])
+        if model.average:
+            values = [[x - y for x, y in zip(row, values[0], strict=True)] for row in values]
+        shift_alone = values + self.basis[model.k :]
+        rank = core.rank_of(reads)
+        at_rest = rank < self.size and rank == core.rank_of(x + y for x, y in zip(reads, self.from_start, strict=True))
+        harmless = self.size - (rank if at_rest else core.rank_of(reads + values))
+        shifts = self.size - core.rank_of(reads + shift_alone) if model.average else 0
+
+        vectors = [node.integers(self.size) for node in nodes]
+        independent = core.rank_of([x for (x,) in u] for u in vectors) == len(vectors)
+        self.node.expect(independent, "independent vectors to ignore")
+        only_shifts = model.average and all(core.is_zero(core.product(shift_alone, u)) for u in vectors)
+        for node, u in zip(nodes, vectors, strict=True):
+            node.require(is_current or only_shifts, "u shifts all values alike, and no more")
+            node.require(
+                at_rest or core.is_zero(core.product(values, u)) or not is_current, "the error cannot drift along u"
+            )
+            node.require(core.is_zero(core.product(reads, u)), "no step reads u")
+        self.reduce([[x for (x,) in u] for u in vectors])
+
+        proviso = doubt = ""
+        if vectors:
+            harmless_ones = "neutral directions along which the error does not drift"
+            proviso = f", apart from {'a shift of all values alike' if only_shifts else harmless_ones}"
+        if shifts and not vectors:
+            doubt = ", if a shift of all values alike is counted, though average reward ignores it"
+        elif harmless > len(vectors):
+            doubt = ", if a neutral direction is counted along which the error does not drift, so runs may settle"
+        return proviso, doubt
+
+    def reduce(self, vectors: core.Matrix) -> None:
+        """For each u in turn, take from every vector the multiple of u that clears the last coordinate that u has."""
+        while vectors:
+            u, *vectors = vectors
+            last = max(j for j, x in enumerate(u) if x)
+            kept = [j for j in range(self.size) if j != last]
+            self.matrices = [
+                [[u[last] * h[i][j] - u[i] * h[last][j] for j in kept] for i in kept] for h in self.matrices
+            ]
+            vectors = [[u[last] * v[i] - u[i] * v[last] for i in kept] for v in vectors]
+            self.size, self.over = len(kept), self.over * u[last]
 
     def read(self, node: core.Node) -> list[core.Matrix]:
         matrices = [item.integers(self.size, self.size) for item in node.items(self.count)]
@@ -262,18 +302,17 @@ class Moments:
             earlier = joined.pop() if joined and low <= joined[-1][1] else (low, high)
             joined.append((earlier[0], max(earlier[1], high)))
         unstable = sorted(set(map(self.check_unstable, node["unstable"].items(0, MAX_RANGES))))
-        steps = [(f"from {written(a)} to " if a else "up to ") * (a < b) + written(b) for a, b in joined]
-        claims = [
-            f"{'every' if a < b else 'the'} constant step {text} is mean-square stable"
-            for (a, b), text in zip(joined, steps, strict=True)
-        ]
-        claims += [f"the constant step {written(step)} is not mean-square stable" for step in unstable]
+        stable = []
+        for low, high in joined:
+            steps = f"every constant step from {written(low)} to" if low else "every constant step up to"
+            stable.append(f"{steps if low < high else 'the constant step'} {written(high)} is mean-square stable")
+        not_stable = [f"the constant step {written(step)} is not mean-square stable" for step in unstable]
         if unstable and joined and not joined[0][0]:
-            claims.append(f"the largest step lies from {written(joined[0][1])} to {written(unstable[0])}")
+            not_stable.append(f"the largest step lies from {written(joined[0][1])} to {written(unstable[0])}")
         if node["neutral"].value is not None:
             self.check_neutral(node["neutral"])
-            claims.append("a neutral direction leaves no constant step mean-square stable")
-        return [claim + self.proviso for claim in claims]
+            not_stable.append("a neutral direction leaves no constant step mean-square stable")
+        return [x + self.proviso for x in stable] + [x + self.proviso + self.doubt for x in not_stable]
 
 
 class Sequence(dict):
@@ -301,19 +340,66 @@ class Sequence(dict):
         return sum((prod([following] * i, start=Sequence({(b, 0): c * b})) for (b, i), c in self.items()), Sequence())
 
     def never_zero(self) -> bool:
-        """Once the last term outweighs the others and each of them is falling beside it, that stays so."""
-        base, power = max(self, default=(0, 0))
-        for k in range(MAX_TRIPS):
-            if not sum(terms := self.terms_at(k)):
+        """Whether it is shown to be 0 for no k ≥ 0: by its last term from some k on, and before that by bisection."""
+        end, limit = 1, MAX_POLYNOMIAL_TRIPS if all(b == 1 for b, _ in self) else MAX_TRIPS
+        while not self.last_term_outweighs(end):
+            if (end := 2 * end) > limit:
                 return False
-            falling = k and all(b * Fraction(k + 1, k) ** max(i - power, 0) <= base for b, i in self)
-            if falling and sum(map(abs, terms[:-1])) < abs(terms[-1]):
+        pending = [(0, end)]
+        for _ in range(MAX_PIECES):
+            first, last = pending.pop()
+            if self.may_vanish(first, last):
+                if first == last:
+                    return False
+                pending += [(first, middle := (first + last) // 2), (middle + 1, last)]
+            if not pending:
                 return True
         return False
 
+    def last_term_outweighs(self, k: int) -> bool:
+        """Whether it outweighs the others at k, and each of them is falling beside it. Then that stays so."""
+        base, power = max(self, default=(0, 0))
+        sizes = [abs(term) for term in self.terms_at(k)]
+        falling = all(b * Fraction(k + 1, k) ** max(i - power, 0) <= base for b, i in self)
+        return falling and bool(sizes) and sum(sizes[:-1]) < sizes[-1]
 
-def check_amplification(node: core.Node, runs: Runs) -> str:
-    """Round a cycle, the determinant of the run's matrix outgrows every geometric sequence."""
+    def may_vanish(self, first: int, last: int) -> bool:
+        """Whether 0 lies within the bounds that kⁱ and bᵏ give, each of which is monotonic from first to last."""
+        ends = [[c * k**i * b**j for k in (first, last) for j in (first, last)] for (b, i), c in self.items()]
+        return sum(map(min, ends)) <= 0 <= sum(map(max, ends))
+
+
+SequenceMatrix = list[list[Sequence]]
+
+
+def entered_by(matrices: list[SequenceMatrix], runs: Runs) -> core.Echelon:
+    """The part of W that these steps show. Their matrices on all the trips span the same as their coefficients do."""
+    coefficients = (
+        {j: core.as_sparse(x.get(order, 0) for x in column) for j, column in enumerate(zip(*b, strict=True))}
+        for b in matrices
+        for order in sorted({order for row in b for x in row for order in x})
+    )
+    return core.entered_directions(coefficients, runs.model.k, runs.size, runs.size)
+
+
+def determinant(b: SequenceMatrix, step: Fraction, space: core.Echelon) -> Sequence:
+    """Of I + αH on a space that H keeps, up to its sign."""
+    h = [[sum((b[i][j] * x for j, x in vector.items()), Sequence()) for vector in space.values()] for i in space]
+    negated = [[-1 * (step * x + (i == j)) for j, x in enumerate(row)] for i, row in enumerate(h)]
+    return Sequence() + core.characteristic(negated)[-1]
+
+
+def grows(factors: list[Sequence]) -> bool:
+    """Whether their product grows without bound."""
+    bases, powers = zip(*(max(x, default=(1, 0)) for x in factors), strict=True)
+    return (prod(bases), sum(powers)) > (1, 0)
+
+
+def check_amplification(node: core.Node, runs: Runs, is_current: bool) -> str:
+    """Round a cycle, the determinant of the run's matrix on W outgrows every geometric sequence.
+
+    Format 1, which is not current, takes the determinant over all the weights.
+    """
     step, at = node["step"].number(), runs.started(node["start"])
     node.expect(step > 0 and not runs.model.limit, "a positive step, and no time limit")
     rows = [item.items(2) for item in node["orders"].items(1, MAX_ORDERS)]
@@ -324,13 +410,12 @@ def check_amplification(node: core.Node, runs: Runs) -> str:
         terms = (prod((Sequence({orders[x]: 1}) for x in key), start=c) for key, c in polynomial.items())
         return sum(terms, Sequence())
 
-    def walk(at: Situation, edges: list[core.Node]) -> tuple[list[Sequence], Situation]:
-        determinants = []
+    def walk(at: Situation, edges: list[core.Node]) -> tuple[list[SequenceMatrix], Situation]:
+        matrices = []
         for edge in edges:
             b, at = runs.followed(at, edge)
-            negated = [[-1 * (step * sequence(x) + (i == j)) for j, x in enumerate(r[:-1])] for i, r in enumerate(b)]
-            determinants.append(core.characteristic(negated)[-1])
-        return determinants, at
+            matrices.append([[sequence(x) for x in row] for row in b])
+        return matrices, at
 
     def entries(at: Situation) -> list[Sequence]:
         return [sequence(x) for name in runs.traces for x in at.traces[name]]
@@ -341,18 +426,23 @@ def check_amplification(node: core.Node, runs: Runs) -> str:
     trip = at._replace(traces={x: [core.summed(next(shares)) for _ in at.traces[x]] for x in runs.traces})
     first = [Sequence() + sum(x.terms_at(0)) for x in entries(trip)]
     node.require(first == entries(at), "the sequences begin where the lead leaves the traces")
-    factors, after = walk(trip, node["cycle"].items(1, core.MAX_WALK))
+    repeated, after = walk(trip, node["cycle"].items(1, core.MAX_WALK))
     repeats = after.past == trip.past and entries(after) == [x.shifted() for x in entries(trip)]
     node.require(repeats, "a trip takes each sequence to its next term")
-    node.require(all(x.never_zero() for x in leading + factors), "no step has determinant 0")
-    bases, powers = zip(*(max(x, default=(1, 0)) for x in factors), strict=True)
-    node.require((prod(bases), sum(powers)) > (1, 0), "the determinant of one trip grows without bound")
-    others = "nor are all others but countably many, so the largest step is 0"
-    return f"by an amplifying cycle, the constant step {written(step)} is not mean-square stable; {others}"
+    entered = entered_by(leading + repeated, runs)
+    space = entered if is_current else core.Echelon({j: {j: core.ONE} for j in range(runs.size)})
+    once, factors = ([determinant(b, step, space) for b in matrices] for matrices in (leading, repeated))
+    node.require(all(x.never_zero() for x in once + factors), "no step has determinant 0")
+    node.require(grows(factors), "the determinant of one trip grows without bound")
+    on_w = len(entered) == len(space) or grows([determinant(b, step, entered) for b in repeated])
+    return (
+        f"by an amplifying cycle, the constant step {written(step)} is not mean-square stable; nor are all others but "
+        f"countably many, so the largest step is 0{'' if on_w else core.NOT_ON_W}"
+    )
 
 
 class Certificate(core.Certificate):
-    FORMAT = "tdverify-steps-certificate/1"
+    FORMAT, OLDER_FORMATS = "tdverify-steps-certificate/2", ["tdverify-steps-certificate/1"]
 
     def check(self) -> None:
         self.check_model()
@@ -364,8 +454,10 @@ class Certificate(core.Certificate):
     def check_method(self, node: core.Node, rule: core.Rule, model: core.Model, solutions: list[Any]) -> list[str]:
         runs = Runs(rule, model)
         claims = [] if node["mean"].value is None else super().check_method(node["mean"], rule, model, solutions)
-        claims += [] if node["moments"].value is None else Moments(node["moments"], runs).check()
-        return claims + [check_amplification(item, runs) for item in node["cycles"].items(0, MAX_RANGES)]
+        claims += [] if node["moments"].value is None else Moments(node["moments"], runs, self.is_current).check()
+        return claims + [
+            check_amplification(item, runs, self.is_current) for item in node["cycles"].items(0, MAX_RANGES)
+        ]
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ from theorems.linalg.solve.spaces import row_space
 from theorems.mean.analysis import analyze
 from theorems.methods.rule import ratio_looks_ahead
 from theorems.runs.amplification import Amplification
+from theorems.runs.frames import span_of, without_harmless
 from theorems.runs.mean_square import MeanSquare
-from theorems.runs.modes import Frame
 from theorems.runs.sampled import Listing, SampledRuns
 from theorems.runs.stepping import NO_EDGE
 from theorems.runs.witnesses import Contraction, Expansion
@@ -47,8 +47,8 @@ def steps_certificate(result: Prediction) -> dict[str, Any]:
         with opening.certifying(key):
             method = opening.method_entry(rules[key], encoding, runs.model, overrides)
             if runs.mean is not None:
-                dynamics = analyze(runs.model, True, rules={key: runs.rule}).methods[key]
-                mean = mean_witnesses(method, read, dynamics, solutions)
+                exact_mean = analyze(runs.model, True, rules={key: runs.rule}).means[key]
+                mean = mean_witnesses(method, read, exact_mean, solutions)
             node = checker.Node(method, "method", {})
             checked = steps_checker.Runs(checker.Rule(node["rule"]), read.for_method(node)[0])
             witnesses = _Witnesses(found, runs, checked, encoding)
@@ -77,19 +77,18 @@ class _Witnesses:
         assert listing is not None and moments is not None
         situations = self._situations(listing)
         read = steps_checker.Listing(checker.Node(situations, "moments", {}), self.checked)
-        space = row_space(directions := Block(np.array(read.directions, dtype=object)))
-        frame, ignored = Frame.on(listing.space) if self.runs.dynamics is None else self.runs.frame, None
-        if space.rank != (listing.space if self.runs.dynamics is None else self.runs.dynamics.space).rank:
-            # The checker's W is what the listed steps span, and that is less. The proofs are found again for it.
-            moments = MeanSquare(listing.modes.within(Frame.on(space)))
-            again = (moments.verdict(x.step) for x in unstable if space.rank)
-            unstable = [x for x in again if isinstance(x, Expansion)]
-            stable = list(moments.bounds.ranges) if stable and space.rank else []
-        elif frame.size < space.rank:
-            ignored = written(row_space(frame.reading @ space.basis.T).kernel.numerators[:, 0])
+        directions = Block(np.array(read.entered, dtype=object).reshape(-1, self.checked.size))
+        space, frame = row_space(directions), self.runs.frame_of(listing)
+        if not read.complete:
+            # The checker also counts the steps that leave the list, which can change W and what is neutral in it.
+            own = without_harmless(self.runs.model, space, Block(np.array(read.matrices, dtype=object)))
+            if (space.rank, own.size) != (listing.space.rank, frame.size):
+                frame, moments = own, MeanSquare(listing.modes.within(own))
+                unstable = [x for x in (moments.verdict(x.step) for x in unstable) if isinstance(x, Expansion)]
+        ignored = row_space(frame.reading @ space.basis.T).kernel.numerators.T if frame.ignored else []
         return situations | {
             "span": span_witness(space, directions),
-            "ignored": ignored,
+            "ignored": written(ignored),
             "stable": [{"low": str(x.low), "high": str(x.high), "matrices": written(list(x.matrices))} for x in stable],
             "unstable": [
                 {"step": str(x.step), "rate": str(x.rate), "mode": x.mode}
@@ -150,8 +149,9 @@ class _Witnesses:
 
 
 def _neutral(moments: MeanSquare) -> dict[str, Any] | None:
+    """A vector v with Hv = 0 on every step, or with vᵀH = 0."""
     matrices = moments.modes.matrices.numerators
     for side, stack in (("right", matrices), ("left", matrices.swapaxes(1, 2))):
-        if stack.size and not (space := row_space(Block(stack.reshape(-1, stack.shape[2])))).full:
+        if not (space := span_of(stack)).full:
             return {"side": side, "vector": written(space.kernel.numerators[:, 0])}
     return None

@@ -25,6 +25,6 @@ def _verdict(analysis: Analysis, key: str, step: fmpq) -> MeanSquareResult:
         require_runs(analysis.problem)
         runs = SampledRuns(analysis, analysis.rules[key])
         found = runs.mean_square(step)
-    except LimitError:
+        return MeanSquareResult(found.stable, found.ground, runs.neutral_directions)
+    except (LimitError, MemoryError):
         return MeanSquareResult(None, "undecided")
-    return MeanSquareResult(found.stable, found.ground)

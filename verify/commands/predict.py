@@ -1,13 +1,14 @@
 """`predict`: what sampled runs do, computed and not simulated."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from typing import Annotated, Unpack
 
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Numbers
-from theorems.mean.analysis import Progress, analyze, silent
+from theorems.mean.analysis import Analysis, Progress, analyze, silent
 from theorems.methods.linear import NotLinearError
 from theorems.model.schedule import Schedule
 from theorems.runs.curves import MAX_STEPS
@@ -38,18 +39,19 @@ from verify.commands.options import (
     load_with,
 )
 from verify.commands.run_results import Question, method_prediction
+from verify.commands.status import Complaint, Status
 from verify.models.methods import Choice, by_overrides, read_methods, with_each_lambda, with_those_named
 from verify.models.model import Model, Problem, load
 from verify.models.parse.entries import is_list
 from verify.models.parse.schedules import read_schedule, read_schedules
 from verify.results.check import Result
 from verify.results.expectations import OF_RUNS, Expectation, read_expectations
-from verify.results.prediction import FORMAT, Prediction
+from verify.results.prediction import FORMAT, FailureCause, MethodPrediction, Prediction
 from verify.results.values import ByName, Exact
 from verify.simulation.engine.settings import exact_numbers, positive_number, whole_number
 from verify.support.memory import collector_paused
 from verify.support.spelling import option
-from verify.support.text import one_or_many
+from verify.support.text import one_line, one_or_many
 
 USUAL_STEPS = 10_000
 MOST_POINTS = 100_000
@@ -62,7 +64,17 @@ tdverify predict collision --method all --lambda 0,0.9 --step-sizes 2^-18:1 --pl
 tdverify predict five-state-chain --step-sizes "20/(200+t)" --full"""
 
 
-@command(examples=EXAMPLES, notes="With commas between several values of λ, each method is run with each of them.")
+def _complaints(result: Prediction) -> Iterator[Complaint]:
+    for key, cause in result.failed.items():
+        status = Status.LIMIT_REACHED if cause == "limit" else Status.INTERNAL_ERROR
+        yield Complaint(status, f"method {key} has no answer: {result.unavailable[key]}.")
+
+
+@command(
+    examples=EXAMPLES,
+    complaints=_complaints,
+    notes="With commas between several values of λ, each method is run with each of them.",
+)
 @collector_paused()
 def predict(
     model: ModelArgument,
@@ -155,7 +167,9 @@ def predict(
     choices = with_each_lambda(choices, lambdas) if lambdas else choices
     choices = with_those_named(choices, [claim.subject for claim in claims], problem.criterion)
 
-    result = printing(_predict(loaded, target, choices, weights, question, progress), decimal=decimal, full=full)
+    result = printing(
+        _predict(loaded, target, choices, weights, question, claims, progress), decimal=decimal, full=full
+    )
 
     if certificate is not None:
         write_certificate(result, certificate, progress)
@@ -189,20 +203,45 @@ def _predict(
     choices: Sequence[Choice],
     weights: Numbers | None,
     question: Question,
+    claims: Sequence[Expectation],
     progress: Progress,
 ) -> Prediction:
+    """A method that fails is left out. Its error is raised only if no method is left, or if a claim is about it."""
     problem = model.problem(target)
     unavailable = {x.key: reason for x in choices if (reason := x.rule.unfit(problem.form, problem.criterion))}
     for choice in choices:
         if choice.named and choice.key in unavailable:
             raise InputError(f"method {choice.key}: {unavailable[choice.key]}.")
     choices = [choice for choice in choices if choice.key not in unavailable]
-    runs: dict[str, SampledRuns] = {}
+    makers: dict[str, Callable[[], SampledRuns]] = {}
     for overrides, group in by_overrides(choices):
         own = load(model, **overrides).problem(target)
         own = own if weights is None else replace(own, initial_weights=weights)
-        runs |= _sampled_runs(own, group, question.exact, progress) if group else {}
-    return _prediction(model, target, choices, runs, question, unavailable, progress)
+        makers |= _sampled_runs(own, group, question.exact, progress)
+    methods, errors = {}, {}
+    for choice in choices:
+        try:
+            methods[choice.key] = method_prediction(choice, makers[choice.key](), question, progress)
+        except Exception as error:
+            claimed = any(claim.subject in (choice.key, choice.rule.name) for claim in claims)
+            if isinstance(error, InputError) or claimed or len(errors) == len(choices) - 1:
+                raise
+            errors[choice.key] = _described(error)
+    unavailable |= {key: reason for key, (_, reason) in errors.items()}
+    result = _prediction(model, target, methods, question, unavailable)
+    return replace(result, failed={key: cause for key, (cause, _) in errors.items()})
+
+
+def _described(error: Exception) -> tuple[FailureCause, str]:
+    """Why a method has no answer, with a clause that says more."""
+    if isinstance(error, MemoryError):
+        return "limit", "there is not enough memory for it"
+    if isinstance(error, LimitError):
+        return "limit", str(error).rstrip(".")
+    return (
+        "internal error",
+        f"an internal error, which you could report ({type(error).__name__}: {one_line(str(error))})",
+    )
 
 
 def for_report(result: Result, progress: Progress) -> Prediction | str:
@@ -214,22 +253,22 @@ def for_report(result: Result, progress: Progress) -> Prediction | str:
         return "On a model of this size it may take a while. Use tdverify predict."
     schedule = read_schedule(result.step_sizes)
     question = Question() if schedule == Schedule() else Question([schedule], _REPORTED_STEPS, points=2)
-    runs = {key: SampledRuns(analysis, analysis.rules[key]) for key, analysis in result.analyses.items()}
+    question, methods = replace(question, estimate=False), {}
     try:
-        choices = [method.choice for method in result.methods.values()]
-        return _prediction(result.model, result.target, choices, runs, replace(question, estimate=False), {}, progress)
+        for key, method in result.methods.items():
+            runs = SampledRuns(result.analyses[key], result.analyses[key].rules[key])
+            methods[key] = method_prediction(method.choice, runs, question, progress)
     except LimitError as error:
         return f"It is past a limit: {error}"
+    return _prediction(result.model, result.target, methods, question, {})
 
 
 def _prediction(
     model: Model,
     target: str,
-    choices: Sequence[Choice],
-    runs: Mapping[str, SampledRuns],
+    methods: Mapping[str, MethodPrediction],
     question: Question,
     unavailable: Mapping[str, str],
-    progress: Progress,
 ) -> Prediction:
     return Prediction(
         format=FORMAT,
@@ -238,8 +277,9 @@ def _prediction(
         steps=question.steps,
         step_sizes=tuple(map(str, question.schedules)),
         accuracy=Exact.of(question.accuracy),
-        methods=ByName((x.key, method_prediction(x, runs[x.key], question, progress)) for x in choices),
+        methods=ByName(methods.items()),
         unavailable=unavailable,
+        failed={},
         notes=model.spec.notes,
         model=model,
     )
@@ -252,11 +292,24 @@ def _read_weights(raw: NumbersLike, width: int) -> Numbers:
 
 def _sampled_runs(
     problem: Problem, choices: Sequence[Choice], exact: bool | None, progress: Progress
-) -> dict[str, SampledRuns]:
+) -> dict[str, Callable[[], SampledRuns]]:
+    """For each method, a function that analyses it. They share one analysis, unless that fails."""
     linear = {}
     for choice in choices:
         with suppress(NotLinearError):
             choice.rule.bound(problem.form, problem.criterion)
             linear[choice.key] = choice.rule
-    analysis = analyze(problem, exact, progress, rules=linear)
-    return {choice.key: SampledRuns(analysis, analysis.rules.get(choice.key, choice.rule)) for choice in choices}
+
+    @cache
+    def shared() -> Analysis | None:
+        # An error here comes again for the method that causes it, and is reported for that one.
+        with suppress(Exception):
+            return analyze(problem, exact, progress, rules=linear) if len(choices) > 1 else None
+        return None
+
+    def runs_of(choice: Choice) -> SampledRuns:
+        own = {key: rule for key, rule in linear.items() if key == choice.key}
+        analysis = shared() or analyze(problem, exact, progress, rules=own)
+        return SampledRuns(analysis, analysis.rules.get(choice.key, choice.rule))
+
+    return {choice.key: partial(runs_of, choice) for choice in choices}

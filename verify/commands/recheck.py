@@ -106,17 +106,17 @@ def _certificate(data: Any) -> checker.Certificate:
 
     named = data.get("format") if isinstance(data, dict) else None
     kinds = (steps_checker.Certificate, range_checker.Certificate)
-    return next((kind for kind in kinds if named == kind.FORMAT), checker.Certificate)(data)
+    return next((kind for kind in kinds if named in (kind.FORMAT, *kind.OLDER_FORMATS)), checker.Certificate)(data)
 
 
 def _judged(data: Any, model: Model | None, target: str | None) -> Recheck:
     certificate, impostors = _certificate(data), []
 
     def identify(name: str, method: dict[str, Any], read: checker.Model) -> str | None:
-        from verify.certificates.rules import claimed_by, is_method
+        from verify.certificates.rules import claimed_by, is_method, true_name
 
         if (claimed := claimed_by(name)) and is_method(claimed, method, read, data.get("parameter")):
-            return claimed.rule.name.upper() + "".join(name.strip().partition(":")[1:])
+            return true_name(name, claimed, data.get("parameter"))
         if claimed:
             impostors.append(name)
         return None

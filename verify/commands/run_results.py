@@ -58,7 +58,8 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
     announce("Computing the covariance")
     return MethodPrediction(
         title=choice.title,
-        stability=None if runs.stability is None else runs.stability.verdict,
+        stability=None if runs.stability is None or runs.never_learns else runs.stability.verdict,
+        neutral_directions=runs.neutral_directions,
         modes=None if runs.listing is None else runs.listing.modes.count,
         why_no_modes=runs.why_no_modes,
         **largest,
@@ -144,10 +145,11 @@ def _by_step_size(runs: SampledRuns, question: Question, progress: Progress) -> 
     chosen = trials[0] if single else min(finite, key=lambda trial: trial.final_error or 0, default=None)
     found: dict[str, Any] = dict.fromkeys(("step_sizes", "mean_square_stable", "steady_error", "final_error", "curve"))
     if chosen is not None:
+        settles = chosen.mean_square_stable or (runs.never_learns and chosen.step is not None)
         found |= {
             "step_sizes": chosen.step_sizes,
             "mean_square_stable": chosen.mean_square_stable,
-            "steady_error": runs.steady_error(chosen.schedule.scale) if chosen.mean_square_stable else None,
+            "steady_error": runs.steady_error(chosen.schedule.scale) if settles else None,
             "final_error": chosen.final_error,
             "curve": curves and Curve(tuple(question.times), tuple(errors(chosen.schedule, True))),
         }

@@ -85,6 +85,8 @@ class MeanSquareResult(Subscriptable):
 
     stable: bool | None
     ground: str
+    neutral_directions: int = 0
+    """How many directions it leaves aside, because no update reads them and the error does not drift along them."""
 
 
 @dataclass(frozen=True)

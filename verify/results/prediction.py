@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from theorems.linalg.spectra.polynomials import Verdict
 from theorems.methods.rule import Rule
@@ -16,6 +16,7 @@ from verify.results.traces import Walk
 from verify.results.values import Array, ByName, Enclosure, Exact, Value, fields_to_json
 
 FORMAT = "tdverify-predict/1"
+FailureCause = Literal["limit", "internal error"]
 
 
 def _in_json(error: float | None) -> float | str | None:
@@ -40,7 +41,7 @@ class Trial:
 
     step_sizes: str
     mean_square_stable: bool | None
-    """None if it is undecided, or the steps diminish."""
+    """None if it is undecided, the steps diminish, or the method learns nothing."""
     final_error: float | None
     schedule: Schedule = field(compare=False, repr=False)
 
@@ -66,7 +67,9 @@ class MethodPrediction:
 
     title: str
     stability: Verdict | None
-    """Of the mean update. None if that is not known."""
+    """Of the mean update. None if that is not known, or if the method learns nothing."""
+    neutral_directions: int
+    """How many directions no update reads, and the error does not drift along. Stability leaves them aside."""
     modes: int | None
     why_no_modes: str | None
     largest_step: Value | None
@@ -127,6 +130,9 @@ class Prediction(Plotted):
     accuracy: Exact
     methods: ByName[MethodPrediction]
     unavailable: Mapping[str, str]
+    """The methods that are left out, each with the reason."""
+    failed: Mapping[str, FailureCause]
+    """Those of them that are defined on this model, but whose answer could not be computed."""
     notes: tuple[str, ...]
     model: Model = field(compare=False, repr=False)
 

@@ -223,7 +223,7 @@ slot("definiteness", FLAT).false(witness("not semidefinite", vector=[1, -1]), NE
 slot("definiteness", FLAT).false(witness("not semidefinite", vector=[1, 0]), NEGATIVE, "vector")
 
 # Stability.
-growing, decaying, still = slot("stability", [[1]]), slot("stability", [[-1]]), slot("stability", [[0]])
+growing, decaying, still = slot("stability", [[1]]), slot("stability", [[-1]]), slot("stability", [[0]], [1])
 decaying.true(STABLE)
 growing.false(STABLE, DOMINANT, "decrease")
 still.false(STABLE, DOMINANT, "decrease")
@@ -484,7 +484,7 @@ def replaced(value, path, new):
 def malformations(path, value):
     """Values that no certificate may hold in place of this one."""
     if path[-1:] != ("escape",) or value is not None:  # any escape makes a cycle of gain 1 false as well
-        yield from (value is not True, 0.0, [[[[]]]])
+        yield from ("true" if path[-1:] == ("entered",) else value is not True, 0.0, [[[[]]]])
     if isinstance(value, dict):
         yield value | {"extra": None}
         required = (

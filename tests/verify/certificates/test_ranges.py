@@ -143,7 +143,7 @@ def test_bairds_boundary_in_beta_is_certified(tmp_path, capsys):
     path = str(tmp_path / "range.json")
     assert main(["region", "baird", "--method", "etd-beta", "--vary", "beta", "--certificate", path]) == 0
     assert main(["recheck", path, "--model", "baird"]) == 0
-    assert "ETD-BETA, for 0 ≤ t < 183/218: the mean dynamics are unstable" in capsys.readouterr().out
+    assert "ETD-BETA:beta=t, for 0 ≤ t < 183/218: the mean dynamics are unstable" in capsys.readouterr().out
     assert main(["recheck", path, "--model", "baird", "--discount", "1/2"]) == 1
     assert "for a different model" in capsys.readouterr().out
     assert main(["region", "baird", "--vary", "discount,lambda", "--certificate", path]) == 2

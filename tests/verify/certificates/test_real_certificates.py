@@ -77,7 +77,9 @@ def planted_spectrum(rng):
     c = sympy.diag(*(sympy.Matrix(rng.choice(blocks[kind])) for kind in kinds))
     lower = sympy.Matrix(*c.shape, lambda i, j: rng.randint(-2, 2) if i > j else int(i == j))
     c = (lower * lower.T) * c * (lower * lower.T).inv() / rng.randint(1, 7)
-    model = system_with([[str(x) for x in row] for row in c.tolist()], [rng.choice([0, 0, 1]) for _ in range(c.rows)])
+    # With one state, C = 0 and b = 0, no step would move the weight.
+    b = [rng.choice([0, 0, 1]) or int(c.rows == 1) for _ in range(c.rows)]
+    model = system_with([[str(x) for x in row] for row in c.tolist()], b)
     return model, max(kinds, key=list(blocks).index)
 
 

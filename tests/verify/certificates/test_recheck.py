@@ -165,7 +165,7 @@ def test_each_checker_is_short_and_stands_on_the_standard_library(script):
     modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     assert {module.split(".")[0] for module in modules} <= {*sys.stdlib_module_names, "checker"}
     assert not any(isinstance(node, ast.Assert) for node in nodes)
-    assert len(source.splitlines()) < (1250 if script is checker else 500)
+    assert len(source.splitlines()) < (1550 if script is checker else 600)
 
 
 def test_the_fingerprint_option(capsys):
@@ -184,7 +184,7 @@ MALFORMED = {
     "long JSON integer": (b"1" * 5000, "the file"),
     "a list": ([], "the file: expected an object with the key 'format'"),
     "repeated key": (json.dumps(TRUE).replace('"lambda"', '"kind": "mdp", "lambda"').encode(), "no repeated key"),
-    "later format": (TRUE | {"format": "tdverify-certificate/10"}, "format: expected 'tdverify-certificate/[12]'"),
+    "later format": (TRUE | {"format": "tdverify-certificate/10"}, "or 'tdverify-certificate/3'."),
     "unknown key": (edited(TRUE, {"methods.td.span.rank": 1}), "methods.td.span: expected no unknown key"),
     "unknown key in the model": (edited(FALSE, {"model.rank": 1}), "model: expected no unknown key"),
     "missing value": (TRUE | {"emphasis": None}, "emphasis: expected a value for this model"),

@@ -25,11 +25,15 @@ def planted(change, edges=COIN, traces=None, **further):
     del certificate["traces"]
     step = ("*", ("*", "step_size", change), ("*", ("@", "features", "theta"), "features"))
     moments = {"starts": [[0, s] for s in range(size)], "steps": [], "modes": [0] * size, "span": span([0], [[1]])}
-    moments |= {"ignored": None, "stable": [], "unstable": [], "neutral": None}
+    moments |= {"ignored": [], "stable": [], "unstable": [], "neutral": None}
     method = {"rule": rule_of({"theta": ("+", "theta", step)}, traces or {}), "lambda": None, "discount": None}
     methods = {"m": method | {"mean": None, "moments": moments, "cycles": []}}
     changes = {"format": steps_checker.Certificate.FORMAT, "methods": methods, "model.features": [["1"]] * size}
     return edited(certificate, changes)
+
+
+def in_format_1(certificate):
+    return certificate | {"format": "tdverify-steps-certificate/1"}
 
 
 def claiming(certificate, **keys):
@@ -73,6 +77,9 @@ def averaged(change):
 
 
 DIFFERENCES = averaged(("@", ("-", "next_features", "features"), "theta"))
+DRIFTING = edited(
+    averaged("reward"), {"model.edges.0.4": "1", "model.edges.1.4": "-1", "true_values": array([1, -1], 2)}
+)
 LISTED, FALLS = (
     "every situation that runs reach is listed",
     "the form falls on average, at every step size in the range",
@@ -86,7 +93,7 @@ TRUTHS = [
     (claiming(FLIP, stable=stable("1/4", HALF, 1, 3) + stable(0, "1/5", 1)), "step from 0.25 to 0.5 is mean-square"),
     (claiming(FLIP, unstable=unstable(2, rate=5)), "the constant step 2 is not mean-square stable"),
     (claiming(REMEMBERING, steps=[[0, 0], [0, 1]], modes=[0] * 3), None),
-    (claiming(DIFFERENCES, ignored=["1", "0"], modes=[0, 1], unstable=[]), None),
+    (claiming(DIFFERENCES, ignored=[["1", "0"]], modes=[0, 1], unstable=[]), None),
     (claiming(DIFFERENCES, neutral={"side": "right", "vector": ["1", "0"]}), "leaves no constant step"),
     (cycling(DOUBLING), "so the largest step is 0"),
 ]
@@ -120,12 +127,9 @@ FORGERIES = [
     (LINEAR, planted(("-", "F", 1), traces={"F": ("@", "features", "theta")})),
     (NEUTRAL, claiming(FLIP, neutral={"side": "right", "vector": ["1"]})),
     (NEUTRAL, claiming(DIFFERENCES, neutral={"side": "left", "vector": ["1", "0"]})),
-    ("no step reads u", claiming(averaged(("@", "features", "theta")), ignored=["1", "0"])),
-    (
-        "u shifts all values alike, and no more",
-        edited(claiming(averaged("reward"), ignored=["0", "1"]), {"model.edges.0.4": "1", "model.edges.1.4": "-1"})
-        | {"true_values": array([1, -1], 2)},
-    ),
+    ("no step reads u", claiming(averaged(("@", "features", "theta")), ignored=[["1", "0"]])),
+    ("u shifts all values alike, and no more", in_format_1(claiming(DRIFTING, ignored=["0", "1"]))),
+    ("the error cannot drift along u", claiming(DRIFTING, ignored=[["0", "1"]])),
     ("the sequences begin where the lead leaves the traces", cycling(DOUBLING, traces=[["-1", "4"]])),
     (NEXT_TERM, cycling(DOUBLING, orders=[["1", 0], ["3", 0]])),
     (NEXT_TERM, cycling(DOUBLING, lead=[1])),
@@ -145,7 +149,9 @@ def test_a_shift_of_all_values_cannot_pass_for_instability():
     """Adding (1, 0) to θ adds 1 to both values. It is neutral in DIFFERENCES, while (1, −1) is in the other rule."""
     shift = claiming(DIFFERENCES, neutral={"side": "right", "vector": ["1", "0"]})
     assert verify.recheck(shift).verified[-1].endswith("is counted, though average reward ignores it")
-    summing = averaged(("@", ("+", ("*", 0, "features"), 1), "theta"))
+    # The rewards keep the weights from coming to rest, so the error can drift along (1, −1).
+    noisy = averaged(("+", ("@", ("+", ("*", 0, "features"), 1), "theta"), "reward"))
+    summing = DRIFTING | {"methods": noisy["methods"]}
     real = claiming(summing, neutral={"side": "right", "vector": ["1", "-1"]})
     assert verify.recheck(real).verified[-1].endswith("no constant step mean-square stable")
 
@@ -170,7 +176,8 @@ def test_no_condition_lacks_a_forgery():
         claiming(FLIP, unstable=unstable(0)),
         claiming(FLIP, stable=stable(HALF, 0, 1)),
         claiming(FLIP, stable=stable(-1, 0, 1)),
-        claiming(FLIP, ignored=["1"]),
+        claiming(FLIP, ignored=[["0"]]),
+        in_format_1(claiming(FLIP, ignored=["1"])),
         claiming(FLIP, neutral={"side": "left", "vector": ["0"]}),
         claiming(FLIP, steps=[[0, 0]], modes=[0, 0]),
         claiming(FLIP, extra=None),

@@ -169,8 +169,10 @@ def test_average_reward():
     # The target is high with chance 3/4 whatever came before, so v is r − g.
     assert (result.average_reward, result.true_values) == (F(3, 4), [F(-3, 4), F(1, 4)])
     assert list(result.methods) == ["td", "differential-td"] and "stable up to a constant" in str(result)
-    for method in result.methods.values():
-        assert (method.stability, method.stable_up_to_constant, method.error) == ("marginal", True, 0)
+    td, differential = result.methods.values()
+    assert (td.stability, td.stable_up_to_constant, td.error) == ("marginal", True, 0)
+    # Each step keeps R − Σθ, so the runs of differential TD cannot shift the values.
+    assert (differential.stability, differential.rank, differential.error) == ("stable", 2, 0)
     assert result.methods["differential-td"].limit[2] == F(3, 4)
     assert "etd" in verify.check(verify.from_dict(document), methods="all").unavailable
 

@@ -232,3 +232,49 @@ def test_a_division_by_0_counts_only_on_a_branch_that_is_taken():
     # Ratios are 0 or 2 here, so the guarded division gives the same numbers as a plain choice.
     guarded = largest_step(lambda step: step.features * (1 / step.ratio if step.ratio > 0 else 1))
     assert guarded == largest_step(lambda step: step.features * (0.5 if step.ratio > 0 else 1))
+
+
+@pytest.mark.parametrize("method", ["etd", "td:lambda=1"])
+def test_a_trace_that_grows_round_a_cycle_of_gain_one_leaves_no_safe_step(method):
+    """Between two neighbours ρ = γ = 1, so a trace grows like k and the determinant of a run's matrix like k!."""
+    result = verify.predict("random-walk", methods=[method], step_sizes="0.00003", steps=1)
+    found = result.methods[method]
+    assert (found.largest_step, found.estimated_step, found.mean_square_stable) == (0, None, False)
+    assert found.amplifying_cycle.gain == 1
+    assert any("so the largest step is 0" in line for line in verify.recheck(verify.certify(result)).verified)
+
+
+def test_no_step_is_suggested_while_a_trace_is_unbounded(monkeypatch):
+    monkeypatch.setattr("theorems.runs.sampled.amplification", lambda *_: None)
+    found = verify.predict("random-walk", methods=["etd"]).methods["etd"]
+    assert (found.largest_step, found.estimated_step) == (None, None)
+
+
+def test_a_model_with_more_starts_than_modes_are_listed_gets_its_answer():
+    size = 27
+    rows = [{"state": s, "next": max(s - 1, 0), "probability": "1/2"} for s in range(size)]
+    rows += [{"state": s, "next": s + 1, "probability": "1/2"} for s in range(size - 1)]
+    rows.append({"state": size - 1, "terminal": True, "reward": 1, "probability": "1/2"})
+    model = verify.from_dict({"transitions": rows, "start": "uniform", "features": "one-hot", "discount": "0.9"})
+    assert verify.predict(model, methods=["etd"], estimate=False).methods["etd"].stability == "stable"
+    assert verify.check(model, methods=["etd"], step_sizes="0.01").methods["etd"].mean_square.stable is None
+
+
+@pytest.mark.parametrize(("error", "status"), [(MemoryError(), 3), (verify.LimitError("too big."), 3), (KeyError(), 4)])
+def test_one_methods_failure_does_not_lose_the_others(monkeypatch, capsys, error, status):
+    from theorems.runs.sampled import SampledRuns
+    from verify.cli.main import main
+
+    def covariance(runs, exact, usual=SampledRuns.covariance):
+        if runs.rule.name == "etd":
+            raise error
+        return usual(runs, exact)
+
+    monkeypatch.setattr(SampledRuns, "covariance", covariance)
+    result = verify.predict("theta-2theta", methods=["etd", "gtd2"])
+    assert (list(result.methods), list(result.failed)) == (["gtd2"], ["etd"])
+    arguments = ["predict", "theta-2theta", "--method", "etd", "--method", "gtd2"]
+    assert main(arguments) == status
+    out, err = capsys.readouterr()
+    assert "GTD2" in out and "method etd has no answer" in err
+    assert main([*arguments, "--step-sizes", "0.1", "--expect", "etd=mean-square-unstable"]) == status

@@ -171,6 +171,8 @@ def sampled_runs(result: Result, method: MethodResult) -> str:
             return f"undecided whether mean-square stable with step {result.step_sizes}: see predict"
         cause = {"amplifying cycle": ": a cycle amplifies a trace", "neutral direction": ": a direction never shrinks"}
         verdict = f"{'' if found.stable else 'not '}mean-square stable with step {result.step_sizes}"
+        if found.stable and found.neutral_directions:
+            return f"{verdict}, apart from {counted(found.neutral_directions, 'neutral direction')}"
         return verdict + cause.get(found.ground, "")
     if method.coverage.needs_other_steps:
         return f"may diverge with steps {result.step_sizes}: the theorems need steps c₁/(c₂+t)"

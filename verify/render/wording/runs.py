@@ -54,19 +54,22 @@ def largest_step(method: MethodPrediction) -> Span:
 def why(method: MethodPrediction) -> Text:
     """What the largest step rests on."""
     if found := method.amplifying_cycle:
+        trace = f"the trace {one_line(found.trace, 20)}"
+        growth = f"multiplies {trace} by {shown(found.gain)}"
+        if found.gain == 1:
+            growth = f"never discounts {trace}, and the traces grow with every trip"
         return (
-            f"the cycle {walk_text(found.cycle)} multiplies the trace {one_line(found.trace, 20)} by "
-            f"{shown(found.gain)}. So the mean square of the weights is unbounded however small the step, even if "
-            "almost every run converges"
+            f"the cycle {walk_text(found.cycle)} {growth}. So the mean square of the weights is unbounded however "
+            "small the step, even if almost every run converges"
         )
     if method.ground == "unstable mean":
         return "the mean update is unstable, and so is every step that is small enough to follow it"
     if method.ground == "marginal mean":
         return "the mean update is only marginal, and with the noise every small enough step is unstable"
     if method.ground == "neutral direction":
-        return "the weights have a direction that no update shrinks"
+        return "the weights can move in a direction that no update shrinks. The curve shows whether the error drifts"
     if method.ground == "no learning":
-        return "every increment is 0 or, with average reward, only shifts all values alike"
+        return "every update changes no value or, with average reward, only shifts all values alike"
     facts = []
     if method.stable_up_to:
         facts.append(f"every step up to {shown(method.stable_up_to, 9)} is mean-square stable")
@@ -89,16 +92,31 @@ def why_no_curve(method: MethodPrediction) -> str:
 
 
 def mean_update(method: MethodPrediction) -> str:
+    if method.ground == "no learning":
+        return "none: it learns nothing"
     allowed = "" if method.mean_step is None else f"; alone it would allow steps up to {shown(method.mean_step, 3)}"
-    return (method.stability or "not known") + allowed
+    return (method.stability or "not known") + _apart(method) + allowed
 
 
-def mean_square(trial: Trial | None) -> Text:
-    return "" if trial is None or trial.step is None else _STABILITY[trial.mean_square_stable]
+def _apart(method: MethodPrediction) -> str:
+    return (
+        f", apart from {counted(method.neutral_directions, 'neutral direction')}" if method.neutral_directions else ""
+    )
+
+
+def mean_square(method: MethodPrediction, trial: Trial | None) -> Text:
+    if trial is None or trial.step is None:
+        return ""
+    if method.ground == "no learning":
+        return Span("it learns nothing", "doubtful")
+    if method.ground == "neutral direction" and trial.mean_square_stable is False:
+        return Span("not stable", "doubtful")
+    return _STABILITY[trial.mean_square_stable]
 
 
 def steady_error(method: MethodPrediction) -> str:
-    return "none" if method.mean_square_stable is False else error(method.steady_error)
+    unbounded = method.mean_square_stable is False and method.ground != "neutral direction"
+    return "none" if unbounded else error(method.steady_error)
 
 
 def rate(method: MethodPrediction) -> str:
@@ -139,7 +157,7 @@ def comparison(found: Prediction, methods: Sequence[MethodPrediction]) -> list[l
     if trials:
         rows.append(row(_step_label(found), _chosen_steps))
     if constant:
-        rows.append(row("Mean square", lambda x: mean_square(chosen(x))))
+        rows.append(row("Mean square", lambda x: mean_square(x, chosen(x))))
     rows.append(row("Error at θ₀", lambda x: error(x.initial_error)))
     if trials:
         rows.append(row(f"  after {found.steps:,}", lambda x: error(x.final_error)))
@@ -164,7 +182,7 @@ def overview(found: Prediction) -> list[list[Text]]:
         columns["Slowest rate"] = lambda x: "none" if x.slowest_rate is None else shown(x.slowest_rate)
         columns[f"Steps to within {shown(found.accuracy)}"] = steps_needed
     else:
-        columns |= {_step_label(found): _chosen_steps, "Mean square": lambda x: mean_square(chosen(x))}
+        columns |= {_step_label(found): _chosen_steps, "Mean square": lambda x: mean_square(x, chosen(x))}
         columns[f"Error after {found.steps:,}"] = lambda x: error(x.final_error)
     rows = ([one_line(key, 40), *(cell(x) for cell in columns.values())] for key, x in found.methods.items())
     return [["Method", *columns], *rows]
@@ -178,6 +196,11 @@ def remarks(found: Prediction) -> list[str]:
 
 def caveats(found: Prediction) -> list[str]:
     methods, lines = list(found.methods.values()), []
+    if any(method.neutral_directions and method.ground != "no learning" for method in methods):
+        lines.append(
+            "No update pulls the weights back along a neutral direction, so where they end along it depends on the "
+            "run, if they end at all. With a safe step the error settles all the same."
+        )
     if any(method.estimated_step for method in methods):
         lines.append("What simulation suggests is an estimate, which can be too large. It is not proved.")
     if found.steps is not None and (count := sum(method.modes is None for method in methods)):

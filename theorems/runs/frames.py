@@ -1,0 +1,100 @@
+"""The coordinates in which sampled runs are followed: those of W, less any harmless neutral direction.
+
+A step changes the weights x by α (Hx + h). A direction u of W is *neutral* if Hu = 0 on every step. Nothing pulls the
+weights back along it, so on W no step size is stable. But the rest of the weights do not depend on it, and it is
+*harmless* if the error cannot drift along it. That is so in two cases:
+
+- it is *hidden*: it changes no value or, with average reward, all values alike;
+- the weights can come to *rest*: from every θ₀, x₀ + W has a point at which every increment is 0.
+
+docs/proofs/runs.md has the arguments.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from theorems.linalg.numbers.arrays import Numbers, filled, nonzero
+from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.integers import integer_product
+from theorems.linalg.solve.spaces import RowSpace, row_space
+from theorems.model.finite import FiniteModel
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Coordinates y = reading · (x − x₀), in which x = x₀ + basis · y but for any directions that are left out."""
+
+    basis: Block
+    reading: Block
+    ignored: int = 0
+    """The number of neutral directions that are left out."""
+    visible: "Frame | None" = None
+    """If the values show some of those: these coordinates, followed by one for each direction that is left out."""
+
+    @classmethod
+    def on(cls, space: RowSpace) -> "Frame":
+        return cls(space.basis.T, Block.identity(space.basis.shape[1])[space.pivots])
+
+    @property
+    def size(self) -> int:
+        return len(self.reading)
+
+    def keeping(self, kept: RowSpace, hidden: bool = True) -> "Frame":
+        """The rows of `kept` become the coordinates, so the directions that are orthogonal to them are left out."""
+        if kept.full:
+            return self
+        basis, reading, visible = self.basis[:, kept.pivots], kept.basis @ self.reading, None
+        if not hidden:
+            whole_basis = Block.beside([basis, self.basis @ kept.kernel])
+            visible = Frame(whole_basis, Block.beside([reading.T, self.reading[kept.free].T]).T)
+        return Frame(basis, reading, self.size - kept.rank, visible)
+
+
+def span_of(*tables: Numbers) -> RowSpace:
+    """Of the rows of some arrays of integers, which run along the last axis."""
+    width = tables[0].shape[-1]
+    rows = np.vstack([table.reshape(-1, width) for table in tables])
+    return row_space(Block(np.vstack([rows[nonzero(rows).any(axis=1)], filled((1, width), 0)])))
+
+
+def space_entered_by(matrices: Block, width: int) -> RowSpace:
+    """W, for steps with these matrices B = [H h]. θ is the first `width` weights, and the others start at 0.
+
+    W is the least subspace that holds h and the columns of H for θ, and that every H maps into itself.
+    """
+    columns, size = matrices.numerators.swapaxes(1, 2), matrices.shape[1]
+    space, rank = span_of(columns[:, :width], columns[:, size]), 0
+    while width < size and rank < space.rank < size:
+        # θ is in the span already, so only the other weights of a vector of W can bring more.
+        rank, others = space.rank, span_of(space.basis.numerators[:, width:]).basis.numerators
+        if len(others):
+            images = integer_product(matrices.numerators[:, :, width:size].reshape(-1, size - width), others.T)
+            space = span_of(space.basis.numerators, images.reshape(-1, size, len(others)).swapaxes(1, 2))
+    return space
+
+
+def value_changes(model: FiniteModel, frame: Frame) -> Numbers:
+    """Integers, with a row for each visited state: how each coordinate changes its value, as far as errors can tell."""
+    features = model.features[model.visited]
+    features = features - features[0] if model.criterion == "average" else features
+    return (Block.of(features) @ frame.basis[: model.feature_count]).numerators
+
+
+def without_harmless(model: FiniteModel, space: RowSpace, matrices: Block) -> Frame:
+    """The frame on W, for steps with these matrices B = [H h], less the harmless neutral directions."""
+    frame = Frame.on(space)
+    if not space.rank:
+        return frame
+    rows = matrices.numerators[:, space.pivots].reshape(-1, matrices.shape[2])
+    rows = span_of(rows).basis.numerators
+    on_space = integer_product(rows[:, :-1], frame.basis.numerators)
+    read = span_of(on_space)
+    if read.full:
+        return frame
+    read_or_shown = span_of(read.basis.numerators, value_changes(model, frame))
+    if read_or_shown.rank == read.rank:
+        return frame.keeping(read)
+    # H y + B (x₀, 1) = 0 can be solved on all steps at once, for every θ₀, iff those columns of B add no rank.
+    can_rest = span_of(np.hstack([on_space, rows[:, : model.feature_count], rows[:, -1:]])).rank == read.rank
+    return frame.keeping(read, hidden=False) if can_rest else frame.keeping(read_or_shown)
