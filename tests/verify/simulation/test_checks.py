@@ -66,7 +66,9 @@ def test_the_exact_check_holds_for_every_method_across_truncations(method, actio
 @pytest.mark.parametrize("least_squares", [False, True])
 def test_the_exact_check_sees_an_error_of_one_in_a_trillion(method, least_squares, monkeypatch):
     def faulty(_, stretch):
-        return stretch.exact._replace(lambda_=stretch.exact.lambda_ * (1 + ONE / 10**12))
+        return stretch.exact.converted(
+            lambda name, column: column * (1 + ONE / 10**12) if name == "lambda_" else column
+        )
 
     monkeypatch.setattr(arithmetic.Fractions, "tables", faulty)
     found = checked_exactly(PROBING.problem(), method, least_squares)
