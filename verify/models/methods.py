@@ -19,6 +19,7 @@ from theorems.methods.rule import Rule, Shapes
 from theorems.methods.tracing import Update
 from verify.models.parse.entries import EntryReader
 from verify.models.parse.shapes import suggestion
+from verify.support.spelling import spelled
 
 MethodSource: TypeAlias = "str | Rule | Choice"
 MethodSources: TypeAlias = "MethodSource | Iterable[MethodSource] | None"
@@ -167,7 +168,7 @@ def _hint(name: str) -> str:
     if name.endswith(".py"):
         return f" For a rule of your own, write {name}:NAME."
     if "," in name:
-        return " For several, repeat --method, or in Python give a list."
+        return spelled(" For several, repeat --method.", " For several, give a list.")
     if iterative := {"lstd": "td", "elstd": "etd"}.get(name.lower()):
         return f" It is the least-squares form of `{iterative}`, and has the same C, b and fixed point."
     return suggestion(name, RULES)

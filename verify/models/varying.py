@@ -14,6 +14,7 @@ from verify.models.model import Model, load, problem_of
 from verify.models.parse.entries import located
 from verify.models.parse.shapes import suggestion
 from verify.models.parse.spec import Spec
+from verify.support.spelling import option, spelled
 
 MAX_STATES = 150
 MAX_WORK = 30_000_000
@@ -79,7 +80,8 @@ class Family:
         known = self.variables
         name = given if given in known else _SPELLINGS.get(given, given)
         if any(name in choice.rule.counts for choice in self.choices) and name not in known:
-            raise InputError(f"{name} is a whole number, which cannot be varied. Give --method once for each value.")
+            advice = spelled("Give --method once for each value.", "List the method once for each value.")
+            raise InputError(f"{name} is a whole number, which cannot be varied. {advice}")
         if name not in known:
             if name == "discount":
                 with located(f"'{given}' cannot be varied here"):
@@ -154,7 +156,7 @@ class Family:
         if (problem.time_limit or 0) > MAX_TIME_LIMIT:
             raise LimitError(
                 f"symbolic work is limited to a time limit of {MAX_TIME_LIMIT}, the degree of its polynomials. "
-                "Drop the limit with --time-limit none (in Python, time_limit=None)."
+                f"Drop the limit with {option('time_limit', None)}."
             )
         width = problem.feature_count * max(
             list(choice.rule.weights.values()).count("vector") for choice in self.choices

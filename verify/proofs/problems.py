@@ -20,6 +20,7 @@ from verify.certificates.trace_witnesses import contracted_weights
 from verify.models.model import Problem
 from verify.proofs.proof import Theorem
 from verify.proofs.terms import Term
+from verify.support.spelling import option
 
 MOST = {"states": 400, "features": 64, "edges": 20_000}
 _MOST_DIGITS = 40_000_000
@@ -36,7 +37,7 @@ def require_provable(problem: Problem) -> FiniteModel:
     problem = problem.require_finite("Coq proofs cover finite models")
     if problem.time_limit is not None:
         raise InputError(
-            "Coq proofs do not cover a time limit. Drop it with --time-limit none (in Python, time_limit=None), or "
+            f"Coq proofs do not cover a time limit. Drop it with {option('time_limit', None)}, or "
             "write a certificate instead."
         )
     # First, because the edges of a large model are written out only when they are read.

@@ -16,6 +16,7 @@ from verify.proofs.sentences import left_unproved, theorem_sentence
 from verify.proofs.terms import Term
 from verify.proofs.verdicts import method_verdicts
 from verify.results.check import Result
+from verify.support.spelling import option
 from verify.support.text import one_line
 from verify.support.writing import write_whole
 
@@ -72,7 +73,7 @@ def proof_of(result: Result) -> Proof:
         if result.analyses[key] is not result.analysis:
             raise InputError(
                 f"a Coq proof is about one model, and method {key} changes its λ or discount. Give that to the whole "
-                "model, with --lambda or --discount."
+                f"model, with {option('lambda_')} or {option('discount')}."
             )
         mean = analysis.finite_mean(key)
         # The papers' formulas take the target to be defined everywhere.

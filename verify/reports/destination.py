@@ -13,6 +13,7 @@ from verify.render.formats.markdown import Markdown
 from verify.render.parts import SIGNATURE, Section, pictures_in
 from verify.render.pictures.figures import painted
 from verify.reports.sources import slug
+from verify.support.spelling import option
 from verify.support.writing import write_whole
 
 FORMATS: dict[str, type[FileFormat]] = {"markdown": Markdown, "html": Html, "latex": Latex}
@@ -36,7 +37,9 @@ class Destination:
         self.is_folder = os.path.isdir(path) or named_as_folder
         by_suffix = "markdown" if self.is_folder else _NAMES.get(path.suffix.lower().lstrip("."))
         if (chosen := _NAMES[format] if format else by_suffix) is None:
-            raise InputError(f"{path}: end the name in .md, .html or .tex, give --format, or end it in / for a folder.")
+            raise InputError(
+                f"{path}: end the name in .md, .html or .tex, give {option('format')}, or end it in / for a folder."
+            )
         if not self.is_folder and by_suffix not in (None, chosen):
             raise InputError(f"{path}: the name says {by_suffix}, but the format is {chosen}.")
         self.format = chosen

@@ -13,6 +13,7 @@ from verify.render.wording import runs
 from verify.render.wording.numbers import shown
 from verify.render.wording.verdicts import listed
 from verify.results.prediction import MethodPrediction, Prediction
+from verify.support.spelling import option
 from verify.support.text import one_line
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def _rows(found: Prediction) -> _Rows:
         setting = ", ".join(f"{name} = {shown(value)}" for name, value in method.setting.items())
         rows.setdefault(setting, []).append(method)
     if not rows:
-        hint = "" if found.step_sizes else " Where no step is safe, choose one with --step-sizes."
+        hint = "" if found.step_sizes else f" Where no step is safe, choose one with {option('step_sizes')}."
         raise LimitError(f"nothing is drawn, because no method has a curve.{hint}")
     if len(rows) > _MOST_ROWS:
         raise LimitError(f"a picture is limited to {_MOST_ROWS} settings of λ and the discount.")
