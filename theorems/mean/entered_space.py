@@ -27,7 +27,7 @@ from theorems.mean.trace_means import Factor, factors
 from theorems.methods.coefficients import UNIT, Coefficient
 from theorems.methods.expression import Node
 from theorems.methods.linear import LinearRule
-from theorems.methods.steps import Steps
+from theorems.methods.step_coefficients import StepCoefficients
 
 MAX_WORK = 100_000_000
 """The steps that are examined, times the work of one, which is taken as the number of weights and `_OVERHEAD` more."""
@@ -44,7 +44,7 @@ _ONE: Vector = {0: ONE}
 _CONSTANT: Factor = (None, UNIT)
 
 
-def entered_space(steps: Steps, rule: LinearRule, bound: RowSpace) -> RowSpace:
+def entered_space(steps: StepCoefficients, rule: LinearRule, bound: RowSpace) -> RowSpace:
     """W for a separable rule. `bound` is known to hold W, so the search ends as soon as it has found that much."""
     size, width = bound.basis.shape[1], steps.model.feature_count
     entered, held = GrowingSpan[int](), GrowingSpan[int]()
@@ -118,7 +118,7 @@ def rank_entered_by_mean(matrix: Block, offset: Block, width: int) -> int:
 class _RuleOnEdges:
     """Single steps of a rule, in sparse vectors. Every step is linear in its `Memory`."""
 
-    def __init__(self, steps: Steps, rule: LinearRule) -> None:
+    def __init__(self, steps: StepCoefficients, rule: LinearRule) -> None:
         self.steps, self.model, self.rule = steps, steps.model, rule
         self.widths = {name: self.model.feature_count if vector else 1 for name, vector in rule.weights.items()}
         self.offsets = dict(zip([*self.widths, None], accumulate(self.widths.values(), initial=0), strict=True))

@@ -25,7 +25,7 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.stationary import stationary_on, stationary_with_restarts
 from theorems.methods.coefficients import UNIT, Coefficient
 from theorems.methods.expression import Node, attribute
-from theorems.methods.steps import RATIO, Steps
+from theorems.methods.step_coefficients import RATIO, StepCoefficients
 
 NEXT_LAMBDA = attribute("next_lambda")
 Term = tuple[Coefficient, Node | None]
@@ -44,7 +44,7 @@ def of_next_state(vector: Node | None) -> bool:
 class Flows:
     """The operations on masses, in one arithmetic. `visits` is d, if that is already known."""
 
-    def __init__(self, steps: Steps, arithmetic: Arithmetic = EXACT, visits: Block | None = None) -> None:
+    def __init__(self, steps: StepCoefficients, arithmetic: Arithmetic = EXACT, visits: Block | None = None) -> None:
         self.steps, self.model, self.arithmetic = steps, steps.model, arithmetic
         self._wide_arithmetic = arithmetic.for_wide_work() if self.model.features.size > _WIDE_FROM else arithmetic
         self._chains: dict[tuple[Coefficient, bool], Sparse] = {}
@@ -224,7 +224,7 @@ class Flows:
 class Reach:
     """The same operations on masks, which say exactly where a mass can be other than 0."""
 
-    def __init__(self, steps: Steps) -> None:
+    def __init__(self, steps: StepCoefficients) -> None:
         self.steps, self.model = steps, steps.model
         self.visits = self.model.visited
         # A model with a given weighting can truncate and yet have no start.

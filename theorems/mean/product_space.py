@@ -18,7 +18,7 @@ from theorems.mean.trace_means import Factor, factors, mean_parts
 from theorems.methods.coefficients import Coefficient
 from theorems.methods.expression import Node
 from theorems.methods.linear import Increment, LinearRule
-from theorems.methods.steps import Steps
+from theorems.methods.step_coefficients import StepCoefficients
 
 Rows = dict[str, Mask]
 """For each table of features, the states whose rows count."""
@@ -27,7 +27,7 @@ Rows = dict[str, Mask]
 class Spans:
     """Spans of rows of the features, each found once."""
 
-    def __init__(self, steps: Steps) -> None:
+    def __init__(self, steps: StepCoefficients) -> None:
         self.steps = steps
         self._known: dict[tuple[tuple[str, bytes], ...], RowSpace] = {}
 

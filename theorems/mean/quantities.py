@@ -29,7 +29,7 @@ from theorems.methods.coefficients import product_of
 from theorems.methods.evaluation import ON_FRACTIONS, Operations
 from theorems.methods.expression import attribute
 from theorems.methods.rule import Rule, ratio_looks_ahead
-from theorems.methods.steps import Steps
+from theorems.methods.step_coefficients import StepCoefficients
 from theorems.model.finite import FiniteModel
 
 _TARGET = product_of("ratio", "next_discount")
@@ -49,14 +49,14 @@ class Quantities:
         operations: Operations = ON_FRACTIONS,
     ) -> None:
         self.model, self.arithmetic = model, arithmetic
-        self.steps = Steps(model.compact, lambda: self.exact_average_reward, operations=operations)
+        self.steps = StepCoefficients(model.compact, lambda: self.exact_average_reward, operations=operations)
         self.flows, self.spans = Flows(self.steps, arithmetic, weighting), Spans(self.steps)
 
     def mean(self, rule: Rule) -> MethodMean:
         """The mean update of a rule. It shares this model's solves, unless it can see how episodes restart."""
         model, flows, spans = self.model, self.flows, self.spans
         if flows.model is not model and sees_restarts(rule.bound(model.form, model.criterion), self.steps):
-            steps = Steps(model, self.steps.average_reward, operations=self.steps.operations)
+            steps = StepCoefficients(model, self.steps.average_reward, operations=self.steps.operations)
             flows, spans = Flows(steps, self.arithmetic, self.weighting), Spans(steps)
         return MethodMean(rule, flows, spans, lambda: self.average_reward)
 

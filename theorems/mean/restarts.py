@@ -8,10 +8,10 @@ from theorems.mean.flows import of_next_state
 from theorems.methods.coefficients import Coefficient
 from theorems.methods.expression import Node
 from theorems.methods.linear import LinearRule
-from theorems.methods.steps import Steps
+from theorems.methods.step_coefficients import StepCoefficients
 
 
-def sees_restarts(rule: LinearRule, steps: Steps) -> bool:
+def sees_restarts(rule: LinearRule, steps: StepCoefficients) -> bool:
     """False only if nothing is carried over a terminal edge, and nothing on one depends on the state that follows."""
     model = steps.model
     terminal = model.edges.terminal

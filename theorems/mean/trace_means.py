@@ -15,7 +15,7 @@ from theorems.mean.flows import of_next_state
 from theorems.methods.coefficients import UNIT, Coefficient
 from theorems.methods.expression import Node
 from theorems.methods.linear import Input, LinearRule, Trace
-from theorems.methods.steps import Steps
+from theorems.methods.step_coefficients import StepCoefficients
 
 Factor = tuple[Node | None, Coefficient]
 """A trace, or None for 1, times a coefficient that is known on entering the state."""
@@ -32,7 +32,7 @@ Mass = TypeVar("Mass", bound=_Summable)
 class MassOperations(Protocol[Mass]):
     """What `Flows` does to masses, and `Reach` to masks. `Flows` explains each."""
 
-    steps: Steps
+    steps: StepCoefficients
 
     @property
     def visits(self) -> Mass: ...

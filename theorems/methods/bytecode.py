@@ -4,6 +4,7 @@ import dis
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from types import CodeType
 from typing import Literal, NamedTuple
 
@@ -32,6 +33,8 @@ class Mentions:
     """With its strings, any of which may be handed to `getattr`."""
     dotted: tuple[tuple[object, str], ...]
     """Each name that is followed by an attribute, with that attribute, such as ("np", "random")."""
+    bare: frozenset[object]
+    """The variables that are used whole, as in `Agent()`, and not only for an attribute, as in `Agent.CAP`."""
     imports: tuple[str, ...]
     identity_tests: tuple[tuple[Operand, Operand], ...]
     """The two sides of each `is` and `is not`."""
@@ -44,10 +47,13 @@ class Mentions:
 @lru_cache(maxsize=4096)
 def mentions(code: CodeType) -> Mentions:
     globals_, attributes, dotted, imports, tests, arguments = [], [], [], [], [], []
-    computes_names = False
+    bare, computes_names = set(), False
     for part in _nested(code):
         instructions = [own for own in dis.get_instructions(part) if own.opname not in _FILLERS]
         attributes += [text for text in part.co_consts if isinstance(text, str) and text.isidentifier()]
+        for own, following in pairwise(instructions):
+            if _root(own).kind == "variable" and following.opname not in _ATTRIBUTE_USES:
+                bare.add(own.argval)
         for position, instruction in enumerate(instructions):
             if instruction.opname in _GLOBAL_USES:
                 globals_.append(instruction.argval)
@@ -70,6 +76,7 @@ def mentions(code: CodeType) -> Mentions:
         tuple(dict.fromkeys(globals_)),
         tuple(dict.fromkeys(attributes)),
         tuple(dotted),
+        frozenset(bare - {"__class__"}),
         tuple(imports),
         tuple(tests),
         tuple(arguments),

@@ -3,19 +3,21 @@
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
-from theorems.linalg.numbers.arrays import ONE, ZERO
+from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Number, Numbers
 from theorems.methods.expression import Node, constant, in_order
 
+Values: TypeAlias = Number | Numbers | Floats
 
-def _elementwise(function: Callable[..., Any], arguments: int) -> Any:
+
+def _elementwise(function: Callable[..., Number], arguments: int) -> Callable[..., Values]:
     return np.frompyfunc(function, arguments, 1)
 
 
-Operations = Mapping[str, Callable[..., Any]]
+Operations = Mapping[str, Callable[..., Values]]
 """What each operation of an expression does. Each kind of number has its own way of dividing and of branching."""
 
 ON_FRACTIONS: Operations = {
@@ -45,11 +47,14 @@ ON_FLOATS: Operations = {
 
 def evaluate(
     roots: Iterable[Node],
-    leaf: Callable[[Node], Any],
-    known: dict[Node, Any] | None = None,
+    leaf: Callable[[Node], Values],
+    known: dict[Node, Values] | None = None,
     operations: Operations = ON_FRACTIONS,
-) -> list[Any]:
-    """`leaf` gives a number or an object array. A vector has the features along its last axis. `known` is a cache."""
+) -> list[Values]:
+    """The value of each root. `leaf` gives that of a leaf, and `known` keeps values from one call to the next.
+
+    A value is a number, or an array with a row for each step. A vector has the features along its last axis.
+    """
     roots, values = list(roots), {} if known is None else known
     for node in in_order(roots):
         if node in values:
@@ -81,5 +86,6 @@ def divides_by_zero(roots: Sequence[Node]) -> Node | None:
 
 
 def _any_of(faults: list[Node | None]) -> Node | None:
+    """An expression that is not 0 where any of these is not."""
     distinct = list(dict.fromkeys(filter(None, faults)))
     return reduce(lambda left, right: Node("maximum", (left, right)), distinct) if distinct else None

@@ -12,14 +12,14 @@ from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import ONE, Indices, distinct, filled
 from theorems.methods.expression import moved
 from theorems.methods.linear import LinearRule
+from theorems.methods.step_coefficients import StepCoefficients
 from theorems.methods.step_fields import NO_PAST, QUANTITIES
-from theorems.methods.steps import Steps
 from theorems.model.finite import NOT_CUT, FiniteModel
 
 MAX_EDGES = 2_000_000
 
 
-def without_past(steps: Steps, rule: LinearRule) -> tuple[Steps, LinearRule]:
+def without_past(steps: StepCoefficients, rule: LinearRule) -> tuple[StepCoefficients, LinearRule]:
     """The larger model, and the rule with each field of the previous edge read from the state instead.
 
     States are split by only as much of the previous edge as the rule reads.
@@ -45,7 +45,7 @@ def leaving(model: FiniteModel, states: Indices) -> tuple[Indices, Indices]:
     ]
 
 
-def _recalling(steps: Steps, arrival: Indices) -> Steps:
+def _recalling(steps: StepCoefficients, arrival: Indices) -> StepCoefficients:
     """The model in which edge e leads to the new state arrival[e].
 
     A new state is a copy of an old one, its `base`, and has copies of that state's edges. Where runs are truncated, one
@@ -76,7 +76,7 @@ def _recalling(steps: Steps, arrival: Indices) -> Steps:
     # What the model works out from its edges, such as the expected features, would come out wrong on the copies.
     held = {own.name for own in fields(model)}
     worked_out = [name for name, quantity in QUANTITIES.items() if quantity.per == "state" and name not in held]
-    return Steps(
+    return StepCoefficients(
         larger,
         steps.average_reward,
         recalled | {name: steps.by_state(name)[base] for name in worked_out},

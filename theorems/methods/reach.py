@@ -10,48 +10,51 @@ libraries are taken on trust, apart from their sources of randomness and of time
 """
 
 import builtins
-import dis
-import logging
 import re
-import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, partial
 from importlib import import_module
-from numbers import Number
-from types import CellType, FunctionType, MappingProxyType, MemberDescriptorType, ModuleType
+from types import FunctionType, MappingProxyType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq
 
 from theorems.errors import InputError, LimitError
-from theorems.methods.bytecode import Mentions, Operand, mentions
+from theorems.methods.bytecode import mentions
+from theorems.methods.hazards import (
+    KEEP_IN_MEMORY,
+    NUMBERS,
+    is_stream,
+    is_trusted,
+    refuse_if_random,
+    refuse_if_unsteady,
+    refuse_tests_of_type,
+)
 from theorems.methods.tracing import Update
+from theorems.methods.watching import (
+    ABSENT,
+    Variable,
+    Watch,
+    closure_cell,
+    dictionary_entry,
+    is_same,
+    own_attribute,
+    refill,
+    refill_dict,
+    slot_of,
+)
 
 MAX_OBJECTS = 100_000
 _MOST_FOREIGN_CALLS = 4
 """How deep the calls inside other installed packages are followed."""
 
-_STANDARD_LIBRARY = dis.__file__.removesuffix("dis.py")
-_TRUSTED_PACKAGES = {"numpy", "scipy", "sympy", "mpmath", "flint", "gmpy2", "theorems", "verify", "_pytest"}
-_RANDOM = re.compile(r"_?random|secrets|uuid|(numpy|jax|torch)\.random(\..*)?|scipy\.stats(\..*)?")
-_CLOCKS = ("time", "datetime", "_datetime")
-_OUTSIDE_FUNCTIONS = ("open", "input", "eval", "exec", "globals", "__import__", "import_module", "urandom", "getrandom")
-_TYPE_TESTS = (type, hasattr, id)
-_NUMBERS = (Number, np.generic, fmpq)
-_CONSTANTS = (*_NUMBERS, str, bytes, type(None), range, slice, np.dtype, re.Pattern, logging.Logger)
+_CONSTANTS = (*NUMBERS, str, bytes, type(None), range, slice, np.dtype, re.Pattern)
+_CONTAINER_METHODS = ("__getitem__", "__setitem__", "__iter__")
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _NEVER_IN_A_STEP = ("__repr__", "__str__", "__eq__", "__hash__", "__del__", "__getstate__", "__setstate__")
-_ABSENT = object()
-_NO_ATTRIBUTES: dict[str, object] = {}
-
-_KEEP_IN_MEMORY = (
-    "Declare what it remembers under `traces` or `weights`, and keep it in `memory`. For the last step's ratio there "
-    "is step.previous_ratio"
-)
 
 
 def guarded(update: Update) -> Update:
@@ -68,14 +71,6 @@ def guarded(update: Update) -> Update:
             reach.require_unchanged()
 
     return watched
-
-
-_Watch = Callable[[], str | None]
-"""Undoes any change to one thing since the watch was set, and returns the name of what had changed."""
-
-
-def _same(one: object, other: object) -> bool:
-    return one is other or (type(one) is type(other) and type(one) in (int, float, str, bytes) and one == other)
 
 
 class _Found(NamedTuple):
@@ -95,9 +90,12 @@ class _Reach:
     """A walk over what a function can touch, which leaves a watch on each thing that could change."""
 
     def __init__(self, function: Callable[..., object]) -> None:
-        self._watches: list[_Watch] = []
+        self._watches: list[Watch] = []
         self._pending = deque([_Found(function, getattr(function, "__name__", "self"))])
         self._seen: dict[int, object] = {}
+        self._classes: set[tuple[type, bool]] = set()
+        self._by_key: list[tuple[str, _Found]] = []
+        """Generators and streams in a dictionary of settings. Each counts only if the code names its key."""
         self._attributes: set[str] = set()
         self._dotted: set[tuple[object, str]] = set()
         self._any_attribute = False
@@ -112,6 +110,9 @@ class _Reach:
             # Newly read code may name more attributes of the objects that were met before it.
             for owner, followed in self._owners:
                 self._follow_attributes(owner, followed)
+            self._pending += [
+                found for key, found in self._by_key if key in self._attributes and id(found.value) not in self._seen
+            ]
             for (_, alias), (library, followed) in self._libraries.items():
                 names = {name for before, name in self._dotted if before == alias} - followed
                 followed.update(names)
@@ -122,31 +123,31 @@ class _Reach:
     def require_unchanged(self) -> None:
         """A change is undone, so that the user's objects hold no symbols and a second attempt fares the same."""
         if changed := [name for undo in self._watches if (name := undo()) is not None]:
-            raise InputError(f"it changes {changed[0]}, which outlives the step. {_KEEP_IN_MEMORY}") from None
+            raise InputError(f"it changes {changed[0]}, which outlives the step. {KEEP_IN_MEMORY}") from None
 
     def _visit(self, found: _Found) -> None:
         value = found.value
-        if isinstance(value, ModuleType) and _is_trusted(value.__name__):
-            _refuse_if_unsteady(found)
+        if isinstance(value, ModuleType) and is_trusted(value.__name__):
+            refuse_if_unsteady(value, found.name, found.strict)
             self._libraries.setdefault((value.__name__, re.split("[ .]", found.name)[-1]), (found, set()))
             return
-        if id(value) in self._seen or isinstance(value, _CONSTANTS):
+        if id(value) in self._seen or isinstance(value, _CONSTANTS) or type(value).__module__ == "logging":
             return
         self._seen[id(value)] = value
         if len(self._seen) > MAX_OBJECTS:
             raise LimitError(f"it can reach more than {MAX_OBJECTS:,} objects. Pass the numbers it needs as parameters")
-        _refuse_if_unsteady(found)
-        if isinstance(value, FunctionType) and not _is_trusted(value.__globals__.get("__name__")):
+        refuse_if_unsteady(value, found.name, found.strict)
+        if isinstance(value, FunctionType) and not is_trusted(value.__globals__.get("__name__")):
             self._read_function(found)
         elif isinstance(value, ModuleType):
             self._owners.append((found, set()))
         elif isinstance(value, type):
             self._read_class(found, value, constructed=True)
-        elif not (isinstance(value, Enum) and _is_trusted(type(value).__module__)):
+        elif not (isinstance(value, Enum) and is_trusted(type(value).__module__)):
             self._read_object(found)
 
     def _add(self, parent: _Found, value: object, name: str) -> None:
-        if value is not _ABSENT:
+        if value is not ABSENT:
             self._pending.append(_Found(value, name, parent.foreign_calls))
 
     def _watch(self, name: str, read: Callable[[], list[Any]], write: Callable[[list[Any]], object]) -> None:
@@ -154,18 +155,18 @@ class _Reach:
         saved = read()
 
         def undo() -> str | None:
-            if len(now := read()) == len(saved) and all(map(_same, now, saved)):
+            if len(now := read()) == len(saved) and all(map(is_same, now, saved)):
                 return None
             write(saved)
             return name
 
         self._watches.append(undo)
 
-    def _watch_variable(self, parent: _Found, name: str, variable: "_Variable") -> None:
+    def _watch_variable(self, name: str, variable: "Variable") -> None:
         self._watch(name, lambda: [variable.get()], lambda saved: variable.put(saved[0]))
-        self._add(parent, variable.get(), name)
 
     def _read_function(self, found: _Found) -> None:
+        """Follows a function's globals, closure, defaults and imports, and notes the attributes that it names."""
         function, code = found.value, found.value.__code__
         package = str(function.__globals__.get("__name__")).partition(".")[0]
         self._package = self._package or package
@@ -177,15 +178,19 @@ class _Reach:
         self._attributes.update(named.attributes)
         self._dotted.update(named.dotted)
         self._any_attribute |= found.strict and named.computes_attribute_names
-        variables = {name: _entry(function.__globals__, name) for name in named.globals}
+        variables = {name: dictionary_entry(function.__globals__, name) for name in named.globals}
         variables |= {
-            name: _cell(cell) for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True)
+            name: closure_cell(cell) for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True)
         }
         for name, variable in variables.items():
-            self._watch_variable(found, name, variable)
+            self._watch_variable(name, variable)
+            if isinstance(value := variable.get(), type) and name not in named.bare:
+                self._read_class(found, value, constructed=False)
+            else:
+                self._add(found, value, name)
         values = {name: variable.get() for name, variable in variables.items()}
-        for name in [name for name, value in values.items() if value is _ABSENT]:
-            values[name] = vars(builtins).get(name, _ABSENT)
+        for name in [name for name, value in values.items() if value is ABSENT]:
+            values[name] = vars(builtins).get(name, ABSENT)
             self._add(found, values[name], name)
         defaults = zip(
             reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False
@@ -200,20 +205,22 @@ class _Reach:
                     self._dotted.update((module.rpartition(".")[2], own) for own in named.attributes)
         self._owners.append((found, set()))
         if found.strict:
-            _refuse_tests_of_type(function.__name__, named, values)
+            refuse_tests_of_type(function.__name__, named, values)
 
     def _read_class(self, found: _Found, kind: type, constructed: bool) -> None:
-        """Python calls the special methods without their being named."""
+        """Follows the special methods, which Python calls without their being named."""
         skipped = _NEVER_IN_A_STEP if constructed else _NEVER_IN_A_STEP + _CONSTRUCTORS
         for base in kind.__mro__:
-            if _is_trusted(base.__module__):
+            if is_trusted(base.__module__) or (base, constructed) in self._classes:
                 continue
+            self._classes.add((base, constructed))
             self._owners.append((_Found(base, base.__name__, found.foreign_calls), set()))
             for name, member in vars(base).items():
                 if name.startswith("__") and name not in skipped and isinstance(member, FunctionType | staticmethod):
                     self._add(found, member, f"{base.__name__}.{name}")
 
     def _read_object(self, found: _Found) -> None:
+        """Follows what an object holds, and refuses one whose contents cannot be seen."""
         value, name = found.value, found.name
         is_container = self._read_container(found)
         parts = _wrapped(value, name)
@@ -224,13 +231,13 @@ class _Reach:
             self._owners.append((found, set()))
         if callable(value):
             module = getattr(value, "__module__", None) or type(value).__module__
-            transparent = bool(parts) or _is_trusted(module) or isinstance(type(value).__call__, FunctionType)
+            transparent = bool(parts) or is_trusted(module) or isinstance(type(value).__call__, FunctionType)
         else:
             transparent = is_container or has_attributes or hasattr(type(value), "__get__")
             transparent |= type(value) is object or value is Ellipsis or value is NotImplemented
         if found.strict and not transparent:
             raise InputError(
-                f"it uses {name}, a {type(value).__name__} that cannot be looked into, and so may change between "
+                f"it uses {name}, of type {type(value).__name__}, whose contents are hidden and may change between "
                 "steps. Write the step in plain Python and NumPy, with any constants as parameters"
             )
 
@@ -242,10 +249,15 @@ class _Reach:
             self._watch(name, lambda: [value.tobytes()], lambda _: np.copyto(value, kept))
             entries = list(value.flat) if value.dtype == object else []
         elif isinstance(value, dict):
-            self._watch(name, lambda: [*dict.keys(value), *dict.values(value)], partial(_refill_dict, value))
-            entries = list(dict.values(value))
+            self._watch(name, lambda: [*dict.keys(value), *dict.values(value)], partial(refill_dict, value))
+            entries = []
+            for key, entry in dict.items(value):
+                if isinstance(key, str) and key.isidentifier() and is_stream(entry):
+                    self._by_key.append((key, _Found(entry, f"{name}[{key!r}]", found.foreign_calls)))
+                else:
+                    entries.append(entry)
         elif isinstance(value, list | deque | set | bytearray):
-            self._watch(name, lambda: list(value), partial(_refill, value))
+            self._watch(name, lambda: list(value), partial(refill, value))
             entries = list(value)
         elif isinstance(value, tuple | frozenset | MappingProxyType):
             entries = list(value.values() if isinstance(value, Mapping) else value)
@@ -261,15 +273,18 @@ class _Reach:
         for base in kind.__mro__:
             if "__slots__" in vars(base):
                 slots = {x: slot for x, slot in vars(base).items() if isinstance(slot, MemberDescriptorType)}
-                present |= {x: own for x, slot in slots.items() if (own := _slot(value, slot).get()) is not _ABSENT}
-        # The methods of a library's object, such as a queue, are not read, so they may use any of its attributes.
-        unread = _is_trusted(kind.__module__) and not (callable(value) or isinstance(value, ModuleType))
-        if self._any_attribute or (
-            unread
-            and any(callable(vars(kind)[x]) for x in vars(kind).keys() & self._attributes if not x.startswith("__"))
-        ):
+                present |= {x: own for x, slot in slots.items() if (own := slot_of(value, slot).get()) is not ABSENT}
+        if self._any_attribute or self._runs_unread_methods(value):
             return {name: own for name, own in present.items() if not name.startswith("__")}
         return {name: own for name, own in present.items() if name in self._attributes and not name.startswith("__")}
+
+    def _runs_unread_methods(self, value: object) -> bool:
+        """The methods of a library's object, such as a queue, are not read, so they may use any of its attributes."""
+        if callable(value) or isinstance(value, ModuleType):
+            return False
+        used = {name for name in self._attributes if not name.startswith("__")}.union(_CONTAINER_METHODS)
+        libraries = [vars(base) for base in type(value).__mro__ if is_trusted(base.__module__)]
+        return any(isinstance(members[name], FunctionType) for members in libraries for name in members.keys() & used)
 
     def _follow_attributes(self, owner: _Found, followed: set[str]) -> None:
         for name, value in self._usable_attributes(owner.value).items():
@@ -279,45 +294,34 @@ class _Reach:
 
     def _watch_attributes(self, owner: _Found) -> None:
         value, saved = owner.value, self._usable_attributes(owner.value)
-        is_class = isinstance(value, type)
 
         def changed() -> list[str]:
             now = self._usable_attributes(value)
-            names = [name for name in {**saved, **now} if not _same(saved.get(name, _ABSENT), now.get(name, _ABSENT))]
+            names = [name for name in {**saved, **now} if not is_same(saved.get(name, ABSENT), now.get(name, ABSENT))]
             # A cached property stores its value when it is first read, and is a constant all the same.
             return [x for x in names if x in saved or not isinstance(getattr(type(value), x, None), cached_property)]
 
         def undo() -> str | None:
             names = changed()
             for name in names:
-                if name in saved:
-                    (type if is_class else object).__setattr__(value, name, saved[name])
-                else:
-                    (type if is_class else object).__delattr__(value, name)
+                own_attribute(value, name).put(saved.get(name, ABSENT))
             return f"{owner.name}.{names[0]}" if names else None
 
         self._watches.append(undo)
 
     def _follow_library(self, owner: _Found, names: set[str]) -> None:
-        """Only to find such things as np.random, which is not loaded until it is asked for."""
+        """Looks at what the code names in a trusted module, to find such things as np.random."""
         module = owner.value
         for name in sorted(names):
             member = _Found(vars(module).get(name), f"{owner.name}.{name}", owner.foreign_calls)
-            if _RANDOM.fullmatch(f"{module.__name__}.{name}"):
-                raise _draws_random_numbers(member.name)
+            refuse_if_random([f"{module.__name__}.{name}"], member.name)
+            # A name that a library has not got, and does not make when asked, is one that the function may store there.
+            if not hasattr(module, name) or isinstance(member.value, NUMBERS):
+                self._watch_variable(member.name, own_attribute(module, name))
             if isinstance(member.value, ModuleType):
                 self._pending.append(member)
             elif callable(member.value):
-                _refuse_if_unsteady(member)
-
-
-def _is_trusted(module: str | None) -> bool:
-    package = str(module).partition(".")[0]
-    if package not in sys.stdlib_module_names:
-        return package in _TRUSTED_PACKAGES
-    # A user's own file may be called trace.py.
-    file = str(getattr(sys.modules.get(package), "__file__", ""))
-    return package in sys.modules and (file.startswith(_STANDARD_LIBRARY) or not file.endswith(".py"))
+                refuse_if_unsteady(member.value, member.name, member.strict)
 
 
 def _wrapped(value: Any, name: str) -> list[tuple[object, str]]:
@@ -332,121 +336,10 @@ def _wrapped(value: Any, name: str) -> list[tuple[object, str]]:
         return [(value.func, name)]
     if isinstance(value, staticmethod | classmethod):
         return [(value.__func__, name)]
-    if not callable(value) or not _is_trusted(type(value).__module__):
+    if not callable(value) or not is_trusted(type(value).__module__):
         return []
     parts = [(getattr(value, key, None), name) for key in ("__func__", "__wrapped__", "pyfunc")]
     owner = getattr(value, "__self__", None)
     if not isinstance(owner, ModuleType):
         parts.append((owner, "self" if hasattr(value, "__func__") else f"the owner of {name}"))
     return [(part, part_name) for part, part_name in parts if part is not None]
-
-
-def _draws_random_numbers(name: str) -> InputError:
-    return InputError(
-        f"it can draw random numbers, from {name}. A rule must give the same result for the same step. To study its "
-        "mean, put the expectation in place of the draw"
-    )
-
-
-def _refuse_if_unsteady(found: _Found) -> None:
-    """Refuses what gives another answer each time, although nothing that can be watched has changed."""
-    value, name = found.value, found.name
-    owner = getattr(value, "__self__", None) if type(value).__module__ == "builtins" else None
-    modules = [value.__name__] if isinstance(value, ModuleType) else [type(value).__module__, type(owner).__module__]
-    if callable(value):
-        modules.append(str(getattr(value, "__module__", "")))
-    if any(map(_RANDOM.fullmatch, modules)):
-        raise _draws_random_numbers(name)
-    if not found.strict:
-        return
-    if isinstance(value, Iterator):
-        raise InputError(f"it uses the iterator {name}, which keeps its place between steps. {_KEEP_IN_MEMORY}")
-    is_library = callable(value) and _is_trusted(modules[-1]) and _is_trusted(modules[0])
-    if any(module in _CLOCKS for module in modules) or (
-        is_library and getattr(value, "__name__", "") in _OUTSIDE_FUNCTIONS
-    ):
-        raise InputError(
-            f"it uses {name}, whose results can differ from one step to the next. Call it outside the function, and "
-            "pass the number as a parameter"
-        )
-
-
-def _refuse_tests_of_type(function: str, named: Mentions, variables: Mapping[str, object]) -> None:
-    """`is`, `type` and their like tell a symbol from the number that it stands for, and the symbol cannot notice."""
-
-    def value_of(operand: Operand) -> object:
-        value = operand.root if operand.kind == "constant" else _ABSENT
-        if operand.kind == "variable":
-            value = variables.get(str(operand.root), _ABSENT)
-        for name in operand.attributes:
-            value = getattr(value, name, _ABSENT)
-        return value
-
-    def is_never_a_symbol(operand: Operand) -> bool:
-        if operand.root in ("self", "cls") or operand.attributes[-1:] == ("action_values",):
-            return True
-        return value_of(operand) is not _ABSENT
-
-    def is_never_a_number(operand: Operand) -> bool:
-        return value_of(operand) is not _ABSENT and not isinstance(value_of(operand), _NUMBERS)
-
-    for sides in named.identity_tests:
-        if not (any(map(is_never_a_number, sides)) or all(map(is_never_a_symbol, sides))):
-            raise InputError(
-                f"{function} compares with `is`, which cannot be followed for a parameter or a number of the step. "
-                "Write `if flag:` in place of `if flag is True:`, and otherwise use =="
-            )
-    for name, argument in named.first_arguments:
-        if any(variables[name] is test for test in _TYPE_TESTS) and not is_never_a_symbol(argument):
-            raise InputError(
-                f"{function} calls {name}, which cannot be followed for a parameter or a number of the step. Test "
-                "values and not types, with == or <"
-            )
-
-
-class _Variable(NamedTuple):
-    """A place that holds one value, or _ABSENT."""
-
-    get: Callable[[], object]
-    set: Callable[[object], object]
-    delete: Callable[[], object]
-
-    def put(self, value: object) -> None:
-        if value is not _ABSENT:
-            self.set(value)
-        elif self.get() is not _ABSENT:
-            self.delete()
-
-
-def _entry(names: MutableMapping[str, object], name: str) -> _Variable:
-    return _Variable(partial(names.get, name, _ABSENT), lambda x: names.update({name: x}), lambda: names.pop(name))
-
-
-def _slot(owner: object, slot: Any) -> _Variable:
-    """A cell that is empty raises ValueError, and a slot that is empty AttributeError."""
-
-    def get() -> object:
-        try:
-            return slot.__get__(owner)
-        except (AttributeError, ValueError):
-            return _ABSENT
-
-    return _Variable(get, partial(slot.__set__, owner), partial(slot.__delete__, owner))
-
-
-def _cell(cell: CellType) -> _Variable:
-    return _slot(cell, vars(CellType)["cell_contents"])
-
-
-def _refill(collection: list[Any] | deque[Any] | set[Any] | bytearray, entries: list[Any]) -> None:
-    collection.clear()
-    if isinstance(collection, set):
-        collection.update(entries)
-    else:
-        collection.extend(entries)
-
-
-def _refill_dict(mapping: dict[Any, Any], keys_then_values: list[Any]) -> None:
-    count = len(keys_then_values) // 2
-    mapping.clear()
-    mapping.update(dict(zip(keys_then_values[:count], keys_then_values[count:], strict=True)))

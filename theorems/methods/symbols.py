@@ -56,6 +56,8 @@ class Branch:
 
 def exact_constant(value: object) -> fmpq:
     """A number in a rule's text. A float is the short fraction that it rounds from, or else its shortest decimal."""
+    if isinstance(value, np.ndarray) and not value.ndim:
+        value = value[()]
     if isinstance(value, fmpq):
         return value
     if isinstance(value, Rational | np.bool_):

@@ -8,6 +8,7 @@ two agree, but they can show that they differ.
 import random
 from collections.abc import Mapping
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 from flint import fmpq
@@ -16,7 +17,7 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Floats, Numbers, filled, to_floats, vector
 from theorems.methods.evaluation import evaluate
 from theorems.methods.expression import Node
-from theorems.methods.step_fields import Step, all_fields
+from theorems.methods.step_fields import all_fields
 from theorems.methods.tracing import Call, Program
 
 _STEPS, _WIDTH, _GRID = 64, 3, 1 << 20
@@ -49,7 +50,9 @@ def require_same_on_floats(call: Call, program: Program) -> None:
             by_interest=call.by_interest,
             action_values=call.action_values,
         )
-        returned = call.update(memory, Step(**fields), **{name: drawn(x) for name, x in call.arguments.items()})
+        returned = call.update(
+            memory, SimpleNamespace(**fields), **{name: drawn(x) for name, x in call.arguments.items()}
+        )
         return {**memory, **(returned or {})}
 
     outputs = {**program.weights, **program.traces}

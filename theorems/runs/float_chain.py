@@ -14,8 +14,8 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.methods.coefficients import Coefficient
 from theorems.methods.evaluation import ON_FLOATS, evaluate
 from theorems.methods.expression import Node, in_order
+from theorems.methods.step_coefficients import StepCoefficients
 from theorems.methods.step_table import EVERY_EDGE, StepTable
-from theorems.methods.steps import Steps
 from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
 
@@ -55,7 +55,7 @@ class FloatChain:
     timed: bool = False
     """Whether the states are in the order of a clock, which only the moves that carry nothing turn back."""
 
-    def recalling(self, steps: Steps) -> "FloatChain":
+    def recalling(self, steps: StepCoefficients) -> "FloatChain":
         """For the chain of a model that `without_past` made."""
         recalled = {quantity: to_floats(values) for quantity, values in steps.table.recalled.items()}
         return replace(self, tables=self.tables.recalling(recalled))

@@ -24,7 +24,7 @@ from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.method import MethodMean, NoMeanError
 from theorems.methods.linear import NotLinearError
 from theorems.methods.rule import Rule
-from theorems.methods.steps import Steps
+from theorems.methods.step_coefficients import StepCoefficients
 from theorems.runs.amplification import Amplification, amplification
 from theorems.runs.covariance import NoCovarianceError, Noise, long_run_covariance
 from theorems.runs.curves import Curves
@@ -118,7 +118,7 @@ class SampledRuns:
         steps = analysis.quantities.steps
         # A run goes on across the ends of episodes, which the compact form of a large model does not keep.
         self.stepper = Stepper(
-            steps if steps.model is self.model else Steps(self.model, steps.average_reward), self.rule
+            steps if steps.model is self.model else StepCoefficients(self.model, steps.average_reward), self.rule
         )
         self._verdicts: dict[fmpq, StepVerdict] = {}
 

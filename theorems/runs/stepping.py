@@ -18,8 +18,8 @@ from theorems.methods.evaluation import divides_by_zero, evaluate
 from theorems.methods.expression import Node, attribute, describe, in_order
 from theorems.methods.linear import LinearRule, NotLinearError, linear_rule
 from theorems.methods.rule import Rule, ratio_looks_ahead
+from theorems.methods.step_coefficients import StepCoefficients
 from theorems.methods.step_table import NO_EDGE
-from theorems.methods.steps import Steps
 from theorems.methods.tracing import Program
 
 _LEARNED = frozenset({"weight", "step_size"})
@@ -61,7 +61,7 @@ def outermost(roots: Iterable[Node], chosen: Callable[[Node], bool]) -> list[Nod
 class Stepper:
     """A rule on a model. Traces that never reach the weights are left out."""
 
-    def __init__(self, steps: Steps, rule: Rule) -> None:
+    def __init__(self, steps: StepCoefficients, rule: Rule) -> None:
         self.steps, self.model, self.rule = steps, steps.model, rule
         self.program = program = rule.program(ratio_looks_ahead(self.model.form))
         self.traces = program.live_traces

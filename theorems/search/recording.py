@@ -13,7 +13,7 @@ import random
 from collections.abc import Callable, Sequence
 from functools import total_ordering
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpz, nmod
@@ -88,10 +88,10 @@ class Tape:
         return total
 
 
-def _arithmetic(method: Callable[["Recorded", "Recorded"], Any]) -> Callable[["Recorded", Any], Any]:
+def _arithmetic(method: Callable[["Recorded", "Recorded"], Number]) -> Callable[["Recorded", object], Number]:
     """Lets the other operand be an exact number."""
 
-    def wrapped(self: "Recorded", other: Any) -> Any:
+    def wrapped(self: "Recorded", other: object) -> Number:
         if isinstance(other, int | fmpq | fmpz | np.integer):
             other = Recorded(self.tape, other if isinstance(other, fmpq) else fmpq(int(other)), {})
         return method(self, other) if isinstance(other, Recorded) else NotImplemented

@@ -20,7 +20,7 @@ from theorems.methods.library import RULES
 from theorems.methods.linear import Input, LinearRule, Trace
 from theorems.methods.previous_edge_model import leaving
 from theorems.methods.rule import Paper
-from theorems.methods.steps import Steps
+from theorems.methods.step_coefficients import StepCoefficients
 from theorems.traces.fate import Fate, Traces
 from theorems.traces.recursion import Recursion, recursion_on
 from theorems.traces.tails import Tail
@@ -46,7 +46,7 @@ class TraceFate:
         return None if self.tail is None else self.tail.index
 
 
-def trace_fates(traces: Traces, steps: Steps, rule: LinearRule) -> dict[str, TraceFate]:
+def trace_fates(traces: Traces, steps: StepCoefficients, rule: LinearRule) -> dict[str, TraceFate]:
     """The fate of each trace of a rule, by name. `traces` are the model's own two, which most rules share."""
     judge = _TraceJudge(traces if traces.model is steps.model else Traces(steps.model), steps)
     for trace in rule.traces:
@@ -69,13 +69,13 @@ def emphatic_trace(traces: Traces) -> TraceFate | None:
     if not model.markov or model.criterion == "average":
         return None
     rule = next(rule for rule in RULES.values() if rule.theory is Paper.YU_2015).bound(model.form, model.criterion)
-    return trace_fates(traces, Steps(model, lambda: ZERO), rule)[rule.traces[-1].name]
+    return trace_fates(traces, StepCoefficients(model, lambda: ZERO), rule)[rule.traces[-1].name]
 
 
 class _TraceJudge:
     """Decides a rule's traces in order. A *feeder* of a trace is an earlier trace that it takes in."""
 
-    def __init__(self, traces: Traces, steps: Steps) -> None:
+    def __init__(self, traces: Traces, steps: StepCoefficients) -> None:
         self.traces, self.steps, self.model = traces, steps, steps.model
         self.rules: dict[str, Trace] = {}
         self.found: dict[str, TraceFate] = {}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from theorems.errors import TdverifyError
+from theorems.errors import InputError, TdverifyError
 from theorems.methods.expression import Node, attribute_name, in_order
 from theorems.methods.library import RULES
 from theorems.methods.linear import NotLinearError
@@ -37,7 +37,9 @@ def encoded_rule(rule: Rule, action_values: bool, varied: str | None = None) -> 
         elif node.operation == "parameter":
             operands[node] = "(t)" if node.value == varied else str(rule.parameters[node.value])
         elif node.operation == "field":
-            operands[node] = attribute_name(node)
+            operands[node] = name = attribute_name(node)
+            if name not in checker.FIELDS:
+                raise InputError(f"method {rule.name}: the format of certificates has no field called {name}.")
         else:
             operands[node] = "step_size" if node.operation == "step_size" else names[node.value]
 

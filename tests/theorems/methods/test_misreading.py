@@ -12,7 +12,7 @@ import pickle
 import queue
 import random
 import time
-from collections import defaultdict, deque
+from collections import ChainMap, defaultdict, deque
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
@@ -195,9 +195,11 @@ def tally(counts, step):
         (weighted_by(functools.partial(tally, defaultdict(int))), "changes an argument of weight"),
         (with_a_default, "changes the default of seen"),
         (holding(SimpleNamespace(a={"calls": 0}), lambda own, step: tally(own.a, step)), r"changes value\.a"),
+        (holding(ChainMap({"calls": 0}), tally), r"changes an entry of value\.maps"),
+        (holding({"rng": random.Random()}, lambda own, step: own["rng"].random()), r"from value\['rng'\]"),
         (holding([].append, lambda add, step: add(1) or step.ratio), "changes the owner of value"),
         (holding(queue.Queue(), lambda own, step: own.put(1) or step.ratio), r"value\."),
-        (holding(itertools.count(), lambda own, step: step.ratio * (next(own) > 1000)), "the iterator value"),
+        (holding(itertools.count(), lambda own, step: step.ratio * (next(own) > 1000)), "value, an iterator"),
         (Agent().dropping, r"random numbers, from self\.rng"),
         (weighted_by(lambda step: 1 if random.random() < 1e-6 else step.ratio), "random numbers"),
         (weighted_by(lambda step: 1 if np.random.rand() < 1e-6 else step.ratio), r"from np\.random"),
@@ -239,6 +241,11 @@ def test_the_rewritten_rules_get_the_right_verdicts():
     assert matrix(verify.rule(remembering)) == [[Fraction(-4, 25)]]
     flagged = verify.rule(lambda memory, step, correct=True: moved(memory, step, step.ratio if correct else 1))
     assert matrix(flagged) == [[Fraction(1, 5)]]
+
+
+class Child(Agent):
+    def capped(self, ratio):
+        return super().capped(ratio) + Agent.shared
 
 
 class Mode(enum.Enum):
@@ -304,6 +311,9 @@ def in_a_notebook():
     "update",
     [
         Agent().honest,
+        Child().honest,
+        holding({"cap": 1, "rng": random.Random(0)}, lambda own, step: min(own["cap"], step.ratio)),
+        weighted_by(lambda step: 1 if np.float64(1) < step.ratio else step.ratio),
         Config(),
         functools.partial(with_options, cap=1),
         logged(weighted_by(lambda step: min(CAP, step.ratio))),

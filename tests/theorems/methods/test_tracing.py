@@ -160,7 +160,7 @@ def now_and_then():
             "other values on numbers than on symbols",
         ),
         (lambda F, step: step.discount * F + ([][0] if str(step.ratio)[0].isdigit() else 1), "on numbers.* IndexError"),
-        (now_and_then(), "the iterator draws"),
+        (now_and_then(), "draws, an iterator"),
     ],
 )
 def test_a_rule_that_acts_otherwise_on_numbers_is_refused(follow_on, message):

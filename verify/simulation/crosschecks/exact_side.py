@@ -15,7 +15,7 @@ from theorems.mean.restarts import sees_restarts
 from theorems.methods.linear import LinearRule, NotLinearError
 from theorems.methods.previous_edge_model import without_past
 from theorems.methods.rule import Rule
-from theorems.methods.steps import Steps
+from theorems.methods.step_coefficients import StepCoefficients
 from theorems.model.finite import FiniteModel
 from theorems.runs.float_chain import FloatChain
 from theorems.runs.markov_form import needs_recall
@@ -135,7 +135,7 @@ class MeanUpdate:
             return paths.chain, rule
         assert paths.listed is not None
         (moves, table), quantities = paths.listed, self.analysis.finite_quantities
-        steps, rule = without_past(Steps(moves.model, quantities.steps.average_reward), rule)
+        steps, rule = without_past(StepCoefficients(moves.model, quantities.steps.average_reward), rule)
         stationary = Array(Flows(steps, quantities.arithmetic).visits).to_numpy()
         return FiniteSampler(steps.model, stationary, table.average_reward[0]).chain.recalling(steps), rule
 
