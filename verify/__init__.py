@@ -67,7 +67,7 @@ if TYPE_CHECKING:
     from verify.returns.asserting import assert_returns as assert_returns
     from verify.returns.batch import Batch as Batch
     from verify.simulation.oracle.outcomes import Agreement as Agreement
-    from verify.simulation.oracle.outcomes import Coverage as Coverage
+    from verify.simulation.oracle.outcomes import CoveredRanges as CoveredRanges
     from verify.simulation.oracle.outcomes import Match as Match
     from verify.simulation.oracle.outcomes import Mismatch as Mismatch
     from verify.simulation.oracle.replay import ReplayedStep as ReplayedStep
@@ -103,7 +103,7 @@ _HOMES = {
     "verify.results.values": ("Array", "Enclosure", "Exact"),
     "verify.returns.asserting": ("assert_returns",),
     "verify.returns.batch": ("Batch",),
-    "verify.simulation.oracle.outcomes": ("Agreement", "Coverage", "Match", "Mismatch"),
+    "verify.simulation.oracle.outcomes": ("Agreement", "CoveredRanges", "Match", "Mismatch"),
     "verify.simulation.oracle.replay": ("ReplayedStep", "replay"),
     "verify.simulation.oracle.transitions": ("Transition",),
     "verify.simulation.oracle.updates": ("assert_update",),

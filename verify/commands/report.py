@@ -33,6 +33,7 @@ from verify.commands.region import region
 from verify.commands.status import Complaint, Status
 from verify.models.methods import read_methods, with_those_named
 from verify.models.model import ModelSource, example_files
+from verify.models.parse.given_numbers import whole_number
 from verify.models.parse.schedules import read_schedule
 from verify.render.document import composing
 from verify.render.parts import Section
@@ -61,7 +62,7 @@ from verify.results.report import (
     Reported,
     Sketch,
 )
-from verify.simulation.engine.settings import MOST_STEPS, whole_number
+from verify.simulation.engine.settings import MOST_STEPS
 from verify.support.spelling import naming_flags, option
 from verify.support.text import one_line, one_or_many
 

@@ -17,7 +17,7 @@ from verify.returns.comparing import BatchTrial, ReturnsFunction, Tester
 from verify.returns.definitions import KINDS, Kind, conventions, exact_returns, steps_left, td_errors, with_state_values
 from verify.returns.explaining import explanation, last_wrong_step
 from verify.returns.probes import LARGEST_N, LONGEST_BATCH, BatchSettings, probes
-from verify.simulation.oracle.outcomes import FLOAT32_TOLERANCE, Agreement, Coverage, Mismatch
+from verify.simulation.oracle.outcomes import FLOAT32_TOLERANCE, Agreement, CoveredRanges, Mismatch
 
 _USUAL_N = 4
 _LARGEST_CLIP = 1000
@@ -142,8 +142,8 @@ def _mismatch(tester: Tester, failures: Mapping[Kind, BatchTrial], hint: str, se
     return mismatch
 
 
-def _coverage(trials: Sequence[BatchTrial]) -> Coverage:
-    coverage = Coverage()
+def _coverage(trials: Sequence[BatchTrial]) -> CoveredRanges:
+    coverage = CoveredRanges()
     for trial in trials:
         batch = in_floats(trial.batch)
         numbers = {"ratio": batch.ratios, "reward": batch.rewards, "value": batch.values, "TD error": td_errors(batch)}

@@ -20,7 +20,7 @@ ROUNDING = 1e-2
 
 
 @dataclass
-class Coverage:
+class CoveredRanges:
     """The numbers on which code was found right. A pass says nothing of a clip or a cut that lies beyond them.
 
     Attributes:
@@ -67,7 +67,7 @@ class Match:
     conventions: tuple[str, ...]
     paths: int
     tolerance: float
-    covered: Coverage = field(hash=False)
+    covered: CoveredRanges = field(hash=False)
 
     def __str__(self) -> str:
         compared, paths = ", ".join(self.quantities), counted(self.paths, "path")
@@ -92,7 +92,7 @@ class Agreement:
     steps: int
     largest_error: float
     conventions: tuple[str, ...]
-    covered: Coverage = field(hash=False)
+    covered: CoveredRanges = field(hash=False)
 
     def __str__(self) -> str:
         where = f"{self.batches:,} batches{_following(self.conventions)}"

@@ -18,7 +18,7 @@ from theorems.runs.moves import Move, Place
 from verify.models.parse.entries import described
 from verify.simulation.engine.source import FRESH
 from verify.simulation.oracle.comparing import Magnification, Tolerance, in_floats, relative_error
-from verify.simulation.oracle.outcomes import ROUNDING, Coverage, Mismatch
+from verify.simulation.oracle.outcomes import ROUNDING, CoveredRanges, Mismatch
 from verify.simulation.oracle.reference import Reference
 from verify.simulation.oracle.transitions import PathStep, StepMaker, Transition, path_text
 
@@ -116,7 +116,7 @@ class UpdateTrial:
     meanings: dict[str, str]
     tolerance: Tolerance
     paths: int = 0
-    coverage: Coverage = field(default_factory=Coverage)
+    coverage: CoveredRanges = field(default_factory=CoveredRanges)
     _given: set[str] = field(default_factory=set)
     """What the function has returned or changed."""
     _largest_changes: dict[str, float] = field(default_factory=dict)
