@@ -10,10 +10,12 @@ from theorems.errors import InputError
 from verify.commands.declaring import Option, Switch
 from verify.models.methods import MethodSources
 from verify.models.model import Model, ModelSource, load
+from verify.models.parse.raw import Raw
 from verify.support.spelling import option
 from verify.support.text import one_or_many
 
 MOST_WORKERS = 1024
+SWITCHES = ("on_policy", "tabular")
 
 NumberLike: TypeAlias = str | SupportsFloat
 """A number of Python, NumPy or SymPy, or text such as "1/3"."""
@@ -133,6 +135,8 @@ class ModelStructure(TypedDict, total=False):
     """The changes to a model that `sweep` takes as they are. Each is a keyword of `load`."""
 
     time_limit: TimeLimitOption
+    on_policy: Annotated[bool, Option("Evaluate the behaviour itself, with states weighted as it visits them.")]
+    tabular: Annotated[bool, Option("Make the features one-hot, for state or action values.")]
 
 
 class ModelSettings(ModelStructure, total=False):
@@ -148,12 +152,14 @@ class ModelSettings(ModelStructure, total=False):
     parameters: ParametersOption
 
 
-def given_settings(settings: Mapping[str, object]) -> dict[str, object]:
+def given_settings(settings: Mapping[str, object]) -> dict[str, Raw]:
     """The settings that change something, as keywords of `load`. Only for the time limit is None a change."""
-    given = {
+    given: dict[str, Raw] = {
         name: value
         for name, value in settings.items()
-        if value is not ... and (value is not None or name == "time_limit")
+        if value is not ...
+        and (value is not None or name == "time_limit")
+        and not (value is False and name in SWITCHES)
     }
     if isinstance(parameters := given.get("parameters"), Mapping):
         # `--set discount=0.9` means `--discount 0.9`.

@@ -100,7 +100,6 @@ def search(
     states: Annotated[Sizes | None, _size_option("states")] = None,
     actions: Annotated[Sizes | None, _size_option("actions")] = None,
     features: Annotated[Sizes | None, _size_option("features")] = None,
-    on_policy: Annotated[bool, Option("The target is the behaviour.")] = False,
     deterministic_target: Annotated[bool, Option("The target takes one action in each state.")] = False,
     state_lambda: Annotated[bool, Option("Let λ differ between states.")] = False,
     action_values: Annotated[bool, Option("The features are of states and actions.")] = False,
@@ -146,6 +145,8 @@ def search(
     claims, predicates = _read_where(where)
     fixed = {key: value for key, value in (("discount", discount), ("lambda", lambda_)) if value is not None}
     fixed |= {"criterion": "average"} if average_reward else {}
+    # A fixed model is made on-policy as it is loaded. Otherwise that limits the models that are made.
+    on_policy = model is None and bool(changes.pop("on_policy", False))
     limits = Limits(on_policy, deterministic_target, state_lambda, action_values, largest, fixed)
     sizes = {"states": states, "actions": actions, "features": features}
     keys = frozenset(one_or_many(vary))
@@ -154,6 +155,7 @@ def search(
     if model is None:
         families, words = _families(limits, sizes, keys)
     else:
+        _require_legs_to_stay_removed(changes, keys)
         families, words = _variations(load(model, **changes), target, limits, sizes, keys)
     judge = _Judge(claims, predicates, _choices(families, methods, claims, bool(predicates)))
     if (ignoring := _ignoring_searched_lambda(families[0], judge)) is not None:
@@ -179,6 +181,14 @@ def search(
         if result.result is not None and certificate is not None:
             write_certificate(result.result, certificate, progress)
     return result
+
+
+def _require_legs_to_stay_removed(changes: Mapping[str, object], keys: frozenset[str]) -> None:
+    for switch, held in (("on_policy", {"target", "behavior", "behaviour", "weighting"}), ("tabular", {"features"})):
+        if switch in changes and (varied := held & (keys or {"features"})):
+            raise InputError(
+                f"{option(switch, True)} fixes the {min(varied)}. Choose another part with {option('vary')}."
+            )
 
 
 def _require_outputs(output: FilePath | None, certificate: FilePath | None, model: ModelSource | None) -> None:
@@ -359,7 +369,6 @@ def _variations(
         "states": sizes["states"] is not None,
         "actions": sizes["actions"] is not None,
         "features": sizes["features"] is not None and "features" not in keys,
-        "on_policy": limits.on_policy,
         "action_values": limits.action_values,
         "average_reward": "criterion" in limits.fixed,
         "deterministic_target": limits.deterministic_target and "target" not in keys,

@@ -44,6 +44,7 @@ from verify.results.sweep import FORMAT, Outcome, Sweep
 from verify.results.values import Exact
 from verify.searching.cells import Cells, failed, is_small, outcomes
 from verify.searching.executors import in_order, require_executor
+from verify.support.spelling import option
 
 MAX_CELLS = 1_000_000
 _SETS_IN_A_TASK = 50
@@ -165,6 +166,8 @@ def sweep(
     if isinstance(features, str | os.PathLike):
         with located(os.fspath(features)):
             features = read_document(Path(features)) or []
+    if settings.get("tabular") is True and (features is not None or random_features is not None):
+        raise InputError(f"{option('tabular', True)} fixes the features, so no other sets of them can be given.")
     model = load_with(model, settings)
     targets = list(model.targets) if target is None else [model.target_name(x) for x in _several(target, "target")]
     problem = model.problem(targets[0])

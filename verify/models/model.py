@@ -22,6 +22,7 @@ from verify.models.parse.spec import Spec
 from verify.models.replacing import SAME_EDGES, changes_in, keeps_kind_of_features, replaced
 from verify.models.saving import document_of, save_document
 from verify.models.schema import read_spec
+from verify.models.triad import without_legs
 from verify.support.memory import collector_paused
 
 FractionTable: TypeAlias = NDArray[np.object_]
@@ -142,10 +143,12 @@ class Model:
             raise InputError(f"there is no target '{target}'. The targets are {', '.join(self.targets)}.")
         return self.targets[0] if target is None else target
 
-    def replace(self, **keys: object) -> "Model":
+    def replace(self, *, on_policy: bool = False, tabular: bool = False, **keys: Raw) -> "Model":
         """Return the same model with some of its keys given anew.
 
         Args:
+            on_policy: Whether to evaluate the behaviour itself, with states weighted as it visits them.
+            tabular: Whether to make the features one-hot. The initial weights become the old initial values.
             **keys: Any keys of a model file, with `lambda_` for `lambda`. Features and policies may take any form that
                 `from_arrays` takes. None removes a key, but leaves `discount`, `lambda_` and `parameters` as they are.
                 `parameters` changes only those that it names. New `states` or `actions` rename the old ones, in order.
@@ -160,8 +163,9 @@ class Model:
             'stable'
         """
         changes = changes_in(keys)
-        same_edges = set(changes) <= SAME_EDGES and keeps_kind_of_features(self.spec, changes)
-        return Model(replaced(self.spec, changes), self if same_edges else None) if changes else self
+        spec = without_legs(replaced(self.spec, changes), on_policy, tabular)
+        same_edges = set(changes) <= SAME_EDGES and keeps_kind_of_features(self.spec, changes) and not on_policy
+        return self if spec is self.spec else Model(spec, self if same_edges else None)
 
     def to_dict(self) -> dict[str, Raw]:
         """Return the model in the schema of model files, with every number exact.
@@ -219,12 +223,14 @@ def example_files() -> dict[str, Path]:
 
 
 @collector_paused()
-def load(source: ModelSource, **keys: object) -> Model:
+def load(source: ModelSource, *, on_policy: bool = False, tabular: bool = False, **keys: Raw) -> Model:
     """Read a model from a file, or take a built-in example.
 
     Args:
         source: The path of a YAML, JSON or .npz file, the name of an example, or a model. Raw CSV files that a file
             names are looked for beside it.
+        on_policy: Whether to evaluate the behaviour itself, with states weighted as it visits them.
+        tabular: Whether to make the features one-hot.
         **keys: Keys such as `discount`, `lambda_`, `time_limit` and `parameters`, which override the model's own as in
             `Model.replace`.
 
@@ -241,7 +247,7 @@ def load(source: ModelSource, **keys: object) -> Model:
         'stable'
     """
     if isinstance(source, Model):
-        return source.replace(**keys)
+        return source.replace(on_policy=on_policy, tabular=tabular, **keys)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"expected a model, a path or an example's name, not a {type(source).__name__}. See `from_dict`."
@@ -262,7 +268,8 @@ def load(source: ModelSource, **keys: object) -> Model:
             document = read_document(path)
         if isinstance(document, dict):
             document |= reading
-        return Model(replaced(read_spec(document, path.stem, path.parent), changes_in(keys)))
+        spec = replaced(read_spec(document, path.stem, path.parent), changes_in(keys))
+        return Model(without_legs(spec, on_policy, tabular))
 
 
 @collector_paused()

@@ -14,6 +14,7 @@ from verify.models.model import Model, example_files, from_dict, load
 from verify.models.parse.files import parse_yaml
 from verify.results.check import Result, TargetResults
 from verify.results.report import Origin
+from verify.support.spelling import flag_of
 
 MODEL_SUFFIXES = (".yaml", ".yml", ".json", ".npz")
 _CERTIFICATE_SUFFIX = ".certificate.json"
@@ -109,6 +110,7 @@ def origin(
     values |= {f"--set={name}=": value for name, value in (overrides.get("parameters") or {}).items()}
     if "time_limit" in overrides:
         values["--time-limit="] = overrides["time_limit"] or "none"
+    values |= {flag_of(switch): "" for switch in ("on_policy", "tabular") if overrides.get(switch)}
     given = {option: value for option, value in values.items() if value is not None}
     if isinstance(source, Model | Result) or any(
         hasattr(v, "__len__") and not isinstance(v, str) for v in given.values()

@@ -20,7 +20,7 @@ from verify.models.parse.features import features_given, is_one_hot, state_count
 from verify.models.parse.policies import read_chain, read_matrix, read_targets
 from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names, Triples, per_state, required
-from verify.models.parse.spec import DEFAULT_TARGET, FINITE_KEYS, POLICY_KEYS, Problem, Spec
+from verify.models.parse.spec import DEFAULT_TARGET, FINITE_KEYS, POLICY_KEYS, Form, Problem, Spec
 from verify.models.parse.tables import Labelled
 from verify.models.parse.transitions import names_in
 
@@ -105,6 +105,9 @@ class LinearSystem(FiniteForm):
 
     def with_discount(self, spec: Spec, discount: Numbers) -> Spec:
         raise InputError("a linear system has no discount.")
+
+    def on_policy(self) -> Form:
+        raise InputError("a linear system has no policies.")
 
     def rewards(self, spec: Spec) -> Numbers:
         return self.evaluated(spec, self.offset)

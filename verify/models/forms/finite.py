@@ -61,6 +61,12 @@ class FiniteForm(Form):
             initial_weights=binder.initial_weights(),
         )
 
+    def on_policy(self) -> Form:
+        return replace(self, targets={DEFAULT_TARGET: self.behavior})
+
+    def one_hot(self, spec: Spec) -> Numbers:
+        return self.features_in({spec.features_key: "one-hot"}, spec.states, self.actions, EntryReader())
+
     def policy_columns(self, spec: Spec) -> Names:
         return spec.states
 

@@ -3,7 +3,7 @@
 Its densities and cost are polynomials in the state x and the next state y, and its features are polynomials in x.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Number, Numbers, filled, vector
@@ -49,6 +49,12 @@ class Interval(Form):
 
     def problem(self, spec: Spec, target: str) -> CompactModel:
         return _built(spec, self)
+
+    def on_policy(self) -> Form:
+        return replace(self, target_density=self.behavior_density)
+
+    def one_hot(self, spec: Spec) -> Numbers:
+        raise InputError("an interval has too many states for a table.")
 
     def document(self, states: Names) -> dict[str, Raw]:
         return {

@@ -77,6 +77,10 @@ class DecisionProcess(FiniteForm):
     def needs_discount(self) -> bool:
         return not (self.transitions.has_discount | self.transitions.terminal).all()
 
+    @property
+    def has_episodes(self) -> bool:
+        return bool((self.transitions.terminal | self.transitions.truncated).any())
+
     def live_states(self, states: Names) -> Mask:
         return np.bincount(self.transitions.state, minlength=len(states)) > 0
 

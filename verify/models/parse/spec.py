@@ -72,6 +72,19 @@ class Form(ABC):
     def evaluated(self, spec: "Spec", entries: Numbers) -> Numbers:
         """The entries with the values of the parameters put in, as far as that gives numbers."""
 
+    @abstractmethod
+    def on_policy(self) -> "Form":
+        """This form with the behaviour as its only target."""
+
+    @abstractmethod
+    def one_hot(self, spec: "Spec") -> Numbers:
+        """Features with an indicator for each state or, if the spec is of action values, for each pair."""
+
+    @property
+    def has_episodes(self) -> bool:
+        """Whether some transition ends an episode."""
+        return False
+
     @property
     def target_names(self) -> tuple[str, ...]:
         return (DEFAULT_TARGET,)
