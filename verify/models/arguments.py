@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from decimal import Decimal
-from fractions import Fraction
-from typing import Any, Literal, Protocol, SupportsFloat, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from verify.models.importers.continuous.tiles import TileCoding
 from verify.models.importers.shorthands import Greedy, Indicators
+from verify.models.parse.given_numbers import NumberLike
 
 
 class Shaped(Protocol):
@@ -27,8 +26,6 @@ class Environment(Protocol):
     def unwrapped(self) -> object: ...
 
 
-NumberLike: TypeAlias = int | float | Fraction | Decimal | str | SupportsFloat
-"""A number of Python, NumPy or SymPy, or text such as "1/3" or "1 - p"."""
 TableLike: TypeAlias = Shaped | Sequence[object] | Mapping[Any, object] | os.PathLike[str]
 """Rows in order, rows by name, or the path of a CSV file."""
 StateFunction: TypeAlias = Callable[[Any], object]

@@ -13,7 +13,6 @@ from verify.models.arguments import (
     Environment,
     FeaturesLike,
     LogLike,
-    NumberLike,
     PerState,
     PolicyLike,
     StepFunction,
@@ -23,6 +22,7 @@ from verify.models.importers.arrays import document_from_arrays
 from verify.models.importers.continuous.grids import Grid
 from verify.models.importers.environments import document_from_environment
 from verify.models.model import Model, from_dict
+from verify.models.parse.given_numbers import NumberLike
 from verify.models.parse.raw import Document, Raw
 from verify.support.memory import collector_paused
 

@@ -18,6 +18,7 @@ from theorems.methods.library import DEFAULTS, RULES
 from theorems.methods.rule import Rule, Shapes
 from theorems.methods.tracing import Update
 from verify.models.parse.entries import EntryReader
+from verify.models.parse.raw import Document
 from verify.models.parse.shapes import suggestion
 from verify.support.spelling import spelled
 
@@ -35,7 +36,7 @@ class Choice:
 
     key: str
     rule: Rule
-    overrides: Mapping[str, fmpq] = field(default_factory=dict)
+    overrides: Document = field(default_factory=dict)
     named: bool = True
     """Whether it was asked for by name, so that it is an error if the model does not admit it."""
     settings: str = ""
@@ -118,7 +119,7 @@ def read_methods(sources: MethodSources, criterion: str = "discounted") -> list[
     return list(chosen.values())
 
 
-def by_overrides(choices: Iterable[Choice]) -> list[tuple[Mapping[str, fmpq], list[Choice]]]:
+def by_overrides(choices: Iterable[Choice]) -> list[tuple[Document, list[Choice]]]:
     """The methods that see the same model. The first group, which may be empty, sees it unchanged."""
     groups: dict[tuple[tuple[str, fmpq], ...], list[Choice]] = {(): []}
     for choice in choices:

@@ -94,6 +94,16 @@ def test_real_vector_environments(name, mode):
     assert counted_model(arrays, autoreset=mode, **keys) == expected
 
 
+def test_an_episode_that_happens_to_end_at_the_start_keeps_its_last_step():
+    rows = [
+        (0, 0, 1, 0, False, False),
+        (0, 0, 1, 1, False, False),
+        (1, 0, 5, 0, False, True),
+        (0, 0, 1, 0, False, False),
+    ]
+    assert verify.from_log(table(rows), **LAKE).rewards.tolist() == [[1], [5]]
+
+
 def test_rows_that_could_be_resets_or_steps_are_refused():
     log = table([(0, 0, 0, 0, False), (0, 0, 1, 0, True)] * 4)
     with pytest.raises(verify.InputError, match="autoreset='next-step'"):

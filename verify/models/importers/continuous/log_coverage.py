@@ -17,7 +17,7 @@ from verify.models.schema import reader_for
 from verify.support.text import counted
 
 
-class Coverage:
+class LogCoverage:
     """`uncovered` is "refuse", or "restrict" to keep the model to what was logged."""
 
     def __init__(self, log: NumberedLog, counts: Indices, grid: Grid | None, uncovered: object) -> None:

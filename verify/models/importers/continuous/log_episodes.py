@@ -145,15 +145,18 @@ class _Links:
 
     def next_holds_starts(self) -> bool:
         """Whether every truncated step leads to the following episode's start, and chance does not explain it."""
-        cuts = self.cut & ~self.steps.last
-        if not (self.in_order and cuts.any() and self.chained[cuts].all()):
+        cuts = self.cut & ~self.steps.last & self.steps.has_next
+        ends = (cuts | self.ends) & self.steps.has_next
+        if not (self.in_order and cuts.any() and self.chained[ends].all()):
             return False
-        # The chance of each of those moves, going by the steps that end nothing.
+        # The chance of each of those moves, going by the steps that end nothing. How often its next state is entered
+        # at all counts as one more step, so that a rarely taken action proves nothing.
         action = _codes(self.steps.action, {})
-        pair = self.state * (action.max() + 1) + action
-        move = np.unique(pair, return_inverse=True)[1] * (self.next.max() + 2) + self.next + 1
+        pair = np.unique(self.state * (action.max() + 1) + action, return_inverse=True)[1]
+        move = pair * (self.next.max() + 2) + self.next + 1
         inner = self.chained & ~self.cut & ~self.steps.terminal
-        chances = _occurrences(move[cuts], move[inner]) / np.maximum(_occurrences(pair[cuts], pair[inner]), 1)
+        entered = _occurrences(self.next[cuts], self.next[inner]) / max(inner.sum(), 1)
+        chances = (_occurrences(move[cuts], move[inner]) + entered) / (_occurrences(pair[cuts], pair[inner]) + 1)
         return bool(chances.prod() < _COINCIDENCE)
 
     def _could_be_resets(self, rows: Mask) -> bool:

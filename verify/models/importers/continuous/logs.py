@@ -14,7 +14,7 @@ from theorems.linalg.numbers.arrays import Indices, Mask
 from verify.models.importers.continuous.documents import PER_STATE, shares, tallied, with_keys
 from verify.models.importers.continuous.grids import Grid
 from verify.models.importers.continuous.log_columns import LoggedSteps, is_stored_as_d4rl, read_steps
-from verify.models.importers.continuous.log_coverage import Coverage
+from verify.models.importers.continuous.log_coverage import LogCoverage
 from verify.models.importers.continuous.log_episodes import read_autoreset, real_steps
 from verify.models.importers.continuous.log_names import NumberedLog, as_logged, numbered_log
 from verify.models.importers.shorthands import spelled_out
@@ -61,7 +61,7 @@ def document_from_log(table: Raw, keys: Document) -> dict[str, Raw]:
     elif isinstance(keys["weighting"], str) and keys["weighting"] == "visits":
         keys["weighting"] = shares(counts.sum(axis=1), len(log.state))
 
-    coverage = Coverage(log, counts, grid, keys.pop("uncovered", None))
+    coverage = LogCoverage(log, counts, grid, keys.pop("uncovered", None))
     rows = coverage.rows()
     transitions = tallied(rows, np.ones(len(rows["state"]), dtype=np.int64))
     for key, names in (("state", log.states), ("action", log.actions), ("next", log.states)):

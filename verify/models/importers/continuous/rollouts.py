@@ -152,7 +152,7 @@ class _Comparison:
             miss, squared = np.abs(misses).mean(), float(f"{np.mean(misses**2):.2g}")
             spread = f"The mean squared gap is {squared:g}, so an error of that size or less says little of the task"
         sentence = (
-            f"the model gives the target{'' if name == DEFAULT_TARGET else f' {name}'} a return of "
+            f"the model gives the target{'' if name == DEFAULT_TARGET else f' `{name}`'} a return of "
             f"{modelled.mean():.4g} and the simulator {returns.mean():.4g}, on average over "
             f"{counted(self.runs, 'visited point')} and up to {counted(horizon, 'step')}. {spread}."
         )
