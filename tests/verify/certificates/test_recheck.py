@@ -326,5 +326,5 @@ def test_options_that_name_no_finite_model_are_bad_input(capsys, options, messag
 
 
 def test_a_target_needs_a_model():
-    with pytest.raises(verify.InputError, match="Give the model too"):
+    with pytest.raises(verify.InputError, match="Add `model`"):
         verify.recheck(TRUE, target="away")
