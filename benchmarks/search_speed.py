@@ -18,7 +18,7 @@ from measuring import header, row, tdverify
 import verify
 from verify.models.methods import read_methods
 from verify.results.expectations import read_expectations
-from verify.searching.families import Family, Limits, Shape
+from verify.searching.families import CandidateFamily, Limits, Shape
 from verify.searching.screen import screen_for
 
 CANDIDATES = 1 << 19
@@ -135,7 +135,7 @@ def screens():
     header("Claims", "States, actions, features", "Passed", "Screen", "Tuned NumPy", "Stacked NumPy", "Disagreements")
     by_hand = {"td=unstable": (None, "unstable"), LAMBDA_CLAIMS[0]: (0, "stable"), LAMBDA_CLAIMS[1]: (0.5, "unstable")}
     for texts, shape in [(["td=unstable"], (2, 2, 1)), (LAMBDA_CLAIMS, (3, 2, 1)), (LAMBDA_CLAIMS, (4, 2, 2))]:
-        family, claims = Family(Shape(*shape), Limits()), read_expectations(texts)
+        family, claims = CandidateFamily(Shape(*shape), Limits()), read_expectations(texts)
         screen = screen_for(family, claims, {x.key: x for x in read_methods([claim.subject for claim in claims])})
         choices = family.drawn(np.random.default_rng(0), CANDIDATES)
         passed, seconds = timed(screen.passed, choices[screen.slots])

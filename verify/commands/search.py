@@ -45,7 +45,7 @@ from verify.results.check import Result
 from verify.results.expectations import OF_TRACES, Expectation, read_expectations
 from verify.results.search import FORMAT, Covered, Search
 from verify.searching.executors import require_executor, threads
-from verify.searching.families import VARIABLE, Document, Family, Limits, Shape, Variations
+from verify.searching.families import VARIABLE, CandidateFamily, Document, Limits, Shape, Variations
 from verify.searching.grids import LARGEST
 from verify.searching.hunting import Hunt
 from verify.searching.screen import Claim, screen_for
@@ -198,7 +198,7 @@ def _require_outputs(output: FilePath | None, certificate: FilePath | None, mode
         raise InputError(f"{option('output')} and {option('certificate')} name the same file. Choose two names.")
 
 
-def _result(hunt: Hunt, families: Sequence[Family], judge: "_Judge", words: str, seed: int) -> Search:
+def _result(hunt: Hunt, families: Sequence[CandidateFamily], judge: "_Judge", words: str, seed: int) -> Search:
     claims, predicates = judge.claims, judge.predicates
     texts = (*map(str, claims), *(f"{getattr(own, '__name__', 'a function')} holds" for own in predicates))
     found = None if hunt.best is None else _described(hunt.best[0].document(hunt.best[1]), texts, seed)
@@ -275,7 +275,9 @@ def _read_where(where: str | Predicate | Iterable[str | Predicate]) -> tuple[lis
     return read_expectations(texts, option("where")), [own for own in given if not isinstance(own, str)]
 
 
-def _choices(families: Sequence[Family], methods: MethodSources, claims: Sequence[Claim], all_: bool) -> list[Choice]:
+def _choices(
+    families: Sequence[CandidateFamily], methods: MethodSources, claims: Sequence[Claim], all_: bool
+) -> list[Choice]:
     """What could fail for every candidate is an error here, and not a search that finds nothing."""
     example = from_dict(families[0].example)
     problem, named = example.problem(), [name for claim in claims for name in claim.methods]
@@ -294,7 +296,7 @@ def _choices(families: Sequence[Family], methods: MethodSources, claims: Sequenc
     return [replace(choice, named=True) if choice.key in named else choice for choice in choices]
 
 
-def _ignoring_searched_lambda(family: Family, judge: _Judge) -> str | None:
+def _ignoring_searched_lambda(family: CandidateFamily, judge: _Judge) -> str | None:
     """A method that never reads λ, if λ is being searched and another method reads it.
 
     The search could then win just by setting λ to 1, which turns TD into another method and leaves this one as it is.
@@ -332,7 +334,9 @@ def _range(key: str, given: Sizes | None) -> range:
     return range(ends[0], ends[1] + 1)
 
 
-def _families(limits: Limits, sizes: Mapping[str, Sizes | None], keys: frozenset[str]) -> tuple[list[Family], str]:
+def _families(
+    limits: Limits, sizes: Mapping[str, Sizes | None], keys: frozenset[str]
+) -> tuple[list[CandidateFamily], str]:
     if keys:
         raise InputError(f"{option('vary')} says what to change in a fixed model. Give one with {option('model')}.")
     if limits.state_lambda and "lambda" in limits.fixed:
@@ -352,7 +356,7 @@ def _families(limits: Limits, sizes: Mapping[str, Sizes | None], keys: frozenset
         "" if "lambda" in limits.fixed else "a λ for each state" if limits.state_lambda else "one λ for all states",
     ]
     words = f"continuing decision processes ({', '.join(filter(None, traits))})"
-    return [Family(Shape(*shape), limits) for shape in product(*ranges.values())], words + _of_numbers(limits)
+    return [CandidateFamily(Shape(*shape), limits) for shape in product(*ranges.values())], words + _of_numbers(limits)
 
 
 def _of_numbers(limits: Limits) -> str:
@@ -361,7 +365,7 @@ def _of_numbers(limits: Limits) -> str:
 
 def _variations(
     source: ModelSource, target: str | None, limits: Limits, sizes: Mapping[str, Sizes | None], keys: frozenset[str]
-) -> tuple[list[Family], str]:
+) -> tuple[list[CandidateFamily], str]:
     keys = frozenset({"behaviour": "behavior", "lambda_": "lambda"}.get(key, key) for key in keys or ["features"])
     if unknown := keys - set(VARIABLE):
         raise InputError(f"vary: '{min(unknown)}' cannot be searched. The choices are {', '.join(VARIABLE)}.")

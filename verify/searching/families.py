@@ -62,7 +62,7 @@ Fill = Callable[[Slot, OptionList], Sequence[object]]
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class CandidateFamily:
     """All the decision processes of one shape."""
 
     shape: Shape
@@ -164,7 +164,7 @@ class Family:
         numbers = range(first, min(last, self.size))
         return np.array([[x // prod(sizes[:at]) % n for x in numbers] for at, n in enumerate(sizes)], dtype=np.uint16)
 
-    def parts_of(self, larger: "Family", candidate: Candidate) -> Iterator[Candidate]:
+    def parts_of(self, larger: "CandidateFamily", candidate: Candidate) -> Iterator[Candidate]:
         """The members nearest to a candidate that has one more state, action or feature, with each in turn left out."""
         excess = {axis: x - y for axis, x, y in zip(Shape._fields, larger.shape, self.shape, strict=True) if x != y}
         if list(excess.values()) != [1]:
@@ -180,7 +180,7 @@ class Family:
 
 
 @dataclass(frozen=True, eq=False)
-class Variations(Family):
+class Variations(CandidateFamily):
     """One model, with only some of its keys left blank."""
 
     base: Document

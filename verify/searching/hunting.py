@@ -15,7 +15,7 @@ import numpy as np
 
 from theorems.search.replay import Choices
 from verify.searching.executors import exact_work, in_order
-from verify.searching.families import Candidate, Family, tickets
+from verify.searching.families import Candidate, CandidateFamily, tickets
 from verify.searching.screen import Screen
 from verify.searching.shrinking import shrunk
 from verify.searching.trials import Judge, Trials, listed
@@ -34,7 +34,7 @@ _LISTED_IN_A_BATCH = 25
 class CandidateBatch:
     """One task for a worker. Its seed and number settle which candidates of the family it tries."""
 
-    family: Family
+    family: CandidateFamily
     screen: Screen | None
     judge: Judge
     seed: int
@@ -76,7 +76,7 @@ def examined(batch: CandidateBatch) -> tuple[Tally, Candidate | None]:
     return Tally(draws, len(trials.answers)), found
 
 
-def _hits(family: Family, screen: Screen, generator: np.random.Generator, draws: int) -> Choices:
+def _hits(family: CandidateFamily, screen: Screen, generator: np.random.Generator, draws: int) -> Choices:
     """The random candidates that pass the screen. The slots that it does not read are drawn only for those."""
     pools, drawn = family.pools(generator)[screen.slots], tickets(generator, len(screen.slots), draws)
     passed = np.flatnonzero(screen.passed(drawn, pools))[:_MOST_HITS]
@@ -89,18 +89,18 @@ def _hits(family: Family, screen: Screen, generator: np.random.Generator, draws:
 class Hunt:
     """The state of one search. After `run`, `best` has the simplest model that was found, if any was."""
 
-    families: Sequence[Family]
-    screen_for: Callable[[Family], Screen | None]
+    families: Sequence[CandidateFamily]
+    screen_for: Callable[[CandidateFamily], Screen | None]
     judge: Judge
     seed: int
     seconds: float
     progress: Callable[["Hunt"], None]
-    tallies: dict[Family, Tally] = field(default_factory=dict)
-    best: tuple[Family, Candidate] | None = None
+    tallies: dict[CandidateFamily, Tally] = field(default_factory=dict)
+    best: tuple[CandidateFamily, Candidate] | None = None
     finished: bool = False
     """Whether it ended before the deadline."""
     deadline: float = float("inf")
-    _screens: dict[Family, Screen | None] = field(default_factory=dict)
+    _screens: dict[CandidateFamily, Screen | None] = field(default_factory=dict)
     _last_batch: float = float("inf")
 
     def run(self, executor: Executor) -> None:
@@ -126,7 +126,7 @@ class Hunt:
                     break
         self.finished = time.monotonic() < self.deadline
 
-    def _wanted(self, family: Family, number: int) -> bool:
+    def _wanted(self, family: CandidateFamily, number: int) -> bool:
         """Whether a batch could still improve on the best model."""
         if family.size <= EXHAUSTIVE_UP_TO and (number - 1) * _LISTED_IN_A_BATCH >= family.size:
             return False
@@ -142,13 +142,13 @@ class Hunt:
             if time.monotonic() >= self.deadline:
                 return
 
-    def _screen(self, family: Family) -> Screen | None:
+    def _screen(self, family: CandidateFamily) -> Screen | None:
         if family not in self._screens:
             with exact_work():
                 self._screens[family] = self.screen_for(family)
         return self._screens[family]
 
-    def _adopt(self, family: Family, candidate: Candidate) -> None:
+    def _adopt(self, family: CandidateFamily, candidate: Candidate) -> None:
         """Drop a state, an action or a feature while the claims survive it, and then make the numbers smaller."""
         for smaller in self.families:
             if (found := Trials(smaller, None, self.judge).first(smaller.parts_of(family, candidate))) is not None:

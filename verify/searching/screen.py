@@ -26,7 +26,7 @@ from verify.models.model import Model, from_dict, problem_of
 from verify.models.varying import with_values
 from verify.results.expectations import MODEL_TRACES, OF_TRACES, Comparison, Expectation
 from verify.results.values import as_flint
-from verify.searching.families import Family, Slot
+from verify.searching.families import CandidateFamily, Slot
 from verify.searching.grids import OptionList
 from verify.simulation.engine.compiled import compiled
 
@@ -67,7 +67,7 @@ class Screen:
         return passed
 
 
-def screen_for(family: Family, claims: Sequence[Claim], methods: Mapping[str, Choice]) -> Screen | None:
+def screen_for(family: CandidateFamily, claims: Sequence[Claim], methods: Mapping[str, Choice]) -> Screen | None:
     """None where the family is too large to record. A claim that cannot be recorded is left to the exact check."""
     if family.shape.states > MAX_STATES:
         return None
@@ -86,7 +86,7 @@ def screen_for(family: Family, claims: Sequence[Claim], methods: Mapping[str, Ch
     return None
 
 
-def _with_parameters(family: Family, tape: Tape) -> tuple[Model, dict[str, Number]]:
+def _with_parameters(family: CandidateFamily, tape: Tape) -> tuple[Model, dict[str, Number]]:
     """The family as one model, with a parameter in each blank; and a recorded number for each parameter."""
     taken = family.example.get("parameters", {})
     names = (name for at in count() if (name := f"blank{at}") not in taken)
@@ -109,7 +109,7 @@ def _with_parameters(family: Family, tape: Tape) -> tuple[Model, dict[str, Numbe
 class _Recorder:
     """Runs the formulas of the mean on the recorded numbers of a family, and gathers the condition for each claim."""
 
-    def __init__(self, family: Family, tape: Tape, methods: Mapping[str, Choice]) -> None:
+    def __init__(self, family: CandidateFamily, tape: Tape, methods: Mapping[str, Choice]) -> None:
         self.model, self.values = _with_parameters(family, tape)
         self.methods, self.conditions = methods, Conditions()
         self.quantities, self.mean = cache(self._quantities), cache(self._mean)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from theorems.search.replay import Choices
 from verify.searching.executors import exact_work
-from verify.searching.families import Candidate, Document, Family
+from verify.searching.families import Candidate, CandidateFamily, Document
 from verify.searching.screen import Screen
 
 Judge = Callable[[Document], bool | None]
@@ -21,7 +21,7 @@ def listed(choices: Choices) -> list[Candidate]:
 class Trials:
     """`answers` keeps the exact verdict on each candidate that has been tried."""
 
-    family: Family
+    family: CandidateFamily
     screen: Screen | None
     judge: Judge
     answers: dict[Candidate, bool | None] = field(default_factory=dict)

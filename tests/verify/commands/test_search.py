@@ -11,7 +11,7 @@ import reference
 
 import verify
 from verify.searching import hunting, shrinking
-from verify.searching.families import Family, Limits, Shape
+from verify.searching.families import CandidateFamily, Limits, Shape
 
 SMALLEST = {"states": 2, "actions": 2, "features": 1}
 
@@ -120,7 +120,7 @@ def test_the_full_list_finds_what_the_screen_cannot_see():
 
 
 def test_a_state_can_be_left_out():
-    small, large = Family(Shape(2, 1, 1), Limits()), Family(Shape(3, 1, 1), Limits())
+    small, large = CandidateFamily(Shape(2, 1, 1), Limits()), CandidateFamily(Shape(3, 1, 1), Limits())
     candidate = tuple(large.drawn(np.random.default_rng(0), 1)[:, 0])
     features = large.document(candidate)["features"]
     parts = [small.document(part)["features"] for part in small.parts_of(large, candidate)]

@@ -7,7 +7,7 @@ import verify
 from theorems.methods.library import RULES
 from verify.models.methods import read_methods
 from verify.results.expectations import read_expectations
-from verify.searching.families import Family, Limits, Shape, Variations
+from verify.searching.families import CandidateFamily, Limits, Shape, Variations
 from verify.searching.screen import screen_for
 from verify.searching.trials import listed
 
@@ -41,7 +41,7 @@ def assert_agrees(*arguments, **keywords):
 @pytest.mark.parametrize("action_values", [False, True])
 @pytest.mark.parametrize("method", DISCOUNTED)
 def test_every_method_has_its_errors_screened(method, action_values):
-    family = Family(Shape(2, 2, 1), Limits(action_values=action_values, state_lambda=True))
+    family = CandidateFamily(Shape(2, 2, 1), Limits(action_values=action_values, state_lambda=True))
     assert_agrees(family, f"error({method}) > 1/2", each=3)
 
 
@@ -63,17 +63,17 @@ def test_every_method_has_its_errors_screened(method, action_values):
     ],
 )
 def test_each_kind_of_claim(text, shape):
-    assert_agrees(Family(Shape(*shape), Limits()), text)
+    assert_agrees(CandidateFamily(Shape(*shape), Limits()), text)
 
 
 def test_theorems_leave_nothing_to_check():
     # Yu (2015) for the first, and Tsitsiklis and Van Roy (1997) for the second.
-    assert compared(Family(Shape(3, 2, 2), Limits()), "etd=unstable", each=1)[0] == []
-    assert compared(Family(Shape(3, 2, 2), Limits(on_policy=True)), "td=unstable", each=1)[0] == []
+    assert compared(CandidateFamily(Shape(3, 2, 2), Limits()), "etd=unstable", each=1)[0] == []
+    assert compared(CandidateFamily(Shape(3, 2, 2), Limits(on_policy=True)), "td=unstable", each=1)[0] == []
 
 
 def test_average_reward():
-    family = Family(Shape(3, 2, 1), Limits(fixed={"criterion": "average"}))
+    family = CandidateFamily(Shape(3, 2, 1), Limits(fixed={"criterion": "average"}))
     passing, _ = compared(family, "differential-td:lambda=1/2=unstable")
     assert passing and all(passing)
 
@@ -86,7 +86,9 @@ def branching(memory, step):
 
 
 def test_a_rule_that_branches_divides_and_recalls():
-    passing, failing = compared(Family(Shape(2, 2, 1), Limits()), "branching=unstable", [verify.rule(branching)], 12)
+    passing, failing = compared(
+        CandidateFamily(Shape(2, 2, 1), Limits()), "branching=unstable", [verify.rule(branching)], 12
+    )
     # A feature of 0 makes the rule divide by 0, which only the exact check refuses.
     assert sum(passing) >= 6 and not any(failing)
 
