@@ -8,6 +8,7 @@ from flint import fmpq
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import ONE, Floats, filled, nonzero, to_float
 from theorems.mean.analysis import Analysis, Progress
+from theorems.methods.notation import readings
 from theorems.model.schedule import Schedule
 from verify.models.methods import Choice
 from verify.models.model import Problem
@@ -116,6 +117,7 @@ class Experiment:
             long_run_check=long_run,
             weights_check=weights,
             curve=curve,
+            readings=readings({request.choice.key: method.rule}, self.analysis.problem),
         )
 
     def _measures(self, first: Floats) -> Measures:
