@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from verify.commands.simulate import simulate as simulate
     from verify.commands.sweep import sweep as sweep
     from verify.models.importers.continuous.grids import Grid as Grid
+    from verify.models.importers.continuous.tiles import TileCoding as TileCoding
     from verify.models.importers.continuous.tiles import tile_coding as tile_coding
     from verify.models.importers.shorthands import Greedy as Greedy
     from verify.models.importers.shorthands import Indicators as Indicators
@@ -82,7 +83,7 @@ _HOMES = {
     "theorems.methods.rule": ("Rule",),
     "verify.certificates.writer": ("certify",),
     "verify.models.importers.continuous.grids": ("Grid",),
-    "verify.models.importers.continuous.tiles": ("tile_coding",),
+    "verify.models.importers.continuous.tiles": ("TileCoding", "tile_coding"),
     "verify.models.importers.shorthands": ("Indicators", "Greedy", "aggregation", "one_hot"),
     "verify.models.importing": ("from_arrays", "from_gymnasium", "from_log", "from_simulator"),
     "verify.models.methods": ("rule",),

@@ -17,6 +17,7 @@ from verify.models.methods import MethodSource
 from verify.models.model import ModelSource, from_dict, load
 from verify.models.parse.entries import described
 from verify.models.parse.given_numbers import NumberLike, exact_number, whole_number
+from verify.models.parse.raw import Document
 from verify.simulation.engine import settings
 from verify.simulation.engine.arithmetic import Fractions
 from verify.simulation.oracle import probing
@@ -108,7 +109,7 @@ def assert_update(
         raise InputError(f"update: expected a function update(memory, step), found {described(update)}.")
     allowed, horizon = _read_tolerance(tolerance), whole_number(horizon, "horizon", 1, 1000)
     expected = read_expected_method(method, trace, convention, step_sizes, allowed.arithmetic)
-    fixed = _fixed_numbers(expected.overrides, discount, lambda_)
+    fixed: Document = _fixed_numbers(expected.overrides, discount, lambda_)
     binary, document = trace == "replacing", None
     if model is None:
         pairs = action_values or expected.needs_action_values
