@@ -4,6 +4,7 @@ import argparse
 import ast
 import inspect
 import json
+import math
 import pickle
 import re
 import typing
@@ -18,6 +19,7 @@ from verify.cli.running import add_options
 from verify.commands import COMMANDS
 from verify.commands.declaring import command_named
 from verify.commands.options import ModelSettings
+from verify.results.records import ByName, Record, to_json
 from verify.support.spelling import naming_flags
 
 ROOT = Path(__file__).parents[2]
@@ -104,12 +106,25 @@ def test_type_checkers_see_every_public_name():
 
 
 def test_every_returned_class_is_exported():
+    missing = []
     for name in verify.__all__:
         if inspect.isfunction(function := getattr(verify, name)):
             returned = inspect.signature(function).return_annotation
             for kind in typing.get_args(returned) or [returned]:
-                if inspect.isclass(kind) and kind.__module__.startswith(("verify", "theorems")):
-                    assert getattr(verify, kind.__name__) is kind
+                ours = inspect.isclass(kind) and kind.__module__.startswith(("verify", "theorems"))
+                if ours and getattr(verify, kind.__name__, None) is not kind:
+                    missing.append(kind)
+    assert not missing
+
+
+def assert_subscripts_as(result, data):
+    """Every key of the JSON is a subscript of the result, as deep as the objects are tdverify's own results."""
+    if isinstance(data, dict) and isinstance(result, Record | ByName | dict):
+        for key, value in data.items():
+            assert_subscripts_as(result[key], value)
+    elif isinstance(data, list) and isinstance(result, tuple):
+        for part, value in zip(result, data, strict=True):
+            assert_subscripts_as(part, value)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -126,6 +141,8 @@ def test_the_function_and_the_command_give_the_same(name, tdverify):
         text = result.to_csv() if name == "sweep" else f"{result}\n"
     assert tdverify(name, *typed.split())[1] == text
     assert not re.search(r"(?<![\w-])--[a-z]{3}", str(result))
+    if not isinstance(result, str):
+        assert_subscripts_as(result, data)
     assert hasattr(result, "plot") == ("plot" in keywords(name))
     assert ("executor" in keywords(name)) <= ("workers" in keywords(name))
 
@@ -205,3 +222,21 @@ def test_a_sweep_is_the_same_on_several_workers():
 
     settings = {"methods": ["td", verify.rule(shrinking)], "discount": ["1/2", "9/10"], "time_limit": 3}
     assert verify.sweep("collision", workers=2, **settings).rows == verify.sweep("collision", **settings).rows
+
+
+def test_json_has_one_way_to_write_infinity():
+    assert to_json([math.inf, -math.inf, math.nan, 1.5]) == ["inf", "-inf", None, 1.5]
+    overflowing = {"step_sizes": 10, "steps": 2000}
+    predicted = verify.predict(SMALL, methods="td", initial_weights=1, **overflowing)
+    assert predicted.to_dict()["methods"]["td"]["final_error"] == "inf"
+    sampled = verify.simulate(SMALL, "td", **overflowing).to_dict()
+    assert sampled["curve"]["sampled"][-1] == "inf" and json.dumps(sampled, allow_nan=False)
+
+
+def test_results_are_frozen():
+    result = verify.check(SMALL)
+    for part, name in ((result, "name"), (result.methods.td, "stability"), (result.traces, "eligibility")):
+        with pytest.raises(AttributeError):
+            setattr(part, name, None)
+    with pytest.raises(TypeError):
+        result.methods["td"] = None

@@ -147,6 +147,11 @@ class FiniteModel:
         """The model itself. A model on an interval has None here, so callers can tell the two apart."""
         return self
 
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Every assumption of a finite model is decided. A model on an interval may leave some open."""
+        return ()
+
     def require_finite(self, need: str = "") -> "FiniteModel":
         """The model itself. A model on an interval raises an error instead, which begins with `need`."""
         return self

@@ -101,6 +101,15 @@ class CompactModel:
     def target_sign(self) -> Sign:
         return _sign(self.target, self)
 
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """A sentence for each assumption that could be neither proved nor refuted."""
+        return tuple(
+            f"It is undecided whether the {name} density is non-negative. If it is not, this is no Markov chain."
+            for name, sign in (("behaviour", self.behavior_sign), ("target", self.target_sign))
+            if sign == "undecided"
+        )
+
     @cached_property
     def continuous_ratio(self) -> bool | None:
         """Whether ζ = q/p extends continuously to the whole square. None if that is undecided."""

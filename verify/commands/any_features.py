@@ -1,7 +1,5 @@
 """`check --any-features`: adding to a result what holds for every choice of features."""
 
-from dataclasses import replace
-
 from theorems.linalg.numbers.block import Block
 from theorems.mean.analysis import Progress
 from theorems.search.any_features import any_features
@@ -18,5 +16,5 @@ def with_any_features(result: Result, progress: Progress) -> Result:
         found = any_features(problem, method.rule)
         feature = None if found.feature is None else Array(Block.of(found.feature))
         answer = AnyFeaturesResult(found.stable, found.can_diverge, feature, found.reason)
-        methods[key] = replace(method, any_features=answer)
-    return replace(result, methods=result.methods.changed(methods))
+        methods[key] = method.changed(any_features=answer)
+    return result.changed(methods=result.methods.changed(methods))

@@ -1,18 +1,11 @@
 """`check`: run the mathematics on a model and put what it finds into a result."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache, partial
-from itertools import chain, product
-from typing import Annotated, Unpack, cast, overload
+from itertools import product
+from typing import Annotated, Unpack, overload
 
-from theorems.claims.claim import Claim
-from theorems.claims.ledger import ledger
 from theorems.errors import InputError, LimitError
-from theorems.linalg.spectra.radius import contracts
-from theorems.mean.analysis import Analysis, Progress, analyze, silent
-from theorems.mean.quantities import Quantities
-from theorems.model.interval import CompactModel
+from theorems.mean.analysis import Progress, analyze, silent
 from theorems.model.schedule import Schedule
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
@@ -22,7 +15,6 @@ from verify.commands.delivering import (
     require_output,
     write_certificate,
 )
-from verify.commands.method_results import method_result, optional_array
 from verify.commands.options import (
     CertificateOption,
     DecimalOption,
@@ -38,15 +30,11 @@ from verify.commands.options import (
     Texts,
     load_with,
 )
-from verify.commands.trace_results import traces_result
-from verify.models.methods import Choice, MethodSources, by_overrides, read_methods, with_those_named
+from verify.models.methods import Choice, MethodSources, by_overrides, with_those_named
 from verify.models.model import Model, ModelSource, Problem, load
 from verify.models.parse.schedules import read_schedule
-from verify.results.check import FORMAT, MethodResult, Methods, Result, TargetResults
-from verify.results.deferred import later
+from verify.results.check import Checked, Result, TargetResults, Variant
 from verify.results.expectations import VERDICTS, Comparison, Expectation, read_expectations
-from verify.results.traces import TracesResult
-from verify.results.values import Array, value_of
 from verify.support.memory import collector_paused
 from verify.support.spelling import option, spelled
 from verify.support.text import one_or_many
@@ -189,18 +177,23 @@ def _check_targets(
     progress: Progress,
 ) -> Iterator[Result]:
     """A result for each target. All share the behaviour's stationary distribution, which is found once."""
-    variants = [(load(model, **overrides), group) for overrides, group in by_overrides(choices)]
+    groups = [(load(model, **overrides), group) for overrides, group in by_overrides(choices)]
     base = None
     for target in targets:
         if moments:
             _require_moments(model.problem(target))
-        examined: list[tuple[Analysis, Sequence[Choice]]] = []
-        for variant, group in variants:
+        variants: list[Variant] = []
+        for own, group in groups:
             rules = {choice.key: choice.rule for choice in group}
-            examined.append((analyze(variant.problem(target), exact, progress, like=base, rules=rules), group))
-            base = examined[0][0]
-        traces = later(partial(_traces, examined[0][0], moments, progress))
-        yield _result(model, target, choices, examined, traces, schedule)
+            variants.append(
+                Variant(analyze(own.problem(target), exact, progress, like=base, rules=rules), group, schedule)
+            )
+            base = variants[0].analysis
+        result = Result(Checked(model, target, choices, variants, moments))
+        for choice in choices:
+            if choice.named and (reason := result.unavailable.get(choice.key)):
+                raise InputError(f"method {choice.key} has no mean update on this model: {reason}.")
+        yield result
 
 
 def _with_extras(result: Result, schedule: Schedule, any_features: bool, progress: Progress) -> Result:
@@ -214,7 +207,10 @@ def _with_extras(result: Result, schedule: Schedule, any_features: bool, progres
         result = with_any_features(result, progress)
     if progress is not silent:
         # Whoever shows progress wants the long waits done here.
-        _ = result.traces
+        if (traces := result.traces) is not None:
+            progress("Deciding the fate of the traces")
+            for trace in filter(None, (traces.eligibility, traces.follow_on)):
+                _ = trace.bounded, trace.finite_variance, trace.bound, trace.witness, trace.mean
         for method in result.methods.values():
             method.complete()
     return result
@@ -237,95 +233,5 @@ def _require_moments(problem: Problem) -> None:
         raise InputError(
             f"the moments of the traces are not computed under a time limit. Drop it with {option('time_limit', None)}."
         )
-    if problem.form != "interval" and problem.weighting is None and problem.size > MOMENT_STATES:
+    if problem.finite is not None and problem.weighting is None and problem.size > MOMENT_STATES:
         raise LimitError(f"the moments of the traces are exact, which is limited to {MOMENT_STATES:,} states.")
-
-
-def _traces(analysis: Analysis, moments: bool, progress: Progress) -> TracesResult | None:
-    problem = analysis.problem
-    if analysis.traces is None:
-        return None
-    if (
-        problem.criterion == "average"
-        and problem.time_limit is None
-        and not contracts(analysis.finite_quantities.traced_chain)
-    ):
-        # With λ = 1 and no discount, the eligibility trace has no stationary law to describe.
-        return None
-    progress("Deciding the fate of the traces")
-    return traces_result(analysis.traces, Quantities(analysis.traces.model).weighting if moments else None)
-
-
-def _result(
-    model: Model,
-    target: str,
-    choices: Sequence[Choice],
-    examined: Sequence[tuple[Analysis, Sequence[Choice]]],
-    traces: TracesResult | None,
-    schedule: Schedule,
-) -> Result:
-    """The first analysis is of the model as it is, and the others are for methods with a λ or discount of their own."""
-    base, problem = examined[0][0], examined[0][0].problem
-    found: dict[str, MethodResult] = {}
-    ledgers = [cache(partial(ledger, analysis, schedule, whole=False)) for analysis, _ in examined]
-    unavailable = {key: reason for analysis, _ in examined for key, reason in analysis.unavailable.items()}
-    for choice in choices:
-        if choice.named and choice.key in unavailable:
-            raise InputError(f"method {choice.key} has no mean update on this model: {unavailable[choice.key]}.")
-    for (analysis, group), own in zip(examined, ledgers, strict=True):
-        found |= {x.key: method_result(x, analysis, own) for x in group if x.key not in unavailable}
-
-    def claims() -> tuple[Claim, ...]:
-        variants = (_for_variant(own(), group) for (_, group), own in zip(examined[1:], ledgers[1:], strict=True))
-        return tuple(chain(ledger(base, schedule), *variants))
-
-    weighting, given = Array(base.quantities.weighting), problem.weighting is not None
-    absent = [choice.key for choice in read_methods(None, problem.criterion) if choice in choices]
-    return Result(
-        format=FORMAT,
-        name=model.name,
-        target=target,
-        form=problem.form,
-        arithmetic="exact" if all(analysis.exact for analysis, _ in examined) else "certified",
-        states=tuple(problem.states),
-        dropped_states=tuple(problem.dropped),
-        changes=model.spec.changes,
-        notes=(*model.spec.notes, *_doubts(problem)),
-        stationary=None if given else weighting,
-        weighting=weighting if given else None,
-        true_values=later(lambda: optional_array(base.true_values)),
-        average_reward=value_of(base.finite_quantities.average_reward) if problem.criterion == "average" else None,
-        methods=Methods({choice.key: found[choice.key] for choice in choices if choice.key in found}, absent),
-        unavailable=unavailable,
-        traces=traces,
-        step_sizes=str(schedule),
-        ledger=later(claims),
-        model=model,
-        problem=problem,
-        analysis=base,
-        analyses={choice.key: analysis for analysis, group in examined for choice in group if choice.key in found},
-        _fit=later(lambda: base.fit),
-    )
-
-
-def _for_variant(claims: Sequence[Claim], group: Sequence[Choice]) -> list[Claim]:
-    """The claims that promise a variant something. Those of the papers get its name, to keep them apart."""
-    keys = {choice.rule.theory: choice.key for choice in group}
-    return [
-        replace(claim, key=f"{claim.key}-{key}", source=f"{claim.source}, for {key}")
-        if (key := keys.get(claim.promise.subject))
-        else claim
-        for claim in claims
-        if claim.promise
-    ]
-
-
-def _doubts(problem: Problem) -> list[str]:
-    if problem.form != "interval":
-        return []
-    interval = cast(CompactModel, problem)
-    return [
-        f"It is undecided whether the {name} density is non-negative. If it is not, this is no Markov chain."
-        for name, sign in (("behaviour", interval.behavior_sign), ("target", interval.target_sign))
-        if sign == "undecided"
-    ]

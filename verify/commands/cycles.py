@@ -23,9 +23,9 @@ from verify.commands.options import (
     TargetOption,
     load_with,
 )
-from verify.commands.trace_results import cycle_result, walk_result
 from verify.models.parse.shapes import Names, as_name
 from verify.results.cycles import FORMAT, Cycles, TestedCycle
+from verify.results.traces import CycleResult, Walk
 from verify.results.values import Exact
 from verify.support.spelling import option
 from verify.support.text import counted
@@ -122,11 +122,11 @@ def _tested(problem: FiniteModel, recursion: Recursion, walk: list[int]) -> Test
     gain, found = product(recursion.gains[walk]), examine(recursion, walk)
     features = tuple(one_signed_features(recursion, walk))
     return TestedCycle(
-        walk_result(problem, walk),
+        Walk.of(problem, walk),
         Exact.of(gain),
         bool(gain > 1),
         features,
-        cycle_result(problem, found) if found else None,
+        CycleResult.of(problem, found) if found else None,
     )
 
 

@@ -28,11 +28,11 @@ def printing(result: Shown, *, decimal: bool = False, latex: bool = False, **lay
     """The result, which from now on prints as these options ask. `layout` holds keywords of its view's `text`."""
     layout = {name: True for name, asked in layout.items() if asked}
     if decimal or latex or layout:
-        result.print_with(partial(_text, decimal=decimal, latex=latex, **layout))
+        result.print_with(partial(_text, decimal=decimal, latex=latex, layout=layout))
     return result
 
 
-def _text(result: Displayed, *, decimal: bool, latex: bool, **layout: bool) -> str:
+def _text(result: Displayed, *, decimal: bool, latex: bool, layout: dict[str, bool]) -> str:
     from verify.render.views.view import view_of
     from verify.render.wording.numbers import decimals_only
 

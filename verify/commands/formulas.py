@@ -35,7 +35,8 @@ from verify.models.methods import read_methods
 from verify.models.model import Model
 from verify.models.varying import Family, variables
 from verify.results.formulas import Formulas, MethodFormulas
-from verify.results.values import ByName, Exact
+from verify.results.records import ByName
+from verify.results.values import Exact
 
 MAX_SYMBOLS = 6
 _MAX_POSSIBLE_TERMS = 40_000

@@ -1,7 +1,5 @@
 """`check` with a constant step: adding to a result whether each method is mean-square stable with it."""
 
-from dataclasses import replace
-
 from flint import fmpq
 
 from theorems.errors import LimitError
@@ -16,8 +14,8 @@ def with_mean_square(result: Result, step: fmpq, progress: Progress) -> Result:
     methods = {}
     for key, method in result.methods.items():
         progress(f"Deciding the mean-square stability of {key}")
-        methods[key] = replace(method, mean_square=_verdict(result.analyses[key], key, step))
-    return replace(result, methods=result.methods.changed(methods))
+        methods[key] = method.changed(mean_square=_verdict(result.analyses[key], key, step))
+    return result.changed(methods=result.methods.changed(methods))
 
 
 def _verdict(analysis: Analysis, key: str, step: fmpq) -> MeanSquareResult:

@@ -47,7 +47,8 @@ from verify.models.parse.schedules import read_schedule, read_schedules
 from verify.results.check import Result
 from verify.results.expectations import OF_RUNS, Expectation, read_expectations
 from verify.results.prediction import FORMAT, FailureCause, MethodPrediction, Prediction
-from verify.results.values import ByName, Exact
+from verify.results.records import ByName
+from verify.results.values import Exact
 from verify.simulation.engine.settings import exact_numbers, positive_number, whole_number
 from verify.support.memory import collector_paused
 from verify.support.spelling import option

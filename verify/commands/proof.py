@@ -11,11 +11,10 @@ from theorems.mean.by_hand import Roots, roots, traces_on_edges
 from theorems.methods.notation import equations
 from theorems.methods.rule import ratio_looks_ahead
 from theorems.model.finite import FiniteModel
-from verify.commands.method_results import optional_array
 from verify.results.check import Result
 from verify.results.expectations import OF_THE_MEAN, Comparison, Expectation
 from verify.results.proof import Argument, MethodProof, Proof
-from verify.results.values import Array
+from verify.results.values import Array, optional_array
 from verify.support.spelling import option
 
 MOST_STATES, MOST_EDGES, MOST_WEIGHTS = 8, 64, 12

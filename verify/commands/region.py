@@ -48,6 +48,7 @@ from verify.results.expectations import (
     read_expectations,
     trace_facts,
 )
+from verify.results.records import ByName
 from verify.results.region import (
     FORMAT,
     Boundary,
@@ -59,7 +60,7 @@ from verify.results.region import (
     Regions,
     SampledMap,
 )
-from verify.results.values import ByName, as_flint
+from verify.results.values import as_flint
 from verify.support.spelling import option
 from verify.support.text import one_or_many
 

@@ -16,9 +16,9 @@ from theorems.runs.amplification import Amplification
 from theorems.runs.best_step import steps_to_try
 from theorems.runs.covariance import NoCovarianceError
 from theorems.runs.sampled import SampledRuns
-from verify.commands.trace_results import walk_result
 from verify.models.methods import Choice
 from verify.results.prediction import AmplifyingCycle, Curve, MethodPrediction, Trial
+from verify.results.traces import Walk
 from verify.results.values import Array, Enclosure, Exact
 
 ACCURACY = fmpq(1, 100)
@@ -79,7 +79,7 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
 def _largest_step(runs: SampledRuns) -> dict[str, Any]:
     found, cycle = runs.largest_step, None
     if isinstance(witness := found.witness, Amplification):
-        cycle = AmplifyingCycle(walk_result(runs.model, witness.cycle), witness.trace, Exact.of(witness.gain))
+        cycle = AmplifyingCycle(Walk.of(runs.model, witness.cycle), witness.trace, Exact.of(witness.gain))
     enclosed = Enclosure.of(found.low, found.high) if found.low and found.high else None
     return {
         "largest_step": Exact(0) if found.high == 0 else enclosed,

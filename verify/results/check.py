@@ -1,42 +1,46 @@
-"""What `check` returns. Field names are the keys of its JSON; docs/reference/check.md describes each."""
+"""What `check` returns. The names of attributes are the keys of its JSON; docs/reference/check.md describes each."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
 
 from theorems.claims.claim import Claim
-from theorems.claims.coverage import Coverage
+from theorems.claims.coverage import Coverage, coverage
+from theorems.claims.ledger import ledger
 from theorems.errors import InputError
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.spectra.polynomials import Verdict
+from theorems.linalg.spectra.radius import contracts
 from theorems.mean.analysis import Analysis
-from theorems.mean.dynamics import NEVER_UPDATED, MeanVerdict
+from theorems.mean.dynamics import NEVER_UPDATED, MeanDynamics, MeanVerdict
 from theorems.mean.fit import Fit
-from theorems.methods.rule import Rule
+from theorems.mean.quantities import Quantities
+from theorems.mean.time_scale import LONG_FROM
+from theorems.methods.rule import Paper, Rule
 from theorems.model.finite import FiniteModel
-from verify.models.methods import Choice
+from theorems.model.schedule import Schedule
+from theorems.traces.of_rule import held_by_time_limit
+from verify.models.methods import Choice, read_methods
 from verify.models.model import Model, Problem
-from verify.results.deferred import Deferring
 from verify.results.display import Displayed
+from verify.results.records import ByName, Json, LazyRecord, Record, entry, kept, to_json
 from verify.results.traces import MethodTrace, TracesResult
-from verify.results.values import (
-    Array,
-    ByName,
-    Exact,
-    Subscriptable,
-    Value,
-    fields_to_json,
-    to_json,
-    value_of,
-)
+from verify.results.values import Array, Exact, Value, optional_array, value_of
+from verify.support.decimals import decimal
+
+if TYPE_CHECKING:
+    import pandas
 
 FORMAT = "tdverify-check/1"
 FITTED_EXACT_BITS = 70_000
 
 
 @dataclass(frozen=True)
-class Witness:
+class Witness(Record):
     """A vector x ≠ 0 and the value of xᵀCx, which is not negative."""
 
     vector: Array
@@ -44,7 +48,7 @@ class Witness:
 
 
 @dataclass(frozen=True)
-class Divergence:
+class Divergence(Record):
     """The fastest-growing mode of the mean path. These figures are approximate; the verdict does not rest on them."""
 
     rate: str
@@ -54,7 +58,7 @@ class Divergence:
 
 
 @dataclass(frozen=True)
-class SlowConvergence(Subscriptable):
+class SlowConvergence(Record):
     """The time scale of a mean path that converges very slowly. These are estimates; no verdict rests on them."""
 
     steps: float
@@ -68,7 +72,7 @@ class SlowConvergence(Subscriptable):
 
 
 @dataclass(frozen=True)
-class AnyFeaturesResult(Subscriptable):
+class AnyFeaturesResult(Record):
     """What holds for every Φ with which the method updates at all. None is undecided."""
 
     stable: bool | None
@@ -80,7 +84,7 @@ class AnyFeaturesResult(Subscriptable):
 
 
 @dataclass(frozen=True)
-class MeanSquareResult(Subscriptable):
+class MeanSquareResult(Record):
     """Whether the constant step that was given is mean-square stable. None is undecided."""
 
     stable: bool | None
@@ -90,48 +94,183 @@ class MeanSquareResult(Subscriptable):
 
 
 @dataclass(frozen=True)
-class MethodResult(Subscriptable, Deferring):
-    """Vectors and matrices cover all the weights, θ first."""
+class Variant:
+    """The model as some of the methods see it, with any λ or discount of their own, and its analysis."""
 
-    title: str
-    weights: tuple[str, ...]
-    C: Array
-    b: Array
-    negative_definite: bool
-    negative_semidefinite: bool | None
-    """None only where enclosures cannot tell, for a method with several weights."""
-    witness: Witness | None
-    rank: int
-    """The dimension of W, the span of the weighted features."""
-    definite_on_span: bool
-    stability: Verdict
-    stable_up_to_constant: bool
-    """With average reward: marginal only by a mode that shifts all the values alike."""
-    bounded: bool
-    divergence: Divergence | None
-    time_scale: SlowConvergence | None
-    """None unless the mean path converges, and takes a million steps or more to do so."""
-    fixed_points: Literal["none", "one", "many"]
-    fixed_point: Array | None
-    null_space: Array
-    """Its rows span the null space of C."""
-    limit: Array | None
-    traces: ByName[MethodTrace] | None
-    coverage: Coverage
-    any_features: AnyFeaturesResult | None = field(default=None, kw_only=True)
-    """None unless it was asked for."""
-    mean_square: MeanSquareResult | None = field(default=None, kw_only=True)
-    """None unless the step size is a constant, and the model has sampled runs."""
-    rule: Rule = field(compare=False, repr=False)
-    """As it was run, which for a partial target may be weighted by interest."""
-    choice: Choice = field(compare=False, repr=False)
-    """As it was asked for. Any command takes this among its `methods`."""
-    updating_traces: tuple[str, ...] = field(compare=False, repr=False)
-    """Those that the increments read."""
-    held_trace: tuple[str, Exact] | None = field(compare=False, repr=False)
-    """The name and bound of a trace of the method that only the time limit holds."""
-    _fit: Fit | None = field(compare=False, repr=False)
-    _features: Block = field(compare=False, repr=False)
+    analysis: Analysis
+    choices: Sequence[Choice]
+    schedule: Schedule
+
+    @cached_property
+    def promises(self) -> Sequence[Claim]:
+        """The part of the ledger that can cover a method."""
+        return ledger(self.analysis, self.schedule, whole=False)
+
+
+class _Method(NamedTuple):
+    choice: Choice
+    variant: Variant
+    analysis: Analysis
+    dynamics: MeanDynamics
+
+
+class MethodResult(LazyRecord[_Method]):
+    """One method's mean update x′ = Cx + b, and its traces. Vectors and matrices cover all the weights x, θ first."""
+
+    @staticmethod
+    def of(choice: Choice, variant: Variant) -> "MethodResult":
+        analysis = variant.analysis
+        kind = EmphaticResult if analysis.rules[choice.key].theory is Paper.YU_2015 else MethodResult
+        return kind(_Method(choice, variant, analysis, analysis.methods[choice.key]))
+
+    @entry
+    def title(self) -> str:
+        return self.choice.title
+
+    @entry
+    def weights(self) -> tuple[str, ...]:
+        """Their names."""
+        return tuple(self.rule.weights)
+
+    @entry
+    def C(self) -> Array:
+        return Array(self._source.dynamics.matrix)
+
+    @entry
+    def b(self) -> Array:
+        return Array(self._source.dynamics.offset)
+
+    @entry
+    def negative_definite(self) -> bool:
+        return self._source.dynamics.definiteness.definite
+
+    @entry
+    def negative_semidefinite(self) -> bool | None:
+        """None only where enclosures cannot tell, for a method with several weights."""
+        return self._source.dynamics.definiteness.semidefinite
+
+    @entry
+    def witness(self) -> Witness | None:
+        """Why C is not negative definite."""
+        dynamics = self._source.dynamics
+        if dynamics.definiteness.vector is None:
+            return None
+        vector = Block(dynamics.definiteness.vector)
+        if dynamics.definiteness.semidefinite is False:
+            return Witness(Array(vector), value_of(vector.column.T @ (dynamics.matrix @ vector)))
+        return Witness(Array(vector), Exact(0))
+
+    @entry
+    def rank(self) -> int:
+        """The dimension of W, the span of the directions that runs can enter."""
+        return self._source.dynamics.space.rank
+
+    @entry
+    def definite_on_span(self) -> bool:
+        return self._source.dynamics.definite_on_space
+
+    @entry
+    def stability(self) -> Verdict:
+        return self._source.dynamics.stability.verdict
+
+    @entry
+    def stable_up_to_constant(self) -> bool:
+        """With average reward: marginal only by a mode that shifts all the values alike."""
+        return self._source.analysis.stable_up_to_a_constant(self.choice.key)
+
+    @entry
+    def bounded(self) -> bool:
+        """Whether every mean path in θ₀ + W stays bounded."""
+        return self._source.dynamics.bounded
+
+    @entry
+    def divergence(self) -> Divergence | None:
+        if self.stability != "unstable" or (modes := self._source.dynamics.modes) is None:
+            return None
+        # Adding 0.0 turns −0.0 into 0.0.
+        direction = tuple(round(float(share), 6) + 0.0 for share in modes.direction.real)
+        return Divergence(decimal(modes.growth, modes.digits), decimal(modes.frequency, modes.digits), direction)
+
+    @entry
+    def time_scale(self) -> SlowConvergence | None:
+        """None unless the mean path converges, and takes a million steps or more to do so."""
+        found = self._source.analysis.time_scale(self.choice.key)
+        if found is None or found.steps < LONG_FROM:
+            return None
+        rate = None if found.slowest_rate is None else decimal(found.slowest_rate, 2)
+        return SlowConvergence(float(f"{found.steps:.2g}"), rate is None, decimal(found.step_size, 2), rate)
+
+    @entry
+    def fixed_points(self) -> Literal["none", "one", "many"]:
+        points = self._source.dynamics.fixed_points
+        if points.least_norm is None:
+            return "none"
+        return "many" if points.null_space.shape[1] else "one"
+
+    @entry
+    def fixed_point(self) -> Array | None:
+        """The solution of Cx + b = 0 that has the least norm."""
+        return optional_array(self._source.dynamics.fixed_points.least_norm)
+
+    @entry
+    def null_space(self) -> Array:
+        """Its rows span the null space of C."""
+        return Array(self._source.dynamics.fixed_points.null_space.T)
+
+    @entry
+    def limit(self) -> Array | None:
+        """Where the mean path from the initial weights ends."""
+        return optional_array(self._source.dynamics.limit)
+
+    @entry
+    def traces(self) -> ByName[MethodTrace] | None:
+        fates = self._source.analysis.trace_fates(self.choice.key)
+        return None if fates is None else ByName((name, MethodTrace(fate)) for name, fate in fates.items())
+
+    @entry
+    def coverage(self) -> Coverage:
+        """What the theorems promise of its sampled runs."""
+        return coverage(self._source.variant.promises, self.choice.key, self.rule.theory)
+
+    @entry
+    def any_features(self) -> AnyFeaturesResult | None:
+        """None unless it was asked for. `check` then puts it in."""
+        return None
+
+    @entry
+    def mean_square(self) -> MeanSquareResult | None:
+        """None unless the step size is a constant and the model has sampled runs. `check` then puts it in."""
+        return None
+
+    @kept
+    def rule(self) -> Rule:
+        """As it was run, which for a partial target may be weighted by interest."""
+        return self._source.analysis.rules[self.choice.key]
+
+    @kept
+    def choice(self) -> Choice:
+        """As it was asked for. Any command takes this among its `methods`."""
+        return self._source.choice
+
+    @kept
+    def updating_traces(self) -> tuple[str, ...]:
+        """Those that the increments read."""
+        return self._source.analysis.means[self.choice.key].updating_traces
+
+    @kept
+    def held_trace(self) -> tuple[str, Exact] | None:
+        """The name and bound of a trace of the method that only the time limit holds."""
+        analysis = self._source.analysis
+        held = analysis.traces and held_by_time_limit(analysis.traces, analysis.finite_mean(self.choice.key).linear)
+        return (held[0], Exact.of(held[1])) if held else None
+
+    @kept
+    def _fit(self) -> Fit | None:
+        return self._source.analysis.fit
+
+    @kept
+    def _features(self) -> Block:
+        return self._source.analysis.quantities.features
 
     @property
     def verdict(self) -> MeanVerdict:
@@ -191,72 +330,72 @@ class MethodResult(Subscriptable, Deferring):
         """All of them, but only as enclosures, which are quick however long the fractions are."""
         return None if self._weights is None else Array(self._features @ self._weights.enclosed().block)
 
-    def to_json(self) -> dict[str, Any]:
-        return fields_to_json(self) | {
+    def to_json(self) -> dict[str, Json]:
+        return super().to_json() | {
             "error": to_json(self.error),
             "fixed_point_error": to_json(self.fixed_point_error),
             "fitted_values": to_json(self.short_fitted_values),
         }
 
 
-@dataclass(frozen=True)
 class EmphaticResult(MethodResult):
-    follow_on: Array
-    emphasis: Array
-    emphasized_states: tuple[str, ...]
-    interest_rank: int
-    """The rank of the features of the states with positive interest. `rank` is that of the emphasized ones."""
+    """Emphatic TD as Yu (2015) has it, with the quantities of that paper."""
+
+    @entry
+    def follow_on(self) -> Array:
+        return Array(self._source.analysis.finite_mean(self.choice.key).follow_on)
+
+    @entry
+    def emphasis(self) -> Array:
+        return Array(self._source.analysis.finite_mean(self.choice.key).emphasis)
+
+    @entry
+    def emphasized_states(self) -> tuple[str, ...]:
+        analysis = self._source.analysis
+        emphasized = np.flatnonzero(analysis.finite_mean(self.choice.key).emphasized)
+        return tuple(analysis.problem.states[state] for state in emphasized.tolist())
+
+    @entry
+    def interest_rank(self) -> int:
+        """The rank of the features of the states with positive interest. `rank` is that of the emphasized ones."""
+        quantities = self._source.analysis.finite_quantities
+        return quantities.span(quantities.interesting).rank
 
 
-class Methods(Mapping[str, MethodResult]):
-    """Results under the methods as they were typed. `methods.td` is `methods["td"]`.
+class MethodResults(ByName[MethodResult]):
+    """The results under the methods as they were typed.
 
     A default method that the model does not admit, such as `etd` on an interval, is None and not among the keys.
     """
 
     def __init__(self, found: Mapping[str, MethodResult], defaults: Iterable[str] = ()) -> None:
-        self._found = dict(found)
+        super().__init__(found)
         self._absent = [key for key in defaults if key not in found]
 
     def __getitem__(self, key: str) -> Any:
-        if key in self._found or key in self._absent:
-            return self._found.get(key)
+        if key in self or key in self._absent:
+            return self._items.get(key)
         # A rule that came from a file also answers to its own name.
-        namesakes = [method for method in self._found.values() if method.rule.name == key and not method.rule.source]
+        namesakes = [method for method in self.values() if method.rule.name == key and not method.rule.source]
         if len(namesakes) != 1:
             raise KeyError(key)
         return namesakes[0]
 
-    def __getattr__(self, key: str) -> Any:
-        try:
-            return self[key] if not key.startswith("_") else object.__getattribute__(self, key)
-        except KeyError:
-            raise AttributeError(f"no method called {key} was checked. The keys are {list(self)}.") from None
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._found
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._found)
-
-    def __len__(self) -> int:
-        return len(self._found)
-
     def __repr__(self) -> str:
         return repr({key: method.verdict for key, method in self.items()})
 
-    def changed(self, found: Mapping[str, MethodResult]) -> "Methods":
-        return Methods(found, self._absent)
+    def changed(self, found: Mapping[str, MethodResult]) -> "MethodResults":
+        return MethodResults(found, self._absent)
 
     @property
     def emphatic(self) -> EmphaticResult | None:
         """Yu's emphatic method with the model's own λ and discount, if it was checked."""
         return next((x for key, x in self.items() if isinstance(x, EmphaticResult) and key == x.rule.name), None)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Json]:
         return {key: to_json(self[key]) for key in (*self, *self._absent)}
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         """A DataFrame with a row for each method. Errors are floats, and NaN where there is none."""
         import pandas
 
@@ -269,39 +408,134 @@ class Methods(Mapping[str, MethodResult]):
         return pandas.DataFrame.from_dict(rows, orient="index").astype(dict.fromkeys(errors, float))
 
 
-@dataclass(frozen=True, repr=False)
-class Result(Subscriptable, Deferring, Displayed):
+class Checked(NamedTuple):
+    """What a `Result` is computed from."""
+
+    model: Model
+    target: str
+    choices: Sequence[Choice]
+    variants: Sequence[Variant]
+    """The first is the model as it is, and the others are for methods with a λ or a discount of their own."""
+    moments: bool
+
+
+class Result(Displayed, LazyRecord[Checked]):
     """This is what `check` finds for one target policy. Its attributes have the names of the keys of its JSON."""
 
-    format: str
-    name: str
-    target: str
-    form: str
-    arithmetic: Literal["exact", "certified"]
-    states: tuple[str, ...]
-    """For an interval, the powers of x whose coefficients the vectors hold."""
-    dropped_states: tuple[str, ...]
-    changes: tuple[str, ...]
-    notes: tuple[str, ...]
-    stationary: Array | None
-    weighting: Array | None
-    """The given weighting, if there is one in place of `stationary`."""
-    true_values: Array | None
-    average_reward: Value | None
-    methods: Methods
-    unavailable: Mapping[str, str]
-    """Why each default method, or each of `all`, that is missing from `methods` has no mean update here."""
-    traces: TracesResult | None
-    step_sizes: str
-    ledger: tuple[Claim, ...]
-    model: Model = field(compare=False, repr=False)
-    problem: Problem = field(compare=False, repr=False)
-    """The model as it was checked: with this target, and without the dropped states."""
-    analysis: Analysis = field(compare=False, repr=False)
-    """For commands that carry on from a check. Renderers never read it."""
-    analyses: Mapping[str, Analysis] = field(compare=False, repr=False)
-    """The same for each method, which may have a λ or a discount of its own."""
-    _fit: Fit | None = field(compare=False, repr=False)
+    @entry
+    def format(self) -> str:
+        return FORMAT
+
+    @entry
+    def name(self) -> str:
+        return self.model.name
+
+    @entry
+    def target(self) -> str:
+        return self._source.target
+
+    @entry
+    def form(self) -> str:
+        return self.problem.form
+
+    @entry
+    def arithmetic(self) -> Literal["exact", "certified"]:
+        return "exact" if all(variant.analysis.exact for variant in self._source.variants) else "certified"
+
+    @entry
+    def states(self) -> tuple[str, ...]:
+        """For an interval, the powers of x whose coefficients the vectors hold."""
+        return tuple(self.problem.states)
+
+    @entry
+    def dropped_states(self) -> tuple[str, ...]:
+        """Those that `start` never reaches."""
+        return tuple(self.problem.dropped)
+
+    @entry
+    def changes(self) -> tuple[str, ...]:
+        """What reading the model's floats changed."""
+        return self.model.spec.changes
+
+    @entry
+    def notes(self) -> tuple[str, ...]:
+        return (*self.model.spec.notes, *self.problem.doubts)
+
+    @entry
+    def stationary(self) -> Array | None:
+        """The behaviour's stationary distribution, unless a weighting is given."""
+        return Array(self.analysis.quantities.weighting) if self.problem.weighting is None else None
+
+    @entry
+    def weighting(self) -> Array | None:
+        """The given weighting, if there is one in place of `stationary`."""
+        return None if self.problem.weighting is None else Array(self.analysis.quantities.weighting)
+
+    @entry
+    def true_values(self) -> Array | None:
+        return optional_array(self.analysis.true_values)
+
+    @entry
+    def average_reward(self) -> Value | None:
+        return value_of(self.analysis.finite_quantities.average_reward) if self.problem.criterion == "average" else None
+
+    @entry
+    def methods(self) -> MethodResults:
+        choices = self._source.choices
+        variants = {choice.key: variant for variant in self._source.variants for choice in variant.choices}
+        found = {x.key: MethodResult.of(x, variants[x.key]) for x in choices if x.key not in self.unavailable}
+        defaults = [choice.key for choice in read_methods(None, self.problem.criterion) if choice in choices]
+        return MethodResults(found, defaults)
+
+    @entry
+    def unavailable(self) -> Mapping[str, str]:
+        """Why each default method, or each of `all`, that is missing from `methods` has no mean update here."""
+        return {key: why for variant in self._source.variants for key, why in variant.analysis.unavailable.items()}
+
+    @entry
+    def traces(self) -> TracesResult | None:
+        """None where the model has no trajectories of finitely many states, or the traces no stationary law."""
+        if (traces := self.analysis.traces) is None:
+            return None
+        undiscounted = self.problem.criterion == "average" and self.problem.time_limit is None
+        if undiscounted and not contracts(self.analysis.finite_quantities.traced_chain):
+            # With λ = 1 and no discount, the eligibility trace has no stationary law to describe.
+            return None
+        return TracesResult(traces, Quantities(traces.model).weighting if self._source.moments else None)
+
+    @entry
+    def step_sizes(self) -> str:
+        return str(self._source.variants[0].schedule)
+
+    @entry
+    def ledger(self) -> tuple[Claim, ...]:
+        """Each claim of the papers, held against this model."""
+        base, *others = self._source.variants
+        return tuple(chain(ledger(base.analysis, base.schedule), *map(_promised_to, others)))
+
+    @kept
+    def model(self) -> Model:
+        return self._source.model
+
+    @kept
+    def problem(self) -> Problem:
+        """The model as it was checked: with this target, and without the dropped states."""
+        return self.analysis.problem
+
+    @kept
+    def analysis(self) -> Analysis:
+        """For commands that carry on from a check. Renderers never read it."""
+        return self._source.variants[0].analysis
+
+    @kept
+    def analyses(self) -> Mapping[str, Analysis]:
+        """The same for each method, which may have a λ or a discount of its own."""
+        variants = self._source.variants
+        return {x.key: own.analysis for own in variants for x in own.choices if x.key not in self.unavailable}
+
+    @kept
+    def _fit(self) -> Fit | None:
+        return self.analysis.fit
 
     @property
     def finite(self) -> FiniteModel | None:
@@ -330,10 +564,10 @@ class Result(Subscriptable, Deferring, Displayed):
         return {claim.key: claim for claim in self.ledger}[key]
 
     def details(self) -> str:
-        """What the command prints with --details."""
+        """The longer text, with the reasons, fixed points, traces and cycles."""
         return self._view.details()
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         """A DataFrame of floats with a row for each state: its weight, its true value and each method's fitted one."""
         import pandas
 
@@ -356,24 +590,27 @@ class Result(Subscriptable, Deferring, Displayed):
         }
         return {name: column for name, column in columns.items() if column is not None}
 
-    def to_dict(self) -> dict[str, Any]:
-        return fields_to_json(self) | {"best_error": to_json(self.best_error)}
+    def to_json(self) -> dict[str, Json]:
+        return super().to_json() | {"best_error": to_json(self.best_error)}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class TargetResults(Displayed, Mapping[str, Result]):
+def _promised_to(variant: Variant) -> Iterator[Claim]:
+    """The claims that promise a variant something. Those of the papers get its name, to keep them apart."""
+    keys: dict[str | None, str] = {choice.rule.theory: choice.key for choice in variant.choices}
+    for claim in variant.promises:
+        if claim.promise:
+            key = keys.get(claim.promise.subject)
+            yield replace(claim, key=f"{claim.key}-{key}", source=f"{claim.source}, for {key}") if key else claim
+
+
+class TargetResults(Displayed, ByName[Result]):
     """The results for a model with several target policies, by name."""
 
-    targets: Mapping[str, Result]
+    format = FORMAT
 
-    def __getitem__(self, name: str) -> Result:
-        return self.targets[name]
+    @property
+    def targets(self) -> Mapping[str, Result]:
+        return ByName(self)
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.targets)
-
-    def __len__(self) -> int:
-        return len(self.targets)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT, "targets": {name: result.to_dict() for name, result in self.items()}}
+    def to_json(self) -> dict[str, Json]:
+        return {"format": FORMAT, "targets": super().to_json()}

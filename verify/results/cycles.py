@@ -1,17 +1,17 @@
 """What `cycles` returns."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from verify.results.display import Displayed
+from verify.results.records import Record
 from verify.results.traces import CycleResult, Walk
-from verify.results.values import Exact, fields_to_json
+from verify.results.values import Exact
 
 FORMAT = "tdverify-cycles/1"
 
 
 @dataclass(frozen=True)
-class TestedCycle:
+class TestedCycle(Record):
     """Every cycle here has positive probability, which is property (a) of Proposition 3.1 in Yu (2010)."""
 
     walk: Walk
@@ -25,7 +25,7 @@ class TestedCycle:
 
 
 @dataclass(frozen=True)
-class Cycles(Displayed):
+class Cycles(Displayed, Record):
     """The cycles that were listed or tested, each with its gain."""
 
     format: str
@@ -34,6 +34,3 @@ class Cycles(Displayed):
     complete: bool
     """False if the list was cut short, by the cap or by the limit on the search."""
     summary: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_to_json(self)

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from verify.models.varying import Family
 from verify.results.display import Displayed
-from verify.results.values import ByName, Exact
+from verify.results.records import ByName, Json, Record
+from verify.results.values import Exact
 
 FORMAT = "tdverify-formulas/1"
 
 
 @dataclass(frozen=True)
-class MethodFormulas:
+class MethodFormulas(Record):
     """SymPy matrices. `fixed_point` is that of least norm, or None if there is none for generic values."""
 
     C: Any
@@ -26,9 +27,10 @@ class MethodFormulas:
 
 
 @dataclass(frozen=True)
-class Formulas(Displayed):
+class Formulas(Displayed, Record):
     """They hold for generic values; `region` finds the special ones. `symbols` maps each name to its SymPy symbol."""
 
+    format: ClassVar[str] = FORMAT
     name: str
     symbols: Mapping[str, Any]
     near: Mapping[str, Exact] | None
@@ -45,7 +47,7 @@ class Formulas(Displayed):
         """One displayed equation for each quantity. It needs amsmath."""
         return self._view.latex()
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Json]:
         """Each entry as text and as LaTeX."""
         from verify.support.expressions import expression_latex, expression_text
 

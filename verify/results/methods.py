@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from verify.results.display import Displayed
-from verify.results.values import Exact, to_json
+from verify.results.records import ByName, Record
+from verify.results.values import Exact
 
 
 @dataclass(frozen=True)
-class MethodSummary:
+class MethodSummary(Record):
     title: str
     summary: str
     parameters: Mapping[str, Exact]
@@ -20,8 +20,5 @@ class MethodSummary:
     source: str
 
 
-class MethodList(Displayed, dict[str, MethodSummary]):
+class MethodList(Displayed, ByName[MethodSummary]):
     """The built-in methods, by name."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return to_json(self)

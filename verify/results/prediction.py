@@ -12,31 +12,24 @@ from theorems.runs.sampled import Ground, SampledRuns
 from verify.models.model import Model
 from verify.results.display import Plotted
 from verify.results.expectations import Expectation, run_facts
+from verify.results.records import ByName, Json, Record, fields_to_json
 from verify.results.traces import Walk
-from verify.results.values import Array, ByName, Enclosure, Exact, Value, fields_to_json
+from verify.results.values import Array, Enclosure, Exact, Value
 
 FORMAT = "tdverify-predict/1"
 FailureCause = Literal["limit", "internal error"]
 
 
-def _in_json(error: float | None) -> float | str | None:
-    """JSON has no infinity."""
-    return "inf" if error == math.inf else error
-
-
 @dataclass(frozen=True)
-class Curve:
+class Curve(Record):
     """The expected squared value error after each number of steps. Past the range of floats it is infinite."""
 
     times: tuple[int, ...]
     errors: tuple[float, ...] = field(repr=False)
 
-    def to_json(self) -> dict[str, Any]:
-        return {"times": list(self.times), "errors": list(map(_in_json, self.errors))}
-
 
 @dataclass(frozen=True)
-class Trial:
+class Trial(Record):
     """What one choice of step sizes does."""
 
     step_sizes: str
@@ -50,19 +43,16 @@ class Trial:
         """None if the steps diminish."""
         return None if self.schedule.exponent else Exact.of(self.schedule.scale)
 
-    def to_json(self) -> dict[str, Any]:
-        return fields_to_json(self) | {"final_error": _in_json(self.final_error)}
-
 
 @dataclass(frozen=True)
-class AmplifyingCycle:
+class AmplifyingCycle(Record):
     cycle: Walk
     trace: str
     gain: Exact
 
 
 @dataclass(frozen=True)
-class MethodPrediction:
+class MethodPrediction(Record):
     """The fields from `step_sizes` on are about the step sizes given, or about the best of several."""
 
     title: str
@@ -107,19 +97,16 @@ class MethodPrediction:
     runs: SampledRuns | None = field(compare=False, repr=False)
     """It holds the witnesses. Renderers never read it, and a pickled copy has none."""
 
-    def __getitem__(self, name: str) -> Any:
-        return vars(self)[name]
-
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"runs": None}
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Json]:
         eigenvalues = [{"real": value.real, "imaginary": value.imag} for value in self.eigenvalues]
-        return fields_to_json(self) | {"eigenvalues": eigenvalues, "final_error": _in_json(self.final_error)}
+        return fields_to_json(self) | {"eigenvalues": eigenvalues}
 
 
 @dataclass(frozen=True, repr=False)
-class Prediction(Plotted):
+class Prediction(Plotted, Record):
     """What the sampled runs of some methods do on one model. `methods` has a `MethodPrediction` for each."""
 
     format: str
@@ -159,6 +146,3 @@ class Prediction(Plotted):
         ]
         columns = ["method", "step_sizes", "step", "mean_square_stable", "final_error"]
         return pandas.DataFrame(rows, columns=columns).astype({"final_error": float})
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_to_json(self)

@@ -1,18 +1,19 @@
 """What `recheck` returns."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import ClassVar
 
 from verify.results.display import Displayed
-from verify.results.values import fields_to_json
+from verify.results.records import Json, Record, fields_to_json
 
 FORMAT = "tdverify-recheck/1"
 
 
 @dataclass(frozen=True)
-class Recheck(Displayed):
+class Recheck(Displayed, Record):
     """The checker's verdict. A false certificate has a `reason`, and none of its claims counts as verified."""
 
+    format: ClassVar[str] = FORMAT
     valid: bool
     reason: str | None
     fingerprint: str
@@ -27,7 +28,7 @@ class Recheck(Displayed):
         """So that `assert recheck(...)` cannot pass a false certificate."""
         return self.valid
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Json]:
         return {"format": FORMAT, **fields_to_json(self)}
 
 

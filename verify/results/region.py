@@ -11,7 +11,8 @@ from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.symbolic.algebraic import Algebraic
 from verify.models.varying import Family
 from verify.results.display import Plotted
-from verify.results.values import ByName, Exact, as_flint, fields_to_json
+from verify.results.records import ByName, Json, Record, fields_to_json
+from verify.results.values import Exact, as_flint
 from verify.support.decimals import decimal
 
 FORMAT = "tdverify-region/1"
@@ -19,7 +20,7 @@ DIGITS = 20
 
 
 @dataclass(frozen=True)
-class Root:
+class Root(Record):
     """The one root in (low, high) of an irreducible polynomial, whose coefficients have the highest power first."""
 
     polynomial: tuple[Exact, ...]
@@ -34,7 +35,7 @@ class Root:
 
 
 @dataclass(frozen=True)
-class Boundary:
+class Boundary(Record):
     decimal: str
     exact: Exact | Root
     number: Algebraic = field(compare=False, repr=False)
@@ -55,7 +56,7 @@ class Boundary:
 
 
 @dataclass(frozen=True)
-class Region:
+class Region(Record):
     """An interval, or a point if its ends are equal. An end of None is infinite."""
 
     low: Boundary | None
@@ -76,14 +77,19 @@ class Region:
             self.high is None or point < self.high.number or (self.includes_high and self.high.number == point)
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def __getitem__(self, name: str) -> Any:
+        """The JSON has the verdict's own fields beside the ends, and so do the subscripts."""
+        of_verdict = {"reason": self.verdict} if isinstance(self.verdict, str) else vars(self.verdict)
+        return of_verdict[name] if name in of_verdict else super().__getitem__(name)
+
+    def to_json(self) -> dict[str, Json]:
         data = fields_to_json(self)
         verdict = data.pop("verdict")
         return data | ({"reason": verdict} if isinstance(verdict, str) else verdict)
 
 
 @dataclass(frozen=True)
-class Partition:
+class Partition(Record):
     """The valid regions in ascending order, and the inner values where stability (or a trace's verdict) changes."""
 
     regions: tuple[Region, ...]
@@ -102,12 +108,12 @@ class MethodPartition(Partition):
 
 
 @dataclass(frozen=True)
-class ClaimVerdict:
+class ClaimVerdict(Record):
     holds: bool
 
 
 @dataclass(frozen=True)
-class ErrorCurves:
+class ErrorCurves(Record):
     """For a picture: at ascending values, each method's error at its limit from θ₀ if it has one, and the best."""
 
     places: tuple[float, ...]
@@ -115,7 +121,7 @@ class ErrorCurves:
 
 
 @dataclass(frozen=True)
-class Regions(Plotted):
+class Regions(Plotted, Record):
     """The exact regions of one parameter within which each verdict stays the same."""
 
     format: str
@@ -141,12 +147,9 @@ class Regions(Plotted):
         """A table for a paper."""
         return self._view.latex()
 
-    def to_dict(self) -> dict[str, Any]:
-        return fields_to_json(self)
-
 
 @dataclass(frozen=True)
-class Curve:
+class Curve(Record):
     """The zeros of Σ coefficient · firstⁱ · secondʲ, with a (coefficient, i, j) for each term."""
 
     terms: tuple[tuple[Exact, int, int], ...]
@@ -163,7 +166,7 @@ class Shading:
 
 
 @dataclass(frozen=True)
-class SampledMap(Plotted):
+class SampledMap(Plotted, Record):
     """Stability on a grid of two parameters: each point is exact, and nothing is claimed between points."""
 
     format: str
@@ -179,6 +182,3 @@ class SampledMap(Plotted):
     family: Family = field(compare=False, repr=False)
     find_shadings: Callable[[], Mapping[str, Shading]] = field(compare=False, repr=False)
     """The further work that only a picture needs."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_to_json(self)

@@ -9,9 +9,9 @@ from verify.results.check import Result
 from verify.results.display import Displayed
 from verify.results.prediction import Prediction
 from verify.results.proof import Proof
+from verify.results.records import Record
 from verify.results.region import Regions
 from verify.results.simulation import Simulation
-from verify.results.values import fields_to_json
 
 FORMAT = "tdverify-report/1"
 FailureKind = Literal["input", "limit", "consistency"]
@@ -33,7 +33,7 @@ SECTIONS = (*FULL, "graph", "proof")
 
 
 @dataclass(frozen=True)
-class Origin:
+class Origin(Record):
     """How a reader gets the same result from the command line."""
 
     argument: str
@@ -44,7 +44,7 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class CrossCheck:
+class CrossCheck(Record):
     simulations: Sequence[Simulation] = ()
     methods: Sequence[str] = ()
     """The options that choose the method of each, or nothing for a rule that exists only in Python."""
@@ -80,7 +80,7 @@ class Sketch:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Findings(Record):
     """All that one document is composed from."""
 
     result: Result
@@ -96,7 +96,7 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Reported:
+class Reported(Record):
     """One model, with one target."""
 
     source: str
@@ -109,14 +109,14 @@ class Reported:
 
 
 @dataclass(frozen=True)
-class Failure:
+class Failure(Record):
     source: str
     kind: FailureKind
     message: str
 
 
 @dataclass(frozen=True, repr=False)
-class Report(Displayed):
+class Report(Displayed, Record):
     """This is what `report` wrote, and which models failed."""
 
     format: str
@@ -128,6 +128,3 @@ class Report(Displayed):
     """Every file that was written."""
     drift: tuple[str, ...] | None
     """With `compare=True`, the first difference in each file that has one."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return fields_to_json(self)

@@ -1,19 +1,18 @@
 """What `search` returns."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from theorems.methods.notation import RuleReading
 from verify.models.model import Model
 from verify.results.check import Result
 from verify.results.display import Displayed
-from verify.results.values import fields_to_json
+from verify.results.records import Json, Record, fields_to_json
 
 FORMAT = "tdverify-search/1"
 
 
 @dataclass(frozen=True)
-class Covered:
+class Covered(Record):
     """The work done on the models of one size."""
 
     states: int
@@ -27,7 +26,7 @@ class Covered:
 
 
 @dataclass(frozen=True, repr=False)
-class Search(Displayed):
+class Search(Displayed, Record):
     """What a search found and how much it covered. It is true if it found a model."""
 
     format: str
@@ -52,5 +51,5 @@ class Search(Displayed):
     def __bool__(self) -> bool:
         return self.found
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Json]:
         return fields_to_json(self) | {"model": None if self.model is None else self.model.to_dict()}

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from theorems.methods.notation import RuleReading
 from verify.results.display import Plotted
-from verify.results.values import Array, to_json
+from verify.results.records import Json, Record, fields_to_json, to_json
+from verify.results.values import Array
 
 Verdict = Literal["agrees", "disagrees", "inconclusive"]
 Vector = tuple[Any, ...]
@@ -15,7 +16,7 @@ FALSE_ALARM = 1e-3
 
 
 @dataclass(frozen=True)
-class History:
+class History(Record):
     """For pictures: the error at some times, and the largest entry of the trace in equal windows."""
 
     times: tuple[int, ...]
@@ -27,7 +28,7 @@ class History:
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Record):
     """The end of one run, or its last finite values if it overflowed at step `diverged_at`."""
 
     diverged_at: int | None
@@ -45,7 +46,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Prediction(Record):
     """The exact side. `theta` is that of the fixed point of least norm for least squares, and otherwise the limit."""
 
     C: Array
@@ -56,7 +57,7 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class ExactCheck:
+class ExactCheck(Record):
     outcome: Literal["equal", "different", "skipped"]
     reason: str
     horizon: int = 0
@@ -64,7 +65,7 @@ class ExactCheck:
 
 
 @dataclass(frozen=True)
-class RoundingCheck:
+class RoundingCheck(Record):
     steps: int
     digits: int
     surviving_digits: float
@@ -72,7 +73,7 @@ class RoundingCheck:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Entry(Record):
     """One entry of C or b: its exact mean, and an interval for the mean that the runs really have."""
 
     name: str
@@ -87,7 +88,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Record):
     """With the trace in full, or truncated at `depth`. Errors of `resolution` and above would have been seen."""
 
     depth: int | None
@@ -99,7 +100,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class LongRunCheck:
+class LongRunCheck(Record):
     verdict: Verdict
     reason: str
     runs: int = 0
@@ -118,7 +119,7 @@ class LongRunCheck:
 
 
 @dataclass(frozen=True)
-class WeightsCheck:
+class WeightsCheck(Record):
     """Of the first `steps` steps. Errors of `resolution` and above, in how far θ moves, would have been seen."""
 
     verdict: Verdict | Literal["skipped"]
@@ -129,7 +130,7 @@ class WeightsCheck:
 
 
 @dataclass(frozen=True)
-class LearningCurve:
+class LearningCurve(Record):
     """The squared value error after each of some numbers of steps."""
 
     times: tuple[int, ...]
@@ -145,7 +146,7 @@ class LearningCurve:
 
 
 @dataclass(frozen=True)
-class Simulation(Plotted):
+class Simulation(Plotted, Record):
     """What `simulate` found: its verdict, the runs that were asked for, and each cross-check."""
 
     model: str
@@ -179,16 +180,16 @@ class Simulation(Plotted):
     readings: tuple[RuleReading, ...] = field(default=(), compare=False, kw_only=True)
     """The equations that were read from any rules of your own."""
 
-    def to_dict(self) -> dict[str, Any]:
-        """JSON data. Long floats become decimal strings, and a float that is not finite becomes null."""
-        return _plain(to_json(self), self.digits)
+    def to_json(self) -> dict[str, Json]:
+        return _with_decimals(fields_to_json(self), self.digits)
 
 
-def _plain(data: Any, digits: int | None) -> Any:
+def _with_decimals(data: Json, digits: int | None) -> Json:
+    """The same JSON, with each of mpmath's numbers as a decimal string."""
     if isinstance(data, dict):
-        return {key: _plain(value, digits) for key, value in data.items()}
+        return {key: _with_decimals(value, digits) for key, value in data.items()}
     if isinstance(data, list):
-        return [_plain(value, digits) for value in data]
-    if hasattr(data, "_mpf_"):
-        return data.context.nstr(data, digits)
-    return None if isinstance(data, float) and not isfinite(data) else data
+        return [_with_decimals(value, digits) for value in data]
+    if not hasattr(data, "_mpf_"):
+        return data
+    return data.context.nstr(data, digits) if data.context.isfinite(data) else to_json(float(data))

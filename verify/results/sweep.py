@@ -6,22 +6,27 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import to_float
 from theorems.mean.dynamics import MeanVerdict
 from theorems.methods.notation import RuleReading
 from verify.results.display import Displayed
-from verify.results.values import Enclosure, Exact, Value, as_flint, to_json
+from verify.results.records import Json, Record, to_json
+from verify.results.values import Enclosure, Exact, Value, as_flint
+from verify.support.text import printable
 from verify.support.writing import write_whole
+
+if TYPE_CHECKING:
+    import pandas
 
 FORMAT = "tdverify-sweep/1"
 ERRORS = ("error", "best_error")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(Record):
     stability: MeanVerdict | None = None
     """None if the cell failed, and then `note` says why."""
     error: Value | None = None
@@ -31,7 +36,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, repr=False)
-class Sweep(Displayed, Sequence[Mapping[str, Any]]):
+class Sweep(Displayed, Record, Sequence[Mapping[str, Any]]):
     """Each row maps `columns` to its settings, and to the fields of its `Outcome`. Numbers are exact or enclosed."""
 
     format: str
@@ -46,17 +51,21 @@ class Sweep(Displayed, Sequence[Mapping[str, Any]]):
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, index: Any) -> Any:
-        return self.rows[index]
+    def __getitem__(self, index: int | slice | str) -> Any:
+        """A row or several by position, or an attribute by name."""
+        return Record.__getitem__(self, index) if isinstance(index, str) else self.rows[index]
+
+    def __iter__(self) -> Iterator[Mapping[str, Any]]:
+        return iter(self.rows)
 
     @property
     def failures(self) -> list[Mapping[str, Any]]:
         return [row for row in self.rows if row["stability"] is None]
 
-    def _in_floats(self) -> Iterator[list[Any]]:
+    def _in_floats(self) -> Iterator[list[object]]:
         return ([_float(row[column]) for column in self.columns] for row in self.rows)
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         """A DataFrame. Numbers are floats, and an error is NaN where there is none."""
         try:
             import pandas
@@ -65,18 +74,30 @@ class Sweep(Displayed, Sequence[Mapping[str, Any]]):
         return pandas.DataFrame(self._in_floats(), columns=self.columns).astype(dict.fromkeys(ERRORS, float))
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The same table as text, with an empty entry for None. With a path, it is also written there."""
+        """The same table as text, with an empty entry for None. With a path, it is also written there.
+
+        A name that a spreadsheet would run as a formula, such as =SUM(1), gets an apostrophe before it.
+        """
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([self.columns, *self._in_floats()])
+        rows = [self.columns, *self._in_floats()]
+        csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
         if path is not None:
             write_whole(Path(path), text.getvalue())
         return text.getvalue()
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Json]:
         return to_json({key: getattr(self, key) for key in ("format", "name", "columns", "rows", "feature_sets")})
 
 
-def _float(entry: Any) -> Any:
+def _inert(cell: object) -> object:
+    """Text that stays text in a spreadsheet. A control character is written out, since it could begin a new row."""
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _float(entry: object) -> object:
     if isinstance(entry, Exact):
         return to_float(as_flint(entry))
     return float(entry) if isinstance(entry, Enclosure) else entry

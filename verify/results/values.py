@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partialmethod
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -19,7 +19,6 @@ from theorems.linalg.numbers.doubles import Doubles
 from theorems.linalg.numbers.integers import peak_bits
 from verify.results.display import Displayed
 
-Entry = TypeVar("Entry")
 _ENCLOSURE_BITS = 128
 _LONG_BITS = 70_000
 
@@ -270,6 +269,10 @@ class Array(Displayed):
         return flat.reshape(self.shape).tolist()
 
 
+def optional_array(block: Block | None) -> Array | None:
+    return None if block is None else Array(block)
+
+
 def _block_of(value: Any) -> Block | None:
     """None unless every entry is exact or enclosed."""
     if isinstance(value, Array):
@@ -303,48 +306,10 @@ def _decimal_enclosures(block: Block) -> list[dict[str, str]]:
 
 def _decimal(integer: int, places: int) -> str:
     digits = str(fmpz(abs(integer)) if integer.bit_length() > 10_000 else abs(integer))
-    sign, exponent = "-" * (integer < 0), len(digits) - 1 - places
+    sign, exponent = "-" if integer < 0 else "", len(digits) - 1 - places
     if not integer or not places:
         return sign + digits
     if exponent < -4:
         return f"{sign}{digits[0]}.{digits[1:] or 0}e{exponent}"
     digits = digits.rjust(places + 1, "0")
     return f"{sign}{digits[:-places]}.{digits[-places:]}"
-
-
-class ByName(dict[str, Entry]):
-    """`found.methods["td"]` is also `found.methods.td`, as in the result of `check`."""
-
-    def __getattr__(self, name: str) -> Entry:
-        if name not in self:
-            raise AttributeError(name)
-        return self[name]
-
-
-class Subscriptable:
-    """`result.methods.td` and `result.methods["td"]` are the same, as in the JSON."""
-
-    __dataclass_fields__: ClassVar[dict[str, Any]]
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self.__dataclass_fields__:
-            raise KeyError(name)
-        return getattr(self, name)
-
-
-def to_json(value: Any) -> Any:
-    """Plain JSON data for a result or any part of one. Fields that do not take part in comparisons are left out."""
-    if hasattr(value, "to_json"):
-        return value.to_json()
-    if hasattr(value, "__dataclass_fields__"):
-        return fields_to_json(value)
-    if hasattr(value, "items"):
-        return {key: to_json(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [to_json(entry) for entry in value]
-    return value
-
-
-def fields_to_json(value: Any) -> dict[str, Any]:
-    fields = value.__dataclass_fields__.items()
-    return {name.rstrip("_"): to_json(getattr(value, name)) for name, field in fields if field.compare}

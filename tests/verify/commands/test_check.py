@@ -10,9 +10,9 @@ import pytest
 from two_states import two_states
 
 import verify
-from verify.commands import check as check_command
 from verify.render.wording.pieces import plain
 from verify.render.wording.verdicts import headline, tables
+from verify.results import check as check_results
 
 
 def row(result, label):
@@ -70,8 +70,8 @@ def test_a_full_disk_is_not_a_failed_expectation(errors_too):
 
 def test_what_is_not_read_is_not_computed_and_a_copy_has_it_all(monkeypatch):
     decided = []
-    original = check_command.traces_result
-    monkeypatch.setattr(check_command, "traces_result", lambda *given: decided.append(1) or original(*given))
+    original = check_results.TracesResult
+    monkeypatch.setattr(check_results, "TracesResult", lambda *given: decided.append(1) or original(*given))
     result = verify.check("theta-2theta")
     assert result.methods.td.stability == "unstable" and not decided
     copy = pickle.loads(pickle.dumps(result))

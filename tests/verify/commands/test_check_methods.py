@@ -78,7 +78,7 @@ def test_a_rule_in_a_file(tdverify, tmp_path, monkeypatch):
     ("method", "message"),
     [
         ("tdcc", "no method 'tdcc'"),
-        ("td,etd", "repeat --method"),
+        ("td,etd", "For several, give a list"),
         ("elstd", "least-squares form of `etd`"),
         ("tdc:beta=1", "no parameter 'beta'. Its parameters are eta"),
         ("tdc:eta", "NAME=VALUE"),

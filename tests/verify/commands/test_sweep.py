@@ -1,6 +1,7 @@
 """`sweep`, against a separate `check` of each cell."""
 
 import csv
+import io
 import json
 import math
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -122,3 +123,12 @@ def test_the_command(tdverify, tmp_path):
 def test_bad_input_writes_nothing(tdverify, tmp_path, arguments, status, complaint):
     found, _, errors = tdverify("sweep", "theta-2theta", *arguments, "--output", tmp_path / "table.csv")
     assert found == status and complaint in errors and not list(tmp_path.iterdir())
+
+
+def test_names_are_never_formulas_in_csv():
+    names = ["=SUM(1)", "+1+1", "-A1", "@A1", " =A1", "x\r=A1", "plain"]
+    sets = {name: [[1], [2]] for name in names}
+    table = verify.sweep("kolter", methods="td", features=sets, parameters={"epsilon": "-1/2"})
+    rows = list(csv.DictReader(io.StringIO(table.to_csv(), newline="")))
+    assert [row["features"] for row in rows] == ["'=SUM(1)", "'+1+1", "'-A1", "'@A1", "' =A1", "x\\r=A1", "plain"]
+    assert {row["epsilon"] for row in rows} == {"-0.5"} and [row["features"] for row in table] == names

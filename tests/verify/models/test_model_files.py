@@ -1,7 +1,6 @@
 """The ways to write one model, and saving it."""
 
 import json
-from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -46,7 +45,7 @@ def check(**changes):
 def test_equivalent_spellings(changes):
     # Splitting an edge may move the ends of the enclosure of a tail index, and nothing else.
     for name, method in check(**changes).methods.items():
-        assert replace(method, traces=None) == replace(PLAIN.methods[name], traces=None)
+        assert method.changed(traces=None) == PLAIN.methods[name].changed(traces=None)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -40,8 +40,8 @@ def drift(tmp_path, blank_pictures):
 
 
 def with_td(result, **changes):
-    return replace(
-        result, methods=result.methods.changed({**result.methods, "td": replace(result.methods.td, **changes)})
+    return result.changed(
+        methods=result.methods.changed({**result.methods, "td": result.methods.td.changed(**changes)})
     )
 
 
@@ -52,8 +52,8 @@ def test_what_floats_propose_may_differ(drift):
         witness=Witness(verify.Array(Block(vector(range(8)))), verify.Exact(3)),
         divergence=Divergence("0.24", "0.001", (1.0,) * 8),
     )
-    trace = replace(result.traces.follow_on, tail_index=verify.Enclosure.of(fmpq(1007, 1000), fmpq(1008, 1000)))
-    other = replace(other, traces=replace(result.traces, follow_on=trace))
+    trace = result.traces.follow_on.changed(tail_index=verify.Enclosure.of(fmpq(1007, 1000), fmpq(1008, 1000)))
+    other = other.changed(traces=result.traces.changed(follow_on=trace))
     assert str(other) != str(result)
     assert drift(result, other) == ()
 
@@ -62,7 +62,7 @@ def test_the_radius_of_the_ball_may_differ(drift):
     result = verify.check("yu-appendix")
     ledger = tuple(replace(one, conclusion=re.sub(r"above \d", "above 99", one.conclusion)) for one in result.ledger)
     assert ledger != result.ledger
-    assert drift(result, replace(result, ledger=ledger)) == ()
+    assert drift(result, result.changed(ledger=ledger)) == ()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """What was found for one method, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from theorems.methods.rule import Rule
@@ -212,6 +212,6 @@ def traces(result: Result, method: MethodResult) -> str:
 
 def has_heavy_updates(method: MethodResult) -> bool:
     """Whether a trace that the increments are built from has infinite variance, or may have it from one that does."""
-    own: dict[str, MethodTrace] = method.traces or {}
+    own: Mapping[str, MethodTrace] = method.traces or {}
     heavy = any(trace.finite_variance is False for trace in own.values())
     return heavy and not all(own[key].finite_variance for key in method.updating_traces)

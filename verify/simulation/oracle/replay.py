@@ -16,7 +16,8 @@ from verify.models.methods import MethodSource
 from verify.models.model import ModelSource, load
 from verify.models.parse.given_numbers import NumberLike, positive_number
 from verify.models.parse.schedules import read_schedule
-from verify.results.values import Array, Exact, to_json
+from verify.results.records import to_json
+from verify.results.values import Array, Exact
 from verify.simulation.engine import settings
 from verify.simulation.engine.arithmetic import Fractions
 from verify.simulation.engine.learner import Algorithm
