@@ -13,6 +13,7 @@ from verify.certificates import checker
 from verify.certificates.encoding import Encoding, array
 from verify.certificates.rules import claimed_by, is_method, reads_behavior
 from verify.models.model import Problem
+from verify.support.spelling import option
 
 _MAX_LENGTH = 800_000
 _MAX_DIGITS = 300_000_000
@@ -29,8 +30,7 @@ def require_certifiable(problem: Problem) -> FiniteModel:
     if (timed := (problem.time_limit or 0) * len(problem.edges)) > checker.MAX_TIMED_EDGES:
         raise LimitError(
             f"the checker follows an episode step by step, so the time limit times the number of edges may be at most "
-            f"{checker.MAX_TIMED_EDGES:,}. Here it is {timed:,}. Drop the limit with --time-limit none (in Python, "
-            "time_limit=None)."
+            f"{checker.MAX_TIMED_EDGES:,}. Here it is {timed:,}. Drop the limit with {option('time_limit', None)}."
         )
     length = exact_bits(problem) * 3 // 10
     needs = {

@@ -38,7 +38,7 @@ def require_small(family: Family) -> FiniteModel:
     if (work := (model.size + (model.time_limit or 0)) * width**3 * exact_bits(model)) > MAX_WORK:
         raise LimitError(
             f"a certificate for a range is limited to states × weights³ × bits in an entry of C of {MAX_WORK:,}, and "
-            f"this has about {work:,}. `check --certificate` certifies chosen values."
+            f"this has about {work:,}. A certificate of `check` covers chosen values."
         )
     return model
 

@@ -24,6 +24,7 @@ from verify.models.saving import document_of, save_document
 from verify.models.schema import read_spec
 from verify.models.triad import without_legs
 from verify.support.memory import collector_paused
+from verify.support.spelling import option
 
 FractionTable: TypeAlias = NDArray[np.object_]
 """A read-only array of `Fraction`s."""
@@ -136,8 +137,7 @@ class Model:
     def target_name(self, target: str | None) -> str:
         if target is None and len(self.targets) > 1:
             raise InputError(
-                f"the model has several targets. Choose one of {', '.join(self.targets)} with --target (in Python, "
-                "target=)."
+                f"the model has several targets. Choose one of {', '.join(self.targets)} with {option('target')}."
             )
         if target is not None and target not in self.targets:
             raise InputError(f"there is no target '{target}'. The targets are {', '.join(self.targets)}.")

@@ -12,6 +12,7 @@ from verify.render.wording.pieces import Text
 from verify.render.wording.traces import trace_lines
 from verify.results.check import AnyFeaturesResult, Result
 from verify.results.values import Array
+from verify.support.spelling import spelled
 from verify.support.text import one_line
 
 _DESCRIPTION_LENGTH = 5000
@@ -75,6 +76,7 @@ def _any_features_verdict(found: AnyFeaturesResult) -> str:
 
 def _feature(result: Result, feature: Array) -> str:
     entries = [f"{one_line(state, 30)}: {x}" for state, x in zip(result.states, feature, strict=True) if x]
-    rest = f", and {len(entries) - _STATES_SHOWN:,} more (see --json)" if len(entries) > _STATES_SHOWN else ""
+    whole = spelled("--json", "`any_features.feature`")
+    rest = f", and {len(entries) - _STATES_SHOWN:,} more (see {whole})" if len(entries) > _STATES_SHOWN else ""
     zeros = "; 0 elsewhere" if len(entries) < len(result.states) else ""
     return f"The feature, by state: {', '.join(entries[:_STATES_SHOWN])}{rest}{zeros}."
