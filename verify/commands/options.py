@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from numbers import Integral
-from typing import Annotated, SupportsFloat, TypeAlias, TypedDict
+from typing import Annotated, TypeAlias, TypedDict
 
 from theorems.errors import InputError
 from verify.commands.declaring import Option, Switch
 from verify.models.methods import MethodSources
 from verify.models.model import Model, ModelSource, load
+from verify.models.parse.given_numbers import NumberLike as NumberLike
 from verify.models.parse.raw import Raw
 from verify.support.spelling import option
 from verify.support.text import one_or_many
@@ -17,8 +18,6 @@ from verify.support.text import one_or_many
 MOST_WORKERS = 1024
 SWITCHES = ("on_policy", "tabular")
 
-NumberLike: TypeAlias = str | SupportsFloat
-"""A number of Python, NumPy or SymPy, or text such as "1/3"."""
 NumbersLike: TypeAlias = NumberLike | Iterable[NumberLike]
 Count: TypeAlias = int | float | str
 """A whole number, which may be written as 1e6."""

@@ -43,13 +43,13 @@ from verify.commands.status import Complaint, Status
 from verify.models.methods import Choice, by_overrides, read_methods, with_each_lambda, with_those_named
 from verify.models.model import Model, Problem, load
 from verify.models.parse.entries import is_list
+from verify.models.parse.given_numbers import exact_numbers, positive_number, whole_number
 from verify.models.parse.schedules import read_schedule, read_schedules
 from verify.results.check import Result
 from verify.results.expectations import OF_RUNS, Expectation, read_expectations
 from verify.results.prediction import FORMAT, FailureCause, MethodPrediction, Prediction
 from verify.results.records import ByName
 from verify.results.values import Exact
-from verify.simulation.engine.settings import exact_numbers, positive_number, whole_number
 from verify.support.memory import collector_paused
 from verify.support.spelling import option
 from verify.support.text import one_line, one_or_many

@@ -82,10 +82,6 @@ class Entry(Record):
     low: float
     high: float
 
-    @property
-    def covered(self) -> bool:
-        return self.low <= self.exact <= self.high
-
 
 @dataclass(frozen=True)
 class Comparison(Record):
@@ -109,13 +105,6 @@ class LongRunCheck(Record):
     tails: str = ""
     left_out: float | None = None
     """The share of the mean that the verdict is silent on, because the check truncated the trace."""
-
-    @property
-    def only_truncated(self) -> bool:
-        """Whether what agrees is a truncated trace and not the full one."""
-        return {comparison.depth is None for comparison in self.comparisons if comparison.verdict == "agrees"} == {
-            False
-        }
 
 
 @dataclass(frozen=True)
