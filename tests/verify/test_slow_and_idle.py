@@ -91,3 +91,8 @@ def test_a_region_on_an_interval_asks_the_same_questions():
     found = verify.region("unit-interval", "discount").methods["td"]
     for discount in (Fraction(1, 10), Fraction(99, 100)):
         assert found.at(discount).stability == verify.check("unit-interval", discount=discount).methods.td.stability
+
+
+def test_a_range_on_which_a_method_stops_updating_can_be_certified(tmp_path):
+    verify.region(fading(), "i", methods=["etd"], ranges={"i": (0, 1)}, certificate=tmp_path / "range.json")
+    assert verify.recheck(tmp_path / "range.json").verified

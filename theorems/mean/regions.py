@@ -17,7 +17,7 @@ from theorems.linalg.spectra.polynomials import Polynomial, characteristic, loca
 from theorems.linalg.spectra.stability import Stability
 from theorems.linalg.symbolic.algebraic import Algebraic
 from theorems.linalg.symbolic.cells import Cell, at_point, split
-from theorems.linalg.symbolic.functions import Viewpoint, common_denominator, current_viewpoint, symbols
+from theorems.linalg.symbolic.functions import FunctionField, Viewpoint, common_denominator
 from theorems.mean.analysis import Analysis, Progress
 from theorems.mean.dynamics import NEVER_UPDATED, MeanDynamics, MeanVerdict
 from theorems.traces.fate import Fate
@@ -61,13 +61,15 @@ Builder = Callable[[Number], Sequence[Analysis]]
 Piece = Cell[Sequence[Analysis] | None]
 
 
-def valid_cells(build: Builder, low: Algebraic | None, high: Algebraic | None, errors: bool = False) -> list[Piece]:
+def valid_cells(
+    field: FunctionField, build: Builder, low: Algebraic | None, high: Algebraic | None, errors: bool = False
+) -> list[Piece]:
     """Cells of [low, high] on which the structure stays the same. An invalid cell's answer is None."""
-    (parameter,) = symbols(1)
+    (parameter,) = field.symbols
 
     def structure() -> Sequence[Analysis] | None:
         try:
-            analyses = build(current_viewpoint().simplified(parameter))
+            analyses = build(field.viewpoint.simplified(parameter))
         except InputError:
             return None
         # What is asked here bounds the cell, so this asks all that the later steps take for granted.
@@ -77,8 +79,8 @@ def valid_cells(build: Builder, low: Algebraic | None, high: Algebraic | None, e
                 _ = analysis.fit
         return analyses
 
-    first, last = ([at_point(end, structure)] if end else [] for end in (low, high))
-    return [*first, *split(Cell(low, high, None), structure), *last]
+    first, last = ([at_point(field, end, structure)] if end else [] for end in (low, high))
+    return [*first, *split(field, Cell(low, high, None), structure), *last]
 
 
 class Layers:
@@ -88,9 +90,10 @@ class Layers:
         self, build: Builder, low: Algebraic | None, high: Algebraic | None, progress: Progress, errors: bool = False
     ) -> None:
         progress("Finding where the model is valid")
-        self.pieces = valid_cells(build, low, high, errors)
+        self.field = FunctionField()
+        self.pieces = valid_cells(self.field, build, low, high, errors)
         progress("Computing C and b as functions of the parameter")
-        self._families = [_Families.of(piece) for piece in self.pieces]
+        self._families = [_Families.of(self.field, piece) for piece in self.pieces]
 
     def structure(self) -> list[Cell[Structure | None]]:
         return [Cell(piece.low, piece.high, _structure(piece.answer)) for piece in self.pieces]
@@ -103,7 +106,7 @@ class Layers:
             if answer is None:
                 cells.append(Cell(piece.low, piece.high, None))
             else:
-                cells += split(piece, answer)
+                cells += split(self.field, piece, answer)
         return cells
 
     def method(self, key: str) -> list[Cell[MethodVerdict | None]]:
@@ -139,18 +142,20 @@ class _Families:
     traces: dict[str, "TraceFamily"]
 
     @classmethod
-    def of(cls, piece: Piece) -> "_Families":
+    def of(cls, field: FunctionField, piece: Piece) -> "_Families":
         if piece.answer is None:
             return cls({}, {})
         traces, viewpoint = piece.answer[0].traces, piece.viewpoint
-        with viewpoint.current():
+        with field.seen_from(viewpoint):
             methods = {key: MethodFamily(analysis, key) for analysis in piece.answer for key in analysis.means}
             if traces is None or traces.model.time_limit is not None or traces.model.criterion == "average":
                 return cls(methods, {})
             recursions = {"eligibility": eligibility_trace}
             if traces.model.markov:
                 recursions["follow_on"] = follow_on_trace
-            return cls(methods, {name: TraceFamily(of(traces.model), viewpoint) for name, of in recursions.items()})
+            return cls(
+                methods, {name: TraceFamily(of(traces.model), field, viewpoint) for name, of in recursions.items()}
+            )
 
 
 def _cleared(matrix: Block) -> Polynomial:
@@ -238,8 +243,8 @@ class MethodFamily:
 class TraceFamily:
     """One trace on one piece. `unrecorded` is a point of the piece whose questions do not split any cell."""
 
-    def __init__(self, recursion: Recursion, unrecorded: Viewpoint) -> None:
-        self.recursion, self.unrecorded = recursion, unrecorded
+    def __init__(self, recursion: Recursion, field: FunctionField, unrecorded: Viewpoint) -> None:
+        self.recursion, self.field, self.unrecorded = recursion, field, unrecorded
         self.solutions: dict[bytes, tuple[Numbers, Number]] = {}
 
     def verdict(self) -> TraceVerdict:
@@ -252,14 +257,14 @@ class TraceFamily:
         if tail.rational:
             return tail.finite_variance
         if (key := tail.edges.tobytes()) not in self.solutions:
-            with self.unrecorded.current():
+            with self.field.seen_from(self.unrecorded):
                 solution = tail.second_moment_sums()
                 values = vector([0]) if solution is None else solution.values()
                 self.solutions[key] = values, common_denominator(values)
         values, denominator = self.solutions[key]
         if not denominator:
             return False
-        with current_viewpoint().without_notes().current():
+        with self.field.seen_from(self.field.viewpoint.without_notes()):
             return all(value > 0 for value in values)
 
 

@@ -13,7 +13,7 @@ from flint import fmpq, fmpq_mpoly
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Mask, Number, Numbers, to_float
 from theorems.linalg.spectra.polynomials import Polynomial
-from theorems.linalg.symbolic.functions import Symbolic, Viewpoint, common_denominator, symbols
+from theorems.linalg.symbolic.functions import FunctionField, Symbolic, Viewpoint, common_denominator
 from theorems.mean.analysis import Analysis
 
 MAX_RANK, MAX_STATES = 8, 16
@@ -49,8 +49,9 @@ def planes(
     """On the grid of these inner points. Raises LimitError unless one short formula for C serves all of them."""
     grid = np.meshgrid(*([to_float(value) for value in axis] for axis in (across, up)))
     recorder = _NotingViewpoint([axis[len(axis) // 2] for axis in (across, up)])
-    with recorder.current():
-        analyses = build(symbols(2))
+    field = FunctionField(2)
+    with field.seen_from(recorder):
+        analyses = build(field.symbols)
         means = {key: mean for analysis in analyses for key, mean in analysis.means.items()}
         if analyses[0].problem.size > MAX_STATES or any(mean.product_space.rank > MAX_RANK for mean in means.values()):
             raise LimitError("the model is too large for closed forms in two parameters")

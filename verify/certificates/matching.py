@@ -11,7 +11,7 @@ from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Number
 from theorems.linalg.symbolic.algebraic import Algebraic, real_roots
 from theorems.linalg.symbolic.cells import Cell, at_point, split
-from theorems.linalg.symbolic.functions import symbols
+from theorems.linalg.symbolic.functions import FunctionField
 from theorems.model.finite import FiniteModel
 from verify.certificates import checker
 from verify.certificates.encoding import Encoding
@@ -29,9 +29,10 @@ def fingerprint(certificate: checker.Certificate, model: Model, target: str | No
 def mismatches(data: Mapping[str, Any], model: Model, target: str | None) -> Iterator[str]:
     """What a fingerprint does not settle: which edges keep their discount, and the model at each value of t."""
     varied = data.get("parameter") if data.get("parameter") in variables(model, target) else None
+    field = FunctionField()
 
     def problem(**values: Number) -> FiniteModel:
-        values = ({varied: symbols(1)[0]} if varied else {}) | values
+        values = ({varied: field.symbols[0]} if varied else {}) | values
         return problem_of(with_values(model.spec, values), model.target_name(target)).require_finite()
 
     def fault(name: str, discount: Any, encoded: Any) -> str | None:
@@ -50,7 +51,9 @@ def mismatches(data: Mapping[str, Any], model: Model, target: str | None) -> Ite
 
     for name, method in data["methods"].items():
         if "models" in data:
-            yield from filter(None, _in_each_cell(method, data["models"], partial(fault, name, method["discount"])))
+            yield from filter(
+                None, _in_each_cell(field, method, data["models"], partial(fault, name, method["discount"]))
+            )
         elif method and method.get("discount"):
             yield from filter(None, [fault(name, method["discount"], None)])
 
@@ -66,10 +69,14 @@ def _algebraic(point: Any) -> Algebraic:
     return real_roots(polynomial, _fraction(point["low"]), _fraction(point["high"]))[0]
 
 
-def _in_each_cell(method: Any, models: list[Any], fault: Callable[[Any], str | None]) -> Iterator[str | None]:
+def _in_each_cell(
+    field: FunctionField, method: Any, models: list[Any], fault: Callable[[Any], str | None]
+) -> Iterator[str | None]:
     ends = [None, *map(_algebraic, method["points"]), None]
     for place, claim in enumerate(method["cells"]):
         if claim is not None:
             compute, low, high = partial(fault, models[claim["model"]]), *ends[place // 2 : place // 2 + 2]
-            cells = [at_point(high, compute)] if place % 2 and high else split(Cell(low, high, None), compute)
+            cells = (
+                [at_point(field, high, compute)] if place % 2 and high else split(field, Cell(low, high, None), compute)
+            )
             yield from (cell.answer for cell in cells)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import count, pairwise
-from typing import Any, cast
+from typing import Any
 
 from flint import fmpq_mpoly, fmpq_poly
 
@@ -16,8 +16,9 @@ from theorems.errors import ConsistencyError, LimitError
 from theorems.linalg.numbers.arrays import round_down, round_up
 from theorems.linalg.symbolic.algebraic import Algebraic
 from theorems.linalg.symbolic.cells import AtPoint, Cell, at_point, split
-from theorems.linalg.symbolic.functions import Symbolic, current_viewpoint, from_univariate, symbols
+from theorems.linalg.symbolic.functions import FunctionField, from_univariate
 from theorems.mean.analysis import exact_bits
+from theorems.mean.dynamics import NEVER_UPDATED
 from theorems.mean.regions import MethodVerdict
 from theorems.methods.rule import ratio_looks_ahead
 from theorems.model.finite import FiniteModel
@@ -50,12 +51,12 @@ def range_certificate(result: Regions) -> dict[str, Any]:
     rules = {x.key: encoded_rule(x.rule.suited_to(model), looks_ahead, result.parameter) for x in choices}
     behavior = any(map(reads_behavior, rules.values()))
     models: list[dict[str, Any]] = []
-    methods = {}
+    methods, field = {}, FunctionField()
     for choice in choices:
         with opening.certifying(choice.key):
-            examined = partial(_examined, result, choice, rules[choice.key], behavior)
+            examined = partial(_examined, field, result, choice, rules[choice.key], behavior)
             regions = result.methods[choice.key].regions
-            cells = [cell for region in regions for cell in _cells(region, partial(examined, region.verdict))]
+            cells = [cell for region in regions for cell in _cells(field, region, partial(examined, region.verdict))]
             name, method = cells[0].answer[:2]
             if any(cell.answer[1] != method for cell in cells):
                 raise checker.Refuted("its discount goes to different edges at different values")
@@ -88,19 +89,21 @@ def _points(points: list[Algebraic]) -> list[Any]:
     ]
 
 
-def _cells(region: Region, compute: Any) -> Iterator[Cell[Any]]:
+def _cells(field: FunctionField, region: Region, compute: Any) -> Iterator[Cell[Any]]:
     low, high = (None if end is None else end.number for end in (region.low, region.high))
     if low is not None and region.includes_low:
-        yield at_point(low, compute)
+        yield at_point(field, low, compute)
     if not region.is_point:
-        yield from split(Cell(low, high, None), compute)
+        yield from split(field, Cell(low, high, None), compute)
         if high is not None and region.includes_high:
-            yield at_point(high, compute)
+            yield at_point(field, high, compute)
 
 
-def _examined(result: Regions, choice: Choice, rule: Any, behavior: bool, verdict: MethodVerdict) -> tuple[Any, ...]:
+def _examined(
+    field: FunctionField, result: Regions, choice: Choice, rule: Any, behavior: bool, verdict: MethodVerdict
+) -> tuple[Any, ...]:
     """At the current viewpoint: the method's name and entry, the model, and the claim, which the checker agrees to."""
-    viewpoint, analyses = current_viewpoint(), result.family.analyses({result.parameter: symbols(1)[0]})
+    viewpoint, analyses = field.viewpoint, result.family.analyses({result.parameter: field.symbols[0]})
     own = next(x.problem.require_finite() for x in analyses if choice.key in x.rules)
     encoding = Encoding(analyses[0].problem.require_finite())
     method, encoded = opening.method_entry(rule, encoding, own, choice.overrides), encoding.encoded(behavior)
@@ -115,7 +118,8 @@ def _examined(result: Regions, choice: Choice, rule: Any, behavior: bool, verdic
     found, _ = range_checker.verdicts(node, checker.Rule(node["rule"]), read.for_method(node)[0])
     definiteness = "semidefinite" if verdict.negative_semidefinite else "not semidefinite"
     claim = {
-        "stability": verdict.stability,
+        # The format has three verdicts, and on a space that is a point the first holds for want of eigenvalues.
+        "stability": "stable" if verdict.stability == NEVER_UPDATED else verdict.stability,
         "definiteness": "definite" if verdict.negative_definite else definiteness,
         "fixed_points": verdict.fixed_points,
     }
@@ -126,4 +130,4 @@ def _examined(result: Regions, choice: Choice, rule: Any, behavior: bool, verdic
 
 @lru_cache(maxsize=4096)
 def _monic(f: range_checker.Polynomial) -> fmpq_mpoly:
-    return cast(Symbolic, from_univariate(fmpq_poly(list(f)) / f[-1])).top
+    return from_univariate(fmpq_poly(list(f)) / f[-1])

@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_mpoly
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Number, distinct
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.symbolic.functions import Symbolic, Viewpoint, symbols
+from theorems.linalg.symbolic.functions import FunctionField, Symbolic, Viewpoint
 from theorems.mean.analysis import Analysis, silent
 from theorems.methods.rule import Paper
 from verify.commands.declaring import Option, command
@@ -147,8 +147,9 @@ def _closed_forms(family: Family, names: Sequence[str]) -> Formulas:
         return None
 
     viewpoint = _Branches([values[name] for name in names])
-    with viewpoint.current():
-        analyses = family.analyses(dict(zip(names, symbols(len(names)), strict=True)))
+    field = FunctionField(len(names))
+    with field.seen_from(viewpoint):
+        analyses = family.analyses(dict(zip(names, field.symbols, strict=True)))
         base, viewpoint.listening = analyses[0], True
         means = {key: (analysis, mean) for analysis in analyses for key, mean in analysis.means.items()}
         viewpoint.listening = False

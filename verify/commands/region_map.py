@@ -9,6 +9,7 @@ from flint import fmpq, fmpq_mpoly
 
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import to_float
+from theorems.linalg.symbolic.functions import FunctionField
 from theorems.mean.analysis import Progress
 from theorems.mean.regions import valid_cells
 from theorems.mean.two_parameter_regions import Plane, planes
@@ -96,7 +97,11 @@ def _shadings(grid: _Grid, keys: Sequence[str], from_curves: dict[str, Shading])
 
 def _visible(family: Family, name: str, ends: Ends) -> tuple[fmpq, fmpq]:
     if None in ends:
-        valid = [cell for cell in valid_cells(lambda value: family.analyses({name: value}), *ends) if cell.answer]
+        valid = [
+            cell
+            for cell in valid_cells(FunctionField(), lambda value: family.analyses({name: value}), *ends)
+            if cell.answer
+        ]
         ends = valid[0].low, valid[-1].high
     return visible_range(ends)
 

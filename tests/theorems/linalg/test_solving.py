@@ -13,7 +13,7 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import dense, floating, interpolation
 from theorems.linalg.solve.spaces import eliminate, row_space
 from theorems.linalg.solve.sparse import Sparse
-from theorems.linalg.symbolic.functions import Viewpoint, symbols
+from theorems.linalg.symbolic.functions import FunctionField, Viewpoint
 
 
 def substochastic(rng, size, bits, leak):
@@ -102,8 +102,9 @@ def test_a_rank_that_drops_only_modulo_the_prime_is_still_full():
 
 
 def test_interpolation_agrees_with_elimination_even_when_singular_at_a_whole_number():
-    rng, (t,) = random.Random(5), symbols(1)
-    with Viewpoint([fmpq(1, 2)]).current():
+    rng, field = random.Random(5), FunctionField()
+    (t,) = field.symbols
+    with field.seen_from(Viewpoint([fmpq(1, 2)])):
         rows = vector(rng.randint(-3, 3) + t * fmpq(rng.randint(-2, 2), 3) for _ in range(24)).reshape(4, 6)
         rows[0, :4] *= t - 3
         rows[1] /= t * t + 1

@@ -184,6 +184,8 @@ def test_what_region_finds_on_random_models_rechecks():
         said = {
             line.split("the mean dynamics are ")[1].split(",")[0] for line in outcome.verified if "dynamics" in line
         }
-        assert said == {region.verdict.stability for region in result.methods[name].regions}
+        # A certificate has three verdicts, and a method that never updates has the first.
+        found = {region.verdict.stability for region in result.methods[name].regions}
+        assert said == {"stable" if verdict == "never updated" else verdict for verdict in found}
         certified += 1
     assert certified >= 10

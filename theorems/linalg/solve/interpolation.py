@@ -11,16 +11,21 @@ from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from theorems.linalg.numbers.arrays import ONE, Indices, Number, Numbers, vector
 from theorems.linalg.numbers.integers import to_flint
-from theorems.linalg.symbolic.functions import Symbolic, common_denominator, from_univariate, univariate
+from theorems.linalg.symbolic.functions import (
+    FunctionField,
+    Symbolic,
+    common_denominator,
+    field_of,
+    univariate,
+)
 
 _STARTS = (2, 1009)
 """A matrix may happen to be singular at a whole number, so there is a second place to start."""
 
 
 def has_one_parameter(values: Numbers) -> bool:
-    """Whether some entries are rational functions, all of a single parameter."""
-    rings = {value.top.context().nvars() for value in values.flat if isinstance(value, Symbolic)}
-    return rings == {1}
+    """Whether some entries are rational functions, and of a single parameter."""
+    return (field := field_of(values)) is not None and len(field.symbols) == 1
 
 
 def _integer_polynomials(polynomials: Numbers) -> tuple[Numbers, fmpz]:
@@ -59,8 +64,10 @@ def _interpolated(table: Numbers, compute: Callable[[Numbers], list[fmpz]], degr
     return vector(totals)
 
 
-def _symbolic(polynomials: Iterable[fmpz_poly]) -> Numbers:
-    return vector(from_univariate(fmpq_poly(polynomial)) for polynomial in polynomials)
+def _symbolic(polynomials: Iterable[fmpz_poly], like: Numbers) -> Numbers:
+    """The polynomials in the field of the array that they came from. If it had none, they are constants."""
+    field = field_of(like) or FunctionField()
+    return vector(field.polynomial(fmpq_poly(polynomial)) for polynomial in polynomials)
 
 
 def solve(system: Numbers) -> Numbers | None:
@@ -71,7 +78,7 @@ def solve(system: Numbers) -> Numbers | None:
     table = np.array([_integer_polynomials(row)[0] for row in cleared])
     if (found := cramer(table)) is None:
         return None
-    determinant, *numerators = _symbolic(found)
+    determinant, *numerators = _symbolic(found, system)
     if not determinant:
         # It is no zero polynomial, but the parameter stands at one of its roots.
         return None
@@ -101,4 +108,6 @@ def characteristic(polynomials: Numbers) -> list[Number]:
     table, scale = _integer_polynomials(polynomials)
     degree = sum(max(0, *(entry.degree() for entry in row)) for row in table)
     coefficients = _interpolated(table, lambda values: to_flint(values).charpoly().coeffs()[::-1], degree, 0)
-    return [coefficient * fmpq(1, scale**power) for power, coefficient in enumerate(_symbolic(coefficients))]
+    return [
+        coefficient * fmpq(1, scale**power) for power, coefficient in enumerate(_symbolic(coefficients, polynomials))
+    ]

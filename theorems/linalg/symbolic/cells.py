@@ -13,7 +13,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_poly, fmpz
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import Number
 from theorems.linalg.symbolic.algebraic import Algebraic, between, real_roots
-from theorems.linalg.symbolic.functions import Symbolic, Viewpoint, univariate
+from theorems.linalg.symbolic.functions import FunctionField, Symbolic, Viewpoint, univariate
 
 MAX_CELLS = 3000
 Answer = TypeVar("Answer", covariant=True)
@@ -35,6 +35,7 @@ class Sample(Viewpoint):
         return False
 
     def _noted(self, polynomial: fmpq_mpoly) -> fmpq_poly:
+        """Record a polynomial, once for all its multiples, and give it as a polynomial in one variable."""
         plain = univariate(polynomial)
         if plain.degree() > 0:
             integers = plain.numer()
@@ -51,6 +52,8 @@ class Sample(Viewpoint):
 
 
 class AtPoint(Viewpoint):
+    """One algebraic number, at which a polynomial may vanish."""
+
     def __init__(self, point: Algebraic) -> None:
         super().__init__([point.low])
         self.point = point
@@ -79,16 +82,18 @@ class Cell(Generic[Answer]):
 
     @property
     def viewpoint(self) -> Viewpoint:
+        """The point itself, or a sample inside the interval."""
         return AtPoint(self.low) if self.low is not None and self.is_point else Sample(between(self.low, self.high))
 
 
-def at_point(point: Algebraic, compute: Callable[[], Answer]) -> Cell[Answer]:
-    with AtPoint(point).current():
+def at_point(field: FunctionField, point: Algebraic, compute: Callable[[], Answer]) -> Cell[Answer]:
+    """The answer of a computation in the field, when its one parameter is this number."""
+    with field.seen_from(AtPoint(point)):
         return Cell(point, point, compute())
 
 
-def split(cell: Cell[object], compute: Callable[[], Answer]) -> Iterator[Cell[Answer]]:
-    """The cells inside a cell, in ascending order."""
+def split(field: FunctionField, cell: Cell[object], compute: Callable[[], Answer]) -> Iterator[Cell[Answer]]:
+    """The cells inside a cell, in ascending order, each with the answer of a computation in the field."""
     outer = (cell.low.low if cell.low else None, cell.high.high if cell.high else None)
     roots_of: dict[Coefficients, list[Algebraic]] = {}
     pending: list[tuple[Cell[object], bool]] = [(cell, False)]
@@ -99,29 +104,23 @@ def split(cell: Cell[object], compute: Callable[[], Answer]) -> Iterator[Cell[An
         if solved:
             yield cast(Cell[Answer], gap)
         elif gap.low is not None and gap.is_point:
-            yield at_point(gap.low, compute)
+            yield at_point(field, gap.low, compute)
         else:
             sample = Sample(between(gap.low, gap.high))
-            with sample.current():
+            with field.seen_from(sample):
                 answer = compute()
             for key, polynomial in sample.asked.items():
                 if key not in roots_of:
                     roots_of[key] = real_roots(polynomial, *outer)
-            pending += reversed(
-                _around(
-                    gap,
-                    Algebraic.of(sample.values[0]),
-                    [root for key in sample.asked for root in roots_of[key]],
-                    answer,
-                )
-            )
+            roots = [root for key in sample.asked for root in roots_of[key]]
+            pending += reversed(_around(gap, Algebraic.of(sample.values[0]), roots, answer))
     raise LimitError(f"the range splits into more than {MAX_CELLS:,} pieces. Give a narrower range.")
 
 
 def _around(
     gap: Cell[object], sample: Algebraic, roots: list[Algebraic], answer: object
 ) -> list[tuple[Cell[object], bool]]:
-    """The gap in pieces, each marked with whether its answer is known."""
+    """The gap cut at the roots nearest to the sample, with each piece marked by whether its answer is known."""
     inside = [root for root in roots if (gap.low is None or gap.low < root) and (gap.high is None or root < gap.high)]
     if sample in inside:
         return [
