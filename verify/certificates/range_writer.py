@@ -26,13 +26,13 @@ from verify.certificates import checker, opening, range_checker
 from verify.certificates.encoding import Encoding, written
 from verify.certificates.rules import encoded_rule, reads_behavior
 from verify.models.methods import Choice
-from verify.models.varying import Family
+from verify.models.varying import ParametricModel
 from verify.results.region import Region, Regions
 
 MAX_WORK = 5_000_000
 
 
-def require_small(family: Family) -> FiniteModel:
+def require_small(family: ParametricModel) -> FiniteModel:
     """The checker's polynomials are plain Python, so it is far slower than `region` itself."""
     model = opening.require_certifiable(family.model.problem(family.target))
     width = model.feature_count * max(list(x.rule.weights.values()).count("vector") for x in family.choices)

@@ -33,7 +33,7 @@ from verify.commands.options import (
 from verify.models.build.binding import parameter_values
 from verify.models.methods import read_methods
 from verify.models.model import Model
-from verify.models.varying import Family, variables
+from verify.models.varying import ParametricModel, variables
 from verify.results.formulas import Formulas, MethodFormulas
 from verify.results.records import ByName
 from verify.results.values import Exact
@@ -112,7 +112,7 @@ def formulas(
     model = load_with(model, settings)
     target = model.target_name(target)
     problem = model.problem(target)
-    family = Family(model, target, read_methods(methods, problem.criterion))
+    family = ParametricModel(model, target, read_methods(methods, problem.criterion))
     given = _default_symbols(model, target, settings) if symbolic is None else split_at_commas(symbolic)
     names = list(dict.fromkeys(map(family.variable, given)))
     if not names:
@@ -125,7 +125,7 @@ def formulas(
     return printing(_closed_forms(family, names), decimal=decimal, latex=latex)
 
 
-def _closed_forms(family: Family, names: Sequence[str]) -> Formulas:
+def _closed_forms(family: ParametricModel, names: Sequence[str]) -> Formulas:
     model, problem = family.model, family.model.problem(family.target)
     # Where a method compares a symbol with something, it takes the branch that holds at these values.
     values = {"discount": fmpq(1, 2), "lambda": fmpq(0)} | family.of_methods | parameter_values(model.spec)

@@ -38,7 +38,7 @@ from verify.commands.options import (
 from verify.commands.region_map import sampled_map
 from verify.models.methods import with_those_named
 from verify.models.parse.entries import EntryReader, is_list
-from verify.models.varying import Ends, Family, visible_range
+from verify.models.varying import Ends, ParametricModel, visible_range
 from verify.results.expectations import (
     MODEL_TRACES,
     OF_TRACES,
@@ -127,7 +127,7 @@ def region(
     target = loaded.target_name(target)
     problem = loaded.problem(target)
     named = [name for claim in claims for name in claim.methods]
-    family = Family(loaded, target, with_those_named(methods or named or None, named, problem.criterion))
+    family = ParametricModel(loaded, target, with_those_named(methods or named or None, named, problem.criterion))
     names = [family.variable(name) for name in split_at_commas(vary)]
     if len(set(names)) != len(names) or len(names) not in (1, 2):
         raise InputError("vary one parameter for exact regions, or two different ones for a map.")
@@ -161,7 +161,9 @@ def _refuse_for_a_map(*, where: bool, certificate: bool, latex: bool) -> None:
         )
 
 
-def _ends_of_each(family: Family, names: Sequence[str], ranges: Mapping[str, Sequence[NumberLike]]) -> list[Ends]:
+def _ends_of_each(
+    family: ParametricModel, names: Sequence[str], ranges: Mapping[str, Sequence[NumberLike]]
+) -> list[Ends]:
     if "" in ranges and len(names) > 1:
         raise InputError(f"{option('ranges')}: with two parameters, say which: NAME=LOW:HIGH.")
     given = {family.variable(name or names[0]): ends for name, ends in ranges.items()}
@@ -178,7 +180,7 @@ def _ends(name: str, raw: Sequence[NumberLike]) -> Ends:
 
 
 def _exact(
-    family: Family, name: str, ends: Ends, claims: Sequence[Expectation | Comparison], progress: Progress
+    family: ParametricModel, name: str, ends: Ends, claims: Sequence[Expectation | Comparison], progress: Progress
 ) -> Regions:
     for claim in claims:
         if isinstance(claim, Expectation) and claim.methods and claim.wanted in OF_TRACES:
@@ -269,7 +271,7 @@ def _gaps(cells: Sequence[Cell[Any]], reason: Callable[[Cell[Any], Cell[Any]], s
     return tuple(_region(first, last, reason(first, last)) for first, last in merged(cells) if first.answer is None)
 
 
-def _reason(family: Family, name: str, key: str | None, first: Cell[Any], last: Cell[Any]) -> str:
+def _reason(family: ParametricModel, name: str, key: str | None, first: Cell[Any], last: Cell[Any]) -> str:
     """What `check` would say at one value of a region where the model is invalid, or a method has no mean."""
     lone = first.low if first is last and first.is_point else None
     if lone is not None and not lone.rational:
@@ -283,7 +285,7 @@ def _reason(family: Family, name: str, key: str | None, first: Cell[Any], last: 
 
 
 def _error_curves(
-    family: Family, name: str, valid: Sequence[Region], methods: Mapping[str, MethodPartition]
+    family: ParametricModel, name: str, valid: Sequence[Region], methods: Mapping[str, MethodPartition]
 ) -> ErrorCurves:
     """Each method's error at evenly spread values of the parameter, and at more of them near a pole."""
     inner = sorted(end.number for partition in methods.values() for end in partition.boundaries)
@@ -301,7 +303,7 @@ def _error_curves(
     return ErrorCurves(tuple(map(to_float, values)), tuple(_errors(family, name, value) for value in values))
 
 
-def _errors(family: Family, name: str, value: fmpq) -> dict[str, tuple[float, float]]:
+def _errors(family: ParametricModel, name: str, value: fmpq) -> dict[str, tuple[float, float]]:
     errors = {}
     for analysis in family.valid_analyses({name: value}):
         for key, dynamics in analysis.methods.items():

@@ -13,7 +13,7 @@ from theorems.linalg.symbolic.functions import FunctionField
 from theorems.mean.analysis import Progress
 from theorems.mean.regions import valid_cells
 from theorems.mean.two_parameter_regions import Plane, planes
-from verify.models.varying import Ends, Family, visible_range
+from verify.models.varying import Ends, ParametricModel, visible_range
 from verify.results.region import FORMAT, Curve, SampledMap, Shading
 from verify.results.values import Exact
 
@@ -28,7 +28,7 @@ _Verdicts = Callable[[int, int], dict[str, str]]
 class _Grid:
     """Each method's verdict at the points of a box. A point is two positions, each from 0 to `_SPAN`."""
 
-    def __init__(self, family: Family, names: Sequence[str], box: Sequence[tuple[fmpq, fmpq]]) -> None:
+    def __init__(self, family: ParametricModel, names: Sequence[str], box: Sequence[tuple[fmpq, fmpq]]) -> None:
         self.family, self.names, self.box = family, names, box
         self._known: dict[tuple[int, int], dict[str, str]] = {}
 
@@ -47,7 +47,7 @@ class _Grid:
         return self._known[point]
 
 
-def sampled_map(family: Family, names: Sequence[str], ends: Sequence[Ends], progress: Progress) -> SampledMap:
+def sampled_map(family: ParametricModel, names: Sequence[str], ends: Sequence[Ends], progress: Progress) -> SampledMap:
     grid = _Grid(family, names, [_visible(family, name, own) for name, own in zip(names, ends, strict=True)])
     value, verdicts = grid.value, grid.verdicts
     steps = range(0, _SPAN + 1, _SPAN // MAP_STEPS)
@@ -95,7 +95,7 @@ def _shadings(grid: _Grid, keys: Sequence[str], from_curves: dict[str, Shading])
     }
 
 
-def _visible(family: Family, name: str, ends: Ends) -> tuple[fmpq, fmpq]:
+def _visible(family: ParametricModel, name: str, ends: Ends) -> tuple[fmpq, fmpq]:
     if None in ends:
         valid = [
             cell

@@ -53,7 +53,7 @@ def with_values(spec: Spec, values: Mapping[str, Number]) -> Spec:
     )
 
 
-class Family:
+class ParametricModel:
     """A model and its methods, with some of their numbers open to change."""
 
     def __init__(self, model: Model, target: str, choices: Sequence[Choice]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from verify.models.varying import Family
+from verify.models.varying import ParametricModel
 from verify.results.display import Displayed
 from verify.results.records import ByName, Json, Record
 from verify.results.values import Exact
@@ -41,7 +41,7 @@ class Formulas(Displayed, Record):
     true_values: Any
     best_error: Any
     methods: ByName[MethodFormulas]
-    family: Family = field(compare=False, repr=False)
+    family: ParametricModel = field(compare=False, repr=False)
 
     def latex(self) -> str:
         """One displayed equation for each quantity. It needs amsmath."""

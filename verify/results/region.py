@@ -9,7 +9,7 @@ from flint import fmpq
 
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.symbolic.algebraic import Algebraic
-from verify.models.varying import Family
+from verify.models.varying import ParametricModel
 from verify.results.display import Plotted
 from verify.results.records import ByName, Json, Record, fields_to_json
 from verify.results.values import Exact, as_flint
@@ -135,7 +135,7 @@ class Regions(Plotted, Record):
     where: tuple[str, ...]
     claims: Partition | None
     """Where all the claims in `where` hold."""
-    family: Family = field(compare=False, repr=False)
+    family: ParametricModel = field(compare=False, repr=False)
     find_error_curves: Callable[[], ErrorCurves] = field(compare=False, repr=False)
     """The further work that only a picture needs."""
 
@@ -179,6 +179,6 @@ class SampledMap(Plotted, Record):
     """A row for each value of the second parameter; None where the model is invalid."""
     curves: Mapping[str, tuple[Curve, ...] | None]
     """Exact curves that were seen to carry a boundary. None where the symbolic work did not fit."""
-    family: Family = field(compare=False, repr=False)
+    family: ParametricModel = field(compare=False, repr=False)
     find_shadings: Callable[[], Mapping[str, Shading]] = field(compare=False, repr=False)
     """The further work that only a picture needs."""

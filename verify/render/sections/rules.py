@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from theorems.methods.notation import RuleReading, readings
-from verify.models.varying import Family
+from verify.models.varying import ParametricModel
 from verify.render.parts import Group, Paragraph, Part
 from verify.support.text import one_line
 
@@ -18,7 +18,7 @@ def reading_parts(readings: Iterable[RuleReading]) -> list[Part]:
     return parts
 
 
-def family_reading_parts(family: Family, varied: Collection[str]) -> list[Part]:
+def family_reading_parts(family: ParametricModel, varied: Collection[str]) -> list[Part]:
     rules = {choice.key: choice.rule for choice in family.choices}
     return reading_parts(readings(rules, family.model.problem(family.target), varied))
 
