@@ -141,8 +141,8 @@ class _RuleOnEdges:
         model, edges = self.model, self.model.edges
         leaving = {int(edges.source[own[0]]): own.tolist() for own in split_by(edges.source, np.arange(len(edges)))}
         hulls: dict[int, GrowingSpan[tuple[int, int]]] = defaultdict(GrowingSpan)
-        timed = model.time_limit is not None and model.start is not None
-        first_states = np.flatnonzero(nonzero(model.start) if timed else model.visited).tolist()
+        start = None if model.time_limit is None else model.start
+        first_states = np.flatnonzero(model.visited if start is None else nonzero(start)).tolist()
         arrivals = [(state, self._without_past(state)) for state in first_states]
         for _ in range(model.time_limit) if model.time_limit else count():
             current, arrivals = arrivals, []
@@ -155,7 +155,7 @@ class _RuleOnEdges:
                     yield self._matrix(memory, traces, edge)
                     if model.carries[edge]:
                         following = int(edges.destination[edge])
-                        if timed and following not in hulls:
+                        if start is not None and following not in hulls:
                             arrivals.append((following, self._without_past(following)))
                         arrivals.append((following, self._after(memory, traces, edge)))
             if not arrivals:

@@ -20,7 +20,7 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.stationary import stationary_on
 from theorems.runs.frames import Frame
 from theorems.runs.stepping import Stepper
-from theorems.runs.unfolding import DROP_THE_LIMIT, TooManyModesError, Unfolding
+from theorems.runs.unfolding import FEWER_WITHOUT_THE_LIMIT, TooManyModesError, Unfolding
 
 MAX_ENTRIES = 20_000_000
 """In the matrices of all the moves together."""
@@ -107,7 +107,7 @@ def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
 
 def too_many(stepper: Stepper, clause: str) -> TooManyModesError:
     """A time limit multiplies the modes, so where there is one the error says how to drop it."""
-    return TooManyModesError(clause if stepper.model.time_limit is None else f"{clause}; {DROP_THE_LIMIT}")
+    return TooManyModesError(clause if stepper.model.time_limit is None else f"{clause}; {FEWER_WITHOUT_THE_LIMIT}")
 
 
 def _numbered(keys: Iterable[Hashable]) -> Indices:

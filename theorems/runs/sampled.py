@@ -99,7 +99,7 @@ def require_runs(problem: Problem) -> None:
     try:
         first_steps(problem.require_finite(), None, np.ones(problem.size))
     except TooManyModesError as error:
-        raise TooManyModesError(f"nothing can be predicted: {error}.") from None
+        raise TooManyModesError(f"nothing can be predicted: {error}.", remedy=error.remedy) from None
 
 
 class SampledRuns:
@@ -115,7 +115,7 @@ class SampledRuns:
         self.rule = rule.suited_to(self.model)
         if reason := self.rule.unfit(self.model.form, self.model.criterion):
             raise InputError(f"method {rule.name}: {reason}.")
-        steps = analysis.quantities.steps
+        steps = analysis.finite_quantities.steps
         # A run goes on across the ends of episodes, which the compact form of a large model does not keep.
         self.stepper = Stepper(
             steps if steps.model is self.model else StepCoefficients(self.model, steps.average_reward), self.rule
@@ -125,9 +125,9 @@ class SampledRuns:
     @cached_property
     def mean(self) -> MethodMean | None:
         """None if the rule's traces are not linear, or have no mean."""
-        known = (mean for mean in self.analysis.means.values() if mean.rule is self.rule)
+        known = (self.analysis.finite_mean(key) for key, mean in self.analysis.means.items() if mean.rule is self.rule)
         with suppress(NotLinearError, NoMeanError):
-            return next(known, None) or self.analysis.quantities.mean(self.rule)
+            return next(known, None) or self.analysis.finite_quantities.mean(self.rule)
         return None
 
     @cached_property

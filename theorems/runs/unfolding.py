@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from theorems.errors import LimitError
+from theorems.errors import LimitError, Remedy
 from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, nonzero, to_floats
 from theorems.methods.expression import Node
 from theorems.methods.previous_edge_model import leaving
@@ -18,7 +18,7 @@ MAX_MOVES = 400_000
 MAX_MEMORY = 300
 """Past the number of states and the time limit, the steps for which new values of the traces may keep appearing."""
 _AT_ONCE = 256
-DROP_THE_LIMIT = "`--time-limit none` (in Python, `time_limit=None`) drops the limit"
+FEWER_WITHOUT_THE_LIMIT = "without the time limit there may be far fewer"
 
 
 class TooManyModesError(LimitError):
@@ -53,7 +53,7 @@ def first_steps(model: FiniteModel, law: Floats | None, visits: Floats) -> tuple
         states = np.flatnonzero(possible)
         found.append((states, np.full(len(states), time), mass[states]))
         if (count := count + len(states)) > MAX_MODES:
-            raise TooManyModesError(_too_many(model))
+            raise TooManyModesError(_too_many(model), remedy=Remedy.NO_TIME_LIMIT)
         possible = np.bincount(edges.destination[possible[edges.source]], minlength=model.size) > 0
         mass = np.bincount(edges.destination, chances * mass[edges.source], model.size).astype(float)
     states, times, masses = map(np.concatenate, zip(*found, strict=True))
@@ -64,7 +64,7 @@ def _too_many(model: FiniteModel) -> str:
     limit = f"more than the limit of {MAX_MODES:,} modes or {MAX_MOVES:,} moves"
     if model.time_limit is None:
         return f"the states and the values of the traces make {limit}"
-    return f"with the time in the episode, the states and traces make {limit}; {DROP_THE_LIMIT}"
+    return f"with the time in the episode, the states and traces make {limit}; {FEWER_WITHOUT_THE_LIMIT}"
 
 
 def unfold(

@@ -21,10 +21,10 @@ def check_certificate(result: Result) -> dict[str, Any]:
     solutions: list[dict[str, Any]] = []
     methods = {}
     for key, analysis in analyses.items():
-        own = analysis.quantities.model
+        own = analysis.finite_quantities.model
         with opening.certifying(key):
             method = opening.method_entry(rules[key], encoding, own, opening.overrides_of(key, model, own))
-            witnesses = mean_witnesses(method, read, analysis.means[key], solutions)
+            witnesses = mean_witnesses(method, read, analysis.finite_mean(key), solutions)
         methods[opening.stored_name(key, method, read)] = method | witnesses
     traces = exact[result.analysis].traces
     return {

@@ -64,13 +64,14 @@ def certifying(key: str) -> Iterator[None]:
 
 def opening(encoding: Encoding, analysis: Analysis, rules: Iterable[Any]) -> tuple[dict[str, Any], checker.Model]:
     """What a certificate says of the model alone, from an exact analysis; and the model as the checker reads that."""
-    quantities, model, average = analysis.quantities, encoding.model, None
+    quantities, model, average = analysis.finite_quantities, encoding.model, None
     if model.criterion == "average":
         average = {"value": str(quantities.exact_average_reward), "law": array(quantities.target_law[0])}
+    true_values = quantities.true_values if model.markov else None
     certificate = {
         "model": encoding.encoded(any(map(reads_behavior, rules))),
         "stationary": array(quantities.weighting) if model.weighting is None else None,
-        "true_values": array(quantities.true_values) if model.markov else None,
+        "true_values": None if true_values is None else array(true_values),
         "average_reward": average,
     }
     root = checker.Node(certificate, "", {})

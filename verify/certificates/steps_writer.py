@@ -47,7 +47,7 @@ def steps_certificate(result: Prediction) -> dict[str, Any]:
         with opening.certifying(key):
             method = opening.method_entry(rules[key], encoding, runs.model, overrides)
             if runs.mean is not None:
-                exact_mean = analyze(runs.model, True, rules={key: runs.rule}).means[key]
+                exact_mean = analyze(runs.model, True, rules={key: runs.rule}).finite_mean(key)
                 mean = mean_witnesses(method, read, exact_mean, solutions)
             node = checker.Node(method, "method", {})
             checked = steps_checker.Runs(checker.Rule(node["rule"]), read.for_method(node)[0])

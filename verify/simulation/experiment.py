@@ -26,6 +26,7 @@ from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.method import Method
 from verify.simulation.engine.running import Crew
 from verify.simulation.engine.settings import InitialCondition
+from verify.support.spelling import add_advice
 
 _COMPILED_WORK, _INTERPRETED_WORK = 2e9, 5e6
 """The multiplications in a run of the default length, which take a few seconds."""
@@ -151,6 +152,7 @@ class Experiment:
                 planner = Planner(*mean.chain(self.sampler), self.method.depth, equation, self.request.resolution)
                 plan = planner.plan(self.check_steps, infinite_variance)
             except LimitError as error:
+                add_advice(error, ["time_limit"])
                 cause = str(error).removesuffix(".")
                 reason = f"No error bar can be given, because floats cannot bound it here: {cause}."
                 return LongRunCheck("inconclusive", reason, tails=tails), float(np.abs(equation[:, :-1]).sum())
