@@ -7,7 +7,7 @@ import numpy as np
 from theorems.linalg.numbers.arrays import nonzero
 from theorems.model.finite import FiniteModel
 from verify.render.parts import Figure, Paragraph, Picture
-from verify.render.pictures.graph_drawing import Arrow, Graph, draw_graph
+from verify.render.pictures.graph_drawing import Arrow, GraphDrawing, draw_graph
 from verify.render.wording.numbers import shown
 from verify.render.wording.traces import walk_text
 from verify.results.check import Result
@@ -43,7 +43,7 @@ def graph_figure(result: Result, model: FiniteModel) -> Figure | Paragraph:
     return Figure([picture], " ".join([*caption, about_cycle]).strip())
 
 
-def _graph(model: FiniteModel, states: list[int], cycle: list[int]) -> Graph:
+def _graph(model: FiniteModel, states: list[int], cycle: list[int]) -> GraphDrawing:
     """The edges among some states. Of parallel edges, the most notable is drawn, and each has a line of the label."""
     edges = model.compact.edges
     inside = np.flatnonzero(np.isin(edges.source, states) & np.isin(edges.destination, states))
@@ -62,7 +62,7 @@ def _graph(model: FiniteModel, states: list[int], cycle: list[int]) -> Graph:
         if labelled:
             label = f"{shown(edges.probability[edge], 3)}, ρ = {shown(edges.ratio[edge], 3)}"
             labels[ends] = f"{labels[ends]}\n{label}" if ends in labels else label
-    return Graph([one_line(model.states[state], 14) for state in states], arrows, labels)
+    return GraphDrawing([one_line(model.states[state], 14) for state in states], arrows, labels)
 
 
 def _marked_cycle(result: Result) -> tuple[list[int], str]:

@@ -39,7 +39,7 @@ _STYLES = {
 
 
 @dataclass(frozen=True)
-class Graph:
+class GraphDrawing:
     """An arrow or a label is keyed by the positions in `names` of its tail and its head."""
 
     names: list[str]
@@ -88,7 +88,7 @@ class _Layout:
         return points[(np.abs(points - start) > self.radius) & (np.abs(points - end) > self.radius)]
 
 
-def draw_graph(graph: Graph, axes: "Axes") -> None:
+def draw_graph(graph: GraphDrawing, axes: "Axes") -> None:
     layout = _Layout(graph.names)
     _draw_arrows(graph, layout, axes)
     _draw_labels(graph, layout, axes)
@@ -99,7 +99,7 @@ def draw_graph(graph: Graph, axes: "Axes") -> None:
     axes.set_axis_off()
 
 
-def _draw_arrows(graph: Graph, layout: _Layout, axes: "Axes") -> None:
+def _draw_arrows(graph: GraphDrawing, layout: _Layout, axes: "Axes") -> None:
     from matplotlib.collections import LineCollection, PolyCollection
 
     for kind, (colour, width, dashes) in _STYLES.items():
@@ -110,7 +110,7 @@ def _draw_arrows(graph: Graph, layout: _Layout, axes: "Axes") -> None:
         axes.add_collection(PolyCollection([_head(curve, head_size) for curve in curves], color=colour, linewidths=0))
 
 
-def _draw_labels(graph: Graph, layout: _Layout, axes: "Axes") -> None:
+def _draw_labels(graph: GraphDrawing, layout: _Layout, axes: "Axes") -> None:
     """Each label stands beside the middle of its arrow, on the outside of the bend."""
     for (tail, head), label in graph.labels.items():
         curve = layout.curve(tail, head)
@@ -121,7 +121,7 @@ def _draw_labels(graph: Graph, layout: _Layout, axes: "Axes") -> None:
         axes.text(spot.real, spot.imag, label, ha=across, va=up, fontsize=6.5, zorder=4)
 
 
-def _draw_states(graph: Graph, layout: _Layout, axes: "Axes") -> None:
+def _draw_states(graph: GraphDrawing, layout: _Layout, axes: "Axes") -> None:
     from matplotlib.patches import Circle
 
     marked = {tail for (tail, _), kind in graph.arrows.items() if kind == Arrow.AMPLIFYING}
@@ -137,7 +137,7 @@ def _draw_states(graph: Graph, layout: _Layout, axes: "Axes") -> None:
             axes.text(spot.real, spot.imag + 0.05 * away.imag, name, ha=across, va="center", fontsize=7)
 
 
-def _reach(graph: Graph, layout: _Layout) -> float:
+def _reach(graph: GraphDrawing, layout: _Layout) -> float:
     """How far from the centre anything is drawn."""
     reach = 1.06 + layout.radius
     if any(tail == head for tail, head in graph.arrows):

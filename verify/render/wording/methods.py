@@ -29,7 +29,7 @@ class TitledMethod(Protocol):
     def rule(self) -> Rule: ...
 
 
-class TraceFate(Protocol):
+class TraceAnswers(Protocol):
     """None is undecided."""
 
     @property
@@ -187,7 +187,7 @@ def least_squares(method: MethodResult) -> str:
     return f"finds C and b {guarantee.mode}, but C is singular ({guarantee.citation})"
 
 
-def fate(trace: TraceFate) -> str:
+def fate(trace: TraceAnswers) -> str:
     if trace.bounded:
         return "bounded"
     variance = {True: "finite variance", False: "infinite variance", None: "variance undecided"}[trace.finite_variance]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, Protocol
 
-from verify.render.wording.methods import TraceFate, heading
+from verify.render.wording.methods import TraceAnswers, heading
 from verify.results.region import Boundary, ClaimVerdict, Curve, Partition, Region, Regions, Root
 from verify.results.values import Exact
 from verify.support.decimals import decimal
@@ -57,7 +57,7 @@ def _method_cells(verdict: _MethodVerdict) -> list[str]:
     return [verdict.stability, f"C {kind}", points + (" (a pole)" if verdict.pole else "")]
 
 
-def _trace_cells(verdict: TraceFate) -> list[str]:
+def _trace_cells(verdict: TraceAnswers) -> list[str]:
     return [
         "bounded" if verdict.bounded else "unbounded",
         f"{'' if verdict.finite_variance else 'in'}finite variance",
