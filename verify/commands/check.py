@@ -7,6 +7,7 @@ from typing import Annotated, Unpack, overload
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import Progress, analyze, silent
 from theorems.model.schedule import Schedule
+from verify.commands.check_extras import with_any_features, with_mean_square
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
     prepare_certificate,
@@ -198,12 +199,8 @@ def _check_targets(
 
 def _with_extras(result: Result, schedule: Schedule, any_features: bool, progress: Progress) -> Result:
     if not schedule.exponent:
-        from verify.commands.mean_square import with_mean_square
-
         result = with_mean_square(result, schedule.scale, progress)
     if any_features:
-        from verify.commands.any_features import with_any_features
-
         result = with_any_features(result, progress)
     if progress is not silent:
         # Whoever shows progress wants the long waits done here.

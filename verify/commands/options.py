@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Executor
-from numbers import Integral
 from typing import Annotated, TypeAlias, TypedDict
 
 from theorems.errors import InputError
@@ -12,10 +10,8 @@ from verify.models.methods import MethodSources
 from verify.models.model import Model, ModelSource, load
 from verify.models.parse.given_numbers import NumberLike as NumberLike
 from verify.models.parse.raw import Raw
-from verify.support.spelling import option
 from verify.support.text import one_or_many
 
-MOST_WORKERS = 1024
 SWITCHES = ("on_policy", "tabular")
 
 NumbersLike: TypeAlias = NumberLike | Iterable[NumberLike]
@@ -38,16 +34,6 @@ def read_assignments(texts: Iterable[str]) -> dict[str, str]:
             raise InputError(f"write NAME=VALUE, once for each name, and not {text}.")
         values[name] = value
     return values
-
-
-def read_workers(workers: object, executor: Executor | None) -> int | None:
-    if workers is None:
-        return None
-    if executor is not None:
-        raise InputError("give `workers` or an `executor`, and not both.")
-    if not isinstance(workers, Integral) or not 1 <= int(workers) <= MOST_WORKERS:
-        raise InputError(f"{option('workers')}: it must be a whole number from 1 to {MOST_WORKERS:,}.")
-    return int(workers)
 
 
 def _read_time_limit(text: str) -> str | None:
@@ -96,9 +82,6 @@ ScheduleOption: TypeAlias = Annotated[
 SeedOption: TypeAlias = Annotated[int, Option("The same seed gives the same result.", "S", read=int)]
 WorkersOption: TypeAlias = Annotated[
     int | None, Option("How many cores to use. By default it is all of them.", "N", read=int)
-]
-ExecutorOption: TypeAlias = Annotated[
-    Executor | None, Option("Any `concurrent.futures` executor, in place of `workers`.", given_by="python")
 ]
 CertificateOption: TypeAlias = Annotated[
     FilePath | None, Option("Write a certificate to this file, for `recheck` to verify.", "FILE")

@@ -22,6 +22,7 @@ from verify.commands.delivering import (
     write_certificate,
     write_plot,
 )
+from verify.commands.method_prediction import Question, method_prediction
 from verify.commands.options import (
     CertificateOption,
     Count,
@@ -38,7 +39,6 @@ from verify.commands.options import (
     Texts,
     load_with,
 )
-from verify.commands.run_results import Question, method_prediction
 from verify.commands.status import Complaint, Status
 from verify.models.methods import Choice, by_overrides, read_methods, with_each_lambda, with_those_named
 from verify.models.model import Model, Problem, load
@@ -219,7 +219,8 @@ def _predict(
         own = load(model, **overrides).problem(target)
         own = own if weights is None else replace(own, initial_weights=weights)
         makers |= _sampled_runs(own, group, question.exact, progress)
-    methods, errors = {}, {}
+    methods: dict[str, MethodPrediction] = {}
+    errors: dict[str, tuple[FailureCause, str]] = {}
     for choice in choices:
         try:
             methods[choice.key] = method_prediction(choice, makers[choice.key](), question, progress)

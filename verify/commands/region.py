@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, Unpack
+from operator import attrgetter
+from typing import Annotated, TypeVar, Unpack
 
 from flint import fmpq
 
@@ -65,6 +66,7 @@ from verify.support.spelling import option
 from verify.support.text import one_or_many
 
 _CURVE_POINTS = 80
+Answer = TypeVar("Answer")
 EXAMPLES = """\
 tdverify region baird --vary discount
 tdverify region baird --method etd-beta --vary beta
@@ -203,7 +205,7 @@ def _exact(
         undefined = _gaps(gaps, partial(_reason, family, name, choice.key))
         if any(cell.answer for cell in cells):
             poles = tuple(Boundary.of(cell.low) for cell in cells if cell.low and cell.answer and cell.answer.pole)
-            found = _partition(cells, lambda verdict: verdict.stability)
+            found = _partition(cells, attrgetter("stability"))
             methods[choice.key] = MethodPartition(found.regions, found.boundaries, poles, undefined)
         elif choice.named:
             raise InputError(
@@ -252,26 +254,30 @@ def _all_hold(
     return ClaimVerdict(all(map(holds, claims)))
 
 
-def _region(first: Cell[Any], last: Cell[Any], verdict: Any) -> Region:
+def _region(first: Cell[Answer], last: Cell[Answer], verdict: object) -> Region:
     low, high = (None if end is None else Boundary.of(end) for end in (first.low, last.high))
     return Region(low, high, first.is_point, last.is_point, verdict)
 
 
-def _partition(cells: Sequence[Cell[Any]], aspect: Callable[[Any], Any] = lambda verdict: verdict) -> Partition:
+def _partition(
+    cells: Sequence[Cell[Answer]], aspect: Callable[[Answer], object] = lambda verdict: verdict
+) -> Partition:
+    """The valid cells, merged, and the points between them at which this aspect of the answer changes."""
     boundaries = []
     for before, cell, after in zip(cells, cells[1:], cells[2:], strict=False):
         if cell.low and cell.is_point and before.answer is not None and after.answer is not None:
             seen = {aspect(side.answer) for side in (before, cell, after) if side.answer is not None}
-            boundaries += [Boundary.of(cell.low)] if len(seen) > 1 else []
+            if len(seen) > 1:
+                boundaries.append(Boundary.of(cell.low))
     valid = tuple(_region(first, last, first.answer) for first, last in merged(cells) if first.answer is not None)
     return Partition(valid, tuple(boundaries))
 
 
-def _gaps(cells: Sequence[Cell[Any]], reason: Callable[[Cell[Any], Cell[Any]], str]) -> tuple[Region, ...]:
+def _gaps(cells: Sequence[Cell[Answer]], reason: Callable[[Cell[Answer], Cell[Answer]], str]) -> tuple[Region, ...]:
     return tuple(_region(first, last, reason(first, last)) for first, last in merged(cells) if first.answer is None)
 
 
-def _reason(family: ParametricModel, name: str, key: str | None, first: Cell[Any], last: Cell[Any]) -> str:
+def _reason(family: ParametricModel, name: str, key: str | None, first: Cell[Answer], last: Cell[Answer]) -> str:
     """What `check` would say at one value of a region where the model is invalid, or a method has no mean."""
     lone = first.low if first is last and first.is_point else None
     if lone is not None and not lone.rational:

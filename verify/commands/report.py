@@ -13,6 +13,7 @@ from verify.commands.declaring import Option, Switch, command
 from verify.commands.delivering import (
     printing,
 )
+from verify.commands.hand_proof import hand_proof
 from verify.commands.options import (
     Count,
     DecimalOption,
@@ -28,7 +29,6 @@ from verify.commands.options import (
     split_at_commas,
 )
 from verify.commands.predict import for_report
-from verify.commands.proof import proof
 from verify.commands.region import region
 from verify.commands.status import Complaint, Status
 from verify.models.methods import read_methods, with_those_named
@@ -279,7 +279,7 @@ class _Batch:
             sketch(result) if "pictures" in sections else Sketch({}),
             digest(result),
             sections,
-            proof(result, self.contents.claims) if "proof" in sections else None,
+            hand_proof(result, self.contents.claims) if "proof" in sections else None,
             [
                 cast(Regions, region(result.model, name, methods=checked, target=result.target, progress=progress))
                 for name in self.contents.varied

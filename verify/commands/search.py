@@ -26,7 +26,6 @@ from verify.commands.delivering import (
 from verify.commands.options import (
     CertificateOption,
     DecimalOption,
-    ExecutorOption,
     FilePath,
     ModelStructure,
     NumberLike,
@@ -36,9 +35,9 @@ from verify.commands.options import (
     Texts,
     WorkersOption,
     given_settings,
-    read_workers,
 )
 from verify.commands.status import Complaint, Status
+from verify.commands.workers import ExecutorOption, read_workers
 from verify.models.methods import Choice, MethodSources, read_methods, with_those_named
 from verify.models.model import Model, ModelSource, from_dict, load
 from verify.results.check import Result
@@ -228,6 +227,8 @@ def _result(hunt: Hunt, families: Sequence[CandidateFamily], judge: "_Judge", wo
 
 @dataclass(frozen=True)
 class _Judge:
+    """The exact test of a candidate. A call gives whether every claim holds, or None if that is undecided."""
+
     claims: Sequence[Claim]
     predicates: Sequence[Predicate]
     choices: Sequence[Choice]
@@ -276,12 +277,12 @@ def _read_where(where: str | Predicate | Iterable[str | Predicate]) -> tuple[lis
 
 
 def _choices(
-    families: Sequence[CandidateFamily], methods: MethodSources, claims: Sequence[Claim], all_: bool
+    families: Sequence[CandidateFamily], methods: MethodSources, claims: Sequence[Claim], has_functions: bool
 ) -> list[Choice]:
     """What could fail for every candidate is an error here, and not a search that finds nothing."""
     example = from_dict(families[0].example)
     problem, named = example.problem(), [name for claim in claims for name in claim.methods]
-    if methods is None and not all_:
+    if methods is None and not has_functions:
         choices = read_methods(named, problem.criterion) if named else []
     else:
         choices = with_those_named(methods, named, problem.criterion)

@@ -21,7 +21,6 @@ from verify.commands.delivering import (
     require_output,
 )
 from verify.commands.options import (
-    ExecutorOption,
     FilePath,
     MethodsOption,
     ModelArgument,
@@ -32,10 +31,10 @@ from verify.commands.options import (
     Texts,
     load_with,
     read_assignments,
-    read_workers,
     split_at_commas,
 )
 from verify.commands.status import Complaint, Status
+from verify.commands.workers import ExecutorOption, read_workers
 from verify.models.methods import Choice, by_overrides, read_methods, read_number
 from verify.models.model import Model
 from verify.models.parse.entries import is_list, located
@@ -306,7 +305,8 @@ def _tasks(
 ) -> Iterator[tuple[list[Place], Cells]]:
     groups, names = [group for group in by_overrides(choices) if group[1]], list(sets)
     for (number, setting), target, (overrides, group) in product(enumerate(settings), targets, groups):
-        changes = {_KEYWORDS[name]: value for name, value in setting.items() if name in _KEYWORDS} | dict(overrides)
+        changes: dict[str, object] = {_KEYWORDS[name]: value for name, value in setting.items() if name in _KEYWORDS}
+        changes |= overrides
         changes["parameters"] = {name: value for name, value in setting.items() if name not in _KEYWORDS}
         rules = {choice.key: choice.rule for choice in group}
         for first in range(0, len(names), sets_in_one):

@@ -381,6 +381,10 @@ class MethodResults(ByName[MethodResult]):
             raise KeyError(key)
         return namesakes[0]
 
+    def __getattr__(self, key: str) -> Any:
+        # For type checkers: by its name a method may be None, or an `EmphaticResult` with more attributes.
+        return super().__getattr__(key)
+
     def __repr__(self) -> str:
         return repr({key: method.verdict for key, method in self.items()})
 

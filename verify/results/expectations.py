@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from theorems.errors import InputError
 from verify.models.methods import read_number
@@ -66,10 +66,21 @@ def mean_facts(verdict: str, negative_definite: bool) -> list[str]:
 
 
 def run_facts(stable: bool | None, ground: str) -> list[str]:
-    return ["not learning" if ground == "no learning" else "undecided" if stable is None else OF_RUNS[not stable]]
+    if ground == "no learning":
+        return ["not learning"]
+    if stable is None:
+        return ["undecided"]
+    return ["mean-square-stable" if stable else "mean-square-unstable"]
 
 
-def trace_facts(fates: Sequence[Any]) -> list[str]:
+class _Fate(Protocol):
+    @property
+    def bounded(self) -> bool | None: ...
+    @property
+    def finite_variance(self) -> bool | None: ...
+
+
+def trace_facts(fates: Sequence[_Fate]) -> list[str]:
     """One trace that fails is enough, and one that is undecided keeps the rest from counting."""
     facts = []
     for aspect, (good, bad) in (("bounded", OF_TRACES[:2]), ("finite_variance", OF_TRACES[2:])):
@@ -99,15 +110,18 @@ class Comparison:
         return bool(_RELATIONS[self.relation](left, right))
 
     def failure(self, result: Result) -> str | None:
+        """What was found instead, unless the relation holds for all the numbers that the two sides may be."""
         ends: list[tuple[Exact, Exact]] = []
         for side in (self.left, self.right):
-            value: Value | None = (
-                side if not isinstance(side, str) else getattr(result.methods.get(side), "error", None)
-            )
-            if value is None:
-                settles = getattr(result.methods.get(str(side)), "limit", None) is not None
-                reason = "no visited state has interest" if settles else f"{side} has no limit"
-                return f"expected {self}, but {reason}, and so {'there is ' * settles}no error"
+            value: Value
+            if not isinstance(side, str):
+                value = side
+            elif (method := result.methods.get(side)) is None or method.limit is None:
+                return f"expected {self}, but {side} has no limit, and so no error"
+            elif method.error is None:
+                return f"expected {self}, but no visited state has interest, and so there is no error"
+            else:
+                value = method.error
             ends.append((value.low, value.high) if isinstance(value, Enclosure) else (value, value))
         outcomes = {self.relates(left, right) for left in ends[0] for right in ends[1]}
         if outcomes == {True}:

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from verify.models.varying import ParametricModel
 from verify.results.display import Displayed
 from verify.results.records import ByName, Json, Record
 from verify.results.values import Exact
+
+if TYPE_CHECKING:
+    from sympy import Expr, ImmutableMatrix, Symbol
 
 FORMAT = "tdverify-formulas/1"
 
@@ -16,30 +19,30 @@ FORMAT = "tdverify-formulas/1"
 class MethodFormulas(Record):
     """SymPy matrices. `fixed_point` is that of least norm, or None if there is none for generic values."""
 
-    C: Any
-    b: Any
-    fixed_point: Any
-    fixed_point_error: Any
+    C: "ImmutableMatrix"
+    b: "ImmutableMatrix"
+    fixed_point: "ImmutableMatrix | None"
+    fixed_point_error: "Expr | None"
     """A SymPy expression, or None if there is no fixed point or the expression is too long."""
-    emphasis: Any = None
+    emphasis: "ImmutableMatrix | None" = None
     updates: bool = True
     """False if its weights never move, so that every point is a fixed point and none is approached."""
 
 
 @dataclass(frozen=True)
 class Formulas(Displayed, Record):
-    """They hold for generic values; `region` finds the special ones. `symbols` maps each name to its SymPy symbol."""
+    """The quantities in closed form. They hold for generic values, and `region` finds the special ones."""
 
     format: ClassVar[str] = FORMAT
     name: str
-    symbols: Mapping[str, Any]
+    symbols: Mapping[str, "Symbol"]
     near: Mapping[str, Exact] | None
     """If a method branches on a symbol: the values near which, or just above which, the formulas hold."""
     states: tuple[str, ...]
-    stationary: Any
+    stationary: "ImmutableMatrix"
     """d, which is the given weighting if the model has one."""
-    true_values: Any
-    best_error: Any
+    true_values: "ImmutableMatrix | None"
+    best_error: "Expr | None"
     methods: ByName[MethodFormulas]
     family: ParametricModel = field(compare=False, repr=False)
 
@@ -51,12 +54,12 @@ class Formulas(Displayed, Record):
         """Each entry as text and as LaTeX."""
         from verify.support.expressions import expression_latex, expression_text
 
-        def written(entry: Any) -> dict[str, str] | None:
+        def written(entry: "Expr | None") -> dict[str, str] | None:
             if entry is None:
                 return None
             return {"text": expression_text(entry), "latex": expression_latex(entry, self.symbols.values())}
 
-        def vector(matrix: Any) -> list[Any] | None:
+        def vector(matrix: "ImmutableMatrix | None") -> list[Json] | None:
             return None if matrix is None else list(map(written, matrix))
 
         methods = {

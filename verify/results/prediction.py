@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from theorems.linalg.spectra.polynomials import Verdict
 from theorems.methods.rule import Rule
@@ -16,12 +16,15 @@ from verify.results.records import ByName, Json, Record, fields_to_json
 from verify.results.traces import Walk
 from verify.results.values import Array, Enclosure, Exact, Value
 
+if TYPE_CHECKING:
+    import pandas
+
 FORMAT = "tdverify-predict/1"
 FailureCause = Literal["limit", "internal error"]
 
 
 @dataclass(frozen=True)
-class Curve(Record):
+class ExpectedErrors(Record):
     """The expected squared value error after each number of steps. Past the range of floats it is infinite."""
 
     times: tuple[int, ...]
@@ -88,7 +91,7 @@ class MethodPrediction(Record):
     mean_square_stable: bool | None
     steady_error: float | None
     final_error: float | None
-    curve: Curve | None
+    curve: ExpectedErrors | None
     rule: Rule = field(compare=False, repr=False)
     label: str = field(compare=False, repr=False)
     """The key, less any λ or discount of the method's own."""
@@ -97,7 +100,7 @@ class MethodPrediction(Record):
     runs: SampledRuns | None = field(compare=False, repr=False)
     """It holds the witnesses. Renderers never read it, and a pickled copy has none."""
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"runs": None}
 
     def to_json(self) -> dict[str, Json]:
@@ -135,7 +138,7 @@ class Prediction(Plotted, Record):
             if (failure := expected.unmet_by(run_facts(trial.mean_square_stable, method.ground)))
         ]
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         """A DataFrame with a row for each method and step size."""
         import pandas
 

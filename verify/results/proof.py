@@ -12,6 +12,8 @@ Argument = Literal["no weights", "sign", "trace and determinant", "coefficient",
 
 @dataclass(frozen=True)
 class MethodProof:
+    """The quantities that lead from one method's updates to its C, and the argument about the roots of C."""
+
     updates: Mapping[str, str]
     """The new value of each trace and weight, in symbols."""
     lambdas: Array
@@ -38,7 +40,7 @@ class MethodProof:
 
 
 @dataclass(frozen=True)
-class Proof:
+class HandProof:
     claims: tuple[Expectation | Comparison, ...]
     behavior: Array | None
     """The behaviour chain, unless the weighting is given."""

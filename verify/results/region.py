@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
 
@@ -14,6 +14,9 @@ from verify.results.display import Plotted
 from verify.results.records import ByName, Json, Record, fields_to_json
 from verify.results.values import Exact, as_flint
 from verify.support.decimals import decimal
+
+if TYPE_CHECKING:
+    import sympy
 
 FORMAT = "tdverify-region/1"
 DIGITS = 20
@@ -27,7 +30,7 @@ class Root(Record):
     low: Exact
     high: Exact
 
-    def to_sympy(self) -> Any:
+    def to_sympy(self) -> "sympy.Expr":
         import sympy
 
         polynomial = sympy.Poly([int(coefficient) for coefficient in self.polynomial], sympy.Dummy())
@@ -36,6 +39,8 @@ class Root(Record):
 
 @dataclass(frozen=True)
 class Boundary(Record):
+    """A value of the parameter at which a region ends, as a decimal and exactly."""
+
     decimal: str
     exact: Exact | Root
     number: Algebraic = field(compare=False, repr=False)
@@ -102,6 +107,8 @@ class Partition(Record):
 
 @dataclass(frozen=True)
 class MethodPartition(Partition):
+    """The regions of one method. At a pole its fixed point runs off to infinity."""
+
     poles: tuple[Boundary, ...]
     undefined: tuple[Region, ...]
     """Where the model is valid and the method has no mean update, each with the reason."""

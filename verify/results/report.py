@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from theorems.linalg.numbers.arrays import Floats
 from verify.results.check import Result
 from verify.results.display import Displayed
 from verify.results.prediction import Prediction
-from verify.results.proof import Proof
+from verify.results.proof import HandProof
 from verify.results.records import Record
 from verify.results.region import Regions
 from verify.results.simulation import Simulation
@@ -62,7 +65,7 @@ class CrossCheck(Record):
 class Motion:
     """One method in floats: its eigenvalues on W, and some entries of θ at each time of its mean path."""
 
-    eigenvalues: Any
+    eigenvalues: NDArray[np.complex128]
     times: Floats
     path: Floats
     entries: Sequence[int]
@@ -89,7 +92,7 @@ class Findings(Record):
     sketch: Sketch
     digest: str
     sections: Sequence[str] = FULL
-    proof: Proof | None = None
+    proof: HandProof | None = None
     regions: Sequence[Regions] = ()
     runs: Prediction | str = ""
     """Or why there is no prediction."""

@@ -11,6 +11,7 @@ from verify.results.values import Array
 
 Verdict = Literal["agrees", "disagrees", "inconclusive"]
 Vector = tuple[Any, ...]
+"""Of floats, or of mpmath's numbers."""
 FALSE_ALARM = 1e-3
 """The probability that the long-run check faults correct code, and the same for the check of θ."""
 
@@ -46,7 +47,7 @@ class Run(Record):
 
 
 @dataclass(frozen=True)
-class Prediction(Record):
+class ExactMean(Record):
     """The exact side. `theta` is that of the fixed point of least norm for least squares, and otherwise the limit."""
 
     C: Array
@@ -73,7 +74,7 @@ class RoundingCheck(Record):
 
 
 @dataclass(frozen=True)
-class Entry(Record):
+class EstimatedEntry(Record):
     """One entry of C or b: its exact mean, and an interval for the mean that the runs really have."""
 
     name: str
@@ -84,14 +85,14 @@ class Entry(Record):
 
 
 @dataclass(frozen=True)
-class Comparison(Record):
+class MeanComparison(Record):
     """With the trace in full, or truncated at `depth`. Errors of `resolution` and above would have been seen."""
 
     depth: int | None
     verdict: Verdict
     resolution: float
-    entries: tuple[Entry, ...]
-    telling: Entry
+    entries: tuple[EstimatedEntry, ...]
+    telling: EstimatedEntry
     """The entry furthest outside its interval, or if there is none the one with the widest."""
 
 
@@ -101,7 +102,7 @@ class LongRunCheck(Record):
     reason: str
     runs: int = 0
     steps: int = 0
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[MeanComparison, ...] = ()
     tails: str = ""
     left_out: float | None = None
     """The share of the mean that the verdict is silent on, because the check truncated the trace."""
@@ -157,7 +158,7 @@ class Simulation(Plotted, Record):
     clip: float | None
     radius: float | None
     notes: tuple[str, ...]
-    prediction: Prediction | None
+    prediction: ExactMean | None
     """None for a rule that has no mean update."""
     runs: tuple[Run, ...]
     exact_check: ExactCheck

@@ -2,15 +2,15 @@
 
 import numbers
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partialmethod
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import to_float, vector
@@ -18,6 +18,10 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import Doubles
 from theorems.linalg.numbers.integers import peak_bits
 from verify.results.display import Displayed
+from verify.results.records import Json
+
+if TYPE_CHECKING:
+    import sympy
 
 _ENCLOSURE_BITS = 128
 _LONG_BITS = 70_000
@@ -37,7 +41,7 @@ class _FloatFunctions:
 
     __slots__ = ()
 
-    def _on_float(self, function: Any) -> Any:
+    def _on_float(self, function: Callable[[float], np.float64]) -> np.float64:
         return function(float(self))  # type: ignore[arg-type]
 
     sqrt, exp, log, log2, log10 = (
@@ -79,10 +83,10 @@ class Exact(Fraction, _FloatFunctions):
             else format(str(self), specification)
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type["Exact"], tuple[int, int]]:
         return Exact, (self.numerator, self.denominator)
 
-    def to_sympy(self) -> Any:
+    def to_sympy(self) -> "sympy.Rational":
         import sympy
 
         return sympy.Rational(self.numerator, self.denominator)
@@ -102,7 +106,7 @@ class Enclosure(_FloatFunctions):
     def of(cls, low: fmpq, high: fmpq) -> "Enclosure":
         return cls(Exact.of(low), Exact.of(high))
 
-    def __contains__(self, value: Any) -> bool:
+    def __contains__(self, value: Fraction | float) -> bool:
         return bool(self.low <= value <= self.high)
 
     def __float__(self) -> float:
@@ -161,6 +165,7 @@ class Array(Displayed):
         return len(self.block)
 
     def __getitem__(self, index: Any) -> Any:
+        """It takes any index that NumPy does, and gives an `Array` or one `Value`."""
         picked = self.block.numerators[index]
         if isinstance(picked, np.ndarray):
             return Array(self.block[index])
@@ -174,12 +179,13 @@ class Array(Displayed):
     def __neg__(self) -> "Array":
         return Array(-self.block)
 
-    def _combined(self, operation: Any, other: Any, reflected: bool = False) -> Any:
+    def _combined(self, operation: Callable[[Any, Any], Any], other: object, reflected: bool = False) -> Any:
+        """`self` and `other` under an operator: an Array or a number if both are exact or enclosed, or else floats."""
         block = _block_of(other)
         if block is None:
             floats = (self.to_numpy(), np.asarray(other, dtype=float))
-            return operation(*floats[:: -1 if reflected else 1])
-        left, right = (self.block, block)[:: -1 if reflected else 1]
+            return operation(*reversed(floats)) if reflected else operation(*floats)
+        left, right = (block, self.block) if reflected else (self.block, block)
         # NumPy says which shapes go together, and what shape comes of them.
         shape = operation(np.zeros(left.shape), np.zeros(right.shape)).shape
         if operation is operator.matmul:
@@ -202,10 +208,10 @@ class Array(Displayed):
             else self.to_numpy() / np.asarray(other, float)
         )
 
-    def __pow__(self, exponent: Any) -> Any:
+    def __pow__(self, exponent: ArrayLike) -> NDArray[np.float64]:
         return self.to_numpy() ** np.asarray(exponent, float)
 
-    def __abs__(self) -> Any:
+    def __abs__(self) -> NDArray[np.float64]:
         return abs(self.to_numpy())
 
     def for_display(self, index: int) -> Value:
@@ -228,7 +234,7 @@ class Array(Displayed):
     def __hash__(self) -> int:
         return hash(tuple(self))
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return (
             np.array(self.tolist(), dtype=object)
             if dtype is not None and np.dtype(dtype) == object
@@ -248,7 +254,7 @@ class Array(Displayed):
         except OverflowError:
             return np.array([to_float(value) for value in self.block.values().flat]).reshape(self.shape)
 
-    def to_sympy(self) -> Any:
+    def to_sympy(self) -> "sympy.Matrix":
         """A SymPy matrix; a vector becomes a column."""
         import sympy
 
@@ -264,7 +270,7 @@ class Array(Displayed):
         """Short enclosures of long fractions."""
         return Array(self.block.rounded(_ENCLOSURE_BITS))
 
-    def to_json(self) -> list[Any]:
+    def to_json(self) -> list[Json]:
         flat = vector(self.block.texts() if self.exact else _decimal_enclosures(self.block))
         return flat.reshape(self.shape).tolist()
 
@@ -273,7 +279,7 @@ def optional_array(block: Block | None) -> Array | None:
     return None if block is None else Array(block)
 
 
-def _block_of(value: Any) -> Block | None:
+def _block_of(value: object) -> Block | None:
     """None unless every entry is exact or enclosed."""
     if isinstance(value, Array):
         return value.block
@@ -293,6 +299,7 @@ def _stretched(block: Block, shape: tuple[int, ...], final: tuple[int, ...] | No
 
 
 def _decimal_enclosures(block: Block) -> list[dict[str, str]]:
+    """The ends of each entry, rounded outwards at about three decimal places past the smallest radius."""
     finest = min(filter(None, () if block.radius is None else block.radius.flat), default=1)
     places = max((block.denominator.bit_length() - peak_bits(vector([finest]))) * 3 // 10 + 3, 0)
     scale = 10**places
@@ -305,6 +312,7 @@ def _decimal_enclosures(block: Block) -> list[dict[str, str]]:
 
 
 def _decimal(integer: int, places: int) -> str:
+    """The text of integer / 10^places."""
     digits = str(fmpz(abs(integer)) if integer.bit_length() > 10_000 else abs(integer))
     sign, exponent = "-" if integer < 0 else "", len(digits) - 1 - places
     if not integer or not places:

@@ -11,7 +11,7 @@ from rule_reference import fraction, fractions, step_of
 import verify
 from theorems.methods.library import RULES
 from theorems.methods.notation import equations
-from verify.commands.proof import proof
+from verify.commands.hand_proof import hand_proof
 from verify.render.formats.tex_math import inline_tex
 
 
@@ -24,7 +24,7 @@ def proofs(count, methods, seed):
     for model in random_models(count, seed, largest=3):
         try:
             result = verify.check(model, methods=methods)
-            yield result, proof(result, [])
+            yield result, hand_proof(result, [])
         except (verify.InputError, verify.LimitError):
             continue
 

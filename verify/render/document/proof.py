@@ -7,7 +7,7 @@ from verify.render.wording import methods
 from verify.render.wording.pieces import Span, Text, pieces
 from verify.results.check import EmphaticResult, MethodResult, Result
 from verify.results.expectations import Comparison, Expectation
-from verify.results.proof import MethodProof, Proof
+from verify.results.proof import HandProof, MethodProof
 from verify.results.values import Array, Exact
 from verify.support.text import one_line
 
@@ -25,7 +25,7 @@ def _exactly(symbol: str, array: Array, subscript: str = "") -> Equation:
     return Equation(symbol, rows, True, subscript, transposed=len(array.shape) == 1 and len(array) > 1)
 
 
-def proof_section(result: Result, proof: Proof) -> Section:
+def proof_section(result: Result, proof: HandProof) -> Section:
     *earlier, last = (_claim(result, claim) for claim in proof.claims)
     statement = f"On this model, {', '.join(earlier)}, and {last}." if earlier else f"On this model, {last}."
     parts: list[Part] = [Paragraph((Span("Proposition.", "strong"), f" {statement}")), *_setting(result, proof)]
@@ -44,7 +44,7 @@ def _claim(result: Result, claim: Expectation | Comparison) -> str:
     return f"{left} is {_RELATIONS[claim.relation]} {right}"
 
 
-def _setting(result: Result, proof: Proof) -> list[Part]:
+def _setting(result: Result, proof: HandProof) -> list[Part]:
     """The start of the proof, which defines what every method shares."""
     weighting = result.stationary if result.weighting is None else result.weighting
     assert weighting is not None

@@ -9,7 +9,7 @@ from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
 from verify.render.wording.numbers import elision, shown_list
 from verify.render.wording.simulation import headline
-from verify.results.simulation import FALSE_ALARM, Comparison, LongRunCheck, Run, Simulation
+from verify.results.simulation import FALSE_ALARM, LongRunCheck, MeanComparison, Run, Simulation
 from verify.support.decimals import percent
 from verify.support.spelling import spelled
 from verify.support.text import WIDTH, counted
@@ -128,7 +128,7 @@ def _long_run_summary(found: LongRunCheck) -> str:
     )
 
 
-def _comparisons(comparisons: Sequence[Comparison]) -> Table:
+def _comparisons(comparisons: Sequence[MeanComparison]) -> Table:
     rows = []
     for found in comparisons:
         entry = found.telling

@@ -20,7 +20,7 @@ from theorems.model.finite import FiniteModel
 from theorems.runs.float_chain import FloatChain
 from theorems.runs.markov_form import needs_recall
 from verify.models.model import Problem
-from verify.results.simulation import Prediction
+from verify.results.simulation import ExactMean
 from verify.results.values import Array
 from verify.simulation.engine.finite_sampler import FiniteSampler
 from verify.simulation.engine.interval_sampler import IntervalSampler
@@ -96,7 +96,7 @@ class MeanUpdate:
         return found
 
     @cached_property
-    def prediction(self) -> Prediction:
+    def prediction(self) -> ExactMean:
         dynamics, method, fit = self.dynamics, self.method, self.analysis.fit
         weights = dynamics.fixed_points.least_norm if method.least_squares else dynamics.limit
         theta = None if weights is None else Array(weights[: dynamics.width])
@@ -105,7 +105,7 @@ class MeanUpdate:
         squared = None
         if theta is not None and weights is not None and fit is not None:
             squared = float(fit.enough_to_show(weights[: dynamics.width]).floats()[0])
-        return Prediction(Array(dynamics.matrix), Array(dynamics.offset), theta, dynamics.stability.verdict, squared)
+        return ExactMean(Array(dynamics.matrix), Array(dynamics.offset), theta, dynamics.stability.verdict, squared)
 
     @cached_property
     def value_errors(self) -> ValueErrors | None:

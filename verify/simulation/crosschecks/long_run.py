@@ -13,7 +13,7 @@ from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, filled
 from theorems.model.schedule import Schedule
 from theorems.runs.confidence import mean_interval, tolerable_miss_rate
 from theorems.runs.sampling_error import Spread
-from verify.results.simulation import Comparison, Entry, LongRunCheck, Verdict
+from verify.results.simulation import EstimatedEntry, LongRunCheck, MeanComparison, Verdict
 from verify.simulation.crosschecks.planning import NEGLIGIBLE, RUNS, Plan, Planner
 from verify.simulation.engine.arithmetic import Float64
 from verify.simulation.engine.learner import Algorithm, Learner
@@ -70,7 +70,7 @@ def long_run_check(planner: Planner, plan: Plan, samples: Floats, tails: str = "
     return LongRunCheck(deciding.verdict, reason, RUNS, steps, tuple(comparisons), tails, left_out)
 
 
-def _by_variance(planner: Planner, spread: Spread, samples: Floats, steps: int) -> Comparison:
+def _by_variance(planner: Planner, spread: Spread, samples: Floats, steps: int) -> MeanComparison:
     """For a trace of finite variance: an interval for the mean of the runs, widened by the bias of their start."""
     bias = spread.bias(steps)
     # Where an entry has no noise at all, rounding is still there.
@@ -78,7 +78,7 @@ def _by_variance(planner: Planner, spread: Spread, samples: Floats, steps: int) 
     return _comparison(planner, spread.depth, planner.target(spread), low - bias, centre, high + bias)
 
 
-def _by_splitting(planner: Planner, spread: Spread, samples: Floats, steps: int) -> Comparison:
+def _by_splitting(planner: Planner, spread: Spread, samples: Floats, steps: int) -> MeanComparison:
     """For a trace with any tail index: an interval round the median run.
 
     One run misses by more than σ/√(sp) + m/((1 − s)p) with probability at most p, for any share s. The first term is
@@ -99,24 +99,26 @@ def _by_splitting(planner: Planner, spread: Spread, samples: Floats, steps: int)
 
 def _comparison(
     planner: Planner, depth: int | None, target: Floats, low: Floats, centre: Floats, high: Floats
-) -> Comparison:
+) -> MeanComparison:
     """Hold each entry's interval from `low` to `high` against its `target`. An end that is NaN bounds nothing."""
     low, high = np.where(np.isnan(low), -np.inf, low - NEGLIGIBLE), np.where(np.isnan(high), np.inf, high + NEGLIGIBLE)
     names = [
         f"b[{row}]" if column == planner.size else f"C[{row},{column}]"
         for row, column in zip(planner.rows, planner.columns, strict=True)
     ]
-    entries = tuple(map(Entry, names, *((values * planner.units).tolist() for values in (target, centre, low, high))))
+    entries = tuple(
+        map(EstimatedEntry, names, *((values * planner.units).tolist() for values in (target, centre, low, high)))
+    )
     reach = np.nan_to_num(planner.shares(np.maximum(high - target, target - low), target), nan=np.inf, posinf=np.inf)
     outside = np.maximum(low - target, target - high)
     if (outside > 0).any():
         worst = np.where(outside > 0, outside / (high - low), -1).argmax()
-        return Comparison(depth, "disagrees", float(reach.max()), entries, entries[worst])
+        return MeanComparison(depth, "disagrees", float(reach.max()), entries, entries[worst])
     verdict: Verdict = "agrees" if reach.max() <= planner.resolution else "inconclusive"
-    return Comparison(depth, verdict, float(reach.max()), entries, entries[reach.argmax()])
+    return MeanComparison(depth, verdict, float(reach.max()), entries, entries[reach.argmax()])
 
 
-def _reason(found: Comparison, planner: Planner, plan: Plan, left_out: float) -> str:
+def _reason(found: MeanComparison, planner: Planner, plan: Plan, left_out: float) -> str:
     trace = "" if found.depth is None else f" with the trace truncated at depth {found.depth}"
     total, entry = planner.size * (planner.size + 1), found.telling
     what = (
@@ -140,7 +142,7 @@ def _reason(found: Comparison, planner: Planner, plan: Plan, left_out: float) ->
     return _why_inconclusive(lead, trace, found, plan, truncated_by_plan=plan.spread.depth != planner.depth)
 
 
-def _why_inconclusive(lead: str, trace: str, found: Comparison, plan: Plan, truncated_by_plan: bool) -> str:
+def _why_inconclusive(lead: str, trace: str, found: MeanComparison, plan: Plan, truncated_by_plan: bool) -> str:
     entry = found.telling
     if not np.isfinite(entry.high - entry.low):
         return f"{lead}, but the error bars{trace} are beyond the range of floats."

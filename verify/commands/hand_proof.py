@@ -13,15 +13,15 @@ from theorems.methods.rule import ratio_looks_ahead
 from theorems.model.finite import FiniteModel
 from verify.results.check import Result
 from verify.results.expectations import OF_THE_MEAN, Comparison, Expectation
-from verify.results.proof import Argument, MethodProof, Proof
+from verify.results.proof import Argument, HandProof, MethodProof
 from verify.results.values import Array, optional_array
 from verify.support.spelling import option
 
 MOST_STATES, MOST_EDGES, MOST_WEIGHTS = 8, 64, 12
 
 
-def proof(result: Result, claims: Sequence[Expectation | Comparison]) -> Proof:
-    """With no claims, of each method's verdict on stability."""
+def hand_proof(result: Result, claims: Sequence[Expectation | Comparison]) -> HandProof:
+    """The numbers that prove the claims. With no claims, it proves each method's verdict on stability."""
     model = _small_model(result)
     for claim in claims:
         if not (isinstance(claim, Comparison) or (claim.methods and claim.wanted in OF_THE_MEAN[:3])):
@@ -39,7 +39,7 @@ def proof(result: Result, claims: Sequence[Expectation | Comparison]) -> Proof:
     with_errors = {keys[name] for claim in claims if isinstance(claim, Comparison) for name in claim.methods}
     edges = model.edges
     behavior = _matrix(Sparse.summing(model.size, edges.source, edges.destination, edges.probability))
-    return Proof(
+    return HandProof(
         claims,
         None if model.weighting is not None else Array(behavior),
         Array(_matrix(Sparse.summing(model.size, edges.source, edges.destination, model.flow))),

@@ -1,0 +1,50 @@
+"""What `check` adds to a result on request. Each imports its mathematics itself, so that a plain check does not."""
+
+from flint import fmpq
+
+from theorems.errors import LimitError
+from theorems.linalg.numbers.block import Block
+from theorems.mean.analysis import Analysis, Progress
+from verify.results.check import AnyFeaturesResult, MeanSquareResult, Result
+from verify.results.values import Array
+from verify.support.spelling import option
+
+
+def with_any_features(result: Result, progress: Progress) -> Result:
+    """Adds what holds of each method for every choice of features."""
+    from theorems.search.any_features import any_features
+
+    methods = {}
+    for key, method in result.methods.items():
+        progress(f"Deciding {key} for every choice of features")
+        problem = result.analyses[key].problem.require_finite(f"{option('any_features', True)} needs a finite model")
+        found = any_features(problem, method.rule)
+        feature = None if found.feature is None else Array(Block.of(found.feature))
+        answer = AnyFeaturesResult(found.stable, found.can_diverge, feature, found.reason)
+        methods[key] = method.changed(any_features=answer)
+    return result.changed(methods=result.methods.changed(methods))
+
+
+def with_mean_square(result: Result, step: fmpq, progress: Progress) -> Result:
+    """Adds whether each method is mean-square stable with this constant step."""
+    from theorems.runs.sampled import without_runs
+
+    if without_runs(result.problem):
+        return result
+    methods = {}
+    for key, method in result.methods.items():
+        progress(f"Deciding the mean-square stability of {key}")
+        methods[key] = method.changed(mean_square=_mean_square(result.analyses[key], key, step))
+    return result.changed(methods=result.methods.changed(methods))
+
+
+def _mean_square(analysis: Analysis, key: str, step: fmpq) -> MeanSquareResult:
+    from theorems.runs.sampled import SampledRuns, require_runs
+
+    try:
+        require_runs(analysis.problem)
+        runs = SampledRuns(analysis, analysis.rules[key])
+        found = runs.mean_square(step)
+        return MeanSquareResult(found.stable, found.ground, runs.neutral_directions)
+    except (LimitError, MemoryError):
+        return MeanSquareResult(None, "undecided")
