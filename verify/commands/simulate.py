@@ -11,7 +11,6 @@ from verify.commands.delivering import (
     write_plot,
 )
 from verify.commands.options import (
-    MOST_WORKERS,
     Count,
     DecimalOption,
     ModelSettings,
@@ -26,6 +25,7 @@ from verify.commands.options import (
     read_assignments,
 )
 from verify.commands.status import Complaint, Status
+from verify.commands.workers import MOST_WORKERS
 from verify.models.methods import MethodSource
 from verify.models.model import ModelSource, load
 from verify.models.parse.given_numbers import whole_number
