@@ -1,1 +1,7 @@
-"""What sampled runs do, computed from the model."""
+"""What sampled runs do, computed from the model. Start with `sampled.py`, which puts the rest together.
+
+The runs are stepped (`stepping`), their situations listed (`unfolding`) and merged into modes (`modes`), in coordinates
+that leave out what cannot matter (`frames`). From the modes come the stable steps (`mean_square`) and the learning
+curves (`curves`). Without them there are still `amplification`, `covariance` and `estimated_step`. The cross-checks of
+`simulate` use `finite_time`, `sampling_error`, `weight_moments` and `confidence`.
+"""

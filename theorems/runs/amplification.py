@@ -51,7 +51,7 @@ class Amplification:
 
 
 def amplification(stepper: Stepper, rule: LinearRule, step: fmpq) -> Amplification | None:
-    """None proves nothing."""
+    """A cycle that ruins the moments with this step size. None proves nothing."""
     model, edges = stepper.model, stepper.model.edges
     if model.time_limit is not None or not rule.separable:
         return None
@@ -93,7 +93,7 @@ def _walks_of_gain_one(neutral: Graph) -> Iterator[list[int]]:
 
 
 def _orders(gains: list[fmpq], degree: int) -> list[_Order]:
-    """All that can occur in a polynomial of this degree in the traces. Equal gains can resonate."""
+    """The sequences kⁱ bᵏ in a polynomial of this degree in traces with these gains. Equal gains raise i."""
     single = {base: count - 1 for base, count in Counter([ONE, *filter(None, gains)]).items()}
     found = {ONE: 0}
     for _ in range(degree):
@@ -119,7 +119,7 @@ def _outgrows(
     visits = [stepper.without_past(stepper.model.edges.source[walk[:1]])]
     for at in range(len(walk) - 1):
         visits.append(stepper.advanced(visits[-1], walk[at : at + 1]))
-    factors = _determinants(stepper.increments(Situations.joined(visits), walk)[0], step, stepper.model.feature_count)
+    factors = _determinants(stepper.increments(Situations.joined(visits), walk), step, stepper.model.feature_count)
     if not all(factors):
         return False
     samples = fmpq_mat(len(orders) + 1, len(cycle), factors[len(lead) + skipped * len(cycle) :]).tolist()

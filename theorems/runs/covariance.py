@@ -10,9 +10,7 @@ triangular, so U and S are found a trace at a time. The same lines run on fracti
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
-from typing import Any
 
 import numpy as np
 from flint import arb, arb_mat, fmpq_mat
@@ -20,14 +18,15 @@ from flint import arb, arb_mat, fmpq_mat
 from theorems.errors import LimitError
 from theorems.linalg.arithmetic import EXACT, Arithmetic, FixedPoint
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import ONE, Indices, Numbers, filled, nonzero, sum_by, vector
+from theorems.linalg.numbers.arrays import ONE, Indices, Mask, Numbers, filled, nonzero, sum_by, vector
 from theorems.linalg.numbers.balls import from_balls, precision, to_balls
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
 from theorems.mean.stationary import often_visited, stationary_on
 from theorems.methods.expression import Node, constant
-from theorems.methods.linear import LinearRule
+from theorems.methods.linear import Increment, LinearRule
+from theorems.runs.memory import require_memory
 from theorems.runs.modes import Modes
 from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import Unfolding
@@ -36,6 +35,8 @@ MAX_WORK = 30_000_000
 CONSTANT = ""
 """The name of the entry 1 of m̃."""
 _BITS = 192
+_COPIES = 4
+"""How many arrays of the size of D exist at once."""
 _QUICK_EXACT_WORK = 3e7
 
 Form = dict[str, Numbers]
@@ -47,7 +48,7 @@ class NoCovarianceError(LimitError):
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class NoiseTerm:
     """Adds direction · trace · (readingᵀ weights) to some rows; or, if `read`, direction · (traceᵀ(reading · weights)).
 
     All is entry by entry. With no `reading`, the weights themselves stand in the brackets.
@@ -71,56 +72,32 @@ class Noise:
     probability: Numbers
     widths: Mapping[str, int]
     traces: Mapping[str, Form]
-    terms: list[Term]
+    terms: list[NoiseTerm]
 
     @classmethod
     def of_modes(cls, modes: Modes) -> "Noise":
+        """A mode holds its traces already, so each row of its matrices is a term with no trace."""
         ones, matrices = filled((len(modes.source), 1), ONE), modes.matrices.values()[modes.kind]
-        terms = [Term(slice(row, row + 1), slice(None), CONSTANT, ones, matrices[:, row]) for row in range(modes.size)]
+        terms = [
+            NoiseTerm(slice(row, row + 1), slice(None), CONSTANT, ones, matrices[:, row]) for row in range(modes.size)
+        ]
         moves = (modes.source, modes.destination, modes.probability)
         return cls(modes.count, *moves, {CONSTANT: 1}, {CONSTANT: {CONSTANT: ones}}, terms)
 
     @classmethod
     def of_rule(cls, stepper: Stepper, rule: LinearRule, chain: Unfolding) -> "Noise":
         """`chain` must remember as much of the previous edge as the rule reads."""
-        at, model = chain.situations[chain.source], stepper.model
-
-        @cache
-        def value(node: Node | None) -> Numbers:
-            return stepper.values([node or constant(1)], at, chain.edge)[0].reshape(len(at), -1)
-
-        updated: dict[str, Form] = {}
-
-        def times(factor: Numbers, trace: Node | None) -> Form:
-            if trace is not None and trace.operation == "updated":
-                return {name: factor * x for name, x in updated[trace.value].items()}
-            return {CONSTANT if trace is None else trace.value: factor}
-
-        for trace in rule.traces:
-            total = {trace.name: value(trace.gain.node)}
-            for entering in trace.inputs:
-                for name, x in times(value(entering.coefficient.node) * value(entering.vector), entering.trace).items():
-                    total[name] = total[name] + x if name in total else x
-            updated[trace.name] = {name: x for name, x in total.items() if nonzero(x).any()}
-        terms = []
-        for term in rule.increments:
-            rows, factor = stepper.places[term.row], value(term.coefficient.node)
-            columns = slice(-1, None) if term.column is None else stepper.places[term.column]
-            if term.trace is not None and term.trace is term.reading:
-                parts = times(value(None), term.trace).items()
-                terms += [Term(rows, columns, name, factor * value(term.direction), x, True) for name, x in parts]
-                continue
-            factor = factor if term.direction is term.trace else factor * value(term.direction)
-            reading = None if term.reading is None else value(term.reading)
-            terms += [Term(rows, columns, name, x, reading) for name, x in times(factor, term.trace).items()]
+        forms, model = _Forms(stepper, rule, chain), stepper.model
+        terms = [part for increment in rule.increments for part in forms.terms(increment)]
         terms = [x for x in terms if nonzero(x.direction).any() and (x.reading is None or nonzero(x.reading).any())]
         kept = model.carries[chain.edge] & ((chain.time[chain.destination] > 0) | (model.time_limit is None))
         needed, traces = {term.trace for term in terms}, {}
-        for name in reversed(updated):
+        for name in reversed(forms.updated):
             if name in needed:
-                traces[name] = {feeder: np.where(kept[:, None], x, filled(1)) for feeder, x in updated[name].items()}
+                form = forms.updated[name]
+                traces[name] = {feeder: np.where(kept[:, None], x, filled(1)) for feeder, x in form.items()}
                 needed.update(traces[name])
-        traces[CONSTANT] = {CONSTANT: value(None)}
+        traces[CONSTANT] = {CONSTANT: forms.value(None)}
         widths = {name: 1 if name == CONSTANT else stepper.width_of(name) for name in traces}
         moves = (chain.source, chain.destination, chain.probability)
         return cls(len(chain.time), *moves, widths, dict(reversed(traces.items())), terms)
@@ -151,6 +128,48 @@ class Noise:
         return found
 
 
+class _Forms:
+    """The updated traces and the increments of a linear rule, in terms of the old traces, on each move of a chain."""
+
+    def __init__(self, stepper: Stepper, rule: LinearRule, chain: Unfolding) -> None:
+        self.stepper, self.at, self.edges = stepper, chain.situations[chain.source], chain.edge
+        self._values: dict[Node | None, Numbers] = {}
+        self.updated: dict[str, Form] = {}
+        for trace in rule.traces:
+            total = {trace.name: self.value(trace.gain.node)}
+            for entering in trace.inputs:
+                factor = self.value(entering.coefficient.node) * self.value(entering.vector)
+                for name, part in self.times(factor, entering.trace).items():
+                    total[name] = total[name] + part if name in total else part
+            self.updated[trace.name] = {name: part for name, part in total.items() if nonzero(part).any()}
+
+    def value(self, node: Node | None) -> Numbers:
+        """With a row for each move. None is the number 1."""
+        if node not in self._values:
+            (values,) = self.stepper.values([node or constant(1)], self.at, self.edges)
+            self._values[node] = values.reshape(len(self.at), -1)
+        return self._values[node]
+
+    def times(self, factor: Numbers, trace: Node | None) -> Form:
+        """factor · trace, where the trace is old, updated or absent."""
+        if trace is not None and trace.operation == "updated":
+            return {name: factor * part for name, part in self.updated[trace.value].items()}
+        return {CONSTANT if trace is None else trace.value: factor}
+
+    def terms(self, increment: Increment) -> list[NoiseTerm]:
+        """One for each old trace that the increment holds."""
+        rows, factor = self.stepper.places[increment.row], self.value(increment.coefficient.node)
+        columns = slice(-1, None) if increment.column is None else self.stepper.places[increment.column]
+        if increment.trace is not None and increment.trace is increment.reading:
+            direction, parts = factor * self.value(increment.direction), self.times(self.value(None), increment.trace)
+            return [NoiseTerm(rows, columns, name, direction, part, read=True) for name, part in parts.items()]
+        if increment.direction is not increment.trace:
+            factor = factor * self.value(increment.direction)
+        reading = None if increment.reading is None else self.value(increment.reading)
+        parts = self.times(factor, increment.trace)
+        return [NoiseTerm(rows, columns, name, part, reading) for name, part in parts.items()]
+
+
 class _Arrays:
     """Arrays of fractions, or of balls if the arithmetic is not exact, and their passage to and from blocks."""
 
@@ -163,14 +182,17 @@ class _Arrays:
             return block.values()
         return vector(to_balls(block if len(block.shape) > 1 else block.column).entries()).reshape(block.shape)
 
-    def matrix(self, table: Numbers) -> Any:
-        rows, columns = table.shape
-        return (fmpq_mat if self.arithmetic.exact else arb_mat)(rows, columns, table.ravel().tolist())
-
     def block(self, table: Numbers) -> Block:
-        return Block.of(table) if self.arithmetic.exact else from_balls(self.matrix(table))
+        return Block.of(table) if self.arithmetic.exact else from_balls(arb_mat(table.tolist()))
+
+    def product(self, left: Numbers, right: Numbers) -> Numbers:
+        """left @ right, in FLINT."""
+        kind = fmpq_mat if self.arithmetic.exact else arb_mat
+        first, second = (kind(table.tolist()) for table in (left, right))
+        return vector((first * second).entries()).reshape(len(left), -1)  # type: ignore[operator]
 
     def solve(self, matrix: Sparse, right: Numbers, transposed: bool) -> Numbers:
+        """Y = right + matrix · Y, or the same with the matrix transposed."""
         if not len(matrix.rows):
             return right
         found = self.arithmetic.resolvent(matrix).solve(self.block(right.reshape(len(right), -1)), transposed)
@@ -193,42 +215,54 @@ def long_run_covariance(noise: Noise, point: Block, exact: bool | None = None) -
     if exact is None:
         exact = work * max(point.length + 8 * noise.count, 256) ** 1.5 / 256 <= _QUICK_EXACT_WORK
     arithmetic = EXACT if point.exact and (exact or signed) else FixedPoint(_BITS)
+    stored = len(noise.source) * entries * (_COPIES * len(point) + 2 * entries)
+    require_memory(stored, 2 * max(point.length, _BITS) if arithmetic.exact else _BITS + 64)
     with precision(_BITS + 64):
         return _covariance(noise, gains, point, _Arrays(arithmetic))
 
 
 def _covariance(noise: Noise, gains: Mapping[str, Sparse], point: Block, arrays: _Arrays) -> Block:
-    source, destination, chances = noise.source, noise.destination, noise.probability[:, None, None]
-    chain, names = gains[CONSTANT], list(noise.traces)
-    (closed,) = Graph(noise.count, source, destination).closed_classes()
-    recurrent = np.isin(np.arange(noise.count), closed)
+    """Γ = Σ p D S(s) Dᵀ."""
+    (closed,) = Graph(noise.count, noise.source, noise.destination).closed_classes()
+    recurrent, names = np.isin(np.arange(noise.count), closed), list(noise.traces)
+    moments = _trace_moments(noise, stationary_on(gains[CONSTANT], recurrent, arrays.arithmetic), arrays)
+    differences = _martingale_differences(noise, gains, recurrent, point, arrays)
+    whole = np.concatenate([differences[name] for name in names], axis=2)
+    square = np.block([[moments[left, right] for right in names] for left in names])
+    weighted = whole @ square[noise.source] * noise.probability[:, None, None]
+    first, second = (part.transpose(1, 0, 2).reshape(len(point), -1) for part in (weighted, whole))
+    return arrays.block(arrays.product(first, second.T))
 
-    law = arrays.numbers(stationary_on(chain, recurrent, arrays.arithmetic))
-    moments = {(CONSTANT, CONSTANT): law[:, None, None]}
-    for left, right in product(names, repeat=2):
+
+def _trace_moments(noise: Noise, law: Block, arrays: _Arrays) -> dict[tuple[str, str], Numbers]:
+    """S(s) = E[m̃ m̃ᵀ; s], with a block for each pair of traces. It solves S(s′) = Σ p Ã S(s) Ãᵀ."""
+    moments, chances = {(CONSTANT, CONSTANT): arrays.numbers(law)[:, None, None]}, noise.probability[:, None, None]
+    for left, right in product(noise.traces, repeat=2):
         if (right, left) in moments:
             moments[left, right] = moments[right, left].swapaxes(1, 2)
             continue
-        total = filled((len(source), noise.widths[left], noise.widths[right]))
-        for (s, a), (r, b) in product(noise.traces[left].items(), noise.traces[right].items()):
-            if (s, r) != (left, right):
-                total = total + moments[s, r][source] * (chances * a[:, :, None] * b[:, None, :])
-        arriving = sum_by(destination, total, noise.count)
+        fed = filled((len(noise.source), noise.widths[left], noise.widths[right]))
+        for (first, a), (second, b) in product(noise.traces[left].items(), noise.traces[right].items()):
+            if (first, second) != (left, right):
+                fed = fed + moments[first, second][noise.source] * (chances * a[:, :, None] * b[:, None, :])
+        arriving = sum_by(noise.destination, fed, noise.count)
         moments[left, right] = arrays.solve(noise.carrying(left, right), arriving, transposed=True)
+    return moments
 
-    one = filled(1, arrays.one)
-    differences = noise.increments(np.append(arrays.numbers(point), one))
-    for name in reversed(names):
+
+def _martingale_differences(
+    noise: Noise, gains: Mapping[str, Sparse], recurrent: Mask, point: Block, arrays: _Arrays
+) -> dict[str, Numbers]:
+    """D = G + U(s′) Ã − U(s) on each move, with a block for each trace."""
+    chain, chances = gains[CONSTANT], noise.probability[:, None, None]
+    differences = noise.increments(np.append(arrays.numbers(point), filled(1, arrays.one)))
+    for name in reversed(list(noise.traces)):
         # The increments have mean 0, so their sum until the chain next enters an anchor solves Poisson's equation.
         carrying = gains[name] if name != CONSTANT else chain.only(chain.columns != often_visited(chain, recurrent))
-        future = arrays.solve(carrying, sum_by(source, differences[name] * chances, noise.count), transposed=False)
+        expected = sum_by(noise.source, differences[name] * chances, noise.count)
+        future = arrays.solve(carrying, expected, transposed=False)
         for feeder, coefficient in noise.traces[name].items():
-            carried = future[destination] * coefficient[:, None, :]
+            carried = future[noise.destination] * coefficient[:, None, :]
             differences[feeder] += carried if noise.widths[feeder] > 1 else carried.sum(axis=2, keepdims=True)
-        differences[name] -= future[source]
-
-    whole = np.concatenate([differences[name] for name in names], axis=2)
-    square = np.block([[moments[left, right] for right in names] for left in names])
-    first, second = (x.transpose(1, 0, 2).reshape(len(point), -1) for x in (whole @ square[source] * chances, whole))
-    total = arrays.matrix(first) * arrays.matrix(second).transpose()
-    return arrays.block(vector(total.entries()).reshape(len(point), -1))
+        differences[name] -= future[noise.source]
+    return differences

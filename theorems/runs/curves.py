@@ -15,7 +15,7 @@ from theorems.linalg.solve import krylov
 from theorems.mean.fit import Fit
 from theorems.model.schedule import Schedule
 from theorems.runs.frames import Frame
-from theorems.runs.lyapunov_solver import Costs
+from theorems.runs.lyapunov_solver import LyapunovSolver
 from theorems.runs.modes import Modes
 from theorems.runs.moment_map import MomentMap, transposed
 
@@ -24,6 +24,7 @@ MAX_WORK = 10**11
 """In multiplications, roughly, for one curve that is followed step by step."""
 _QUICK_WORK = 4 * 10**9
 _STRIDE = 12
+"""The Krylov space is that of this many steps at once."""
 _AGREEMENT = 1e-8
 _ROUNDING = 1e-4
 _TOLERANCE, _WORST_RESIDUAL = 1e-11, 1e-5
@@ -47,6 +48,7 @@ class Curves:
         self.floor = 0.0 if least.may_be_zero() else float(least.floats()[0])
         """The error at the centre."""
         self.form = np.zeros((size + 1, size + 1))
+        """E."""
         self.form[:size, :size], self.form[size, size] = (basis.T @ gram @ basis).floats(), self.floor
         if self.floor:
             self.form[size, :size] = self.form[:size, size] = (basis.T @ (gram @ theta - correlation)).floats()
@@ -59,6 +61,7 @@ class Curves:
         self.step_work = 60_000 + len(self.map.source) * (2 * (size + 1) ** 3 + 1000)
 
     def _error(self, moments: Floats) -> float:
+        """Σ ⟨E, Q(mode)⟩."""
         return float(np.vdot(moments.sum(axis=0), self.form))
 
     def errors(
@@ -83,6 +86,7 @@ class Curves:
             return self._stepped(schedule, times)
 
     def _stepped(self, schedule: Schedule, times: Indices) -> Floats:
+        """By applying the forward map once for each step. Past an overflow the errors are infinite."""
         scale, delay, exponent = map(to_float, (schedule.scale, schedule.delay, schedule.exponent))
         found, moments, done, forward = np.full(len(times), np.inf), self.first, 0, self.map.forward(scale)
         for at, time in enumerate(times.tolist()):
@@ -126,35 +130,35 @@ class Curves:
                 before, due = logs, due + 3 + due // 10
         return None
 
-    def steady(self, linear: Costs, step: float) -> float | None:
+    def steady(self, solver: LyapunovSolver, step: float) -> float | None:
         """The long-run mean of the error, for a step that is mean-square stable. None if floats cannot find it.
 
         With P and q the sums over the future of the error's quadratic and linear parts, it is the error at the centre
         and the mean of α² hᵀP′h + 2α hᵀq′, which is what the noise of one step adds.
         """
-        own, size = self.map, linear.map.size
+        own, size = self.map, solver.map.size
         offsets, jumps = step * own.matrices[:, :size, size:], own.jumps(step)[:, :size, :size]
         if not offsets.any():
             return self.floor
-        quadratic = _quadratic_sum(linear, step, linear.map.identity @ self.form[:size, :size])
+        quadratic = _quadratic_sum(solver, step, solver.map.identity @ self.form[:size, :size])
         if quadratic is None:
             return None
         pushed = own.mixed(own.onward, quadratic) @ offsets
-        slopes = _linear_sum(linear, step, own.mixed(own.gather, transposed(jumps) @ pushed) + self.form[:size, size:])
+        slopes = _linear_sum(solver, step, own.mixed(own.gather, transposed(jumps) @ pushed) + self.form[:size, size:])
         if slopes is None:
             return None
         added = offsets * (pushed + 2 * own.mixed(own.onward, slopes))
         return self.floor + float(own.law[own.source] @ added.sum(axis=(1, 2)))
 
-    def at_rest(self, linear: Costs, step: float) -> float | None:
+    def at_rest(self, solver: LyapunovSolver, step: float) -> float | None:
         """The limit of the error, where runs come to rest somewhere along the neutral directions.
 
-        Here y = (s, n). `linear` is about s, which dies away, and each step adds α N s to the neutral part n. Let
+        Here y = (s, n). `solver` is about s, which dies away, and each step adds α N s to the neutral part n. Let
         L(mode) s be the mean of all that is still to be added: L = Σ p (αN + L′T). Then n + Ls is a martingale with
         the same limit as n, and increments D s, where D = αN + L′T − L. So the error in the limit is that at the mean
         n + Ls, plus the expected sum of the errors sᵀDᵀE D s.
         """
-        modes, size = self.map.modes, linear.map.size
+        modes, size = self.map.modes, solver.map.size
         matrices, neutral = step * self.matrices[modes.kind], slice(size, -1)
         added, jumps = matrices[:, neutral, :size], np.eye(size) + matrices[:, :size, :size]
 
@@ -163,13 +167,13 @@ class Curves:
             np.add.at(total, modes.source, to_floats(modes.probability)[:, None, None] * by_move)
             return total
 
-        rows = [_linear_sum(linear, step, row[:, :, None]) for row in averaged(added).swapaxes(0, 1)]
+        rows = [_linear_sum(solver, step, row[:, :, None]) for row in averaged(added).swapaxes(0, 1)]
         if any(row is None for row in rows):
             return None
         future = transposed(np.concatenate([row for row in rows if row is not None], axis=2))
         increments = added + future[modes.destination] @ jumps - future[modes.source]
         spread = _quadratic_sum(
-            linear, step, averaged(transposed(increments) @ self.form[neutral, neutral] @ increments)
+            solver, step, averaged(transposed(increments) @ self.form[neutral, neutral] @ increments)
         )
         if spread is None:
             return None
@@ -179,18 +183,18 @@ class Curves:
         return max(float(limit @ self.form @ limit + modes.start @ (spread @ dying @ dying)), 0)
 
 
-def _quadratic_sum(linear: Costs, step: float, costs: Floats) -> Floats | None:
+def _quadratic_sum(solver: LyapunovSolver, step: float, costs: Floats) -> Floats | None:
     """The P with P(mode) = costs(mode) + Σ p Tᵀ P(mode′) T. None if floats cannot find it."""
     length = float(np.linalg.norm(costs))
     if not length:
         return costs
-    total, residual = linear.solve(step, costs, _TOLERANCE * length)
+    total, residual = solver.solve(step, costs, _TOLERANCE * length)
     return total if residual <= _WORST_RESIDUAL * length else None
 
 
-def _linear_sum(linear: Costs, step: float, costs: Floats) -> Floats | None:
+def _linear_sum(solver: LyapunovSolver, step: float, costs: Floats) -> Floats | None:
     """The columns q with q(mode) = costs(mode) + Σ p Tᵀ q(mode′). None if floats cannot find them."""
-    own, mixing, length = linear.map, linear.mixing(step), float(np.linalg.norm(costs))
+    own, mixing, length = solver.map, solver.mixing(step), float(np.linalg.norm(costs))
     if not length:
         return costs
     flipped = transposed(own.jumps(step))
@@ -206,6 +210,7 @@ def _linear_sum(linear: Costs, step: float, costs: Floats) -> Floats | None:
 
 
 def _agree(logs: Floats, others: Floats, share: float) -> bool:
+    """Whether two curves of logarithms differ by at most this share."""
     return bool((abs(logs - others) <= share * np.maximum(abs(logs), 1)).all())
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import ONE, Number, Numbers, filled, sum_by, vector
 from theorems.methods.coefficients import Coefficient
-from theorems.methods.evaluation import evaluate
+from theorems.methods.evaluation import Values, evaluate
 from theorems.methods.expression import Node
 from theorems.methods.linear import LinearRule
 from theorems.methods.step_table import NO_EDGE, StepTable
@@ -31,6 +31,8 @@ class _Means:
 
 
 class FiniteTime:
+    """The exact mean increments of one rule on one model. `spans` has the columns of each weight, and of h."""
+
     def __init__(self, moves: Moves, tables: StepTable, rule: LinearRule) -> None:
         self.moves, self.tables, self.rule, self.width = moves, tables, rule, moves.model.feature_count
         ends = [0, *accumulate(self.width if is_vector else 1 for is_vector in rule.weights.values())]
@@ -52,15 +54,17 @@ class FiniteTime:
         return found
 
     def _cleared(self, means: _Means) -> _Means:
+        """With every trace set to 0."""
         zeros = {x.name: filled((len(means.mass), self.width if x.vector else 1)) for x in self.rule.traces}
         return replace(means, traces=zeros)
 
     def _step(self, means: _Means) -> tuple[Numbers, _Means]:
+        """The mean of [H h] on the next step, and the means after it."""
         taken = [(row, move) for row, (place, _) in enumerate(means.arrivals) for move in self.moves.leaving(place)]
         rows, edges, carries = np.array([(row, move.edge, move.carries) for row, move in taken]).T
         previous = np.array([edge for _, edge in means.arrivals])[rows]
         chance = vector(move.probability for _, move in taken)[:, None]
-        mass, known = means.mass[rows] * chance, {}  # type: ignore[var-annotated]
+        mass, known = means.mass[rows] * chance, dict[Node, Values]()
         traces = {("trace", name): values[rows] * chance for name, values in means.traces.items()}
 
         def value(factor: Node | Coefficient | None) -> Numbers:

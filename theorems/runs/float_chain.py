@@ -1,9 +1,14 @@
-"""A model as a stationary Markov chain in floats, on which error bars are worked out."""
+"""A model as a stationary Markov chain in floats, on which error bars are worked out.
 
+Its states are the visited states of the model, each paired with the clock under a time limit. One more state may stand
+for a draw from the start, so that the ends of episodes need not be written out for every start.
+"""
+
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from typing import Any, Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -12,12 +17,15 @@ from theorems.linalg.numbers.arrays import Floats, Indices, Mask, to_float, to_f
 from theorems.linalg.solve.floating import DENSE_UP_TO, FloatSolver
 from theorems.linalg.solve.sparse import Sparse
 from theorems.methods.coefficients import Coefficient
-from theorems.methods.evaluation import ON_FLOATS, evaluate
+from theorems.methods.evaluation import ON_FLOATS, Values, evaluate
 from theorems.methods.expression import Node, in_order
 from theorems.methods.step_coefficients import StepCoefficients
 from theorems.methods.step_table import EVERY_EDGE, StepTable
 from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _SCIPY_PAYS_FROM = 50_000
 MOST_TIMED_MOVES = 2_000_000
@@ -33,10 +41,11 @@ class _Substitution:
     def __init__(self, matrix: Sparse) -> None:
         from scipy.sparse.linalg import splu
 
-        self.factors: Any = splu(matrix.compressed.tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0, relax=1)
+        self.factors = splu(matrix.compressed.tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0, relax=1)
 
     def solve(self, right: Floats, transposed: bool = False) -> Floats:
-        if not np.isfinite(solution := self.factors.solve(right, "T" if transposed else "N")).all():
+        solution = self.factors.solve(right, "T" if transposed else "N")  # type: ignore[call-overload]
+        if not np.isfinite(solution).all():
             raise UndecidedError("a sum over an episode is too large for floats")
         return solution
 
@@ -65,20 +74,20 @@ class FloatChain:
         return len(self.stationary)
 
     def coefficient(self, coefficient: Coefficient, unsigned: bool = False) -> Floats:
-        """By move. If `unsigned`, the sum of the sizes of its terms."""
+        """Its value on each move. If `unsigned`, the sum of the sizes of its terms."""
         total = np.zeros(len(self.tables.source))
         for atoms, factor in coefficient.terms.items():
-            term = reduce(np.multiply, self._in_floats(atoms), to_float(factor))
+            term = math.prod(self._in_floats(atoms), start=to_float(factor))
             total += np.abs(term) if unsigned else term
         return total[self.edge]
 
-    def _in_floats(self, nodes: Sequence[Node]) -> list[Any]:
-        """By edge."""
+    def _in_floats(self, nodes: Sequence[Node]) -> list[Values]:
+        """The value of each expression on each edge."""
         self._known.update({node: to_float(node.value) for node in in_order(nodes) if node.operation == "constant"})
         return evaluate(nodes, lambda field: self.tables.read(field, EVERY_EDGE), self._known, ON_FLOATS)
 
     @cached_property
-    def _known(self) -> dict[Node, Any]:
+    def _known(self) -> dict[Node, Values]:
         return {}
 
     def mean(self, by_move: Floats) -> Floats:
@@ -90,13 +99,14 @@ class FloatChain:
         return self._summed("destination", by_move)
 
     def mean_and_variance(self, by_move: Floats) -> tuple[Floats, Floats]:
+        """In each state, over the move that leaves it."""
         mean = self.mean(by_move)
         surprises = mean[self.source]
         surprises -= by_move
         return mean, self.mean(np.square(surprises, out=surprises))
 
     @cached_property
-    def _sums(self) -> dict[str, Any]:
+    def _sums(self) -> dict[str, "csr_array[np.float64]"]:
         from scipy.sparse import csr_array
 
         moves = np.arange(len(self.edge))
@@ -106,21 +116,22 @@ class FloatChain:
         }
 
     def _summed(self, end: str, by_move: Floats) -> Floats:
+        """Σ p · by_move over the moves that have each state as their `end`, which is source or destination."""
         flat = by_move.reshape(len(by_move), -1)
         if flat.size > _SCIPY_PAYS_FROM:
-            total = self._sums[end] @ flat
+            total = np.asarray(self._sums[end] @ flat)
         else:
-            np.add.at(
-                total := np.zeros((self.size, flat.shape[1])), getattr(self, end), self.probability[:, None] * flat
-            )
+            total = np.zeros((self.size, flat.shape[1]))
+            np.add.at(total, getattr(self, end), self.probability[:, None] * flat)
         return total.reshape(self.size, *by_move.shape[1:])
 
     @cached_property
     def _pattern(self) -> tuple[Indices, Indices]:
+        """The places of the entries of I − [Σ p · gains], and the place of each move and then of each diagonal 1."""
         keys = np.append(self.source * self.size + self.destination, np.arange(self.size) * (self.size + 1))
         return np.unique(keys, return_inverse=True)
 
-    def solver(self, gains: Any, tolerance: float = 1e-12) -> Solver:
+    def solver(self, gains: Floats | Mask, tolerance: float = 1e-12) -> Solver:
         """For I − [Σ p · gains]. If the chain is timed, moves that carry nothing must have no gain."""
         places, groups = self._pattern
         values = np.bincount(groups, np.append(-self.probability * gains, np.ones(self.size)))
@@ -136,7 +147,7 @@ class FloatChain:
 
 
 def float_chain(model: FiniteModel, tables: StepTable, probability: Floats, stationary: Floats) -> FloatChain:
-    """On the states that are visited."""
+    """The chain on the states that are visited. `probability` is by edge, and `stationary` by state."""
     if model.time_limit is not None:
         return _with_clock(model, tables, probability)
     edge, number = np.flatnonzero(model.visited[model.edges.source]), np.cumsum(model.visited) - 1
@@ -177,7 +188,7 @@ def episode_masses(model: FiniteModel, probability: Floats) -> Iterator[Floats]:
 
 
 def _with_clock(model: FiniteModel, tables: StepTable, probability: Floats) -> FloatChain:
-    """States are pairs of a state and a clock."""
+    """The chain whose states are pairs of a state and a clock."""
     edges, masses, leaving, count = model.edges, [], [], 0
     for mass in episode_masses(model, probability):
         masses.append(mass)

@@ -7,7 +7,6 @@ the step is mean-square stable.
 from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from theorems.runs.moment_map import Map, MomentMap
 
 _REMEMBERED = 24
 _REMEMBERING_FROM = 3000
+"""With this many unknowns, the last `_REMEMBERED` solutions give each solve its first guess."""
 _USABLE = 0.2
 _SUMMED_STEPS = 60
 
@@ -30,7 +30,9 @@ class Solution:
     weights: Floats | None
 
 
-class Costs:
+class LyapunovSolver:
+    """Solves by a preconditioned Krylov method, and remembers what it found for other steps."""
+
     def __init__(self, moments: MomentMap) -> None:
         self.map, self.solves = moments, 0
         self._earlier: deque[Floats] = deque(maxlen=_REMEMBERED)
@@ -39,12 +41,14 @@ class Costs:
 
     @cached_property
     def _schur(self) -> tuple[Floats, Floats]:
+        """The real Schur form of C, and its basis."""
         from scipy.linalg import schur
 
         return schur(self.map.mean)
 
     @cached_property
     def _rates(self) -> Floats:
+        """−Re λ for each eigenvalue of C."""
         return -self._schur[0].diagonal()
 
     def of_the_mean(self, cost: Floats) -> Floats:
@@ -64,7 +68,9 @@ class Costs:
         return lambda table: (table + law @ table / (shift - 1)) / shift
 
     def _preconditioner(self, step: float, rate: float, weights: Floats | None) -> Map:
+        """A rough inverse of rate − back, on packed entries."""
         own = self.map
+        inverse: Map
         if weights is not None:
             gains = (own.jumps(step) ** 2).sum(axis=(1, 2)) / own.size
             inverse = own.resolvent(rate * (1 + 1e-6), gains / weights[own.source], weights).solve
@@ -87,7 +93,7 @@ class Costs:
     ) -> tuple[Floats, float]:
         """P, and the length of the residual. With `weights`, the residual of each mode is measured in that unit."""
         own, back = self.map, self.map.back(step)
-        scale: Any = 1 if weights is None else weights.repeat(own.unknowns // own.count)
+        scale: Floats | float = 1 if weights is None else weights.repeat(own.unknowns // own.count)
         self.solves += 1
 
         def apply(entries: Floats) -> Floats:
@@ -117,6 +123,7 @@ class Costs:
         return shares @ np.array([earlier[0] for earlier in self._earlier])
 
     def weighted(self, step: float, tolerance: float, weights: Floats | None, rate: float = 1) -> Solution:
+        """P for the costs weights(mode) · I. A solve that was at least as accurate is not repeated."""
         known, reached = self._known.get((step, rate), (None, 0))
         if known is None or known.weights is not weights or reached > tolerance:
             costs = self.map.identity * (1 if weights is None else weights[:, None, None])
@@ -125,7 +132,10 @@ class Costs:
         return known
 
     def balanced(self, step: float, tolerance: float, rate: float = 1) -> Solution:
-        """Where runs swell and shrink by more than floats can span, each mode's cost follows the size of its P."""
+        """P for costs that are multiples of I, chosen so that floats can find it.
+
+        Where runs swell and shrink by more than floats can span, each mode's cost follows the size of its P.
+        """
         nearest = min(self._balanced, key=lambda key: abs(np.log(key[0] / step)) + (key[1] != rate), default=None)
         close = nearest is not None and 0.8 < nearest[0] / step < 1.25
         found = self.weighted(step, tolerance, self._balanced[nearest] if nearest and close else None, rate)
@@ -146,6 +156,7 @@ class Costs:
 
     @np.errstate(all="ignore")
     def _summed(self, step: float, rate: float) -> Floats:
+        """The costs I, summed over the next few steps alone."""
         back, total = self.map.back(step), self.map.identity
         for _ in range(min(self.map.count, _SUMMED_STEPS)):
             total = (self.map.identity + back(total)) / rate

@@ -6,7 +6,7 @@ product y. Along an edge y′ = A y + c, the increment is affine in y, and all c
 
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from theorems.methods.coefficients import UNIT, Coefficient
 from theorems.methods.expression import Node
@@ -14,12 +14,14 @@ from theorems.methods.linear import Increment, LinearRule
 
 
 class Carried(NamedTuple):
+    """y: an old trace, times a factor that is known on entering the state."""
+
     trace: str
     factor: Coefficient
     vector: bool
 
 
-class Term(NamedTuple):
+class CarriedTerm(NamedTuple):
     """coefficient · carried · vector, where either of the last two may be absent, and at most one is a vector."""
 
     coefficient: Coefficient
@@ -29,36 +31,41 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CarriedRule:
+    """A rule in terms of the y that it carries. `weights` says whether each weight is a vector."""
+
     weights: dict[str, bool]
-    updates: dict[Carried, list[Term]]
+    updates: dict[Carried, list[CarriedTerm]]
     """The terms of each y′, after those that feed it."""
-    increments: list[tuple[Increment, Term]]
+    increments: list[tuple[Increment, CarriedTerm]]
     """Each term stands for the increment's coefficient and trace."""
 
 
 def needs_recall(rule: LinearRule) -> bool:
     """Whether it reads the past other than as a factor of a trace. Then the states must remember that past."""
-    terms: list[Any] = [*rule.increments, *(term for trace in rule.traces for term in trace.inputs)]
-    return not rule.separable or any(term.trace is None and "previous" in term.coefficient.reads for term in terms)
+    return not rule.separable or any(x.trace is None and "previous" in x.coefficient.reads for x in rule.terms)
 
 
 def carried_rule(rule: LinearRule) -> CarriedRule:
-    """For a rule that needs no recall."""
-    updated: dict[str, list[Term]] = {}
+    """The rule in that form. It must not need recall."""
+    updated: dict[str, list[CarriedTerm]] = {}
 
-    def terms(coefficient: Coefficient, trace: Node | None, vector: Node | None = None) -> list[Term]:
+    def terms(coefficient: Coefficient, trace: Node | None, vector: Node | None = None) -> list[CarriedTerm]:
         if trace is None:
-            return [Term(coefficient, None, vector)]
+            return [CarriedTerm(coefficient, None, vector)]
         if trace.operation == "updated":
-            return [Term(coefficient * x.coefficient, x.carried, x.vector or vector) for x in updated[trace.value]]
+            return [
+                CarriedTerm(coefficient * x.coefficient, x.carried, x.vector or vector) for x in updated[trace.value]
+            ]
         pairs = coefficient.separated if "previous" in coefficient.reads else [(UNIT, coefficient)]
-        return [Term(edge, Carried(trace.value, past, trace.vector), vector) for past, edge in pairs or () if edge]
+        return [
+            CarriedTerm(edge, Carried(trace.value, past, trace.vector), vector) for past, edge in pairs or () if edge
+        ]
 
     for own in rule.traces:
         updated[own.name] = terms(own.gain, Node("trace", value=own.name, vector=own.vector))
         updated[own.name] += [term for x in own.inputs for term in terms(x.coefficient, x.trace, x.vector)]
     increments = [(x, term) for x in rule.increments for term in terms(x.coefficient, x.trace)]
-    updates: dict[Carried, list[Term]] = {}
+    updates: dict[Carried, list[CarriedTerm]] = {}
     wanted = [term.carried for _, term in increments]
     for y in wanted:
         if y is not None and y not in updates:

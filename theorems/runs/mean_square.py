@@ -1,27 +1,33 @@
-"""Which constant steps are mean-square stable. Floats propose the matrices, and `Judge` decides on them."""
+"""Which constant steps are mean-square stable. Floats propose the matrices, and `WitnessChecker` decides on them.
+
+For a step α, let P(α) solve P(mode) = I + Σ p Tᵀ P(mode′) T, where T = I + αH. It is positive definite exactly if α is
+stable, and has a pole at the largest step. So that step is located by bisection and Newton's method, P just above it
+proves instability, and polynomials through P below it prove ranges of stable steps. `witnesses.py` defines G.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from flint import fmpq
 
 from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Numbers, from_float, round_down, to_float
-from theorems.runs.every_step import EveryStep
-from theorems.runs.lyapunov_solver import Costs
+from theorems.runs.lyapunov_solver import LyapunovSolver
 from theorems.runs.modes import Modes
 from theorems.runs.moment_map import MomentMap
-from theorems.runs.witnesses import Contraction, Expansion, Judge
+from theorems.runs.polynomial_moments import PolynomialMoments
+from theorems.runs.witnesses import Contraction, Expansion, WitnessChecker
 
 _MARGIN = 2e-7
 """How far each end of the enclosure stays from the estimate of the largest step."""
 _DEGREE, _HALVINGS = 8, 24
+"""The greatest degree of the polynomial for a range, and how often a range may be halved."""
 _SOLVES, _WORK = 100, 5_000_000
 """The search for ranges gives up after this many solves, and more where they are small."""
 _ROUGH, _FINE = 0.1, 1e-4
+"""Tolerances for the residual of P: to tell stable from unstable, and to propose a proof near the boundary."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +47,7 @@ class StepBounds:
 
     @property
     def tight(self) -> bool:
+        """Whether the two ends agree to six digits."""
         return self.high is not None and self.high - self.low <= self.low / 10**6
 
 
@@ -52,59 +59,68 @@ class _GapError(Exception):
 
 
 def _integers(matrices: Sequence[Floats] | Floats) -> tuple[Numbers, ...]:
-    """With one scale for all, and at least 60 binary digits in each mode's largest entry."""
+    """Symmetric matrices of integers, with one scale for all and at least 60 binary digits for each mode."""
     sizes = np.frexp(np.abs(matrices).max(axis=(0, 2, 3)))[1]
     exponent = min(60 - int(sizes.min()), 1000 - int(sizes.max()))
-    whole: Any = np.frompyfunc(int, 1, 1)
+    whole: np.ufunc = np.frompyfunc(int, 1, 1)
     return tuple(whole(np.ldexp(x + x.swapaxes(1, 2), exponent)) for x in matrices)
 
 
-def _least(matrices: Floats) -> Any:
-    return np.linalg.eigvalsh(matrices)[:, 0] if np.isfinite(matrices).all() else np.full(len(matrices), np.nan)
+def _least(matrices: Floats) -> Floats:
+    """The least eigenvalue of each symmetric matrix; NaN after an overflow."""
+    if not np.isfinite(matrices).all():
+        return np.full(len(matrices), np.nan)
+    return np.asarray(np.linalg.eigvalsh(matrices)[:, 0], dtype=float)
 
 
 def _decimal(value: float, digits: int) -> fmpq:
+    """The value, rounded to that many significant digits."""
     unit = fmpq(10) ** (math.floor(math.log10(value)) + 1 - digits)
     return (from_float(value) / unit + fmpq(1, 2)).floor() * unit
 
 
 class MeanSquare:
-    """For modes whose matrices are H, in the coordinates of a frame."""
+    """The stable steps of some modes, whose matrices are H in the coordinates of a frame."""
 
     def __init__(self, modes: Modes) -> None:
-        self.modes, self.judge = modes, Judge(modes)
+        self.modes, self.checker = modes, WitnessChecker(modes)
         self.map = MomentMap(modes, modes.matrices.floats())
-        self.costs, self.every_step = Costs(self.map), EveryStep(self.judge)
+        self.solver, self.polynomials = LyapunovSolver(self.map), PolynomialMoments(self.checker)
 
     def _costs(self, step: float, tolerance: float) -> Floats:
-        return self.costs.balanced(step, tolerance).matrices
+        """P(step), in floats."""
+        return self.solver.balanced(step, tolerance).matrices
 
     def _seems_stable(self, step: float, tolerance: float = _ROUGH) -> bool:
         return bool(_least(self._costs(step, tolerance)).min() > 0)
 
-    def _judged(self, step: fmpq, costs: Floats, rate: fmpq = ONE) -> Contraction | Expansion | None:
+    def _checked(self, step: fmpq, costs: Floats, rate: fmpq = ONE) -> Contraction | Expansion | None:
+        """The proof that this P gives, if any: of stability if it is positive definite, and else of the opposite."""
         least = _least(costs)
         if least.min() > 0 and rate == 1:
-            return self.judge.contraction(step, step, _integers([costs]))
-        return self.judge.expansion(step, rate, _integers([costs])[0], int(least.argmin())) if least.min() < 0 else None
+            return self.checker.contraction(step, step, _integers([costs]))
+        return (
+            self.checker.expansion(step, rate, _integers([costs])[0], int(least.argmin())) if least.min() < 0 else None
+        )
 
     def verdict(self, step: fmpq) -> Contraction | Expansion | None:
-        """None if neither could be proved."""
+        """A proof that the step is stable, or that it is not. None if neither was found."""
         size = to_float(step)
         if 0 < size < 1e50:
             # Far past the boundary many eigenvalues exceed 1, and it is easier to solve beside the largest.
             radius = self.map.radius(size)
             for share in (0.95, 0.5) if 1.1 < radius < np.inf else ():
                 rate = round_down(from_float(1 + share * (radius - 1)), 12)
-                costs = self.costs.balanced(size, _ROUGH, float(rate)).matrices
-                if found := self._judged(step, costs, rate):
+                costs = self.solver.balanced(size, _ROUGH, float(rate)).matrices
+                if found := self._checked(step, costs, rate):
                     return found
-            if found := self._judged(step, self._costs(size, _ROUGH)):
+            if found := self._checked(step, self._costs(size, _ROUGH)):
                 return found
-        return self.judge.outright(step)
+        return self.checker.outright(step)
 
     @cached_property
     def _first_guess(self) -> float:
+        """E‖H‖ / E‖H‖², which has the size of the largest step."""
         sizes = np.linalg.norm(self.map.matrices, axis=(1, 2))
         return float((self.map.shares @ sizes) / (self.map.shares @ sizes**2))
 
@@ -139,12 +155,13 @@ class MeanSquare:
 
     @np.errstate(all="ignore")
     def _newton(self, step: float, low: float, high: float) -> float | None:
-        found, width = self.costs.balanced(step, _ROUGH), high - low
+        """The nearby step at which G(α, α; V) = 0 has a solution V, by inverse iteration. None if it strays."""
+        found, width = self.solver.balanced(step, _ROUGH), high - low
         vector, units = found.matrices, 1 if found.weights is None else found.weights[:, None, None]
         for _ in range(10):
             _, once, twice = self.map.powers(vector / np.linalg.norm(vector))
             slope = once + 2 * step * twice
-            image = self.costs.solve(step, slope, 1e-3 * float(np.linalg.norm(slope / units)), 1, found.weights)[0]
+            image = self.solver.solve(step, slope, 1e-3 * float(np.linalg.norm(slope / units)), 1, found.weights)[0]
             change = float(np.vdot(image, vector) / np.vdot(image, image) / np.linalg.norm(vector))
             step, vector = step + change, image
             if not low - width <= step <= high + width:
@@ -155,35 +172,37 @@ class MeanSquare:
 
     @staticmethod
     def _ends(estimate: float) -> tuple[fmpq, fmpq]:
+        """Short decimals just below and just above the estimate."""
         return _decimal(estimate * (1 - _MARGIN), 8), _decimal(estimate * (1 + _MARGIN), 8)
 
     def beyond(self, estimate: float) -> Expansion | None:
         """The nearest step above the estimate that can be proved unstable."""
         for step in (self._ends(estimate)[1], *(_decimal(estimate * (1 + 10.0**-k), k + 2) for k in (5, 3, 1))):
-            found = self._judged(step, self._costs(float(step), _FINE)) or self.judge.outright(step)
+            found = self._checked(step, self._costs(float(step), _FINE)) or self.checker.outright(step)
             if isinstance(found, Expansion):
                 return found
         return None
 
     def small_steps(self) -> tuple[Expansion | None, bool]:
         """For a marginal mean: a proof that a small step is unstable, if any, and whether all smaller ones are too."""
-        step = self.every_step.small_step() if self.every_step.affordable else None
+        step = self.polynomials.small_step() if self.polynomials.affordable else None
         found = self.verdict(_decimal(self._first_guess / 10**4 if step is None else to_float(step), 1))
         return found if isinstance(found, Expansion) else None, step is not None
 
     @cached_property
     def bounds(self) -> StepBounds:
-        """The mean must be stable."""
+        """An enclosure of the largest step, from floats or else from polynomials. The mean must be stable."""
         found = self._proposed_bounds()
-        if found.tight or not self.every_step.affordable or not (root := self.every_step.largest):
+        if found.tight or not self.polynomials.affordable or not (root := self.polynomials.largest):
             return found
         low, high = self._ends(to_float(root))
         # The radius may only touch 1 there, or fall below it again at once.
         nearer = (high, root * (1 + fmpq(1, 10**15)), root)
-        beyond = next((x for x in map(self.judge.outright, nearer) if isinstance(x, Expansion)), found.beyond)
-        return StepBounds(self.every_step.ranges(low), beyond)
+        beyond = next((x for x in map(self.checker.outright, nearer) if isinstance(x, Expansion)), found.beyond)
+        return StepBounds(self.polynomials.ranges(low), beyond)
 
     def _proposed_bounds(self) -> StepBounds:
+        """The search starts again lower down whenever it meets an unstable step below its estimate."""
         estimate = self.estimate
         while estimate is not None:
             try:
@@ -195,15 +214,15 @@ class MeanSquare:
     def _ranges(self, estimate: float) -> tuple[Contraction, ...]:
         """From 0 towards the estimate, halving each range that one polynomial does not cover."""
         ends = self._ends(estimate)
-        weights = self.costs.balanced(float(ends[0]), _FINE).weights
-        below, above = (self.costs.weighted(float(end), _FINE, weights).matrices for end in ends)
+        weights = self.solver.balanced(float(ends[0]), _FINE).weights
+        below, above = (self.solver.weighted(float(end), _FINE, weights).matrices for end in ends)
         # P has a pole at the boundary, which its values on the two sides locate far better than the estimate does.
         with np.errstate(all="ignore"):
             share = np.vdot(above, above - below) / np.vdot(above - below, above - below)
         pole = float(ends[0]) + float(ends[1] - ends[0]) * (share if 0 < share < 1 else 0.5)
         pending, proved, low = [ends[0]], [], ZERO
-        most = _SOLVES + (_SOLVES if self.every_step.affordable else _WORK // (self.map.unknowns + 1000))
-        while pending and self.costs.solves < most and len(pending) < _HALVINGS:
+        most = _SOLVES + (_SOLVES if self.polynomials.affordable else _WORK // (self.map.unknowns + 1000))
+        while pending and self.solver.solves < most and len(pending) < _HALVINGS:
             if found := self._range(low, pending[-1], pole):
                 proved.append(found)
                 low = pending.pop()
@@ -216,14 +235,14 @@ class MeanSquare:
     def _range(self, low: fmpq, high: fmpq, pole: float) -> Contraction | None:
         """α (pole − α) P(α) is smooth, so a polynomial through a few of its values may serve for all the range."""
         a, b = float(low), float(high)
-        weights = self.costs.balanced(b, _FINE).weights
+        weights = self.solver.balanced(b, _FINE).weights
 
         def smooth(step: float) -> Floats:
             if not step:
                 cost = pole * (1 if weights is None else self.map.law @ weights)
-                return self.map.identity @ self.costs.of_the_mean(cost * np.eye(self.map.size))
-            costs = self.costs.weighted(step, _FINE, weights).matrices
-            if _least(costs).min() < 0 and self._judged(from_float(step), costs):
+                return self.map.identity @ self.solver.of_the_mean(cost * np.eye(self.map.size))
+            costs = self.solver.weighted(step, _FINE, weights).matrices
+            if _least(costs).min() < 0 and self._checked(from_float(step), costs):
                 raise _GapError(a or step / 2, step)
             return step * (pole - step) * costs
 
@@ -233,7 +252,7 @@ class MeanSquare:
             values = np.array([smooth(step) for step in (a, *(a + (b - a) * shares[1:-1, 0]), b)])
             matrices = np.tensordot(np.linalg.inv(shares**powers * (1 - shares) ** powers[::-1]), values, 1)
             matrices[[0, -1]] = values[[0, -1]]
-            if self._plausible(a, b, matrices) and (found := self.judge.contraction(low, high, _integers(matrices))):
+            if self._plausible(a, b, matrices) and (found := self.checker.contraction(low, high, _integers(matrices))):
                 return found
         return None
 

@@ -20,7 +20,7 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.stationary import stationary_on
 from theorems.runs.frames import Frame
 from theorems.runs.stepping import Stepper
-from theorems.runs.unfolding import FEWER_WITHOUT_THE_LIMIT, TooManyModesError, Unfolding
+from theorems.runs.unfolding import Unfolding, too_many
 
 MAX_ENTRIES = 20_000_000
 """In the matrices of all the moves together."""
@@ -45,10 +45,12 @@ class Modes:
 
     @property
     def size(self) -> int:
+        """The number of weights, or of coordinates in a frame."""
         return self.matrices.shape[1]
 
     @cached_property
     def chain(self) -> Sparse:
+        """The chance of going from each mode to each other."""
         return Sparse.summing(self.count, self.source, self.destination, self.probability)
 
     @cached_property
@@ -89,10 +91,10 @@ def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
     pairs, pair_of = np.unique(np.column_stack([unfolding.source, unfolding.edge]), axis=0, return_inverse=True)
     if len(pairs) * stepper.width**2 > MAX_ENTRIES:
         raise too_many(
-            stepper,
+            stepper.model,
             f"{len(pairs):,} moves with {stepper.width:,} weights pass the limit of {MAX_ENTRIES:,} matrix entries",
         )
-    matrices = stepper.increments(unfolding.situations[pairs[:, 0]], pairs[:, 1])[0]
+    matrices = stepper.increments(unfolding.situations[pairs[:, 0]], pairs[:, 1])
     kinds = _numbered(map(tuple, matrices.numerators.reshape(len(pairs), -1).tolist()))
     matrices, kind = matrices[np.unique(kinds, return_index=True)[1]], kinds[pair_of.ravel()]
     mode = _same_future(unfolding, kind)
@@ -105,11 +107,6 @@ def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
     return Modes(start, source, destination, probability, kind, matrices), mode
 
 
-def too_many(stepper: Stepper, clause: str) -> TooManyModesError:
-    """A time limit multiplies the modes, so where there is one the error says how to drop it."""
-    return TooManyModesError(clause if stepper.model.time_limit is None else f"{clause}; {FEWER_WITHOUT_THE_LIMIT}")
-
-
 def _numbered(keys: Iterable[Hashable]) -> Indices:
     """Equal keys get equal numbers, from 0 in the order in which they first come."""
     numbers: dict[Hashable, int] = {}
@@ -117,7 +114,11 @@ def _numbered(keys: Iterable[Hashable]) -> Indices:
 
 
 def _same_future(unfolding: Unfolding, kind: Indices, rounds: int = 40) -> Indices:
-    """Classes whose members have the same chance of each matrix and next class. Merging only saves work."""
+    """The mode of each situation, by refining classes until their members have one future.
+
+    That is the same chance of each matrix together with each next class. Merging only saves work, so if the classes
+    have not settled after some rounds, nothing is merged.
+    """
     classes = _numbered(unfolding.time.tolist())
     for _ in range(rounds):
         futures: list[dict[tuple[int, int], fmpq]] = [defaultdict(fmpq) for _ in classes]

@@ -7,7 +7,7 @@ Each is applied move by move. Its own matrix, a sum of Kronecker products, is ne
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,13 @@ from theorems.linalg.numbers.arrays import Floats, to_floats
 from theorems.linalg.solve import krylov
 from theorems.runs.modes import Modes
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+    from scipy.sparse.linalg import SuperLU
+
 Map = Callable[[Floats], Floats]
+Mixture: TypeAlias = "csr_array[np.float64] | Floats"
+"""A matrix of weights: sparse, unless it is so small that a dense one is quicker."""
 _DENSE_UP_TO = 4000
 _ALWAYS_FACTORISED, _QUICK_MIXING = 500, 400
 
@@ -36,11 +42,15 @@ class MomentMap:
         self.matrices = matrices[self.kind]
         places = np.arange(len(branches))
         shape = (len(branches), self.count)
-        self.onward: Any = csr_array((to_floats(modes.probability), (branch.ravel(), modes.destination)), shape=shape)
-        self.gather: Any = csr_array((np.ones(len(branches)), (self.source, places)), shape=shape[::-1])
-        self.arriving: Any = self.onward.T.tocsr()
-        if len(branches) * self.count <= _DENSE_UP_TO:
-            self.onward, self.gather, self.arriving = (x.toarray() for x in (self.onward, self.gather, self.arriving))
+        onward = csr_array((to_floats(modes.probability), (branch.ravel(), modes.destination)), shape=shape)
+        gather = csr_array((np.ones(len(branches)), (self.source, places)), shape=shape[::-1])
+        small = len(branches) * self.count <= _DENSE_UP_TO
+        self.onward: Mixture = onward.toarray() if small else onward
+        """The chance of taking each branch and arriving in each mode."""
+        self.arriving: Mixture = onward.T.toarray() if small else onward.T.tocsr()
+        """Its transpose."""
+        self.gather: Mixture = gather.toarray() if small else gather
+        """For each mode, 1 for the branches that leave it."""
         rows, columns = np.triu_indices(self.size)
         self.unknowns = self.count * len(rows)
         self._upper = rows * self.size + columns
@@ -48,24 +58,29 @@ class MomentMap:
         self._places[rows, columns] = self._places[columns, rows] = np.arange(len(rows))
 
     def packed(self, symmetric: Floats) -> Floats:
+        """The entries on and above the diagonals, as one vector."""
         return symmetric.reshape(len(symmetric), -1).take(self._upper, axis=1).ravel()
 
     def unpacked(self, entries: Floats) -> Floats:
+        """The symmetric matrices that `packed` would give these entries for."""
         return entries.reshape(-1, len(self._upper)).take(self._places, axis=1)
 
-    def mixed(self, weights: Any, matrices: Floats) -> Floats:
-        return (weights @ matrices.reshape(len(matrices), -1)).reshape(-1, *matrices.shape[1:])
+    def mixed(self, weights: Mixture, matrices: Floats) -> Floats:
+        """Σⱼ weights[i, j] · matrices[j], for each i."""
+        return np.asarray(weights @ matrices.reshape(len(matrices), -1)).reshape(-1, *matrices.shape[1:])
 
     def jumps(self, step: float) -> Floats:
         """T for each branch."""
         return np.eye(self.size) + step * self.matrices
 
     def forward(self, step: float) -> Map:
+        """Q′(mode′) = Σ p T Q(mode) Tᵀ."""
         jumps = self.jumps(step)
         flipped = transposed(jumps).copy()
         return lambda moments: self.mixed(self.arriving, jumps @ moments[self.source] @ flipped)
 
     def back(self, step: float) -> Map:
+        """P′(mode) = Σ p Tᵀ P(mode′) T."""
         jumps = self.jumps(step)
         flipped = transposed(jumps).copy()
         return lambda costs: self.mixed(self.gather, flipped @ self.mixed(self.onward, costs) @ jumps)
@@ -77,20 +92,23 @@ class MomentMap:
         plain, once, twice = (self.mixed(self.gather, x) for x in (ahead, product, transposed(self.matrices) @ product))
         return plain, once + transposed(once), twice
 
-    def resolvent(self, rate: float, gains: Floats | None = None, scales: Floats | None = None) -> Any:
+    def resolvent(self, rate: float, gains: Floats | None = None, scales: Floats | None = None) -> "SuperLU":
         """rate − the chain of modes, factorised; with each branch times its gain, and each mode′ times its scale."""
         from scipy.sparse import csr_array, diags_array, eye_array
         from scipy.sparse.linalg import splu
 
-        onward: Any = csr_array(self.onward)
-        onward = onward if gains is None or scales is None else diags_array(gains) @ onward @ diags_array(scales)
+        onward = csr_array(self.onward)
+        if gains is not None and scales is not None:
+            onward = csr_array(diags_array(gains) @ onward @ diags_array(scales))
         return splu((rate * eye_array(self.count) - csr_array(self.gather) @ onward).tocsc())
 
     @cached_property
     def settled_law(self) -> Floats | None:
         """The law of a large chain that mixes quickly. Its factors would be dense, and it has no need of them."""
+        if self.count <= _ALWAYS_FACTORISED:
+            return None
         law = self.modes.start
-        for _ in range(_QUICK_MIXING * (self.count > _ALWAYS_FACTORISED)):
+        for _ in range(_QUICK_MIXING):
             change = self.arriving @ law[self.source] - law
             if np.abs(change).sum() < 1e-14:
                 return law
@@ -104,26 +122,27 @@ class MomentMap:
             return self.settled_law
         factors, law = self.resolvent(1 + 1e-11), self.modes.start
         for _ in range(3):
-            law = factors.solve(law, "T")
+            law = factors.solve(law, "T")  # type: ignore[call-overload]
             law /= law.sum()
         return law
 
     @cached_property
     def shares(self) -> Floats:
-        """The same for each branch."""
+        """The share of the steps that take each branch."""
         return self.law[self.source] * self.onward.sum(axis=1)
 
     @cached_property
     def mean(self) -> Floats:
+        """C, the average of H in the long run."""
         return np.tensordot(self.shares, self.matrices, 1)
 
     def radius(self, step: float) -> float:
-        """Roughly the spectral radius, where that is well above 1."""
-        back, found = self.back(step), None
+        """Roughly the spectral radius of `back`, where that is well above 1."""
+        back, start = self.back(step), self.packed(self.identity)
         with np.errstate(all="ignore"):
-            start = self.packed(self.identity)
-            *_, found = None, *krylov.arnoldi(lambda x: self.packed(back(self.unpacked(x))), start, 60)
-        return np.inf if found is None else float(np.linalg.eigvals(found[1][:-1]).real.max())
+            stages = krylov.arnoldi(lambda entries: self.packed(back(self.unpacked(entries))), start, 60)
+            projections = [projection for _, projection in stages]
+        return float(np.linalg.eigvals(projections[-1][:-1]).real.max()) if projections else np.inf
 
     @cached_property
     def identity(self) -> Floats:

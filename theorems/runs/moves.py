@@ -28,14 +28,18 @@ class Move(NamedTuple):
 
 
 class Moves:
+    """The moves of a model, found one place at a time."""
+
     def __init__(self, model: FiniteModel) -> None:
         self.model, self._order = model, np.argsort(model.edges.source, kind="stable")
         self._starts = np.searchsorted(model.edges.source[self._order], np.arange(model.size + 1))
 
     def edges(self, state: int) -> list[int]:
+        """The edges that leave a state."""
         return self._order[self._starts[state] : self._starts[state + 1]].tolist()
 
     def leaving(self, place: Place) -> Iterator[Move]:
+        """The moves from a place. Where the time limit strikes, an edge gives one for each state of the start."""
         model = self.model
         for edge in self.edges(place.state):
             chance = model.edges.probability[edge]

@@ -18,6 +18,7 @@ from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, filled, round_
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace
+from theorems.linalg.spectra.polynomials import Verdict
 from theorems.linalg.spectra.stability import Stability, modes, stability
 from theorems.mean.analysis import Analysis, Problem
 from theorems.mean.dynamics import MeanDynamics
@@ -28,12 +29,12 @@ from theorems.methods.step_coefficients import StepCoefficients
 from theorems.runs.amplification import Amplification, amplification
 from theorems.runs.covariance import NoCovarianceError, Noise, long_run_covariance
 from theorems.runs.curves import Curves
-from theorems.runs.estimate import estimated_step
+from theorems.runs.estimated_step import estimated_step
 from theorems.runs.frames import Frame, space_entered_by, span_of, value_changes, without_harmless
 from theorems.runs.mean_square import MeanSquare
-from theorems.runs.modes import Modes, modes_of, too_many
+from theorems.runs.modes import Modes, modes_of
 from theorems.runs.stepping import Stepper
-from theorems.runs.unfolding import TooManyModesError, Unfolding, first_steps, unfold
+from theorems.runs.unfolding import FirstSteps, TooManyModesError, Unfolding, first_steps, too_many, unfold
 from theorems.runs.witnesses import Contraction, Expansion
 from theorems.traces.of_rule import TraceFate, trace_fates
 
@@ -139,7 +140,7 @@ class SampledRuns:
         return {name: fate for name, fate in found.items() if name in self.stepper.traces}
 
     @cached_property
-    def _first_steps(self) -> tuple[Indices, Indices, Floats]:
+    def _first_steps(self) -> FirstSteps:
         return first_steps(self.model, self.start, self.analysis.quantities.weighting.floats())
 
     def _listed(self, most: int | None = None) -> Listing:
@@ -151,7 +152,7 @@ class SampledRuns:
         space = space_entered_by(found.matrices, self.model.feature_count)
         if found.count * space.rank * (space.rank + 1) // 2 > MAX_UNKNOWNS:
             sizes = f"{found.count:,} modes with {space.rank:,} weights"
-            raise too_many(self.stepper, f"{sizes} pass the limit of {MAX_UNKNOWNS:,} second moments")
+            raise too_many(self.model, f"{sizes} pass the limit of {MAX_UNKNOWNS:,} second moments")
         return Listing(unfolding, found, mode_of, space)
 
     @cached_property
@@ -167,10 +168,12 @@ class SampledRuns:
 
     @property
     def listing(self) -> Listing | None:
+        """All the situations of the runs, unless there are too many."""
         return None if isinstance(self._listing_or_reason, str) else self._listing_or_reason
 
     @property
     def why_no_modes(self) -> str | None:
+        """A clause that says why there is no `listing`."""
         return self._listing_or_reason if isinstance(self._listing_or_reason, str) else None
 
     @cached_property
@@ -182,6 +185,7 @@ class SampledRuns:
 
     @cached_property
     def initial_weights(self) -> Block:
+        """x₀: θ₀, followed by 0 for every other weight."""
         theta = self.model.initial_weights
         return Block.of(np.append(theta, filled(self.stepper.width - len(theta))))
 
@@ -198,6 +202,7 @@ class SampledRuns:
 
     @cached_property
     def _noise(self) -> Noise:
+        """The increments as the covariance needs them: by mode if the modes are listed, and otherwise by trace."""
         if self.listing is not None:
             return Noise.of_modes(self.listing.modes)
         if self.mean is None:
@@ -205,6 +210,7 @@ class SampledRuns:
         return self._noise_of_traces()
 
     def _noise_of_traces(self) -> Noise:
+        """On a chain whose nodes remember just as much of the previous edge as the rule reads."""
         rule = self.rule.bound(self.model.form, self.model.criterion)
         read = {leaf for x in rule.coefficients for leaf in x.node.leaves or [x.node] if "previous" in leaf.reads}
         try:
@@ -301,17 +307,23 @@ class SampledRuns:
 
     @cached_property
     def largest_step(self) -> LargestStep:
+        """The cheap grounds for there being no safe step are tried before the second moments."""
         if self.never_learns:
             return LargestStep("no learning")
-        verdict = self.stability and self.stability.verdict
+        verdict = None if self.stability is None else self.stability.verdict
         if verdict == "unstable" and (self.listing or all(fate.bounded for fate in self.fates.values())):
             return LargestStep("unstable mean", high=ZERO)
         if self._neutral:
             return LargestStep("neutral direction", high=ZERO)
-        if cycle := next(filter(None, map(self._amplification, _TRIAL_STEPS)), None):
-            return LargestStep("amplifying cycle", high=ZERO, witness=cycle)
-        if (moments := self.second_moments) is None:
+        for step in _TRIAL_STEPS:
+            if cycle := self._amplification(step):
+                return LargestStep("amplifying cycle", high=ZERO, witness=cycle)
+        if self.second_moments is None:
             return LargestStep("undecided")
+        return self._largest_step_of(self.second_moments, verdict)
+
+    def _largest_step_of(self, moments: MeanSquare, verdict: Verdict | None) -> LargestStep:
+        """From the second moments, given the verdict on the mean update."""
         if self.listing is not None and verdict == "stable":
             bounds = moments.bounds
             return LargestStep("moments", bounds.low, bounds.high, bounds.ranges, bounds.beyond)
@@ -333,6 +345,7 @@ class SampledRuns:
         return self._verdicts[step]
 
     def _range_with(self, step: fmpq) -> Contraction | None:
+        """The proof of a range of stable steps that holds this one, if there is any."""
         return next((x for x in self.largest_step.ranges if x.low <= step <= x.high), None)
 
     def _verdict(self, step: fmpq) -> StepVerdict:
@@ -366,6 +379,7 @@ class SampledRuns:
         return None if found and ceiling is not None and found > to_float(ceiling) else found
 
     def error_at(self, weights: Block) -> float | None:
+        """The squared value error of some weights. None if the model defines none."""
         fit = self.analysis.fit
         if fit is None:
             return None
@@ -383,12 +397,12 @@ class SampledRuns:
         )
 
     def steady_error(self, step: fmpq) -> float | None:
-        """The step must be mean-square stable."""
+        """The limit of the expected squared value error, for a step that is mean-square stable."""
         if self.curves is None or self.second_moments is None:
             return None if self.curves is None else self.curves.floor
         if self.frame.visible is not None:
-            return self.curves.at_rest(self.second_moments.costs, to_float(step))
-        return self.curves.steady(self.second_moments.costs, to_float(step))
+            return self.curves.at_rest(self.second_moments.solver, to_float(step))
+        return self.curves.steady(self.second_moments.solver, to_float(step))
 
     def covariance(self, exact: bool | None = None) -> Block:
         """C⁻¹ΓC⁻ᵀ over all the weights. Raises NoCovarianceError."""
@@ -402,6 +416,8 @@ class SampledRuns:
         assert inverse is not None
         try:
             spread, inverse = long_run_covariance(self._noise, self.centre, exact), self.frame.basis @ inverse
+        except MemoryError:
+            raise NoCovarianceError("there is not enough memory for it") from None
         except UndecidedError:
             raise NoCovarianceError(
                 "its equations are too large for fractions, and enclosures do not settle them"
@@ -410,7 +426,7 @@ class SampledRuns:
         return (inverse @ spread @ inverse.T).reduced()
 
     def value_variance(self, covariance: Block) -> fmpq | None:
-        """Nearly the limit of t times the mean squared distance of the values from those of the fixed point."""
+        """tr(ΦᵀDΦ · covariance), rounded: the limit of t times the values' mean squared distance from their limit."""
         if self.analysis.fit is None:
             return None
         width = self.model.feature_count
@@ -428,7 +444,7 @@ class SampledRuns:
 
     @property
     def mean_step(self) -> float | None:
-        """Below this step I + αC has spectral radius below 1."""
+        """The least −2 Re(1/λ) over the eigenvalues. Below this step I + αC has spectral radius below 1."""
         if self.slowest_rate is None or not self.eigenvalues or self.eigenvalues[0].real >= 0:
             return None
         return min(-2 * (1 / value).real for value in self.eigenvalues)

@@ -2,7 +2,7 @@
 
 A sample cannot show the rare path that carries the variance, nor the part of a slow chain that it never reached.
 
-In the form of `carried.py`, an entry of the increment is g = G y + g₀, and y′ = A y + c. Let u(s) be the expected
+In the form of `markov_form.py`, an entry of the increment is g = G y + g₀, and y′ = A y + c. Let u(s) be the expected
 future sum of the increments that one unit of y causes from state s. Then k = g₀ + u(s′)c is the worth of what is new on
 a move, and from y = 0
 
@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import count, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from theorems.linalg.numbers.arrays import Floats, Indices
 from theorems.methods.expression import Node
 from theorems.methods.linear import Increment, LinearRule
 from theorems.runs.float_chain import FloatChain, Solver
-from theorems.runs.markov_form import Term, carried_rule
+from theorems.runs.markov_form import CarriedTerm, carried_rule
 
 _ROUNDING = 1e-14
 _MARGIN = 1.02
@@ -54,14 +54,21 @@ class Spread:
     left_out_size: Floats
     """The mean absolute value of what truncation leaves out of one increment."""
     trace_noise: Floats
+    """The root mean square of δ y."""
     chain_noise: Floats
+    """The same for one term of the martingale in Σ k."""
     chain_start: Floats
+    """The same for w(s₀) − w(sₙ)."""
     chain_residual: Floats
+    """The same for the residual of the solve for w."""
     chain_ceiling: Floats
+    """The standard deviation of one k, which bounds that of their average however slowly the chain mixes."""
     held: Floats
+    """The root mean square of u(sₙ) yₙ."""
     size: Floats
     """The mean absolute value of the terms of an increment, to which rounding errors are proportional."""
     solve_error: Floats
+    """What the residual of the solve for u adds to the mean."""
 
     def deviation(self, steps: int) -> Floats:
         """A bound on the standard deviation of the average."""
@@ -82,8 +89,10 @@ class _Future(NamedTuple):
 
 
 class SamplingError:
-    """For the entries of [C b] among some `features`, row by row. Each feature is divided by its entry of `scales`,
-    and b by `offset_scale`. Raises UndecidedError where floats cannot do the solving.
+    """The bounds for the entries of [C b] among some `features`, row by row.
+
+    Each feature is divided by its entry of `scales`, and b by `offset_scale`. Raises UndecidedError where floats cannot
+    do the solving.
     """
 
     def __init__(
@@ -96,7 +105,7 @@ class SamplingError:
         self.updates: list[dict[int, Floats]] = [{_ONE: np.ones((len(chain.edge), 1))}]
         """For each y, the coefficient of each thing carried in y′, by move."""
         for terms in form.updates.values():
-            totals: dict[int, Any] = defaultdict(int)
+            totals: dict[int, Floats] = defaultdict(lambda: np.zeros((1, 1)))
             for term in terms:
                 values = (chain.coefficient(term.coefficient) * chain.carries)[:, None] * self.vector(term.vector)
                 totals[self.numbers[term.carried]] = totals[self.numbers[term.carried]] + values
@@ -111,7 +120,7 @@ class SamplingError:
         ]
         self.used = sorted({y for row in self.blocks for block in row for y, _ in block.parts})
 
-    def vector(self, field: Node | None) -> Any:
+    def vector(self, field: Node | None) -> Floats:
         """The chosen features of a vector of the step, by move."""
         if field is None:
             return np.ones((1, 1))
@@ -119,7 +128,7 @@ class SamplingError:
         states = (tables.reached if "next" in field.reads else tables.source)[self.chain.edge]
         return (tables.by_state(field.value[0])[:, self.features] / self.scales)[states]
 
-    def gain(self, *carried: int) -> Any:
+    def gain(self, *carried: int) -> Floats:
         """By move, what multiplies y in y′. For a pair, the size of what multiplies their product."""
         gains = [self.updates[y].get(y, np.zeros((1, 1)))[:, 0] for y in carried]
         return gains[0] if len(gains) == 1 else np.abs(gains[0] * gains[1])
@@ -131,7 +140,7 @@ class SamplingError:
 
     @cached_property
     def _pairs(self) -> list[tuple[int, int]]:
-        """Those that the squares depend on, each after the others that it needs."""
+        """The pairs whose moments the squares depend on, each after the others that it needs."""
         found = [pair for y in self.used for pair in ((y, _ONE), (y, y))]
         known = {(_ONE, _ONE), *found}
         for y, z in found:
@@ -141,7 +150,7 @@ class SamplingError:
         return sorted(found)
 
     def _next_moment(self, pair: tuple[int, int], moments: _Moments) -> Floats:
-        """One step on. A moment that is missing counts as 0."""
+        """The moment of a pair one step on. A moment that is missing counts as 0."""
         total = np.zeros((len(self.chain.edge), 1))
         for (y, a), (z, b) in product(*(self.updates[own].items() for own in pair)):
             if (earlier := moments.get((max(y, z), min(y, z)))) is not None:
@@ -165,6 +174,7 @@ class SamplingError:
 
     @cached_property
     def first_moments(self) -> _Moments:
+        """E[|y|; s], for each y that an increment reads."""
         return self._settled([(y, _ONE) for y in self.used], {(_ONE, _ONE): self.chain.stationary[:, None]})
 
     @property
@@ -182,11 +192,12 @@ class SamplingError:
         return Spread(depth, *(np.block([[x[name] for x in row] for row in found]).ravel() for name in names))
 
     def full(self) -> Spread:
+        """The bounds for traces that are not truncated."""
         moments = self._settled([pair for pair in self._pairs if pair[1] != _ONE], self.first_moments)
         return self._spread(None, [[block.whole_future[0] for block in row] for row in self.blocks], moments)
 
     def truncated(self, depths: list[int]) -> Iterator[Spread]:
-        """At each of some ascending depths."""
+        """The bounds at each of some ascending depths."""
         certain = {(_ONE, _ONE): self.chain.stationary[:, None]}
         moments, nothing = certain | dict.fromkeys(self._pairs, np.zeros((self.chain.size, 1))), np.zeros((1, 1, 1))
         futures = [[dict.fromkeys(x.parts, _Future(*[nothing] * 3)) for x in row] for row in self.blocks]
@@ -200,13 +211,16 @@ class SamplingError:
 
 
 def _along(axis: int, values: Floats) -> Floats:
+    """Values by move and feature, laid along the rows or the columns of a block."""
     return values[:, None, :] if axis == _COLUMNS else values[:, :, None]
 
 
 class _Block:
     """The part of [H h] for one pair of weights. An array has an axis of length 1 where it does not vary."""
 
-    def __init__(self, errors: SamplingError, terms: list[tuple[Increment, Term]], vectors: tuple[bool, bool]) -> None:
+    def __init__(
+        self, errors: SamplingError, terms: list[tuple[Increment, CarriedTerm]], vectors: tuple[bool, bool]
+    ) -> None:
         self.errors, self.chain, self.terms, self.vectors = errors, errors.chain, terms, vectors
         self.shape = tuple(len(errors.features) if vector else 1 for vector in vectors)
         self.direct = self._coefficients(unsigned=False)
@@ -217,14 +231,17 @@ class _Block:
         for y, axis in found:
             for feeder, values in errors.updates[y].items():
                 self.feeds[part := self._part(feeder, axis)].append(((y, axis), _along(axis, values)))
-                found += [] if feeder == _ONE or part in found else [part]
+                if feeder != _ONE and part not in found:
+                    found.append(part)
         self.parts = sorted(found, reverse=True)
 
     def _part(self, carried: int, axis: int) -> _Part:
         return carried, axis if self.errors.is_vector[carried] else _ROWS
 
     def _coefficients(self, unsigned: bool) -> dict[_Part, Floats]:
-        errors, totals = self.errors, {}  # type: ignore[var-annotated]
+        """What multiplies each part in the increment, by move. If `unsigned`, the sum of the sizes of its terms."""
+        errors = self.errors
+        totals: dict[_Part, Floats] = {}
         for increment, term in self.terms:
             trace = increment.trace
             values = self.chain.coefficient(term.coefficient, unsigned)[:, None, None]
@@ -248,20 +265,22 @@ class _Block:
         return total
 
     def _one_step(self, worths: dict[_Part, Floats]) -> dict[_Part, _Future]:
+        """u(s) = E[G + u(s′)A], from given values of u(s′)."""
         found = {part: self.chain.mean_and_variance(self._caused(part, worths)) for part in self.parts}
         return {part: _Future(worth, worth * worth, variance) for part, (worth, variance) in found.items()}
 
     def further(self, future: dict[_Part, _Future]) -> dict[_Part, _Future]:
-        """Parts of a trace of different ages look different distances ahead, so the worst of them counts."""
+        """One step longer. Parts of a trace of different ages look different distances ahead, so the worst counts."""
         latest = self._one_step({part: own.worth for part, own in future.items()})
         return {part: _Future(x.worth, *map(np.maximum, x[1:], future[part][1:])) for part, x in latest.items()}
 
     def _weighed(self, moments: _Moments, part: _Part, by_state: Floats, squared: bool = False) -> Floats:
+        """Σ E[|y|; s] · by_state(s) over the states, or the same with y²."""
         y, axis = part
         return (_along(axis, moments[y, y if squared else _ONE]) * by_state).sum(axis=0)
 
     @cached_property
-    def whole_future(self) -> tuple[dict[_Part, _Future], Any]:
+    def whole_future(self) -> tuple[dict[_Part, _Future], Floats | float]:
         """The fixed point of `further`, and a bound on the error that its residual puts into the mean of k."""
         worths: dict[_Part, Floats] = {}
         for part in self.parts:
@@ -283,6 +302,7 @@ class _Block:
         return sum(sizes, np.zeros(self.shape))
 
     def _new_worth(self, future: dict[_Part, _Future]) -> Floats:
+        """k = g₀ + u(s′)c, by move."""
         return self._caused((_ONE, _ROWS), {part: own.worth for part, own in future.items()})
 
     def _average(self, by_state: Floats) -> Floats:

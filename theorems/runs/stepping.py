@@ -3,18 +3,17 @@
 Whatever its traces do, such a rule has x′ = x + α B (x, 1), where B depends on the step and the traces.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import ONE, Indices, Numbers, filled, nonzero
+from theorems.linalg.numbers.arrays import ONE, Indices, Mask, Number, Numbers, filled, nonzero
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.solve.spaces import RowSpace, row_space
-from theorems.methods.evaluation import divides_by_zero, evaluate
+from theorems.methods.evaluation import Values, divides_by_zero, evaluate
 from theorems.methods.expression import Node, attribute, describe, in_order
 from theorems.methods.linear import LinearRule, NotLinearError, linear_rule
 from theorems.methods.rule import Rule, ratio_looks_ahead
@@ -36,7 +35,7 @@ class Situations:
     def __len__(self) -> int:
         return len(self.state)
 
-    def __getitem__(self, rows: Any) -> "Situations":
+    def __getitem__(self, rows: Indices | Mask) -> "Situations":
         return Situations(self.state[rows], self.previous[rows], {name: x[rows] for name, x in self.traces.items()})
 
     @classmethod
@@ -71,7 +70,9 @@ class Stepper:
                 raise NotLinearError(f"method {rule.name} cannot be predicted: its trace {name} depends on {cause}.")
         self.held, self.linear = self._linear_in_the_weights()
         self.places: dict[str, slice] = {}
+        """Where each weight lies in x."""
         self.width = 0
+        """The number of entries in x."""
         for name in program.weights:
             self.places[name] = slice(self.width, self.width + self.width_of(name))
             self.width += self.width_of(name)
@@ -80,7 +81,10 @@ class Stepper:
         return self.model.feature_count if self.program.shapes[name] == "vector" else 1
 
     def _linear_in_the_weights(self) -> tuple[dict[Node, Node], LinearRule]:
-        """Each part that is free of the weights is held as a leaf, so that it need not be linear in anything."""
+        """The rule with a new leaf in place of each part that is free of the weights, and the part for each such leaf.
+
+        Those parts then need not be linear in anything.
+        """
         program = self.program
         parts = outermost(program.weights.values(), lambda node: not node.reads & _LEARNED)
         made = {
@@ -107,26 +111,27 @@ class Stepper:
         return [node for node in settled if node.reads & {"previous", "trace"}]
 
     def without_past(self, states: Indices) -> Situations:
+        """Situations in these states, with no edge before them and traces of 0."""
         shapes = {name: (self.width_of(name),) * (self.program.shapes[name] == "vector") for name in self.traces}
         traces = {name: filled((len(states), *shape)) for name, shape in shapes.items()}
         return Situations(states, np.full(len(states), NO_EDGE), traces)
 
-    def scalar(self, leaf: Node) -> Any:
+    def scalar(self, leaf: Node) -> Number | None:
         """The value of a leaf that is the same on every step, and otherwise None."""
         if leaf.operation == "parameter":
             return self.rule.parameters[leaf.value]
         return self.steps.average_reward() if leaf is attribute("average_reward") else None
 
     def values(self, nodes: Sequence[Node], at: Situations, edges: Indices | None = None) -> list[Numbers]:
-        """Each with a row for each situation, and the edge taken from it."""
+        """The value of each expression, with a row for each situation and the edge that is taken from it."""
 
-        def leaf(node: Node) -> Any:
+        def leaf(node: Node) -> Values:
             if node.operation == "trace":
                 return at.traces[node.value]
             value = self.scalar(node)
             return self.steps.table.read(node, edges, at.previous, at.state) if value is None else value
 
-        known: dict[Node, Any] = {}
+        known: dict[Node, Values] = {}
         found = evaluate(nodes, leaf, known)
         if edges is not None and (fault := divides_by_zero(nodes)) is not None:
             undefined = np.broadcast_to(nonzero(np.asarray(evaluate([fault], leaf, known)[0], dtype=object)), len(at))
@@ -136,36 +141,29 @@ class Stepper:
         return [x if isinstance(x, np.ndarray) and x.ndim else filled(len(at), ONE * x) for x in found]
 
     def advanced(self, at: Situations, edges: Indices) -> Situations:
-        """After the edges, unless the time limit strikes."""
+        """The situations after the edges are taken, unless the time limit strikes."""
         after, carries = self.without_past(self.model.edges.destination[edges]), self.model.carries[edges]
         for name, new in zip(self.traces, self.values(list(self.traces.values()), at, edges), strict=True):
             after.traces[name][carries] = new[carries][:, None] if new.ndim < after.traces[name].ndim else new[carries]
         after.previous[carries] = edges[carries]
         return after
 
-    def increments(self, at: Situations, edges: Indices) -> tuple[Block, RowSpace]:
-        """B for each step, and the product over the weights of the spans of the vectors that B is built from."""
+    def increments(self, at: Situations, edges: Indices) -> Block:
+        """B = Σ coefficient · direction · readingᵀ for each step, along the first of three axes."""
         known = dict(zip(self.held, self.values(list(self.held.values()), at, edges), strict=True))
         count, terms = len(at), []
-        directions = [filled((0, self.width))]
         for term in self.linear.increments:
             (factor,) = evaluate([term.coefficient.node], known.__getitem__, known)
             factor = factor if np.ndim(factor) else filled(count, factor)
-            rows = self.places[term.row]
             columns = slice(self.width, None) if term.column is None else self.places[term.column]
             reading = factor[:, None] if term.reading is None else factor[:, None] * known[term.reading]
             if term.direction is None:
-                identity = Block.identity(self.width_of(term.row))
-                block = Block.of(reading[:, None, :]) * identity
-                spanning = identity.values() if nonzero(factor).any() else identity.values()[:0]
+                direction = Block.identity(self.width_of(term.row))
             else:
-                block = Block.of(known[term.direction][:, :, None]) * Block.of(reading[:, None, :])
-                spanning = known[term.direction][nonzero(factor)]
-            terms.append((rows, columns, block))
-            directions.append(filled((len(spanning), self.width)))
-            directions[-1][:, rows] = spanning
-        common = int(np.lcm.reduce(np.array([1, *(block.denominator for *_, block in terms)], dtype=object)))
+                direction = Block.of(known[term.direction][:, :, None])
+            terms.append((self.places[term.row], columns, Block.of(reading[:, None, :]) * direction))
+        common = math.lcm(*(block.denominator for *_, block in terms))
         total = filled((count, self.width, self.width + 1), 0)
         for rows, columns, block in terms:
             total[:, rows, columns] += block.numerators * (common // block.denominator)
-        return Block(total, common), row_space(np.vstack(directions))
+        return Block(total, common)

@@ -1,12 +1,17 @@
-"""The behaviour chain with a memory: every situation that a run can meet, and the moves between them."""
+"""The behaviour chain with a memory: every situation that a run can meet, and the moves between them.
+
+A *situation* is a state, the time in the episode if that is limited, and all that a rule remembers of the past. They
+are listed breadth first, in exact numbers, so the list ends only if the traces take finitely many values.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from theorems.errors import LimitError, Remedy
-from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, nonzero, to_floats
+from theorems.linalg.numbers.arrays import Floats, Indices, Mask, Numbers, nonzero, to_floats
 from theorems.methods.expression import Node
 from theorems.methods.previous_edge_model import leaving
 from theorems.model.clock import successor
@@ -18,11 +23,25 @@ MAX_MOVES = 400_000
 MAX_MEMORY = 300
 """Past the number of states and the time limit, the steps for which new values of the traces may keep appearing."""
 _AT_ONCE = 256
-FEWER_WITHOUT_THE_LIMIT = "without the time limit there may be far fewer"
 
 
 class TooManyModesError(LimitError):
     """The message is a clause that says what there is too much of."""
+
+
+def too_many(model: FiniteModel, clause: str) -> TooManyModesError:
+    """A time limit multiplies the modes, so where there is one, dropping it may help."""
+    if model.time_limit is None:
+        return TooManyModesError(clause)
+    return TooManyModesError(f"{clause}; without the time limit there may be far fewer", remedy=Remedy.NO_TIME_LIMIT)
+
+
+class FirstSteps(NamedTuple):
+    """Where runs begin, with an entry for each possibility."""
+
+    states: Indices
+    times: Indices
+    chances: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,19 +52,20 @@ class Unfolding:
     time: Indices
     """The steps since the episode began, under a time limit. Otherwise 0."""
     start: Floats
+    """The chance that a run begins in each situation."""
     source: Indices
     edge: Indices
     destination: Indices
     probability: Numbers
 
 
-def first_steps(model: FiniteModel, law: Floats | None, visits: Floats) -> tuple[Indices, Indices, Floats]:
+def first_steps(model: FiniteModel, law: Floats | None, visits: Floats) -> FirstSteps:
     """The states and times at which a run can begin, and their chances: `law` at time 0, or else stationary."""
     if law is not None or model.time_limit is None:
         states = np.flatnonzero(model.visited if law is None else law)
         if len(states) > MAX_MODES:
             raise TooManyModesError(f"its {len(states):,} states are more than the limit of {MAX_MODES:,} modes")
-        return states, np.zeros_like(states), (visits if law is None else law)[states]
+        return FirstSteps(states, np.zeros_like(states), (visits if law is None else law)[states])
     assert model.start is not None
     edges, found = model.edges.select(model.carries), []
     possible, mass, chances, count = nonzero(model.start), to_floats(model.start), to_floats(edges.probability), 0
@@ -53,72 +73,101 @@ def first_steps(model: FiniteModel, law: Floats | None, visits: Floats) -> tuple
         states = np.flatnonzero(possible)
         found.append((states, np.full(len(states), time), mass[states]))
         if (count := count + len(states)) > MAX_MODES:
-            raise TooManyModesError(_too_many(model), remedy=Remedy.NO_TIME_LIMIT)
+            raise _past_the_limits(model)
         possible = np.bincount(edges.destination[possible[edges.source]], minlength=model.size) > 0
         mass = np.bincount(edges.destination, chances * mass[edges.source], model.size).astype(float)
     states, times, masses = map(np.concatenate, zip(*found, strict=True))
-    return states, times, masses / masses.sum()
+    return FirstSteps(states, times, masses / masses.sum())
 
 
-def _too_many(model: FiniteModel) -> str:
-    limit = f"more than the limit of {MAX_MODES:,} modes or {MAX_MOVES:,} moves"
-    if model.time_limit is None:
-        return f"the states and the values of the traces make {limit}"
-    return f"with the time in the episode, the states and traces make {limit}; {FEWER_WITHOUT_THE_LIMIT}"
+def _past_the_limits(model: FiniteModel) -> TooManyModesError:
+    cause = "the states and the values of the traces"
+    if model.time_limit is not None:
+        cause = "with the time in the episode, the states and traces"
+    return too_many(model, f"{cause} make more than the limit of {MAX_MODES:,} modes or {MAX_MOVES:,} moves")
 
 
-def unfold(
-    stepper: Stepper, first: tuple[Indices, Indices, Floats], remembered: Sequence[Node], most: int | None = None
-) -> Unfolding:
+def unfold(stepper: Stepper, first: FirstSteps, remembered: Sequence[Node], most: int | None = None) -> Unfolding:
     """Situations are alike if they agree on state, time and `remembered`. Raises TooManyModesError past the limits.
 
     With `most`, only that many are kept, and the moves to any others are left out.
     """
-    model = stepper.model
-    numbers: dict[tuple[int, int, str], int] = {}
-    queue: list[tuple[Situations, Indices, int]] = []
-
-    def numbered(at: Situations, times: Indices, depth: int) -> Indices:
-        columns = [x.reshape(len(at), -1) for x in stepper.values(remembered, at)]
-        texts = [" ".join(map(str, row)) for row in np.hstack(columns).tolist()] if columns else [""] * len(at)
-        before = len(numbers)
-        keys = zip(at.state.tolist(), times.tolist(), texts, strict=True)
-        found = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-        kinds, rows = np.unique(found, return_index=True)
-        rows = rows[(kinds >= before) & (kinds < (most or len(numbers)))]
-        if most is None and len(numbers) > MAX_MODES:
-            raise TooManyModesError(_too_many(model))
-        if most is None and len(rows) and depth > MAX_MEMORY + min(model.size, MAX_MODES) + (model.time_limit or 0):
-            raise TooManyModesError(f"the traces still take new values after {depth:,} steps")
-        queue.extend((at[part], times[part], depth) for part in np.split(rows, range(_AT_ONCE, len(rows), _AT_ONCE)))
-        return found
-
-    entries = numbered(stepper.without_past(first[0]), first[1], 0)
+    found = _SituationsFound(stepper, remembered, most)
+    entries = found.numbers_of(stepper.without_past(first.states), first.times, depth=0)
     moves, done, count = [], 0, 0
-    for at, times, depth in queue:
-        if not len(at):
-            continue
-        rows, edges = leaving(model, at.state)
-        after, chances = stepper.advanced(at[rows], edges), model.edges.probability[edges]
-        later, _, cut = successor(times[rows], model.carries[edges], model.time_limit or 0)
-        if model.start is not None and cut.any():
-            starts = np.flatnonzero(nonzero(model.start))
-            if count + cut.sum() * len(starts) > MAX_MOVES:
-                raise TooManyModesError(_too_many(model))
-            restarts, order = np.tile(starts, cut.sum()), np.flatnonzero(cut).repeat(len(starts))
-            after = Situations.joined([after[~cut], stepper.without_past(restarts)])
-            chances = np.append(chances[~cut], chances[order] * model.start[restarts])
-            rows, edges = (np.append(x[~cut], x[order]) for x in (rows, edges))
-            later = np.append(later[~cut], np.zeros_like(restarts))
-        if (count := count + len(rows)) > MAX_MOVES:
-            raise TooManyModesError(_too_many(model))
-        moves.append((done + rows, edges, numbered(after, later, depth + 1), chances))
-        done += len(at)
+    # The queue grows while it is read.
+    for at, times, depth in found.queue:
+        if len(at):
+            taken = _moves_from(stepper, at, times, room=MAX_MOVES - count)
+            goals = found.numbers_of(taken.after, taken.times, depth + 1)
+            moves.append((done + taken.rows, taken.edges, goals, taken.chances))
+            done, count = done + len(at), count + len(goals)
     source, edge, destination, probability = map(np.concatenate, zip(*moves, strict=True))
     kept = destination < done
     return Unfolding(
-        Situations.joined([at for at, _, _ in queue]),
-        np.concatenate([times for _, times, _ in queue]),
-        np.bincount(entries, first[2], done)[:done].astype(float),
-        *(x[kept] for x in (source, edge, destination, probability)),
+        Situations.joined([at for at, _, _ in found.queue]),
+        np.concatenate([times for _, times, _ in found.queue]),
+        np.bincount(entries, first.chances, done)[:done].astype(float),
+        *(column[kept] for column in (source, edge, destination, probability)),
+    )
+
+
+class _SituationsFound:
+    """Numbers situations in the order in which they are met, and queues the new ones in batches."""
+
+    def __init__(self, stepper: Stepper, remembered: Sequence[Node], most: int | None) -> None:
+        self.stepper, self.remembered, self.most = stepper, remembered, most
+        self.numbers: dict[tuple[int, int, str], int] = {}
+        self.queue: list[tuple[Situations, Indices, int]] = []
+        """Situations, their times, and the number of steps that it took to meet them."""
+
+    def numbers_of(self, at: Situations, times: Indices, depth: int) -> Indices:
+        model, numbers, before = self.stepper.model, self.numbers, len(self.numbers)
+        columns = [values.reshape(len(at), -1) for values in self.stepper.values(self.remembered, at)]
+        texts = [" ".join(map(str, row)) for row in np.hstack(columns).tolist()] if columns else [""] * len(at)
+        keys = zip(at.state.tolist(), times.tolist(), texts, strict=True)
+        found = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        distinct, rows = np.unique(found, return_index=True)
+        new = rows[(distinct >= before) & (distinct < (self.most or len(numbers)))]
+        if self.most is None:
+            if len(numbers) > MAX_MODES:
+                raise _past_the_limits(model)
+            if len(new) and depth > MAX_MEMORY + min(model.size, MAX_MODES) + (model.time_limit or 0):
+                raise TooManyModesError(f"the traces still take new values after {depth:,} steps")
+        self.queue += [(at[part], times[part], depth) for part in np.split(new, range(_AT_ONCE, len(new), _AT_ONCE))]
+        return found
+
+
+class _MovesTaken(NamedTuple):
+    """For each move: the row of the situation that it leaves, its edge and chance, and where and when it arrives."""
+
+    rows: Indices
+    edges: Indices
+    chances: Numbers
+    after: Situations
+    times: Indices
+
+
+def _moves_from(stepper: Stepper, at: Situations, times: Indices, room: int) -> _MovesTaken:
+    """All the moves from some situations. Raises TooManyModesError if there is no `room` for that many."""
+    model = stepper.model
+    rows, edges = leaving(model, at.state)
+    later, _, struck = successor(times[rows], model.carries[edges], model.time_limit or 0)
+    starts = np.flatnonzero([] if model.start is None else nonzero(model.start))
+    if len(rows) + struck.sum() * (len(starts) - 1) > room:
+        raise _past_the_limits(model)
+    taken = _MovesTaken(rows, edges, model.edges.probability[edges], stepper.advanced(at[rows], edges), later)
+    return _restarted(stepper, taken, struck, starts) if struck.any() else taken
+
+
+def _restarted(stepper: Stepper, taken: _MovesTaken, struck: Mask, starts: Indices) -> _MovesTaken:
+    """Each move on which the time limit strikes gives way to one move for each state of the start."""
+    assert stepper.model.start is not None
+    restarts, copied = np.tile(starts, struck.sum()), np.flatnonzero(struck).repeat(len(starts))
+    return _MovesTaken(
+        np.append(taken.rows[~struck], taken.rows[copied]),
+        np.append(taken.edges[~struck], taken.edges[copied]),
+        np.append(taken.chances[~struck], taken.chances[copied] * stepper.model.start[restarts]),
+        Situations.joined([taken.after[~struck], stepper.without_past(restarts)]),
+        np.append(taken.times[~struck], np.zeros_like(restarts)),
     )

@@ -9,6 +9,7 @@ So G(α, α; P) is the expected fall of yᵀPy in one step.
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,9 +18,10 @@ from flint import fmpq, fmpz_mat
 
 from theorems.linalg.numbers.arrays import ONE, Numbers, filled, nonzero
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.integers import from_flint, to_flint
+from theorems.linalg.numbers.integers import from_flint, peak_bits, to_flint
 from theorems.linalg.solve.spaces import row_space
 from theorems.linalg.spectra.definiteness import definiteness
+from theorems.runs.memory import require_memory
 from theorems.runs.modes import Modes
 
 EXACT_UNKNOWNS = 400
@@ -61,7 +63,7 @@ def _definite(matrix: fmpz_mat) -> bool:
     return bool(exchanges.is_one()) and all(upper[row, row] > 0 for row in range(matrix.nrows()))
 
 
-class Judge:
+class WitnessChecker:
     """Checks proposals in whole numbers, on modes whose matrices are H."""
 
     def __init__(self, modes: Modes) -> None:
@@ -71,6 +73,7 @@ class Judge:
     def _moves(self) -> list[tuple[int, list[tuple[fmpz_mat, fmpz_mat, list[tuple[int, int]]]]]]:
         """For each mode, a denominator of its chances; and for each H, its transpose and the chance of each mode′."""
         modes = self.modes
+        require_memory(2 * modes.matrices.numerators.size, peak_bits(modes.matrices.numerators))
         matrices = [(x, x.transpose()) for x in map(to_flint, modes.matrices.numerators)]
         grouped: list[dict[int, list[tuple[int, fmpq]]]] = [defaultdict(list) for _ in range(modes.count)]
         for source, kind, *move in zip(modes.source, modes.kind, modes.destination, modes.probability, strict=True):
@@ -82,13 +85,17 @@ class Judge:
             found.append((bottom, [(*matrices[kind], moves) for kind, moves in whole.items()]))
         return found
 
-    def _falls(self, matrix: Numbers, low: fmpq, high: fmpq, rate: fmpq = ONE) -> list[list[fmpz_mat]]:
-        """G at (low, low), (low, high) and (high, high), the second doubled. Each mode has its own positive scale."""
+    def _falls(self, matrix: Numbers, low: fmpq, high: fmpq, rate: fmpq = ONE) -> Iterator[list[fmpz_mat]]:
+        """For each mode in turn, G + (rate − 1) P at (low, low), (low, high) and (high, high), the second doubled.
+
+        With A = Σ p P(mode′) for each H, G(a, b) = P − ΣA − (a + b)/2 · Σ(AH + HᵀA) − ab · ΣHᵀAH. Each mode has its own
+        positive scale, which clears the denominators.
+        """
         steps = [step / self.modes.matrices.denominator for step in (low, high)]
         unit = steps[0].q.lcm(steps[1].q) * rate.q
         a, b = ((step * unit).p for step in steps)
-        own, found = list(map(to_flint, matrix)), []
-        zero = fmpz_mat(self.modes.size, self.modes.size)
+        require_memory(matrix.size, peak_bits(matrix))
+        own, zero = list(map(to_flint, matrix)), fmpz_mat(self.modes.size, self.modes.size)
         for here, (bottom, groups) in zip(own, self._moves, strict=True):
             plain = once = twice = zero
             for increment, transposed, moves in groups:
@@ -97,22 +104,21 @@ class Judge:
                 plain, once, twice = plain + ahead, once + product, twice + transposed * product
             plain, once = here * (rate * unit**2 * bottom).p - plain * unit**2, (once + once.transpose()) * unit
             ends = [plain - once * step - twice * step**2 for step in (a, b)]
-            found.append([ends[0], plain * 2 - once * (a + b) - twice * (2 * a * b), ends[1]])
-        return found
+            yield [ends[0], plain * 2 - once * (a + b) - twice * (2 * a * b), ends[1]]
 
     def contraction(self, low: fmpq, high: fmpq, matrices: tuple[Numbers, ...]) -> Contraction | None:
+        """None unless the matrices meet the conditions of a `Contraction`."""
         if not all(_definite(to_flint(matrix)) for matrix in matrices[-1]):
             return None
-        falls = [self._falls(matrix, low, high) for matrix in matrices]
-        for power in range(len(matrices) + 2 if low < high else 1):
-            for mode in range(self.modes.count):
-                first, *rest = (x[mode][power - at] for at, x in enumerate(falls) if 0 <= power - at <= 2)
+        for falls in zip(*(self._falls(matrix, low, high) for matrix in matrices), strict=True):
+            for power in range(len(matrices) + 2 if low < high else 1):
+                first, *rest = (fall[power - at] for at, fall in enumerate(falls) if 0 <= power - at <= 2)
                 if not (first.is_zero() if power == 0 and not low else _definite(sum(rest, first))):
                     return None
         return Contraction(low, high, matrices)
 
     def expansion(self, step: fmpq, rate: fmpq, matrix: Numbers, mode: int) -> Expansion | None:
-        """`mode` is one in which P should have a negative direction."""
+        """None unless P meets the conditions of an `Expansion`. It should have a negative direction in `mode`."""
         found = definiteness(Block(matrix[mode]))
         if found.semidefinite or found.vector is None:
             return None
@@ -122,6 +128,7 @@ class Judge:
 
     @property
     def unknowns(self) -> int:
+        """The number of entries on and above the diagonals of a P."""
         return self.modes.count * self.modes.size * (self.modes.size + 1) // 2
 
     @property
@@ -130,6 +137,7 @@ class Judge:
         return np.tile(np.equal(*np.triu_indices(self.modes.size)), self.modes.count).astype(int).astype(object)
 
     def unpacked(self, entries: Numbers) -> Numbers:
+        """The symmetric matrices that have these entries on and above their diagonals."""
         count, size = self.modes.count, self.modes.size
         (rows, columns), matrix = np.triu_indices(size), filled((count, size, size), 0)
         matrix[:, rows, columns] = matrix[:, columns, rows] = entries.reshape(count, -1)

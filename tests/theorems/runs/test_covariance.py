@@ -48,3 +48,11 @@ def test_the_slowest_rate_is_enclosed():
     runs = runs_of(verify.load("collision"), "tdc")
     low, high = runs.slowest_rate
     assert float(low) < -np.linalg.eigvals(runs.matrix.floats()).real.max() < float(high) < float(low) * 1.000001
+
+
+def test_a_covariance_that_would_not_fit_in_memory_leaves_the_rest_of_the_answer(monkeypatch):
+    """FLINT would end the process, so the memory is asked for first. No machine has this much."""
+    monkeypatch.setattr("theorems.runs.covariance._COPIES", 10**13)
+    found = verify.predict("five-state-chain", methods=["td"], estimate=False).methods["td"]
+    assert (found.covariance, found.why_no_covariance) == (None, "there is not enough memory for it")
+    assert found.stability == "stable"

@@ -10,7 +10,7 @@ from flint import fmpq
 from run_reference import paths, radius, runs_of, small_model
 
 import verify
-from theorems.runs.estimate import estimated_step
+from theorems.runs.estimated_step import estimated_step
 from theorems.runs.witnesses import Contraction, Expansion
 
 CASES = [
@@ -38,7 +38,7 @@ def test_verdicts_agree_with_the_spectral_radius(seed):
 @pytest.mark.parametrize("seed", [7, 9])
 def test_polynomials_and_floats_find_the_same_largest_step(seed):
     moments = runs_of(small_model(seed, CASES[seed][1]), CASES[seed][0]).second_moments
-    bounds, exact = moments.bounds, moments.every_step
+    bounds, exact = moments.bounds, moments.polynomials
     assert bounds.low < exact.largest < bounds.high and exact.ranges(bounds.low)[-1].high == bounds.low
 
 
@@ -76,11 +76,11 @@ def test_the_judge_rejects_witnesses_for_other_steps():
     stable, unstable = fmpq(1, 2), fmpq(7, 10)
     good, bad = moments.verdict(stable), moments.verdict(unstable)
     assert isinstance(good, Contraction) and isinstance(bad, Expansion)
-    assert moments.judge.contraction(unstable, unstable, good.matrices) is None
-    assert moments.judge.contraction(stable, unstable, good.matrices) is None
-    assert moments.judge.contraction(unstable, unstable, (bad.matrix,)) is None
-    assert moments.judge.expansion(stable, bad.rate, bad.matrix, bad.mode) is None
-    assert moments.judge.expansion(stable, fmpq(1), -good.matrices[0], 0) is None
+    assert moments.checker.contraction(unstable, unstable, good.matrices) is None
+    assert moments.checker.contraction(stable, unstable, good.matrices) is None
+    assert moments.checker.contraction(unstable, unstable, (bad.matrix,)) is None
+    assert moments.checker.expansion(stable, bad.rate, bad.matrix, bad.mode) is None
+    assert moments.checker.expansion(stable, fmpq(1), -good.matrices[0], 0) is None
 
 
 def test_an_amplifying_cycle_outgrows_every_geometric_sequence():

@@ -4,16 +4,15 @@ The mean square is carried by rare runs, which independent runs would miss. So a
 between two starts, and is resampled in proportion to its square. The mean of those squares is the growth.
 """
 
-from typing import Any
-
 import numpy as np
 
-from theorems.linalg.numbers.arrays import Floats, Indices, to_float, to_floats
-from theorems.methods.evaluation import ON_FLOATS, evaluate
+from theorems.linalg.numbers.arrays import Floats, Indices, Mask, to_float, to_floats
+from theorems.methods.evaluation import ON_FLOATS, Values, evaluate
 from theorems.methods.expression import Node, in_order
 from theorems.methods.step_table import ENDS, NO_EDGE
 from theorems.model.clock import successor
 from theorems.runs.stepping import Situations, Stepper
+from theorems.runs.unfolding import FirstSteps
 
 _RUNS, _STEPS, _WARM_UP, _RESAMPLED_EVERY = 400, 800, 200, 2
 _GRID = 5
@@ -24,7 +23,7 @@ MAX_ENTRIES = 400
 """In the weights and traces together."""
 
 
-def estimated_step(stepper: Stepper, first: tuple[Indices, Indices, Floats], basis: Floats) -> float | None:
+def estimated_step(stepper: Stepper, first: FirstSteps, basis: Floats) -> float | None:
     """To two digits. The columns of `basis` span the differences. None if no step seems stable, or past the limit."""
     if stepper.width + sum(map(stepper.width_of, stepper.traces)) > MAX_ENTRIES:
         return None
@@ -33,6 +32,7 @@ def estimated_step(stepper: Stepper, first: tuple[Indices, Indices, Floats], bas
 
 
 def _boundary(population: "_Population") -> float | None:
+    """Move a grid of steps, each 4 times the last, until it holds the boundary. Then refine it twice."""
     high = 16 / (to_floats(population.model.features) ** 2).sum(axis=1).mean()
     for _ in range(4):
         if not 0 < high < np.inf:
@@ -53,7 +53,9 @@ def _boundary(population: "_Population") -> float | None:
 
 
 class _Population:
-    def __init__(self, stepper: Stepper, first: tuple[Indices, Indices, Floats], basis: Floats) -> None:
+    """Runs in floats, `_RUNS` of them for each step size, which follow y′ = (I + αH) y."""
+
+    def __init__(self, stepper: Stepper, first: FirstSteps, basis: Floats) -> None:
         self.stepper, self.model, self.first, self.basis = stepper, stepper.model, first, basis
         self.random = np.random.default_rng(0)
         self.table = stepper.steps.table.converted(lambda name, column: column if name in ENDS else to_floats(column))
@@ -66,12 +68,14 @@ class _Population:
         self.terms = [term for term in stepper.linear.increments if term.column is not None]
         self.constants = self._constants([*self.nodes, *(term.coefficient.node for term in self.terms)])
 
-    def _constants(self, roots: list[Node]) -> dict[Node, Any]:
+    def _constants(self, roots: list[Node]) -> dict[Node, Values]:
+        """The leaves that are the same on every step, in floats."""
         leaves = [node for node in in_order(roots) if not node.arguments]
         exact = {x: x.value if x.operation == "constant" else self.stepper.scalar(x) for x in leaves}
         return {leaf: to_float(value) for leaf, value in exact.items() if value is not None}
 
-    def seem_stable(self, steps: Floats) -> Any:
+    def seem_stable(self, steps: Floats) -> Mask:
+        """For each step size, whether the mean square of y seems not to grow."""
         count, sizes, growth = len(steps) * _RUNS, steps.repeat(_RUNS)[:, None], np.zeros(len(steps))
         states, times, chances = self.first
         chosen = self.random.choice(len(states), count, p=chances / chances.sum())
@@ -85,7 +89,9 @@ class _Population:
                 continue
             squares = np.nan_to_num((differences**2).sum(axis=1), nan=1e200).clip(1e-200, 1e200)
             totals = squares.reshape(-1, _RUNS).sum(axis=1)
-            growth += np.log(totals / _RUNS) * (step > _WARM_UP)
+            if step > _WARM_UP:
+                growth += np.log(totals / _RUNS)
+            # Systematic resampling: evenly spaced marks fall on the runs in proportion to their squares.
             marks = (np.arange(count) + self.random.random()) / _RUNS
             kept = np.cumsum(squares / totals.repeat(_RUNS)).searchsorted(marks).clip(max=count - 1)
             at, times, differences = at[kept], times[kept], (differences / np.sqrt(squares)[:, None])[kept]
@@ -97,7 +103,7 @@ class _Population:
         places = self.cumulative.searchsorted(self.before[at.state] + self.random.random(len(at)), side="right")
         edges = self.order[np.minimum(places, self.ends[at.state] - 1)]
 
-        def leaf(node: Node) -> Any:
+        def leaf(node: Node) -> Values:
             if node.operation == "trace":
                 return at.traces[node.value]
             return self.table.read(node, edges, at.previous, at.state)

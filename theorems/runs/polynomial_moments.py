@@ -14,14 +14,14 @@ from theorems.linalg.numbers.arrays import ZERO, vector
 from theorems.linalg.numbers.integers import from_flint, peak_bits
 from theorems.linalg.solve.interpolation import cramer
 from theorems.linalg.symbolic.algebraic import real_roots
-from theorems.runs.witnesses import Contraction, Judge
+from theorems.runs.witnesses import Contraction, WitnessChecker
 
 _MOST_UNKNOWNS, _MOST_WORK = 80, 200_000
 _MOST_RANGES = 60
 
 
 def _first_root(polynomial: fmpz_poly) -> fmpq | None:
-    """A positive root itself if it is a fraction, and otherwise a little less."""
+    """The least positive root if that is a fraction, and otherwise a little less. None if there is none."""
     roots = real_roots(fmpq_poly(polynomial), ZERO, None)
     if not roots:
         return None
@@ -40,13 +40,15 @@ def _on_range(polynomials: list[fmpz_poly], degree: int, low: fmpq, high: fmpq) 
     return change * own
 
 
-class EveryStep:
-    def __init__(self, judge: Judge) -> None:
-        self.judge = judge
+class PolynomialMoments:
+    """Nothing else here may be asked unless it is `affordable`."""
+
+    def __init__(self, checker: WitnessChecker) -> None:
+        self.checker = checker
 
     @cached_property
     def affordable(self) -> bool:
-        modes, unknowns = self.judge.modes, self.judge.unknowns
+        modes, unknowns = self.checker.modes, self.checker.unknowns
         if unknowns > _MOST_UNKNOWNS:
             return False
         bits = peak_bits(modes.matrices.numerators) + max(chance.q.bit_length() for chance in modes.probability)
@@ -55,16 +57,18 @@ class EveryStep:
     @cached_property
     def _solution(self) -> list[fmpz_poly] | None:
         """The determinant and its multiple of P, in the variable α/scale. None if it seems to be always singular."""
-        start, across, end = self.judge.matrices(ZERO, fmpq(self._scale))
+        start, across, end = self.checker.matrices(ZERO, fmpq(self._scale))
         powers = np.stack([start, across - 2 * start, end - across + start], axis=2)
         rows = [
-            [*map(fmpz_poly, row), fmpz_poly([x])] for row, x in zip(powers.tolist(), self.judge.identity, strict=True)
+            [*map(fmpz_poly, row), fmpz_poly([x])]
+            for row, x in zip(powers.tolist(), self.checker.identity, strict=True)
         ]
         return cramer(np.array([vector(row) for row in rows]))
 
     @property
     def _scale(self) -> int:
-        return self.judge.modes.matrices.denominator
+        """The denominator of the matrices H."""
+        return self.checker.modes.matrices.denominator
 
     @cached_property
     def _reduced(self) -> list[fmpz_poly]:
@@ -75,7 +79,7 @@ class EveryStep:
         return [entry // common for entry in self._solution]
 
     def small_step(self) -> fmpq | None:
-        """One whose verdict is that of all smaller steps."""
+        """A step whose verdict is that of all smaller steps: half the first root of the determinant."""
         if self._solution is None:
             return None
         root = _first_root(self._solution[0])
@@ -83,7 +87,7 @@ class EveryStep:
 
     @property
     def largest(self) -> fmpq | None:
-        """The mean must be stable."""
+        """The largest step, or a little less: the first root of d. The mean must be stable."""
         root = None if self._solution is None else _first_root(self._reduced[0])
         return root and root * self._scale
 
@@ -97,8 +101,8 @@ class EveryStep:
             if min(_on_range([bottom], degree + 2, *ends).entries()[not low :]) <= 0:
                 pending.append((low + pending[-1]) / 2)
                 continue
-            matrices = tuple(map(self.judge.unpacked, from_flint(_on_range(tops, degree, *ends))))
-            if (found := self.judge.contraction(low, pending[-1], matrices)) is None:
+            matrices = tuple(map(self.checker.unpacked, from_flint(_on_range(tops, degree, *ends))))
+            if (found := self.checker.contraction(low, pending[-1], matrices)) is None:
                 break
             proved.append(found)
             low = pending.pop()
