@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Unpack
 
 import sympy
 from flint import fmpq, fmpq_mpoly
@@ -45,7 +45,7 @@ tdverify formulas theta-2theta
 tdverify formulas kolter --symbolic p --symbolic epsilon --latex"""
 
 
-def _factored(value: Number, letters: Sequence[Any]) -> Any:
+def _factored(value: Number, letters: Sequence[sympy.Symbol]) -> sympy.Expr:
     if not isinstance(value, Symbolic):
         return Exact.of(fmpq(value)).to_sympy()
     constant, factors = fmpq(1), []
@@ -57,7 +57,7 @@ def _factored(value: Number, letters: Sequence[Any]) -> Any:
     return sympy.Mul(*([Exact.of(constant).to_sympy()] if constant != 1 else []), *factors, evaluate=False)
 
 
-def _polynomial(polynomial: fmpq_mpoly, letters: Sequence[Any]) -> Any:
+def _polynomial(polynomial: fmpq_mpoly, letters: Sequence[sympy.Symbol]) -> sympy.Expr:
     terms = {tuple(map(int, powers)): Exact.of(value).to_sympy() for powers, value in polynomial.terms()}
     return sympy.Poly.from_dict(terms, *letters).as_expr()
 
@@ -131,14 +131,15 @@ def _closed_forms(family: ParametricModel, names: Sequence[str]) -> Formulas:
     values = {"discount": fmpq(1, 2), "lambda": fmpq(0)} | family.of_methods | parameter_values(model.spec)
     letters = [sympy.Symbol(family.label(name)) for name in names]
 
-    def matrix(block: Block | None) -> Any:
+    def matrix(block: Block | None) -> sympy.ImmutableMatrix:
+        """Each entry factored. None stays None."""
         if block is None:
             return None
         entries = [_factored(value, letters) for value in block.values().flat]
         return sympy.ImmutableMatrix(len(block), len(entries) // len(block), entries)
 
-    def error(analysis: Analysis, key: str | None) -> Any:
-        """It is of twice the degree of θ, and is left out if that is too long."""
+    def error(analysis: Analysis, key: str | None) -> sympy.Expr | None:
+        """At a method's fixed point, or with no key the least error. It is None if the expression is too long."""
         with suppress(LimitError):
             if (fit := analysis.fit) is not None and key is None:
                 return matrix(fit.best_error)[0]
