@@ -189,7 +189,7 @@ class _Arrays:
         """left @ right, in FLINT."""
         kind = fmpq_mat if self.arithmetic.exact else arb_mat
         first, second = (kind(table.tolist()) for table in (left, right))
-        return vector((first * second).entries()).reshape(len(left), -1)  # type: ignore[operator]
+        return vector((first * second).entries()).reshape(len(left), -1)
 
     def solve(self, matrix: Sparse, right: Numbers, transposed: bool) -> Numbers:
         """Y = right + matrix · Y, or the same with the matrix transposed."""

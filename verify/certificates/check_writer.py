@@ -1,24 +1,22 @@
 """The certificate for a result of `check`."""
 
-from typing import Any
-
 from theorems.methods.rule import ratio_looks_ahead
 from verify.certificates import checker, opening
-from verify.certificates.encoding import Encoding
+from verify.certificates.encoding import Encoding, JsonObject
 from verify.certificates.mean_witnesses import mean_witnesses
 from verify.certificates.rules import encoded_rule
 from verify.certificates.trace_witnesses import trace_witnesses
 from verify.results.check import Result
 
 
-def check_certificate(result: Result) -> dict[str, Any]:
+def check_certificate(result: Result) -> JsonObject:
     model = opening.require_certifiable(result.analysis.problem)
     opening.require_few(result.methods)
     exact = {x: opening.in_fractions(x) for x in {result.analysis, *result.analyses.values()}}
     analyses = {key: exact[result.analyses[key]] for key in result.methods}
     rules = {key: encoded_rule(x.rules[key], ratio_looks_ahead(model.form)) for key, x in analyses.items()}
     shared, read = opening.opening(encoding := Encoding(model), exact[result.analysis], rules.values())
-    solutions: list[dict[str, Any]] = []
+    solutions: list[JsonObject] = []
     methods = {}
     for key, analysis in analyses.items():
         own = analysis.finite_quantities.model

@@ -15,35 +15,68 @@ import hashlib
 import json
 import re
 import sys
-from collections import Counter, defaultdict, namedtuple
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, count, groupby, islice
 from math import gcd, lcm
 from operator import lt
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_BYTES, MAX_DIGITS, MAX_STATES, MAX_FEATURES, MAX_EDGES, MAX_WALK = 500_000_000, 10**6, 1000, 100, 10**6, 10**5
 MAX_METHODS, MAX_WEIGHTS, MAX_TRACES, MAX_TERMS, MAX_DEGREE, MAX_TIMED_EDGES = 100, 8, 300, 10**4, 100, 200_000
 MAX_TRIAL_STEPS = 20_000
 """The steps that are spent on showing that the span of a certificate is W, where it does not say so itself."""
 NOT_ON_W = ", on a span that may hold directions which no run enters, so its runs may behave otherwise"
+NEVER_UPDATES = ", but only because it never updates"
 OF_THE_MEAN = "the limit from θ₀, whether a marginal path stays bounded, and the fitted values and errors"
 Matrix = list[list[int]]
 Table = list[list[Fraction]]
-Array = namedtuple("Array", "rows over")  # a Matrix over a denominator; a vector is one column
-Row = namedtuple("Row", "entries over")
-Edge = namedtuple("Edge", "s t p rho reward gamma u clears b")  # it goes on at t, which stands for s′, and reaches u
+
+
+class Array(NamedTuple):
+    """A matrix of integers over one positive denominator. A vector is one column."""
+
+    rows: Matrix
+    over: int
+
+
+class Row(NamedTuple):
+    """A row of integers over one positive denominator."""
+
+    entries: list[int]
+    over: int
+
+
+class Edge(NamedTuple):
+    """A step from state s with probability p, ratio ρ, discount γ, and behaviour probability b for its action.
+
+    It bootstraps from u, and the run goes on at t. Those two differ only if the edge `clears` the traces.
+    """
+
+    s: int
+    t: int
+    p: Fraction
+    rho: Fraction
+    reward: Fraction
+    gamma: Fraction
+    u: int
+    clears: bool
+    b: Fraction
+
+
 ZERO, ONE, UNIT, RESTART = Fraction(0), Fraction(1), Row([1], 1), "restart"
 
 
 # Reading.
 
 
-class Malformed(Exception): ...
+class Malformed(Exception):
+    """The file is outside the format, or past a limit."""
 
 
-class Refuted(Exception): ...
+class Refuted(Exception):
+    """A condition of the proof fails."""
 
 
 class Node:
@@ -53,10 +86,12 @@ class Node:
         self.value, self.path, self.unread = value, path, unread
 
     def expect(self, holds: object, form: str) -> None:
+        """A condition on the form of the file."""
         if not holds:
             raise Malformed(f"{self.path or 'the file'}: expected {form}")
 
     def require(self, holds: bool, condition: str) -> None:
+        """A condition of the proof."""
         if not holds:
             raise Refuted(f"{self.path}: it is not true that {condition}")
 
@@ -67,20 +102,24 @@ class Node:
         return type(self)(self.value[key], (self.path + step).lstrip("."), self.unread)
 
     def members(self, least: int, most: int) -> dict[str, "Node"]:
+        """The values of an object with that many keys."""
         named = type(self.value) is dict and all(type(key) is str for key in self.value)
         self.expect(named and least <= len(self.value) <= most, f"an object with {least} to {most} keys")
         return {key: self[key] for key in self.value}
 
     def present(self, applies: bool) -> bool:
+        """Returns `applies`, and expects the value to be null exactly when that is false."""
         self.expect((self.value is not None) == applies, "a value for this model" if applies else "null for this model")
         return applies
 
     def items(self, least: int, most: int = 0) -> list["Node"]:
+        """The items of a list of length `least`, or of any length from `least` to `most`."""
         form = f"a list of length {least}" + (f" to {most}" if most else "")
         self.expect(type(self.value) is list and least <= len(self.value) <= (most or least), form)
         return [type(self)(item, f"{self.path}[{j}]", self.unread) for j, item in enumerate(self.value)]
 
     def text(self, pattern: str, form: str = "") -> str:
+        """A string that matches the whole pattern. `form` describes it in a complaint."""
         self.expect(type(self.value) is str and re.fullmatch(pattern, self.value, re.S), form or f"'{pattern}'")
         return self.value
 
@@ -105,6 +144,7 @@ class Node:
         return [item.number() for item in self.items(least, most)]
 
     def integers(self, height: int, width: int | None = None) -> Matrix:
+        """A matrix of integers. Without `width` it is written as a vector, and read as one column."""
         rows = ([row] if width is None else row.items(width) for row in self.items(height))
         return [[item.integer() for item in row] for row in rows]
 
@@ -123,6 +163,7 @@ def long_integer(text: str) -> int:
 
 
 def as_array(table: Table) -> Array:
+    """The fractions over their least common denominator."""
     over, most_bits = 1, 4 * min(MAX_DIGITS, MAX_BYTES // max(sum(map(len, table)), 1))
     for denominator in {x.denominator for row in table for x in row}:
         if (over := lcm(over, denominator)).bit_length() > most_bits:
@@ -147,6 +188,7 @@ def combined(terms: Iterable[tuple[Fraction | int, Row]], width: int) -> Row:
 
 
 def agree(left: Iterable[Row], right: Iterable[Row]) -> bool:
+    """Whether two lists of rows hold the same fractions."""
     return all(equal([x.entries], x.over, [y.entries], y.over) for x, y in zip(left, right, strict=True))
 
 
@@ -155,6 +197,7 @@ def rows_of(array: Array) -> list[Row]:
 
 
 def equal(left: Any, left_over: int, right: Any, right_over: Any) -> bool:
+    """Whether left / left_over = right / right_over, for two matrices."""
     return [[x * right_over for x in row] for row in left] == [[x * left_over for x in row] for row in right]
 
 
@@ -173,6 +216,7 @@ def is_zero(matrix: Matrix) -> bool:
 
 
 def minus_symmetrized(matrix: Matrix) -> Matrix:
+    """−(M + Mᵀ)."""
     return [[-x - matrix[j][i] for j, x in enumerate(row)] for i, row in enumerate(matrix)]
 
 
@@ -198,6 +242,7 @@ def characteristic(matrix: list[list[Any]]) -> list[Any]:
 
 
 def passes_routh(monic: list[Fraction]) -> bool:
+    """Whether the first column of Routh's table is positive, so that every root has a negative real part."""
     upper, lower = monic[0::2], monic[1::2]
     while lower and lower[0] > 0:
         ratio = upper[0] / lower[0]
@@ -206,6 +251,7 @@ def passes_routh(monic: list[Fraction]) -> bool:
 
 
 def reached(starts: Iterable[Any], arrows: Iterable[tuple[Any, Any]]) -> set[Any]:
+    """All that can be reached from the starts along the arrows, the starts included."""
     successors, seen = defaultdict(list), set(frontier := set(starts))
     for s, t in arrows:
         successors[s].append(t)
@@ -282,6 +328,8 @@ def entered_directions(matrices: Iterable[Columns], k: int, size: int, most: int
 
 
 class Model:
+    """A finite model with n states and k features. `phi` is Φ, and `lam` has λ for each state."""
+
     def __init__(self, node: Node, has_rules: bool) -> None:
         self.is_mdp = node["kind"].text("mdp|linear system") == "mdp"
         self.n = n = len([name.text(".*", "a string") for name in node["states"].items(1, MAX_STATES)])
@@ -300,15 +348,23 @@ class Model:
         self.limit = node["time_limit"].index(MAX_TIMED_EDGES + 1) if self.start and "time_limit" in further else None
         self.read_edges(node, further)
         if self.has_pairs:
-            pairs = [(s.index(n), pi.number()) for s, pi in (row.items(2) for row in node["pairs"].items(n))]
-            totals: dict[int, list[Fraction]] = defaultdict(lambda: [ZERO] * self.k)
-            for (s, pi), row in zip(pairs, self.features, strict=True):
-                totals[s] = [x + pi * y for x, y in zip(totals[s], row, strict=True)]
-            self.expected_features = [totals[s] for s, _ in pairs]
+            self.expected_features = self.read_expected_features(node)
         starts = [s for s in range(n) if not self.start or self.start[s]]
-        self.visited, self.g = reached(starts, {(e.s, e.t) for e in self.edges}), ZERO
+        self.visited = reached(starts, {(e.s, e.t) for e in self.edges})
+        self.g = ZERO
+        """The average reward, once it has been checked."""
+
+    def read_expected_features(self, node: Node) -> Table:
+        """For action values: Σ πφ over the pairs that share each pair's state."""
+        n = self.n
+        pairs = [(s.index(n), pi.number()) for s, pi in (row.items(2) for row in node["pairs"].items(n))]
+        totals: dict[int, list[Fraction]] = defaultdict(lambda: [ZERO] * self.k)
+        for (s, pi), row in zip(pairs, self.features, strict=True):
+            totals[s] = [x + pi * y for x, y in zip(totals[s], row, strict=True)]
+        return [totals[s] for s, _ in pairs]
 
     def read_features(self, node: Node, sparse: bool) -> Table:
+        """Φ, from whole rows or from pairs of an index and an entry."""
         rows = node["features"].items(self.n)
         if not sparse:
             return [row.numbers(len(rows[0].items(1, MAX_FEATURES))) for row in rows]
@@ -381,6 +437,7 @@ class Model:
         return [[Fraction(y, a.over) for y in product(a.rows, chosen)[0]] for a, chosen in sparse]
 
     def check_assumptions(self, node: Node) -> None:
+        """The five assumptions of the format, which make d, v and each solution unique."""
         edges, states = self.edges, set(range(self.n))
         node.require(all(e.p > 0 for e in edges), "every probability is positive")
         node.require(all(x == 1 for x in self.sums(e.p for e in edges)), "the probabilities from each state sum to 1")
@@ -408,9 +465,11 @@ class Model:
         node.require(bool(self.weighting or self.limit) or connected == self.visited, "every state reaches every other")
 
     def kernel(self) -> list[tuple[int, int, Fraction]]:
+        """The entries (s, u, pργ) that add up to K."""
         return [(e.s, e.u, e.p * e.rho * e.gamma) for e in self.edges]
 
     def rewards(self) -> Table:
+        """r̄, as one column."""
         corrected = self.is_mdp and not self.has_pairs
         return [[r] for r in self.sums(e.p * (e.rho if corrected else 1) * e.reward for e in self.edges)]
 
@@ -435,6 +494,7 @@ class Model:
         return visits
 
     def check_visits(self, node: Node) -> None:
+        """Read d, and check that it is the stationary law, or the share of the visits under a time limit."""
         self.d = d = node.array(self.n) if node.present(not self.weighting) else as_array([[x] for x in self.weighting])
         visits = self.arrive(rows_of(d))
         if self.limit:
@@ -448,6 +508,7 @@ class Model:
             )
 
     def check_values(self, node: Node, average: Node | None) -> None:
+        """Check v − Kv = r̄ − g; and with average reward, g and the target's law μ."""
         v, kernel = node.array(self.n), self.kernel()
         if average:
             self.g, law = average["value"].number(), average["law"].array(self.n)
@@ -474,6 +535,10 @@ ARITY = {"+": 2, "-": 2, "*": 2, "/": 2, "@": 2, "<": 2, "==": 2, "min": 2, "max
 ON_NUMBERS: dict[str, Any] = {"min": min, "max": max, "abs": abs, "<": lt, "==": lambda x, y: not x - y}
 Polynomial = dict[tuple[str, ...], Fraction]
 """A symbol is a name, an inner product "a@b", "#term" for one that reads the past, or "?term" for what is unknown."""
+Operand = str | int
+"""A name or a number, or the index of an earlier term."""
+Factor = Any
+"""A function of the edge before: a sorted tuple of "#" symbols or, if a rule goes `by_past`, that edge's index."""
 Value = list[Polynomial]
 """The entries of a vector; or one entry, for a scalar and for a vector that is written in symbols for vectors."""
 
@@ -487,10 +552,12 @@ def symbol(name: str) -> Polynomial:
 
 
 def number_in(polynomial: Polynomial) -> Fraction | None:
+    """Its value if it is a constant, and otherwise None."""
     return None if any(polynomial) else polynomial.get((), ZERO)
 
 
 def summed(terms: Iterable[tuple[Any, Fraction]]) -> dict[Any, Fraction]:
+    """The total under each key, where that is not 0."""
     totals: dict[Any, Fraction] = {}
     for key, x in terms:
         totals[key] = totals[key] + x if key in totals else x
@@ -498,6 +565,7 @@ def summed(terms: Iterable[tuple[Any, Fraction]]) -> dict[Any, Fraction]:
 
 
 def applied(operation: str, operands: list[Polynomial], unknown: Polynomial) -> Polynomial:
+    """One operation on polynomials. The result is `unknown` if it is not a polynomial."""
     first, last = operands[0], operands[-1]
     if operation in ("+", "-"):
         return summed([*first.items(), *((key, x if operation == "+" else -x) for key, x in last.items())])
@@ -522,10 +590,10 @@ class Rule:
         node.expect(len(set(names) - FIELDS - set(ARITY)) == len(names), "distinct names that mean nothing else")
         self.weights, self.traces = names[: len(weights)], names[len(weights) :]
         shapes = {name.value: shape.text("vector|scalar") for name, shape, _ in memory}
-        self.vectors: set[Any] = {*VECTORS, *(name for name in names if shapes[name] == "vector")}
-        self.reads: dict[Any, set[str]] = {name: {name} for name in (*FIELDS, *names)}
+        self.vectors: set[Operand] = {*VECTORS, *(name for name in names if shapes[name] == "vector")}
+        self.reads: dict[Operand, set[str]] = {name: {name} for name in (*FIELDS, *names)}
         self.constants: dict[Any, Value] = {}
-        self.terms: list[tuple[str, list[Any]]] = []
+        self.terms: list[tuple[str, list[Operand]]] = []
         for index, term in enumerate(node["terms"].items(0, MAX_TERMS)):
             operation = term.items(2, 4)[0].text("|".join(map(re.escape, ARITY)), "an operation")
             operands = [self.operand(item) for item in term.items(1 + ARITY[operation])[1:]]
@@ -540,7 +608,7 @@ class Rule:
         )
         self.fields = set().union(*(self.reads[x] for x in [*range(len(self.terms)), *self.new.values()])) & FIELDS
 
-    def operand(self, node: Node) -> Any:
+    def operand(self, node: Node) -> Operand:
         if type(node.value) is not str:
             return node.index(len(self.terms))
         if node.value not in self.reads:
@@ -550,7 +618,7 @@ class Rule:
     def equations(self) -> list[str]:
         """The whole rule as text. A new value has a prime, and any other term that is used twice has a number."""
         uses = Counter([*self.new.values(), *(x for _, operands in self.terms for x in operands)])
-        primed = {x: f"{name}′" for name, x in self.new.items() if type(x) is int}
+        primed: dict[Operand, str] = {x: f"{name}′" for name, x in self.new.items() if type(x) is int}
         binding = {"<": 0, "==": 0, "+": 1, "-": 1, "*": 2, "/": 2, "@": 2}
         texts: dict[Any, tuple[str, int]] = {}
         lines = []
@@ -570,7 +638,8 @@ class Rule:
                 lines.append(f"{texts[index][0]} = {text}")
         lines += [f"{name}′ = {shown(x, 0)}" for name, x in self.new.items() if primed.get(x) != f"{name}′"]
         kinds = {"weights": self.weights, "traces": self.traces}
-        listed = {kind: [x + " (scalar)" * (x not in self.vectors) for x in names] for kind, names in kinds.items()}
+        shaped = {name: name if name in self.vectors else f"{name} (scalar)" for name in self.new}
+        listed = {kind: [shaped[name] for name in names] for kind, names in kinds.items()}
         return ["; ".join(f"{kind} {', '.join(names)}" for kind, names in listed.items() if names), *lines]
 
     def evaluate(self, given: dict[Any, Value], dot: Any, indices: Iterable[int] | None = None) -> dict[Any, Value]:
@@ -614,9 +683,11 @@ class Steps:
         ]
 
     def read(self, names: tuple[str, ...], *numbers: Fraction) -> tuple[tuple[str, Fraction], ...]:
+        """The names with their numbers, for those that the rule reads."""
         return tuple(pair for pair in zip(names, numbers, strict=True) if pair[0] in self.rule.fields)
 
     def vector(self, name: str, edge: int) -> list[Fraction]:
+        """The vector of the step that has this name, on an edge."""
         table = self.model.expected_features if name == VECTORS[2] else self.model.features
         return table[self.model.edges[edge].s if name == VECTORS[0] else self.model.edges[edge].u]
 
@@ -628,12 +699,30 @@ def first_alike(items: list[Any], order: Iterable[int]) -> dict[int, int]:
 
 
 def given(numbers: Iterable[tuple[str, Fraction]]) -> dict[Any, Value]:
+    """Numbers by name, as values for `Rule.evaluate`."""
     return {name: [constant(x)] for name, x in numbers}
 
 
-Term = namedtuple("Term", "name direction column reading number")
-"""Its part in the new trace, or the change in the weight, called `name`: number · direction · (readingᵀ column)."""
-Variable = namedtuple("Variable", "time trace state factor")  # `trace` is an index, or −1 for the number 1
+class Term(NamedTuple):
+    """A part of the new trace, or of the change in the weight, called `name`: number · direction · (readingᵀ column).
+
+    `column` names a weight. `direction` and `reading` name vectors. Each is None where the term has no such factor.
+    """
+
+    name: str
+    direction: Any
+    column: Any
+    reading: Any
+    number: Fraction
+
+
+class Variable(NamedTuple):
+    """A carrier in a state, at a step of the episode. `trace` is an index, or −1 for the number 1."""
+
+    time: int
+    trace: int
+    state: int
+    factor: Factor
 
 
 class Expansion(Steps):
@@ -664,7 +753,8 @@ class Expansion(Steps):
         if (key := (self.same_edge[edge], past if self.by_past else None)) not in self.by_edge:
             numbers = given(self.edges[edge] + self.pasts[past]) | self.symbols
             values = self.rule.evaluate(numbers, lambda a, b: self.dot(a[0], b[0], edge))
-            self.by_edge[key] = found = defaultdict(list)
+            found: dict[tuple[int, Any], list[Term]] = defaultdict(list)
+            self.by_edge[key] = found
             for name, operand in self.rule.new.items():
                 change = applied("-", [values[operand][0], symbol(name) if name in self.rule.weights else {}], {})
                 for symbols, number in change.items():
@@ -675,6 +765,7 @@ class Expansion(Steps):
         return self.by_edge[key]
 
     def dot(self, left: Polynomial, right: Polynomial, edge: int) -> Polynomial | None:
+        """The inner product of two vectors in symbols. None unless each of their terms has exactly one vector."""
         terms = []
         for a, x, b, y in ((*one, *other) for one in left.items() for other in right.items()):
             vectors = [[name for name in side if name in self.rule.vectors] for side in (a, b)]
@@ -743,6 +834,12 @@ class Mean:
         """The same sum for the row X that goes with a scalar variable times a vector of the step."""
         self.arrows: set[tuple[Any, Any]] = set()
         """From a weight to the variables and vectors that its change is built from, and on from those variables."""
+        self.find_live_variables()
+        self.lay_out_blocks()
+
+    def find_live_variables(self) -> None:
+        """Follow each term that is not 0 from the steps of positive weight, and note the equations on the way."""
+        model = self.model
         for time, state, past, share, mass in model.arrivals:
             for factor, value in self.expansion.carriers(-1, state, past):
                 self.sources[Variable(time, -1, state, factor)].append((share * value, mass))
@@ -757,6 +854,9 @@ class Mean:
                     else:
                         pending += (found := set(self.add_to_trace(variable, edge, term)) - self.live)
                         self.live |= found
+
+    def lay_out_blocks(self) -> None:
+        """Where each block begins in a row X. A block is (whether it is a column of C, its weight)."""
         items = (item for terms in (*self.sources.values(), *self.brought.values()) for _, item in terms)
         self.blocks: dict[tuple[bool, str], int] = {}
         self.width = 0
@@ -770,6 +870,7 @@ class Mean:
         return rows.get(name, ("expected", e.u))
 
     def add_to_trace(self, variable: Variable, edge: int, term: Term) -> Iterator[Variable]:
+        """Note what a term carries along an edge into the next state's variables, and yield those."""
         e, trace = self.model.edges[edge], self.rule.traces.index(term.name)
         time = variable.time + 1 if self.model.limit else 0
         for factor, value in () if e.clears or time == self.model.limit else self.expansion.carriers(trace, e.t, edge):
@@ -800,6 +901,7 @@ class Mean:
                 self.arrows.add((name, left))
 
     def placed(self, vector: tuple[str, int], weight: str | None, start: int, width: int) -> Row:
+        """A row of this width, with the vector in the place of a weight (None for b) within the block at `start`."""
         entries, over = as_row(self.tables[vector[0]][vector[1]][: self.widths.get(weight or "", 1)])
         start += self.offsets.get(weight or "", self.size)
         return Row([0] * start + entries + [0] * (width - start - len(entries)), over)
@@ -893,6 +995,7 @@ class Mean:
         return matrix, {key: x for key, x in totals.items() if isinstance(key, str)}
 
     def row(self, item: Any) -> Row:
+        """The value of a mass, of a settled variable, or of a place in a row X."""
         if type(item) is tuple and item not in self.values:
             self.values[item] = self.placed(item[2], item[1], self.blocks[item[0]], self.width)
         return item if type(item) is Row else self.values[item]
@@ -916,7 +1019,7 @@ class Mean:
 
     def equation(self) -> list[Row]:
         """The rows of [C b], once the variables are settled."""
-        by_vector, size = defaultdict(list), self.size
+        by_vector, size, share = defaultdict(list), self.size, 1 / self.model.total
         for (variable, vector), terms in self.brought.items():
             (y,), over = self.values[variable]
             row = combined(((x, self.row(item)) for x, item in terms), self.width)
@@ -927,9 +1030,11 @@ class Mean:
             entries, over = combined(((vector[j], row) for vector, row in uses), self.width)
             for (transposed, name), start in self.blocks.items():
                 at = self.offsets[name] + j
-                for i in range(size) if transposed else [at] * (j < self.widths[name]):
-                    column = [0] * at + [entries[start + i]] + [0] * (size - at) if transposed else []
-                    parts[i].append((1 / self.model.total, Row(column or entries[start : start + size + 1], over)))
+                if transposed:  # the block is column `at` of C
+                    for i in range(size):
+                        parts[i].append((share, Row([0] * at + [entries[start + i]] + [0] * (size - at), over)))
+                elif j < self.widths[name]:  # it is row `at` of [C b]
+                    parts[at].append((share, Row(entries[start : start + size + 1], over)))
         return [combined(terms, size + 1) for terms in parts]
 
 
@@ -998,22 +1103,26 @@ class Span:
         node.require(found == self.rank, "the pivot columns are independent")
 
     def contains(self, matrix: Matrix) -> bool:
+        """Whether every row is the combination of the basis that its entries at the pivots give."""
         combined = product([[row[j] for j in self.pivots] for row in matrix], self.basis.rows)
         return equal(combined, self.basis.over, matrix, 1) if self.pivots else is_zero(matrix)
 
 
 def check_congruence(node: Node, symmetric: Matrix) -> None:
+    """S is positive definite, by Gershgorin's theorem for TᵀST."""
     change = node.integers(len(symmetric), len(symmetric))
     rows = product(transpose(change), symmetric, change)
     node.require(all(2 * row[i] > sum(map(abs, row)) for i, row in enumerate(rows)), "TᵀST is diagonally dominant")
 
 
 def check_negative_direction(node: Node, symmetric: Matrix) -> None:
+    """xᵀSx < 0."""
     x = node.integers(len(symmetric))
     node.require(any(value < 0 for (value,) in product(transpose(x), symmetric, x)), "the quadratic form is negative")
 
 
 def check_definiteness(node: Node, c: Array) -> str:
+    """The claim about S = −(C + Cᵀ), as a sentence."""
     claim, s = node["claim"].text("definite|semidefinite|not semidefinite"), minus_symmetrized(c.rows)
     if claim == "not semidefinite":
         check_negative_direction(node["vector"], s)
@@ -1025,6 +1134,7 @@ def check_definiteness(node: Node, c: Array) -> str:
 
 
 def check_stability(node: Node, c: Array, span: Span) -> str:
+    """The verdict on M, which is C on the span: by a Lyapunov matrix P, or by two polynomials if it is marginal."""
     claim, r = node["claim"].text("stable|unstable|marginal"), span.rank
     m = Array(product([c.rows[i] for i in span.pivots], transpose(span.basis.rows)), c.over * span.basis.over)
     if claim == "marginal":
@@ -1053,6 +1163,7 @@ def check_stability(node: Node, c: Array, span: Span) -> str:
 
 
 def check_fixed_point(node: Node, c: Array, b: Array) -> str:
+    """The claim about the solutions of Cθ + b = 0, as a sentence."""
     claim, k = node["claim"].text("none|one|many"), len(c.rows)
     if claim == "none":
         y = transpose(node["vector"].integers(k))
@@ -1066,8 +1177,10 @@ def check_fixed_point(node: Node, c: Array, b: Array) -> str:
     return "the given fixed point " + ("is the only one" if claim == "one" else "has the least norm of many")
 
 
-def check_mean(node: Node, equation: list[Row], span: Span, spanned_by: str, on_w: Callable[[str], bool]) -> list[str]:
-    """`on_w` says whether a verdict on the span is also the verdict on W."""
+def check_mean(
+    node: Node, equation: list[Row], span: Span, spanned_by: str, proviso: Callable[[str], str]
+) -> list[str]:
+    """The sentences that are verified of one method. `proviso` gives the words that must follow its verdict."""
     k = len(equation)
     c, b = node["C"].array(k, k), node["b"].array(k)
     node.require(agree((Row(row[:k], over) for row, over in equation), rows_of(c)), "C is the model's")
@@ -1076,25 +1189,32 @@ def check_mean(node: Node, equation: list[Row], span: Span, spanned_by: str, on_
     return [
         f"C and b are as given, and {spanned_by} have rank {span.rank} of {k}",
         definiteness,
-        f"the mean dynamics are {verdict}" + ("" if on_w(verdict) else NOT_ON_W),
+        f"the mean dynamics are {verdict}{proviso(verdict)}",
         check_fixed_point(node["fixed_point"], c, b),
     ]
 
 
 def check_closed_form(node: Node, equation: list[Row], weighted: Matrix, entered: bool) -> list[str]:
     span = Span(node["span"], weighted, len(equation))
-    return check_mean(node, equation, span, "the weighted features", lambda verdict: entered or verdict != "marginal")
+
+    def proviso(verdict: str) -> str:
+        return "" if entered or verdict != "marginal" else NOT_ON_W
+
+    return check_mean(node, equation, span, "the weighted features", proviso)
 
 
 def check_rule_mean(node: Node, mean: Mean, entered: bool) -> list[str]:
     """With `entered` the certificate's span is one of W, and otherwise one of the `directions`."""
     directions = mean.directions()
-    if entered:
-        span = Span(node["span"], mean.entered(rank_of(directions)), mean.size)
-        return check_mean(node, mean.equation(), span, "the directions that its runs can enter", lambda _: True)
-    span = Span(node["span"], directions, mean.size)
-    spanned_by = "the vectors that its updates are built from"
-    return check_mean(node, mean.equation(), span, spanned_by, lambda x: mean.settles(x) or spans_w(mean, directions))
+    span = Span(node["span"], mean.entered(rank_of(directions)) if entered else directions, mean.size)
+
+    def proviso(verdict: str) -> str:
+        if not (entered or mean.settles(verdict) or spans_w(mean, directions)):
+            return NOT_ON_W
+        return "" if span.rank else NEVER_UPDATES
+
+    spanned_by = "the directions that its runs can enter" if entered else "the vectors that its updates are built from"
+    return check_mean(node, mean.equation(), span, spanned_by, proviso)
 
 
 def spans_w(mean: Mean, directions: Matrix) -> bool:
@@ -1124,6 +1244,7 @@ class Trace:
         node.require(len(fading) == self.n, "the trace forgets its start")
 
     def closed_walk(self, node: Node, component: int) -> tuple[list[int], Fraction, Fraction]:
+        """Its states, and the gain and offset with which it takes z to gain · z + offset."""
         steps = [self.edges[item.index(len(self.edges))] for item in node.items(1, MAX_WALK)]
         states, gain, offset = [s for s, _, _ in steps], Fraction(1), Fraction(0)
         node.require([t for _, t, _ in steps] == states[1:] + states[:1], "the edges form a closed walk")
@@ -1132,11 +1253,13 @@ class Trace:
         return states, gain, offset
 
     def check_escape(self, node: Node, component: int, start: int, nu: Fraction) -> None:
+        """A closed walk from the same state moves the trace off the cycle's fixed point ν."""
         states, gain, offset = self.closed_walk(node, component)
         node.require(states[0] == start, "the escape starts where the cycle does")
         node.require(gain * nu + offset != nu, "the escape moves the trace off ν")
 
     def pinned_states(self, node: Node, c: Table) -> set[int]:
+        """The states in which the trace has, in the long run, one given value."""
         pairs = [item.items(2) for item in node.items(0, self.n)]
         z = {state.index(self.n): values.numbers(len(c[0])) for state, values in pairs}
         node.expect(len(z) == len(pairs), "distinct states")
@@ -1147,6 +1270,7 @@ class Trace:
         return set(z)
 
     def check_bounded(self, node: Node) -> str:
+        """|a z(s) + c(s′) − z(s′)| + |a| r(s) ≤ r(s′) on every step, for centres z and radii r."""
         centres, radii, bound = node["centres"], node["radii"].numbers(self.n), node["bound"].number()
         z = [[Fraction(0)] * len(row) for row in self.c]
         z = z if centres.value is None else [row.numbers(len(z[0])) for row in centres.items(self.n)]
@@ -1160,6 +1284,7 @@ class Trace:
         return "bounded, in the long run by the given bound"
 
     def check(self, node: Node) -> str:
+        """The claim about the trace's bound and variance, as a phrase."""
         claim = node["claim"].text("bounded|unbounded with finite variance|unbounded with infinite variance")
         if claim == "bounded":
             return self.check_bounded(node)
@@ -1188,6 +1313,7 @@ class Trace:
         return claim
 
     def check_cycle(self, node: Node) -> str:
+        """The claim about Proposition 3.1 of Yu (2010), as a sentence."""
         claim = node["claim"].text("none|escapes|degenerate")
         node.require(all(a >= 0 for _, _, a in self.steps), "no edge has a negative gain")
         if claim == "none":
@@ -1242,6 +1368,7 @@ class Certificate:
         return fingerprint_of(node.value), self.model.description()
 
     def judged(self, expected_fingerprint: str | None = None, identify: Identify = lambda *_: None) -> dict[str, Any]:
+        """Check everything, and return the outcome as JSON data. Raises Malformed."""
         self.identify, problem = identify, f"{self.subject}; unchecked name {self.name[:80]!r}"
         echo = {"fingerprint": self.fingerprint, "problem": problem}
         try:
@@ -1259,12 +1386,15 @@ class Certificate:
         root, model = self.root, self.model
         model.check_assumptions(root["model"])
         model.check_visits(root["stationary"])
-        self.verified += ["the model meets the assumptions"]
-        self.verified += [] if model.weighting else ["the stationary distribution is as given"]
+        self.verified.append("the model meets the assumptions")
+        if not model.weighting:
+            self.verified.append("the stationary distribution is as given")
         average = root["average_reward"] if self.has_rules and root["average_reward"].present(model.average) else None
         if root["true_values"].present(model.is_mdp):
             model.check_values(root["true_values"], average)
-            also = " and the average reward" if average else "" if self.has_rules else " and the emphasis"
+            also = "" if self.has_rules else " and the emphasis"
+            if average:
+                also = " and the average reward"
             self.verified.append(f"the true values{also} are as given")
 
     def check(self) -> None:
@@ -1343,6 +1473,7 @@ def check(data: Any, expected_fingerprint: str | None = None) -> dict[str, Any]:
 
 
 def summary(outcome: dict[str, Any]) -> str:
+    """An outcome as text."""
     lines = ["The certificate is true." if outcome["valid"] else f"The certificate is false. {outcome['reason']}."]
     lines += [f"Problem: {outcome['problem']}", f"Fingerprint: {outcome['fingerprint']}"]
     lines += [f"Method: {rule}" for rule in outcome["rules"]]
@@ -1351,6 +1482,8 @@ def summary(outcome: dict[str, Any]) -> str:
 
 
 def read(path: Any) -> Any:
+    """The JSON data of a file. Raises Malformed."""
+
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         Node(pairs, "", {}).expect(len(dict(pairs)) == len(pairs), "no repeated key")
         return dict(pairs)

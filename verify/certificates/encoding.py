@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz, fmpz_poly
@@ -13,6 +12,10 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.symbolic.functions import Symbolic, univariate
 from theorems.model.finite import FiniteModel
 from verify.certificates.checker import RESTART
+from verify.results.records import Json
+
+JsonObject = dict[str, Json]
+"""A certificate, or a part of one that has keys."""
 
 _WORTH_A_RESTART = 100
 _SPARSE_FROM_WIDTH = 16
@@ -24,23 +27,28 @@ def text_of(value: Number) -> str:
         return str(fmpq(value))
     top, bottom = univariate(value.top), univariate(value.bottom)
     above, below = top.numer() * bottom.denom(), bottom.numer() * top.denom()
-    return _in_t(above) + f"/{_in_t(below)}" * (below != 1)
+    return _in_t(above) if below == 1 else f"{_in_t(above)}/{_in_t(below)}"
 
 
 def _in_t(polynomial: fmpz_poly) -> str:
+    """A polynomial as the format writes it, such as "(1 - 2*t^3)"."""
+
     def term(coefficient: fmpz, power: int) -> str:
         if not power:
             return str(coefficient)
-        return {"1": "", "-1": "-"}.get(str(coefficient), f"{coefficient}*") + "t" + f"^{power}" * (power > 1)
+        factor = {"1": "", "-1": "-"}.get(str(coefficient), f"{coefficient}*")
+        return f"{factor}t^{power}" if power > 1 else f"{factor}t"
 
     return f"({' + '.join(term(x, power) for power, x in enumerate(polynomial.coeffs()) if x)})".replace("+ -", "- ")
 
 
-def written(values: Numbers | list[Any]) -> Any:
+def written(values: Numbers | list[Json]) -> Json:
+    """Nested lists of the same shape, with each number as text."""
     return np.frompyfunc(text_of, 1, 1)(np.asarray(values, dtype=object)).tolist()
 
 
-def array(block: Block) -> dict[str, Any]:
+def array(block: Block) -> JsonObject:
+    """An exact block, as numerators over one denominator."""
     block = block.reduced()
     return {"denominator": str(fmpq(block.denominator)), "numerators": written(block.numerators)}
 
@@ -70,7 +78,7 @@ class Encoding:
         whole = edges.probability[ending] / start[edges.destination[ending]]
         numbers = (map(str, x) for x in (whole, edges.reward[ending], edges.discount[ending]))
         marks = (x[ending].tolist() for x in (edges.source, edges.cut_at, edges.destination))
-        found, seen = defaultdict(list), Counter[Any]()
+        found, seen = defaultdict(list), Counter[tuple[object, ...]]()
         for edge, key in zip(ending.tolist(), zip(*numbers, *marks, strict=True), strict=True):
             seen[key] += 1
             found[key[:-1], seen[key]].append(edge)
@@ -94,7 +102,7 @@ class Encoding:
 
     @cached_property
     def _rows(self) -> Indices:
-        """The first edge of each."""
+        """The first edge of each row that is written."""
         kept = np.ones(len(self.model.edges), dtype=bool)
         for first, (copies, _) in self._restart[1].items():
             kept[copies], kept[first] = False, True
@@ -102,6 +110,7 @@ class Encoding:
 
     @cached_property
     def _numbers(self) -> Indices:
+        """The number that the checker gives to each edge of the model, once it has written the restarts out."""
         restarts = self._restart[1]
         return np.argsort([x for row in self._rows.tolist() for x in (restarts[row][0] if row in restarts else [row])])
 
@@ -109,11 +118,11 @@ class Encoding:
         """The numbers that the checker gives to these edges of the model."""
         return self._numbers[list(edges)].tolist()
 
-    def discount(self, changed: FiniteModel, value: fmpq) -> dict[str, Any]:
+    def discount(self, changed: FiniteModel, value: fmpq) -> JsonObject:
         """For the model with this discount, which terminal edges and those with their own ignore."""
         return {"value": str(value), "kept": np.flatnonzero(changed.edges.discount[self._rows] != value).tolist()}
 
-    def encoded(self, behavior: bool = False) -> dict[str, Any]:
+    def encoded(self, behavior: bool = False) -> JsonObject:
         """`behavior` says that a rule reads the probabilities of actions.
 
         A key is left out unless it is needed, so that most models have one fingerprint in both formats.
@@ -123,7 +132,7 @@ class Encoding:
         numbers = map(written, (edges.probability, edges.ratio, edges.reward, edges.discount))
         rows = [list(row) for row in zip(edges.source.tolist(), edges.destination.tolist(), *numbers, strict=True)]
         chances = written(edges.behavior_probability)
-        cuts: list[Any] = np.where(model.carries[self._rows], None, edges.reached).tolist()  # type: ignore[call-overload]
+        cuts: list[Json] = np.where(model.carries[self._rows], None, edges.reached).tolist()  # type: ignore[call-overload]
         for j in np.searchsorted(self._rows, list(restarts)).tolist():
             copies, (ratio, chances[j]) = restarts[self._rows[j]]
             rows[j][1:4] = RESTART, text_of(model.edges.probability[copies].sum()), ratio
@@ -151,14 +160,16 @@ class Encoding:
         }
         return encoded | {key: value for key, value in further.items() if value}
 
-    def features(self) -> dict[str, Any]:
+    def features(self) -> JsonObject:
+        """Φ under its keys: as pairs of an index and an entry if it is wide and mostly 0, and otherwise in full."""
         rows, width = written(self.model.features), self.model.feature_count
         sparse = [[[j, x] for j, x in enumerate(row) if x != "0"] for row in rows]
         if self.has_rules and width >= _SPARSE_FROM_WIDTH and 4 * sum(map(len, sparse)) <= len(rows) * width:
             return {"features": sparse, "width": width}
         return {"features": rows}
 
-    def _pairs(self) -> list[list[Any]]:
+    def _pairs(self) -> list[list[Json]]:
+        """For action values: the state of each pair, and the target's probability of its action."""
         model, chances = self.model, filled(self.model.size)
         chances[model.edges.reached] = model.edges.ratio * model.edges.behavior_probability
         states = np.unique(model.origin // len(model.actions), return_inverse=True)[1]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from flint import fmpq, fmpq_poly
 
@@ -17,16 +16,18 @@ from verify.certificates import checker
 from verify.certificates.encoding import Encoding
 from verify.models.model import Model, problem_of
 from verify.models.varying import variables, with_values
+from verify.results.records import Json
 
 OTHER_MODEL = "model: it is not true that this is the expected model"
 
 
 def fingerprint(certificate: checker.Certificate, model: Model, target: str | None) -> str:
+    """That of the model, written in the certificate's own format."""
     encoding = Encoding(model.problem(target).require_finite(), certificate.has_rules)
     return checker.fingerprint_of(encoding.encoded(certificate.model.has_behavior))
 
 
-def mismatches(data: Mapping[str, Any], model: Model, target: str | None) -> Iterator[str]:
+def mismatches(data: Mapping[str, Json], model: Model, target: str | None) -> Iterator[str]:
     """What a fingerprint does not settle: which edges keep their discount, and the model at each value of t."""
     varied = data.get("parameter") if data.get("parameter") in variables(model, target) else None
     field = FunctionField()
@@ -35,7 +36,7 @@ def mismatches(data: Mapping[str, Any], model: Model, target: str | None) -> Ite
         values = ({varied: field.symbols[0]} if varied else {}) | values
         return problem_of(with_values(model.spec, values), model.target_name(target)).require_finite()
 
-    def fault(name: str, discount: Any, encoded: Any) -> str | None:
+    def fault(name: str, discount: Json, encoded: Json) -> str | None:
         with suppress(InputError):
             encoding = Encoding(problem())
             if encoded is not None and encoding.encoded("behavior" in encoded) != encoded:
@@ -62,7 +63,7 @@ def _fraction(text: str) -> fmpq:
     return fmpq(*checker.Node(text, "", {}).number().as_integer_ratio())
 
 
-def _algebraic(point: Any) -> Algebraic:
+def _algebraic(point: Json) -> Algebraic:
     if isinstance(point, str):
         return Algebraic.of(_fraction(point))
     polynomial = fmpq_poly([_fraction(x) for x in reversed(point["polynomial"])])
@@ -70,8 +71,9 @@ def _algebraic(point: Any) -> Algebraic:
 
 
 def _in_each_cell(
-    field: FunctionField, method: Any, models: list[Any], fault: Callable[[Any], str | None]
+    field: FunctionField, method: Json, models: list[Json], fault: Callable[[Json], str | None]
 ) -> Iterator[str | None]:
+    """What `fault` finds in the model of each cell of a range, at every value of t there."""
     ends = [None, *map(_algebraic, method["points"]), None]
     for place, claim in enumerate(method["cells"]):
         if claim is not None:

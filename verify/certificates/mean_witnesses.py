@@ -4,7 +4,6 @@ The checker states the systems, and they are solved here. C and b come from `the
 """
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -19,14 +18,14 @@ from theorems.linalg.spectra.radius import contracts
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.method import MethodMean
 from verify.certificates import checker
-from verify.certificates.encoding import array, written
+from verify.certificates.encoding import JsonObject, array, written
 from verify.certificates.method_witnesses import method_witnesses
 from verify.certificates.trace_witnesses import contracted_weights
 
 
 def mean_witnesses(
-    method: dict[str, Any], read: checker.Model, found: MethodMean, solutions: list[dict[str, Any]]
-) -> dict[str, Any]:
+    method: JsonObject, read: checker.Model, found: MethodMean, solutions: list[JsonObject]
+) -> JsonObject:
     """All that a certificate says of one method's mean. What it needs is added to the shared `solutions`."""
     node = checker.Node(method, "method", {})
     mean = checker.Mean(checker.Rule(node["rule"]), read.for_method(node)[0])
@@ -51,7 +50,7 @@ def _on_span_of(rows: checker.Matrix, found: MethodMean) -> tuple[Block, MeanDyn
     return directions, found.on_product_space.on(space)
 
 
-def _solved(mean: checker.Mean, solutions: list[dict[str, Any]]) -> list[int | None]:
+def _solved(mean: checker.Mean, solutions: list[JsonObject]) -> list[int | None]:
     """The index of each trace's solution. One that is not yet among the `solutions` is added to them."""
     indices: list[int | None] = [None] * len(mean.rule.traces)
 

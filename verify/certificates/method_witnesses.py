@@ -1,7 +1,5 @@
 """The witnesses for one method's definiteness, stability and fixed point."""
 
-from typing import Any
-
 import numpy as np
 from flint import fmpz
 
@@ -12,10 +10,10 @@ from theorems.linalg.solve.spaces import RowSpace, rank_modulo, row_space
 from theorems.linalg.spectra.polynomials import applied
 from theorems.linalg.spectra.stability import stability
 from theorems.mean.dynamics import MeanDynamics
-from verify.certificates.encoding import array, written
+from verify.certificates.encoding import JsonObject, array, written
 
 
-def method_witnesses(dynamics: MeanDynamics, directions: Block) -> dict[str, Any]:
+def method_witnesses(dynamics: MeanDynamics, directions: Block) -> JsonObject:
     """`directions` are the checker's rows, which span the space of `dynamics`."""
     return {
         "C": array(dynamics.matrix),
@@ -27,15 +25,16 @@ def method_witnesses(dynamics: MeanDynamics, directions: Block) -> dict[str, Any
     }
 
 
-def span_witness(space: RowSpace, matrix: Block) -> dict[str, Any]:
-    """Only finitely many primes lower a rank, so the search for a modulus ends, almost always at once."""
+def span_witness(space: RowSpace, matrix: Block) -> JsonObject:
+    """The basis, and a prime modulo which its rank shows. Only finitely many primes lower a rank."""
     columns, modulus = matrix.numerators[:, space.pivots], PRIME
     while not fmpz(modulus).is_prime() or rank_modulo(columns, modulus) < space.rank:
         modulus -= 2
     return {"pivots": space.pivots, "basis": array(space.basis), "modulus": str(modulus)}
 
 
-def _definiteness(dynamics: MeanDynamics) -> dict[str, Any]:
+def _definiteness(dynamics: MeanDynamics) -> JsonObject:
+    """A congruence that makes −(C + Cᵀ) diagonally dominant, or a direction in which it is negative."""
     found = dynamics.definiteness
     if found.congruence is None:
         assert found.vector is not None
@@ -46,7 +45,8 @@ def _definiteness(dynamics: MeanDynamics) -> dict[str, Any]:
     return {"claim": "semidefinite", "span": span, "congruence": written(found.congruence)}
 
 
-def _stability(dynamics: MeanDynamics) -> dict[str, Any]:
+def _stability(dynamics: MeanDynamics) -> JsonObject:
+    """A Lyapunov matrix; or for a marginal verdict, the factors of the characteristic polynomial."""
     matrix = dynamics.restricted
     found = stability(matrix) if dynamics.definite_on_space else dynamics.stability
     if found.split is not None:
@@ -73,7 +73,8 @@ def obstruction(dynamics: MeanDynamics) -> Numbers:
     return left_null.numerators[int(np.argmax((left_null @ dynamics.offset).numerators.astype(bool)))]
 
 
-def _fixed_point(dynamics: MeanDynamics) -> dict[str, Any]:
+def _fixed_point(dynamics: MeanDynamics) -> JsonObject:
+    """The point of least norm with the row space of C, or a vector that shows that there is none."""
     point = dynamics.fixed_points.least_norm
     if point is None:
         return {"claim": "none", "vector": written(obstruction(dynamics))}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 from flint import fmpq
 
@@ -10,9 +9,10 @@ from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import Analysis, analyze, exact_bits
 from theorems.model.finite import FiniteModel
 from verify.certificates import checker
-from verify.certificates.encoding import Encoding, array
+from verify.certificates.encoding import Encoding, JsonObject, array
 from verify.certificates.rules import claimed_by, is_method, reads_behavior
 from verify.models.model import Problem
+from verify.results.records import Json
 from verify.support.spelling import option
 
 _MAX_LENGTH = 800_000
@@ -20,6 +20,7 @@ _MAX_DIGITS = 300_000_000
 
 
 def require_certifiable(problem: Problem) -> FiniteModel:
+    """The finite model, unless its certificate could pass a limit of the checker."""
     problem = problem.require_finite("certificates cover finite models")
     size, width = problem.size, problem.feature_count
     if size > checker.MAX_STATES or width > checker.MAX_FEATURES:
@@ -44,12 +45,13 @@ def require_certifiable(problem: Problem) -> FiniteModel:
     return problem
 
 
-def require_few(methods: Mapping[str, Any]) -> None:
+def require_few(methods: Mapping[str, Json]) -> None:
     if len(methods) > checker.MAX_METHODS:
         raise LimitError(f"a certificate holds at most {checker.MAX_METHODS} methods.")
 
 
 def in_fractions(analysis: Analysis) -> Analysis:
+    """The analysis itself if it is exact, and otherwise the same again in fractions."""
     return analysis if analysis.exact else analyze(analysis.problem, True, rules=analysis.rules)
 
 
@@ -62,7 +64,7 @@ def certifying(key: str) -> Iterator[None]:
         raise InputError(f"method {key} cannot be certified: {error}.") from None
 
 
-def opening(encoding: Encoding, analysis: Analysis, rules: Iterable[Any]) -> tuple[dict[str, Any], checker.Model]:
+def opening(encoding: Encoding, analysis: Analysis, rules: Iterable[JsonObject]) -> tuple[JsonObject, checker.Model]:
     """What a certificate says of the model alone, from an exact analysis; and the model as the checker reads that."""
     quantities, model, average = analysis.finite_quantities, encoding.model, None
     if model.criterion == "average":
@@ -89,13 +91,14 @@ def overrides_of(key: str, model: FiniteModel, own: FiniteModel) -> dict[str, fm
     claimed, changed = claimed_by(key), own.edges.discount[own.edges.discount != model.edges.discount]
     # A built-in's name says what it overrides, even where that changes nothing.
     overrides = dict(claimed.overrides) if claimed else {}
-    overrides |= {"lambda_": own.lambda_[0]} if (own.lambda_ != model.lambda_).any() else {}
-    return overrides | ({"discount": changed[0]} if len(changed) else {})
+    if (own.lambda_ != model.lambda_).any():
+        overrides["lambda_"] = own.lambda_[0]
+    if len(changed):
+        overrides["discount"] = changed[0]
+    return overrides
 
 
-def method_entry(
-    rule: dict[str, Any], encoding: Encoding, own: FiniteModel, overrides: Mapping[str, fmpq]
-) -> dict[str, Any]:
+def method_entry(rule: JsonObject, encoding: Encoding, own: FiniteModel, overrides: Mapping[str, fmpq]) -> JsonObject:
     """A method's rule, λ and discount. `own` is the model with those two."""
     if overrides and Encoding(own).features() != encoding.features():
         raise InputError("its λ or discount changes the features. Give that to the whole model")
@@ -106,7 +109,7 @@ def method_entry(
     }
 
 
-def stored_name(key: str, method: dict[str, Any], read: checker.Model, varied: str | None = None) -> str:
-    """Under a built-in's name, `recheck` would take the user's own rule for a forgery."""
+def stored_name(key: str, method: JsonObject, read: checker.Model, varied: str | None = None) -> str:
+    """The key, marked if it is a built-in's name on another rule, which `recheck` would take for a forgery."""
     claimed = claimed_by(key)
     return f"own {key}" if claimed and not is_method(claimed, method, read, varied) else key

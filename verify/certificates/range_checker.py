@@ -7,7 +7,6 @@ asks for a sign, that must be the same throughout the current *cell*: a point, o
 
 import os
 import sys
-from collections import namedtuple
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from decimal import Context
@@ -15,7 +14,7 @@ from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import groupby, pairwise, zip_longest
 from math import gcd
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING or __package__:
     from . import checker as core
@@ -26,8 +25,25 @@ else:
 MAX_POINTS, MAX_DEGREE, MAX_HALVINGS = 3000, 5000, 4096
 Polynomial = tuple[int, ...]
 """The lowest power first, and no 0 last."""
-Point = namedtuple("Point", "polynomial low high")  # its one root between two fractions; a fraction if they are equal
-Cell = namedtuple("Cell", "sign is_point")  # `sign` gives that of a polynomial throughout the cell
+Number = Any
+"""A Fraction or an integer, or a Function of t. checker.py computes with all of them alike."""
+
+
+class Point(NamedTuple):
+    """The one root of a polynomial between two fractions; or a fraction, if those two are equal."""
+
+    polynomial: Polynomial
+    low: Fraction
+    high: Fraction
+
+
+class Cell(NamedTuple):
+    """`sign` gives the sign that a polynomial has throughout the cell."""
+
+    sign: Callable[[Polynomial], int]
+    is_point: bool
+
+
 CELL: ContextVar[Cell] = ContextVar("cell")
 
 
@@ -35,14 +51,17 @@ CELL: ContextVar[Cell] = ContextVar("cell")
 
 
 def size(f: Polynomial) -> int:
+    """More bits than any coefficient has, its sign included."""
     return sum(map(abs, f)).bit_length() + 1
 
 
 def packed(f: Polynomial, bits: int) -> int:
+    """f(2ᵇⁱᵗˢ)."""
     return sum(x << bits * power for power, x in enumerate(f))
 
 
 def unpacked(number: int, bits: int) -> Polynomial:
+    """The polynomial that `packed` would give this number for."""
     digits, half = [], 1 << bits - 1
     while number:
         digits.append(((number + half) & (2 * half - 1)) - half)
@@ -72,6 +91,7 @@ def quotient(f: Polynomial, g: Polynomial) -> Polynomial | None:
 
 
 def sign_at(f: Polynomial, t: Fraction) -> int:
+    """The sign of f(t): −1, 0 or 1."""
     value, scale = 0, 1
     for x in reversed(f):
         value, scale = value * t.numerator + x * scale, scale * t.denominator
@@ -93,6 +113,7 @@ def most_roots(f: Polynomial, low: Fraction | None, high: Fraction | None) -> in
 
 
 def halved(point: Point, count: int) -> Point:
+    """The same point, with its interval halved this many times."""
     f, low, high = point
     for _ in range(count):
         side = sign_at(f, middle := (low + high) / 2) * sign_at(f, low)
@@ -113,6 +134,7 @@ def isolated(point: Point, f: Polynomial) -> Point | None:
 
 
 def sign_at_point(point: Point, f: Polynomial) -> int | None:
+    """The sign of f there. None if that could not be shown."""
     if point.low < point.high and quotient(f, point.polynomial):
         return 0
     return None if (near := isolated(point, f)) is None else sign_at(f, near.low)
@@ -151,6 +173,7 @@ def read_point(node: core.Node) -> Point:
 
 
 def written(point: Point) -> str:
+    """As a fraction if it is a short one, and otherwise to twelve digits."""
     top, bottom = halved(point, 100).low.as_integer_ratio()
     if point.low == point.high and max(abs(top), bottom) < 10**30:
         return str(point.low)
@@ -161,7 +184,7 @@ def written(point: Point) -> str:
 
 
 @lru_cache(maxsize=10**5)
-def ratio(top: Polynomial, bottom: Polynomial) -> Any:
+def ratio(top: Polynomial, bottom: Polynomial) -> Number:
     """A Function, or a Fraction if it is constant. A common factor is guessed from the packed integers, and tried."""
     if len(top) >= len(bottom) > 1 and (whole := quotient(top, bottom)):
         top, bottom = whole, (1,)
@@ -177,11 +200,13 @@ def ratio(top: Polynomial, bottom: Polynomial) -> Any:
     return Function(tuple(x // content for x in top), tuple(x // content for x in bottom))
 
 
-def parts(x: Any) -> tuple[Polynomial, Polynomial]:
+def parts(x: Number) -> tuple[Polynomial, Polynomial]:
+    """Its top and bottom, as polynomials."""
     return (x.top, x.bottom) if type(x) is Function else ((x.numerator,) if x else (), (x.denominator,))
 
 
-def sign(x: Any) -> int:
+def sign(x: Number) -> int:
+    """Its sign throughout the current cell."""
     return CELL.get().sign(x.top) * CELL.get().sign(x.bottom) if type(x) is Function else (x > 0) - (x < 0)
 
 
@@ -199,64 +224,64 @@ class Function:
     def __hash__(self) -> int:
         return hash((self.top, self.bottom))
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: Number) -> Number:
         top, bottom = parts(other)
         if not top or bottom == self.bottom:
             return ratio(plus(self.top, top), self.bottom)
         return ratio(plus(times(self.top, bottom), times(top, self.bottom)), times(self.bottom, bottom))
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: Number) -> Number:
         top, bottom = parts(other)
         return ratio(times(self.top, top), times(self.bottom, bottom)) if top else core.ZERO
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __neg__(self) -> Any:
+    def __neg__(self) -> Number:
         return self * -1
 
-    def __sub__(self, other: Any) -> Any:
+    def __sub__(self, other: Number) -> Number:
         return self + -other
 
-    def __rsub__(self, other: Any) -> Any:
+    def __rsub__(self, other: Number) -> Number:
         return -self + other
 
-    def __truediv__(self, other: Any) -> Any:
+    def __truediv__(self, other: Number) -> Number:
         return self * (core.ONE / other)
 
-    def __rtruediv__(self, other: Any) -> Any:
+    def __rtruediv__(self, other: Number) -> Number:
         if not self:
             raise ZeroDivisionError
         return ratio(self.bottom, self.top) * other
 
-    def __abs__(self) -> Any:
+    def __abs__(self) -> Number:
         return self * sign(self)
 
     def __bool__(self) -> bool:
         return bool(sign(self))
 
-    def __eq__(self, other: Any) -> bool:
+    def __eq__(self, other: Number) -> bool:
         """Throughout the cell. So `!=` proves nothing, and serves only to save work."""
         if not isinstance(other, int | Fraction | Function):
             return False
         return not gap if type(gap := self - other) is not Function or CELL.get().is_point else False
 
-    def __lt__(self, other: Any) -> bool:
+    def __lt__(self, other: Number) -> bool:
         return sign(self - other) < 0
 
-    def __gt__(self, other: Any) -> bool:
+    def __gt__(self, other: Number) -> bool:
         return sign(self - other) > 0
 
-    def __le__(self, other: Any) -> bool:
+    def __le__(self, other: Number) -> bool:
         return not self > other
 
-    def __ge__(self, other: Any) -> bool:
+    def __ge__(self, other: Number) -> bool:
         return not self < other
 
 
 class Node(core.Node):
     """A number may also be "(polynomial)" or "(polynomial)/(polynomial)", such as "(1 - 2*t^3)/(5)"."""
 
-    def number(self) -> Any:
+    def number(self) -> Number:
         if not self.text(".*", "a number in a string").startswith("("):
             return super().number()
         top, *bottom = map(self.polynomial, self.text(r"\(.*\)")[1:-1].split(")/(", 1))
@@ -268,7 +293,7 @@ class Node(core.Node):
         for term in text.replace(" - ", " + -").split(" + "):
             core.Node(term, self.path, {}).text(r"-?([0-9]+|([0-9]+\*)?t(\^[0-9]{1,3})?)", "a polynomial in t")
             digits, t, power = term.replace("*", "").partition("t")
-            coefficient = core.Node(digits + "1" * (digits in ("", "-")), self.path, {}).integer()
+            coefficient = core.Node(f"{digits}1" if digits in ("", "-") else digits, self.path, {}).integer()
             total = plus(total, (0,) * int(power[1:] or len(t)) + (coefficient,))
         return total
 
@@ -276,7 +301,7 @@ class Node(core.Node):
 # The verdicts, by linear algebra over the functions.
 
 
-def solved(inner: list[dict[int, Any]], right: list[list[Any]]) -> list[list[Any]] | None:
+def solved(inner: list[dict[int, Number]], right: list[list[Number]]) -> list[list[Number]] | None:
     """Y = AY + B by elimination; None unless every pivot is positive. For A ≥ 0 that says its radius is below 1."""
     n = len(inner)
     rows = [row | {n + j: x for j, x in enumerate(b) if x != 0} for row, b in zip(inner, right, strict=True)]
@@ -293,7 +318,7 @@ def solved(inner: list[dict[int, Any]], right: list[list[Any]]) -> list[list[Any
     return y
 
 
-def law(n: int, flows: list[tuple[int, int, Any]], anchor: int) -> list[Any]:
+def law(n: int, flows: list[tuple[int, int, Number]], anchor: int) -> list[Number]:
     """The stationary law of a chain in which every state with a flow leads to the anchor."""
     inner = [core.summed((s, x) for s, u, x in flows if u == goal != anchor) for goal in range(n)]
     visits = [x for (x,) in solved(inner, [[Fraction(s == anchor)] for s in range(n)]) or []]
@@ -315,15 +340,15 @@ def prepare(node: core.Node, model: core.Model) -> None:
         model.g = sum((share * reward for share, (reward,) in zip(shares, model.rewards(), strict=True)), core.ZERO)
 
 
-def numbers(row: core.Row) -> list[Any]:
+def numbers(row: core.Row) -> list[Number]:
     return [x * Fraction(1, row.over) for x in row.entries]
 
 
-def basis_of(rows: list[list[Any]]) -> dict[int, list[Any]]:
+def basis_of(rows: list[list[Number]]) -> dict[int, list[Number]]:
     """A basis of the row space, under its pivots, where it is the identity."""
-    basis: dict[int, list[Any]] = {}
+    basis: dict[int, list[Number]] = {}
 
-    def without(row: list[Any], pivot: int, other: list[Any]) -> list[Any]:
+    def without(row: list[Number], pivot: int, other: list[Number]) -> list[Number]:
         return [x - row[pivot] * y for x, y in zip(row, other, strict=True)] if row[pivot] != 0 else row
 
     for row in rows:
@@ -335,9 +360,9 @@ def basis_of(rows: list[list[Any]]) -> dict[int, list[Any]]:
     return basis
 
 
-def characteristic(matrix: list[list[Any]]) -> list[Any]:
+def characteristic(matrix: list[list[Number]]) -> list[Number]:
     """Of a positive multiple of the matrix that has no denominators."""
-    scale: Any = core.ONE
+    scale: Number = core.ONE
     for x in (x for row in matrix for x in row):
         scale = scale * ratio(parts(x * scale)[1], (1,))
     scale = abs(scale)
@@ -345,21 +370,21 @@ def characteristic(matrix: list[list[Any]]) -> list[Any]:
 
 
 @lru_cache(maxsize=64)
-def _characteristic(matrix: Any) -> list[Any]:
+def _characteristic(matrix: tuple[tuple[tuple[Polynomial, Polynomial], ...], ...]) -> list[Number]:
     return [core.ONE * x for x in core.characteristic([[ratio(*x) for x in row] for row in matrix])]
 
 
-def restricted(c: list[list[Any]], basis: dict[int, list[Any]]) -> list[Any]:
+def restricted(c: list[list[Number]], basis: dict[int, list[Number]]) -> list[Number]:
     """The characteristic polynomial of C on a space that it keeps."""
     return characteristic(core.product([c[j] for j in basis], core.transpose(list(basis.values()))))
 
 
-def stability(monic: list[Any]) -> str:
+def stability(monic: list[Number]) -> str:
     """Routh's table. A row of zeros shows roots on the axis or mirrored in it, and gives way to a derivative."""
     if any(x < 0 for x in reversed(monic)):
         return "unstable"
     upper, lower, verdict = monic[0::2], monic[1::2], "stable"
-    divisor = core.ONE  # Any positive number would do. An earlier pivot leaves polynomials, and short ones.
+    divisor = core.ONE  # Number positive number would do. An earlier pivot leaves polynomials, and short ones.
     for degree in range(len(monic) - 1, 0, -1):
         if not any(lower):
             lower, verdict = [x * (degree - 2 * j) for j, x in enumerate(upper[: len(lower)])], "marginal"
@@ -370,13 +395,13 @@ def stability(monic: list[Any]) -> str:
     return verdict
 
 
-def verdicts(node: core.Node, rule: core.Rule, model: core.Model, on_w: bool = True) -> tuple[dict[str, str], bool]:
-    """The three verdicts throughout the current cell, and whether that on stability is known to hold on W.
+def verdicts(node: core.Node, rule: core.Rule, model: core.Model, on_w: bool = True) -> tuple[dict[str, str], str]:
+    """The three verdicts throughout the current cell, and any words that must follow that on stability.
 
     Without `on_w`, as in format 1, stability is that on the span of the vectors that the updates are built from.
     """
 
-    def solve(_: int, inner: list[dict[int, Any]], rows: list[core.Row]) -> list[core.Row]:
+    def solve(_: int, inner: list[dict[int, Number]], rows: list[core.Row]) -> list[core.Row]:
         sizes = [{j: abs(x) for j, x in row.items()} for row in inner]
         node.require(solved(sizes, [[]] * len(rows)) is not None, "each trace shrinks on average")
         return list(map(core.as_row, solved(inner, list(map(numbers, rows))) or map(numbers, rows)))
@@ -388,11 +413,11 @@ def verdicts(node: core.Node, rule: core.Rule, model: core.Model, on_w: bool = T
     c = [row[:-1] for row in equation]
     on_span = restricted(c, basis)
     verdict = stability(on_span)
-    settled = mean.settles(verdict)
+    settled, rank = mean.settles(verdict), len(basis)
     if on_w and not settled:
         entered = mean.entered(len(basis))
         if len(entered) != len(basis) or not mean.holds_w():
-            verdict = stability(restricted(c, basis_of(entered)))
+            verdict, rank = stability(restricted(c, basis_of(entered))), len(entered)
     # A symmetric matrix has real eigenvalues, so the signs of these coefficients tell their signs.
     symmetric = characteristic([[x + c[j][i] for j, x in enumerate(row)] for i, row in enumerate(c)])
     semidefinite = all(x >= 0 for x in reversed(symmetric))
@@ -402,7 +427,9 @@ def verdicts(node: core.Node, rule: core.Rule, model: core.Model, on_w: bool = T
         "definiteness": ("definite" if symmetric[-1] else "semidefinite") if semidefinite else "not semidefinite",
         "fixed_points": ("one" if on_span[-1] and len(basis) == len(c) else "many") if solvable else "none",
     }
-    return found, on_w or settled or core.spans_w(mean, directions)
+    if not (on_w or settled or core.spans_w(mean, directions)):
+        return found, core.NOT_ON_W
+    return found, "" if rank else core.NEVER_UPDATES
 
 
 # The whole certificate.
@@ -437,7 +464,7 @@ def cells(node: core.Node, points: list[Point]) -> Iterator[Cell]:
 
 
 def values_of_t(points: list[Point], first: int, last: int) -> str:
-    """From one cell to another."""
+    """The values from one cell to another, as inequalities."""
     if first == last and first % 2:
         return f"t = {written(points[first // 2])}"
     low = f"{written(points[(first - 1) // 2])} {'<≤'[first % 2]} " if first else ""
@@ -471,6 +498,7 @@ class Certificate(core.Certificate):
         self.uncertified.append("any t that is not named above, poles, errors, the traces, and the claims of --where")
 
     def check_cell(self, claim: core.Node, cell: Cell, number: int, name: str, node: core.Node) -> tuple[str, str]:
+        """The method's label, and the words that are verified of it in this cell."""
         CELL.set(cell)
         source = self.models[index := claim["model"].index(len(self.models))]
         self.model = core.Model(source, has_rules=True)
@@ -481,13 +509,13 @@ class Certificate(core.Certificate):
         )
         label, rule, model = self.described(number, name, node)
         rule.node.expect("t" not in rule.new, "no weight or trace called t")
-        (found, on_w), words = verdicts(claim, rule, model, self.is_current), []
+        (found, proviso), words = verdicts(claim, rule, model, self.is_current), []
         for key, choices in CLAIMS.items():
             words.append(choices[claim[key].text("|".join(choices))])
             claim[key].require(claim[key].value == found[key], "this is the verdict throughout the cell")
         where = f" in {title}" if len(self.models) > 1 else ""
-        proviso = "" if on_w else f"; the first of these holds{core.NOT_ON_W.removeprefix(',')}"
-        return label, f"{where}: {words[0]}, {words[1]}, and {words[2]}{proviso}"
+        separator = ";" if proviso else ","
+        return label, f"{where}: {words[0]}{proviso}{separator} {words[1]}, and {words[2]}"
 
 
 def holders(model: dict[str, Any]) -> str:

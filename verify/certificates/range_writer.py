@@ -4,7 +4,7 @@ The claims are those of the result. The checker needs every sign that it asks fo
 is run here, on a viewpoint that notes its questions, and each region is cut at their roots.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import count, pairwise
@@ -23,10 +23,11 @@ from theorems.mean.regions import MethodVerdict
 from theorems.methods.rule import ratio_looks_ahead
 from theorems.model.finite import FiniteModel
 from verify.certificates import checker, opening, range_checker
-from verify.certificates.encoding import Encoding, written
+from verify.certificates.encoding import Encoding, JsonObject, written
 from verify.certificates.rules import encoded_rule, reads_behavior
 from verify.models.methods import Choice
 from verify.models.varying import ParametricModel
+from verify.results.records import Json
 from verify.results.region import Region, Regions
 
 MAX_WORK = 5_000_000
@@ -44,13 +45,13 @@ def require_small(family: ParametricModel) -> FiniteModel:
     return model
 
 
-def range_certificate(result: Regions) -> dict[str, Any]:
+def range_certificate(result: Regions) -> JsonObject:
     model, family = require_small(result.family), result.family
     opening.require_few(result.methods)
     choices, looks_ahead = [family.choice(key) for key in result.methods], ratio_looks_ahead(model.form)
     rules = {x.key: encoded_rule(x.rule.suited_to(model), looks_ahead, result.parameter) for x in choices}
     behavior = any(map(reads_behavior, rules.values()))
-    models: list[dict[str, Any]] = []
+    models: list[JsonObject] = []
     methods, field = {}, FunctionField()
     for choice in choices:
         with opening.certifying(choice.key):
@@ -62,10 +63,11 @@ def range_certificate(result: Regions) -> dict[str, Any]:
                 raise checker.Refuted("its discount goes to different edges at different values")
         points = [end for cell in cells for end in (cell.low, cell.high) if end is not None]
         points = points[:1] + [end for earlier, end in pairwise(points) if earlier < end]
-        claims: list[Any] = [None] * (2 * len(points) + 1)
+        claims: list[Json] = [None] * (2 * len(points) + 1)
         for cell in cells:
             *_, encoded, claim = cell.answer
-            models += [] if encoded in models else [encoded]
+            if encoded not in models:
+                models.append(encoded)
             place = 0 if cell.low is None else 2 * points.index(cell.low) + 2 - cell.is_point
             claims[place] = {"model": models.index(encoded), **claim}
         methods[name] = method | {"points": _points(points), "cells": claims}
@@ -73,7 +75,7 @@ def range_certificate(result: Regions) -> dict[str, Any]:
     return head | {"models": models, "methods": methods}
 
 
-def _points(points: list[Algebraic]) -> list[Any]:
+def _points(points: list[Algebraic]) -> list[Json]:
     """With intervals that are as short to write as keeps them apart, since long ends slow the checker."""
     polynomials = [tuple(map(int, x.polynomial.coeffs())) for x in points]
     for bits in (8 * 2**doublings for doublings in count()):
@@ -89,7 +91,8 @@ def _points(points: list[Algebraic]) -> list[Any]:
     ]
 
 
-def _cells(field: FunctionField, region: Region, compute: Any) -> Iterator[Cell[Any]]:
+def _cells(field: FunctionField, region: Region, compute: Callable[[], Any]) -> Iterator[Cell[Any]]:
+    """A region, cut wherever a sign that `compute` asks for changes, with what it returns in each cell."""
     low, high = (None if end is None else end.number for end in (region.low, region.high))
     if low is not None and region.includes_low:
         yield at_point(field, low, compute)
@@ -100,7 +103,7 @@ def _cells(field: FunctionField, region: Region, compute: Any) -> Iterator[Cell[
 
 
 def _examined(
-    field: FunctionField, result: Regions, choice: Choice, rule: Any, behavior: bool, verdict: MethodVerdict
+    field: FunctionField, result: Regions, choice: Choice, rule: JsonObject, behavior: bool, verdict: MethodVerdict
 ) -> tuple[Any, ...]:
     """At the current viewpoint: the method's name and entry, the model, and the claim, which the checker agrees to."""
     viewpoint, analyses = field.viewpoint, result.family.analyses({result.parameter: field.symbols[0]})

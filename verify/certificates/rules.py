@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from theorems.errors import InputError, TdverifyError
 from theorems.methods.expression import Node, attribute_name, in_order
@@ -10,6 +9,7 @@ from theorems.methods.library import RULES
 from theorems.methods.linear import NotLinearError
 from theorems.methods.rule import Rule
 from verify.certificates import checker
+from verify.certificates.encoding import JsonObject
 from verify.models.methods import Choice, read_methods
 
 _OPERATIONS = {
@@ -18,7 +18,7 @@ _OPERATIONS = {
 }  # fmt: skip
 
 
-def encoded_rule(rule: Rule, action_values: bool, varied: str | None = None) -> dict[str, Any]:
+def encoded_rule(rule: Rule, action_values: bool, varied: str | None = None) -> JsonObject:
     """The update as it was written, with the values of its parameters, and t for one that is varied."""
     program = rule.program(action_values)
     try:
@@ -57,7 +57,8 @@ def _plain_names(names: list[str], varied: str | None) -> dict[str, str]:
     return {name: name if re.fullmatch(checker.NAME, name) and name not in reserved else next(spare) for name in names}
 
 
-def reads_behavior(encoded: dict[str, Any]) -> bool:
+def reads_behavior(encoded: JsonObject) -> bool:
+    """Whether a rule reads the probabilities of actions, which the model must then hold."""
     operands = {x for key in ("weights", "traces", "terms") for row in encoded[key] for x in row[1:]}
     return not operands.isdisjoint(checker.OF_BEHAVIOR)
 
@@ -83,7 +84,7 @@ def true_name(name: str, choice: Choice, varied: str | None) -> str:
     return f"{choice.rule.name}:{','.join(settings)}" if settings else choice.rule.name
 
 
-def is_method(choice: Choice, method: dict[str, Any], model: checker.Model, varied: str | None = None) -> bool:
+def is_method(choice: Choice, method: JsonObject, model: checker.Model, varied: str | None = None) -> bool:
     """Whether a certificate's method has the equations, λ and discount that the built-in one has on its model."""
     rule, looks_ahead = choice.rule, model.has_pairs or not model.is_mdp
     changes = {"lambda_": method["lambda"], "discount": method["discount"] and method["discount"]["value"]}

@@ -6,12 +6,11 @@ x + α B (x, 1), where B = [H h] depends on the edge and on the *situation*: the
 
 import os
 import sys
-from collections import namedtuple
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING or __package__:
     from . import checker as core
@@ -21,7 +20,19 @@ else:
 
 MAX_SITUATIONS, MAX_RANGES, MAX_ORDERS = 20_000, 1000, 1000
 MAX_TRIPS, MAX_POLYNOMIAL_TRIPS, MAX_PIECES = 2**14, 2**40, 10_000
-Situation = namedtuple("Situation", "time state past traces")  # `past` is the edge before, or −1
+Future = tuple[int, frozenset[tuple[tuple[int, int], Fraction]]]
+"""A mode, and the chance of each pair of a matrix and a next mode from one of its situations."""
+Mixture = list[tuple[Any, core.Matrix]]
+"""Σ factor · matrix, with factors that are whole numbers or fractions."""
+
+
+class Situation(NamedTuple):
+    """`time` counts the steps of the episode under a time limit. `past` is the edge before, or −1."""
+
+    time: int
+    state: int
+    past: int
+    traces: dict[str, core.Value]
 
 
 class Runs(core.Steps):
@@ -65,7 +76,7 @@ class Runs(core.Steps):
         known |= {name: list(map(core.constant, self.vector(name, edge))) for name in core.VECTORS[1:]}
         return self.rule.evaluate(known | self.symbols | {"step_size": [core.symbol("α")]}, dot, self.used)
 
-    def key(self, at: Situation) -> Any:
+    def key(self, at: Situation) -> Hashable:
         """Situations with one key have one future."""
         values = self.values(at, None)
         return at.time, at.state, tuple(frozenset(entry.items()) for x in self.remembered for entry in values[x])
@@ -94,6 +105,7 @@ class Runs(core.Steps):
         return [(core.ONE, self.without_past(0, after.state) if clears else after)]
 
     def started(self, node: core.Node) -> Situation:
+        """The situation that a pair [time, state] names, which must be one where a run can start."""
         time, state = (item.index(core.MAX_TIMED_EDGES) for item in node.items(2))
         node.require((time, state) in self.starts, "a run can start here")
         return self.without_past(time, state)
@@ -119,10 +131,10 @@ class Listing:
         kinds: dict[Any, int] = {}
         self.moves: list[list[tuple[Fraction, int, int | None]]] = [[] for _ in listed]
         for at, moves in zip(listed, self.moves, strict=True):
-            for edge in runs.model.leaving[at.state]:
-                rows, after = runs.step(at, edge)
-                kind = kinds.setdefault(tuple(tuple(x.get((), 0) for x in row) for row in rows), len(kinds))
-                chance = runs.model.edges[edge].p
+            for taken in runs.model.leaving[at.state]:
+                b, after = runs.step(at, taken)
+                kind = kinds.setdefault(tuple(tuple(x.get((), 0) for x in row) for row in b), len(kinds))
+                chance = runs.model.edges[taken].p
                 moves += [(chance * share, kind, places.get(runs.key(x))) for share, x in runs.outcomes(after)]
         self.complete = begun == runs.starts and all(j is not None for moves in self.moves for *_, j in moves)
         rows, self.over = core.as_array([list(row) for kind in kinds for row in kind])
@@ -156,13 +168,14 @@ def is_positive(matrix: core.Matrix, strictly: bool = True) -> bool:
     return True
 
 
-def mixture(terms: list[tuple[Fraction | int, core.Matrix]]) -> core.Matrix:
+def mixture(terms: Mixture) -> core.Matrix:
     """A positive multiple of Σ factor · matrix, and the sum itself if the factors are whole."""
     factors = [core.as_row([Fraction(factor) for factor, _ in terms]).entries]
     return [core.product(factors, list(rows))[0] for rows in zip(*(matrix for _, matrix in terms), strict=True)]
 
 
 def written(number: Fraction) -> str:
+    """As a decimal if that is exact, and otherwise as a fraction."""
     top, bottom = Decimal(number.numerator), Decimal(number.denominator)
     return f"{top / bottom:g}" if Fraction(top / bottom) == number else f"{top}/{bottom}"
 
@@ -244,15 +257,16 @@ class Moments:
             self.size, self.over = len(kept), self.over * u[last]
 
     def read(self, node: core.Node) -> list[core.Matrix]:
+        """A P: one symmetric matrix for each mode."""
         matrices = [item.integers(self.size, self.size) for item in node.items(self.count)]
         node.expect(all(x == core.transpose(x) for x in matrices), "symmetric matrices")
         return matrices
 
-    def falls(self, p: list[core.Matrix], future: Any, a: Fraction, b: Fraction) -> Iterator[list[Any]]:
+    def falls(self, p: list[core.Matrix], future: Future, a: Fraction, b: Fraction) -> Iterator[Mixture]:
         """G(a, a; P), 2 G(a, b; P) and G(b, b; P) in one situation, each as terms for `mixture`."""
         mode, moves = future
         chances = core.as_row([chance for _, chance in moves] or [core.ZERO])
-        ahead: dict[int, list[tuple[Fraction | int, core.Matrix]]] = {}
+        ahead: dict[int, Mixture] = {}
         for ((kind, goal), _), chance in zip(moves, chances.entries, strict=False):
             ahead.setdefault(kind, []).append((chance, p[goal]))
         parts = [[mixture([(0, p[mode])])] * 3]
@@ -262,17 +276,18 @@ class Moments:
         plain, once, twice = (mixture([(1, x) for x in column]) for column in zip(*parts, strict=True))
         a, b, share = a / self.over, b / self.over, Fraction(1, chances.over)
         for x, y, times in ((a, a, 1), (a, b, 2), (b, b, 1)):
-            ahead_of: list[Any] = [(-share, plain), (share * (x + y) / 2, once), (-share * x * y, twice)]
+            ahead_of: Mixture = [(-share, plain), (share * (x + y) / 2, once), (-share * x * y, twice)]
             yield [(times * factor, matrix) for factor, matrix in [(1, p[mode]), *ahead_of]]
 
     def check_stable(self, node: core.Node) -> tuple[Fraction, Fraction]:
+        """The ends of a range of steps on which G(α, α; P(α)) ≻ 0 and P(α) ≻ 0, for a polynomial P."""
         low, high = node["low"].number(), node["high"].number()
         node.expect(0 <= low <= high > 0, "0 ≤ low ≤ high, and high > 0")
         polynomial = [self.read(item) for item in node["matrices"].items(1, core.MAX_DEGREE)]
         node.require(self.listing.complete, "every situation that runs reach is listed")
         node.require(all(map(is_positive, polynomial[-1])), "the last P is positive definite")
         for future in self.futures:
-            sums: list[list[Any]] = [[] for _ in range(len(polynomial) + 2)]
+            sums: list[Mixture] = [[] for _ in range(len(polynomial) + 2)]
             for power, p in enumerate(polynomial):
                 for offset, terms in enumerate(self.falls(p, future, low, high)):
                     sums[power + offset] += terms
@@ -281,6 +296,7 @@ class Moments:
         return low, high
 
     def check_unstable(self, node: core.Node) -> Fraction:
+        """A step with G(α, α; P) + (rate − 1) P ⪰ 0, although xᵀPx < 0 for some x."""
         step, rate, p = node["step"].number(), node["rate"].number(), self.read(node["matrix"])
         node.expect(step > 0 and rate >= 1, "a positive step, and a rate of at least 1")
         core.check_negative_direction(node["vector"], p[node["mode"].index(self.count)])
@@ -290,12 +306,14 @@ class Moments:
         return step
 
     def check_neutral(self, node: core.Node) -> None:
+        """Hv = 0 on every step, or vᵀH = 0. Then 1 is an eigenvalue at every step size."""
         side, v = node["side"].text("left|right"), node["vector"].integers(self.size)
         node.expect(not core.is_zero(v), "a vector that is not 0")
         images = (core.product(h if side == "right" else core.transpose(h), v) for h in self.matrices)
         node.require(self.listing.complete and all(map(core.is_zero, images)), "no step changes this direction")
 
     def check(self) -> list[str]:
+        """The sentences that are verified. Ranges that meet are joined."""
         node = self.node
         joined: list[tuple[Fraction, Fraction]] = []
         for low, high in sorted(map(self.check_stable, node["stable"].items(0, MAX_RANGES))):
@@ -331,11 +349,11 @@ class Sequence(dict):
     __radd__, __rmul__ = __add__, __mul__
 
     def terms_at(self, k: int) -> list[Fraction]:
-        """The last grows fastest."""
+        """The value of each term on trip k. The last is the one that grows fastest."""
         return [self[b, i] * b**k * k**i for b, i in sorted(self)]
 
     def shifted(self) -> Any:
-        """At k + 1."""
+        """The sequence whose value at k is this one's at k + 1."""
         following = Sequence({(core.ONE, 1): core.ONE}) + 1
         return sum((prod([following] * i, start=Sequence({(b, 0): c * b})) for (b, i), c in self.items()), Sequence())
 

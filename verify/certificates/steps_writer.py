@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -20,7 +19,7 @@ from theorems.runs.sampled import Listing, SampledRuns
 from theorems.runs.stepping import NO_EDGE
 from theorems.runs.witnesses import Contraction, Expansion
 from verify.certificates import checker, opening, steps_checker
-from verify.certificates.encoding import Encoding, written
+from verify.certificates.encoding import Encoding, JsonObject, written
 from verify.certificates.mean_witnesses import mean_witnesses
 from verify.certificates.method_witnesses import span_witness
 from verify.certificates.rules import encoded_rule
@@ -31,7 +30,7 @@ MAX_ENTRIES = 2_000_000
 """In the matrices of all the steps that the checker takes for one method."""
 
 
-def steps_certificate(result: Prediction) -> dict[str, Any]:
+def steps_certificate(result: Prediction) -> JsonObject:
     model = opening.require_certifiable(result.model.problem(result.target))
     opening.require_few(result.methods)
     sampled = {key: found.runs for key, found in result.methods.items() if found.runs is not None}
@@ -39,7 +38,7 @@ def steps_certificate(result: Prediction) -> dict[str, Any]:
         raise InputError("a pickled prediction has lost its witnesses. Certify it where it was computed.")
     rules = {key: encoded_rule(runs.rule, ratio_looks_ahead(model.form)) for key, runs in sampled.items()}
     shared, read = opening.opening(encoding := Encoding(model), analyze(model, True, rules={}), rules.values())
-    solutions: list[dict[str, Any]] = []
+    solutions: list[JsonObject] = []
     methods = {}
     for key, runs in sampled.items():
         found, mean = result.methods[key], None
@@ -68,7 +67,8 @@ class _Witnesses:
         self.proofs = list(dict.fromkeys([*largest.ranges, largest.witness, *(x.witness for x in verdicts)]))
         self.neutral = "neutral direction" in {largest.ground, *(x.ground for x in verdicts)}
 
-    def moments(self) -> dict[str, Any] | None:
+    def moments(self) -> JsonObject | None:
+        """The situations, W, and the proofs that use second moments. None if there are no such proofs."""
         stable = [x for x in self.proofs if isinstance(x, Contraction)]
         unstable = [x for x in self.proofs if isinstance(x, Expansion)]
         if not (stable or unstable or self.neutral):
@@ -85,10 +85,10 @@ class _Witnesses:
             if (space.rank, own.size) != (listing.space.rank, frame.size):
                 frame, moments = own, MeanSquare(listing.modes.within(own))
                 unstable = [x for x in (moments.verdict(x.step) for x in unstable) if isinstance(x, Expansion)]
-        ignored = row_space(frame.reading @ space.basis.T).kernel.numerators.T if frame.ignored else []
+        ignored = written(row_space(frame.reading @ space.basis.T).kernel.numerators.T) if frame.ignored else []
         return situations | {
             "span": span_witness(space, directions),
-            "ignored": written(ignored),
+            "ignored": ignored,
             "stable": [{"low": str(x.low), "high": str(x.high), "matrices": written(list(x.matrices))} for x in stable],
             "unstable": [
                 {"step": str(x.step), "rate": str(x.rate), "mode": x.mode}
@@ -98,7 +98,7 @@ class _Witnesses:
             "neutral": _neutral(moments) if self.neutral else None,
         }
 
-    def _situations(self, listing: Listing) -> dict[str, Any]:
+    def _situations(self, listing: Listing) -> JsonObject:
         """Those with no past come first. Each of the others is named by the move on which it was found."""
         unfolding, at = listing.unfolding, listing.unfolding.situations
         taken = sum(len(self.checked.model.leaving[state]) for state in at.state.tolist())
@@ -118,11 +118,12 @@ class _Witnesses:
             "modes": listing.mode_of[order].tolist(),
         }
 
-    def cycles(self) -> list[dict[str, Any]]:
+    def cycles(self) -> list[JsonObject]:
+        """The amplifying cycles, one for each step size."""
         found = {x.step: x for x in self.proofs if isinstance(x, Amplification)}
         return [self._cycle(x) for x in found.values()]
 
-    def _cycle(self, found: Amplification) -> dict[str, Any]:
+    def _cycle(self, found: Amplification) -> JsonObject:
         """The traces on trip k are Σ c kⁱ bᵏ, where b is 1 or a trace's gain. The first few trips give each c."""
         stepper, model, cycle = self.runs.stepper, self.runs.model, self.encoding.walk(found.cycle)
         traces = [x for x in self.runs.rule.bound(model.form, model.criterion).traces if x.name in stepper.traces]
@@ -148,7 +149,7 @@ class _Witnesses:
         }
 
 
-def _neutral(moments: MeanSquare) -> dict[str, Any] | None:
+def _neutral(moments: MeanSquare) -> JsonObject | None:
     """A vector v with Hv = 0 on every step, or with vᵀH = 0."""
     matrices = moments.modes.matrices.numerators
     for side, stack in (("right", matrices), ("left", matrices.swapaxes(1, 2))):

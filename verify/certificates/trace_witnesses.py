@@ -1,7 +1,5 @@
 """The witnesses for the fate of the traces."""
 
-from typing import Any
-
 import numpy as np
 
 from theorems.linalg.arithmetic import EXACT
@@ -13,13 +11,17 @@ from theorems.traces.boundedness import GrowthWitness, Upstream, growth_on
 from theorems.traces.fate import Fate, Traces
 from theorems.traces.gains import heights_or_cycle
 from theorems.traces.recursion import Recursion, eligibility_trace, follow_on_trace
-from verify.certificates.encoding import Encoding, written
+from verify.certificates.encoding import Encoding, JsonObject, written
+from verify.results.records import Json
 
 _LONGEST_WALK = 20_000
 
 
-def trace_witnesses(traces: Traces, encoding: Encoding) -> dict[str, Any]:
-    """With average reward a trace may never forget its start, and then it has no stationary law to describe."""
+def trace_witnesses(traces: Traces, encoding: Encoding) -> JsonObject:
+    """For the model's eligibility and follow-on traces, and for the cycle of Proposition 3.1 of Yu (2010).
+
+    With average reward a trace may never forget its start, and then it has no stationary law to describe.
+    """
     model = traces.model
 
     def fades(recursion: Recursion) -> bool:
@@ -32,7 +34,7 @@ def trace_witnesses(traces: Traces, encoding: Encoding) -> dict[str, Any]:
     }
 
 
-def _growth(growth: GrowthWitness | None, encoding: Encoding) -> dict[str, Any]:
+def _growth(growth: GrowthWitness | None, encoding: Encoding) -> JsonObject:
     assert growth is not None
     return {
         "component": growth.component,
@@ -41,11 +43,12 @@ def _growth(growth: GrowthWitness | None, encoding: Encoding) -> dict[str, Any]:
     }
 
 
-def _pinning(values: dict[int, Numbers]) -> list[Any]:
+def _pinning(values: dict[int, Numbers]) -> list[Json]:
     return [[state, written(value)] for state, value in sorted(values.items())]
 
 
-def _trace(fate: Fate, encoding: Encoding) -> dict[str, Any]:
+def _trace(fate: Fate, encoding: Encoding) -> JsonObject:
+    """Intervals that hold a bounded trace; or a growth, with weights that decide the variance."""
     found, size = fate.boundedness, fate.recursion.graph.size
     if (envelope := fate.envelope) is not None:
         centres = None if envelope.centres is None else written(envelope.centres)
@@ -87,7 +90,8 @@ def contracted_weights(matrix: Sparse) -> Numbers:
         bits *= 2
 
 
-def _cycle(traces: Traces, encoding: Encoding) -> dict[str, Any] | None:
+def _cycle(traces: Traces, encoding: Encoding) -> JsonObject | None:
+    """Heights that rule out an amplifying cycle, or one such cycle. None if neither can be given."""
     recursion = traces.eligibility.recursion
     if (traces.model.flow < 0).any():
         return None

@@ -107,3 +107,10 @@ def test_the_checker_finds_the_same_w_as_the_library():
         for key, node in read.root["methods"].members(1, 2).items():
             mean = checker.Mean(checker.Rule(node["rule"]), read.model)
             assert len(mean.entered(mean.size)) == result.methods[key].rank, (seed, key)
+
+
+def test_a_method_that_never_updates_is_not_verified_as_plainly_stable():
+    model = verify.from_dict(BIAS | {"features": [[0], [0]]})
+    for result in (verify.check(model, methods=["td"]), verify.region(model, "discount", methods=["td"])):
+        (line,) = (line for line in verify.recheck(verify.certify(result)).verified if "are stable" in line)
+        assert "are stable, but only because it never updates" in line

@@ -27,7 +27,8 @@ def rechecked_claims(model, target=None):
     for name, method in certificate["methods"].items():
         if method:
             said, label = verdicts["methods"][name], name.upper()
-            assert f"{label}: the mean dynamics are {said['stability']}" in outcome.verified
+            proviso = "" if said["rank"] else ", but only because it never updates"
+            assert f"{label}: the mean dynamics are {said['stability']}{proviso}" in outcome.verified
             assert (f"{label}: C is negative definite" in outcome.verified) == said["negative_definite"]
             assert (f"{label}: C is not negative semidefinite" in outcome.verified) != said["negative_semidefinite"]
             assert (f"{label}: there is no fixed point" in outcome.verified) == (said["fixed_point"] is None)
