@@ -5,6 +5,8 @@ J⁻¹(Δλ · BΔz − r) lies in a box for every w in that box, Brouwer's theo
 written as a real system of twice the size.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,15 +19,29 @@ _NEWTON_STEPS = 3
 _MOST_UNKNOWNS = 5000
 
 
+class Eigenpair(NamedTuple):
+    """Enclosures of λ and z. Along their first axis are the real part and, for a complex pair, the imaginary part."""
+
+    value: Doubles
+    vector: Doubles
+
+
 def has_growing_mode(matrix: Doubles, weight: Doubles, value: complex, vector: NDArray[np.complexfloating]) -> bool:
-    """Whether Az = λBz is proved to have an eigenvalue with a positive real part. False proves nothing.
+    """Whether Az = λBz is proved to have an eigenvalue with a positive real part. False proves nothing."""
+    return growing_eigenpair(matrix, weight, value, vector) is not None
+
+
+def growing_eigenpair(
+    matrix: Doubles, weight: Doubles, value: complex, vector: NDArray[np.complexfloating]
+) -> Eigenpair | None:
+    """A proved solution of Az = λBz in which λ has a positive real part. None proves nothing.
 
     A is `matrix` and B is `weight`. `value` and `vector` are an approximate eigenpair, which Newton's method improves.
     """
     size, fixed = len(vector), int(np.abs(vector).argmax())
     parts = 2 if value.imag else 1
     if parts * size > _MOST_UNKNOWNS:
-        return False
+        return None
     vector = vector / vector[fixed]
     point, scalars = np.array([vector.real, vector.imag][:parts]), np.array([value.real, value.imag][:parts])
     try:
@@ -39,13 +55,14 @@ def has_growing_mode(matrix: Doubles, weight: Doubles, value: complex, vector: N
                 bend = Doubles.near(weight.sizes + FLOOR) @ moves * Doubles.near(box[:, fixed].sum(keepdims=True))
                 image = solve_dense(jacobian, (-residual).widened(np.tile(bend.sizes, (parts, 1)) * UP))
                 if (image.sizes.reshape(parts, size) <= box).all():
-                    return True
+                    radii = np.where(np.arange(size) == fixed, 0, box)
+                    return Eigenpair(Doubles.near(scalars).widened(box[:, fixed]), Doubles.near(point).widened(radii))
             change = step.mid.reshape(parts, size)
             scalars, change[:, fixed] = scalars + change[:, fixed], 0
             point = point + change
     except UndecidedError:
         pass
-    return False
+    return None
 
 
 def _linearized(
