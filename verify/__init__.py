@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from theorems.methods.rule import Rule as Rule
     from verify.certificates.writer import certify as certify
     from verify.commands.check import check as check
+    from verify.commands.control import control as control
     from verify.commands.cycles import cycles as cycles
     from verify.commands.examples import examples as examples
     from verify.commands.formulas import formulas as formulas
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from verify.proofs.writer import coq_proof as coq_proof
     from verify.results.check import Result as Result
     from verify.results.check import TargetResults as TargetResults
+    from verify.results.control import Control as Control
     from verify.results.cycles import Cycles as Cycles
     from verify.results.examples import ExampleFile as ExampleFile
     from verify.results.examples import ExampleList as ExampleList
@@ -90,6 +92,7 @@ _HOMES = {
     "verify.models.model": ("Model", "from_dict", "load"),
     "verify.proofs.writer": ("coq_proof",),
     "verify.results.check": ("Result", "TargetResults"),
+    "verify.results.control": ("Control",),
     "verify.results.cycles": ("Cycles",),
     "verify.results.examples": ("ExampleFile", "ExampleList"),
     "verify.results.formulas": ("Formulas",),

@@ -76,7 +76,7 @@ class ControlAnalysis:
     @cached_property
     def best_return(self) -> fmpq | None:
         """That of the best representable policy, if it is known."""
-        if self.task.is_table:
+        if self.task.fits_any_values:
             return self.returns.optimal
         return None if self.fan is None else self.returns.best_of(list(self.fan))
 
@@ -93,16 +93,17 @@ class ControlAnalysis:
                 fan = None
             self._searches[key] = _Search(field, fan)
         search = self._searches[key]
-        if task.is_table and self._by_pairs:
-            return _converges(method, self._by_pairs, [search.point_of_table])
+        by_pairs = self._by_pairs if method.update != "incremental" or task.moves_coordinates_apart else None
+        if task.is_table and by_pairs:
+            return _converges(method, by_pairs, [search.point_of_table])
         if task.dimension > MOST_DIMENSIONS:
             raise LimitError(
                 f"control is limited to {MOST_DIMENSIONS:,} independent features, and there are {task.dimension:,}. "
                 "Only a table may have more, and then every policy must end or be discounted."
             )
         if method.update == "solved":
-            return _decide_lspi(method, search, self._by_pairs)
-        return _decide(method, search, self._by_pairs)
+            return _decide_lspi(method, search, by_pairs)
+        return _decide(method, search, by_pairs)
 
 
 class _Search:

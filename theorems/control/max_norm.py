@@ -34,7 +34,7 @@ class MaxNorm:
 
 
 def by_pairs(task: ControlTask) -> MaxNorm | None:
-    """For tables and aggregation. It holds whatever the weights of the pairs are."""
+    """For tables and aggregation. It holds for any weights D, but for the flow only if the metric is diagonal."""
     if task.features.row_counts.max() > 1:
         return None
     own, moves = abs(task.features), task.transitions

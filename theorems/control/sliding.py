@@ -20,7 +20,7 @@ from theorems.linalg.solve.spaces import eliminate, row_space
 from theorems.linalg.spectra.stability import stability
 from theorems.linalg.symbolic.algebraic import Algebraic, real_roots
 from theorems.linalg.symbolic.cells import AtPoint
-from theorems.linalg.symbolic.functions import Symbolic, symbols, univariate
+from theorems.linalg.symbolic.functions import FunctionField, Symbolic, univariate
 
 _BITS = 160
 _SAMPLED_WEIGHTS = [fmpq(1, 2), *(fmpq(top, 16) for top in range(1, 16) if top != 8)]
@@ -57,10 +57,10 @@ def _on_facet(dynamics: Dynamics, facet: Facet) -> tuple[list[FixedPoint], bool]
     determinant = _determinant(*systems)
     if determinant.is_zero():
         return _curve(first, second, facet), False
-    found, regular, size = [], True, len(first.matrix)
+    found, regular, size, field = [], True, len(first.matrix), FunctionField()
     for root in real_roots(determinant, ZERO, ONE):
-        with (viewpoint := AtPoint(root)).current():
-            weight = viewpoint.simplified(symbols(1)[0])
+        with field.seen_from(AtPoint(root)):
+            weight = field.viewpoint.simplified(field.symbols[0])
             reduced, pivots = eliminate(systems[1] + (systems[0] - systems[1]) * weight)
             if size in pivots:
                 continue

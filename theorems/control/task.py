@@ -152,8 +152,17 @@ class ControlTask:
 
     @cached_property
     def is_table(self) -> bool:
-        """Whether each pair has one feature, which no other pair has."""
-        return bool((self.features.row_counts == 1).all()) and self.dimension == self.pair_count
+        """Whether each pair has one coordinate, which no other pair has."""
+        return bool((self.features.row_counts == 1).all()) and self.fits_any_values
+
+    @property
+    def fits_any_values(self) -> bool:
+        return self.dimension == self.pair_count
+
+    @cached_property
+    def moves_coordinates_apart(self) -> bool:
+        """Whether the metric is diagonal. If not, the flow mixes coordinates that share no pair, as Baird's does."""
+        return self.metric is None or int(nonzero(self.metric.numerators).sum()) == self.dimension
 
     @cached_property
     def leader(self) -> Indices:
@@ -203,7 +212,7 @@ class ControlTask:
         if self.weighting is not None:
             return arithmetic.block(self.weighting)
         edges = replace(self.process.edges, probability=self.edge_chances * probabilities[self.edge_pairs])
-        by_state = Flows(StepCoefficients(replace(self.process, edges=edges)), arithmetic).visits
+        by_state = Flows(StepCoefficients(replace(self.process, edges=edges), lambda: ZERO), arithmetic).visits
         return by_state[self.state] * arithmetic.block(probabilities)
 
     @cached_property

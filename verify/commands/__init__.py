@@ -5,6 +5,7 @@
 
 COMMANDS = {
     "check": "say whether methods are stable, where they lead, and whether their traces blow up",
+    "control": "say whether Q-learning, SARSA and their batch forms converge, and to how good a policy",
     "examples": "list the built-in models, or print one as a file to start from",
     "methods": "list the built-in methods",
     "predict": "compute the largest safe step, the learning curve and the covariance of sampled runs",

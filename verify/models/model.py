@@ -17,8 +17,8 @@ from verify.models.parse.entries import located
 from verify.models.parse.files import parse_yaml, read_document
 from verify.models.parse.raw import Raw
 from verify.models.parse.shapes import suggestion
+from verify.models.parse.spec import NO_TARGET, Spec
 from verify.models.parse.spec import Problem as Problem
-from verify.models.parse.spec import Spec
 from verify.models.replacing import SAME_EDGES, changes_in, keeps_kind_of_features, replaced
 from verify.models.saving import document_of, save_document
 from verify.models.schema import read_spec
@@ -52,7 +52,7 @@ class Model:
         # `like` is a model with the same edges, which are then not built again.
         form = spec.form
         if like is None:
-            problems = {target: form.problem(spec, target) for target in form.target_names}
+            problems = {target: form.problem(spec, target) for target in form.target_names or (NO_TARGET,)}
         else:
             problems = {target: form.refitted(spec, target, old) for target, old in like._problems.items()}
         while mended := without_false_directions(spec, problems.values()):
@@ -72,7 +72,7 @@ class Model:
 
     @property
     def targets(self) -> tuple[str, ...]:
-        """The names of the target policies."""
+        """The names of the target policies. A model for control may have none."""
         return self.spec.form.target_names
 
     @property
@@ -100,7 +100,7 @@ class Model:
         """The target has the shape of `behavior`. If there are several, use `policy`."""
         if len(self.targets) > 1:
             raise InputError(f"the model has several targets. Choose one of {', '.join(self.targets)} with `policy`.")
-        return self.policy(self.targets[0])
+        return self.policy(self.target_name(None))
 
     def policy(self, target: str) -> FractionTable:
         """Return one of the target policies, in the shape of `behavior`.
@@ -134,7 +134,19 @@ class Model:
         """
         return self._problems[self.target_name(target)]
 
+    def require_target(self) -> "Model":
+        """Return the model itself, unless it has no target.
+
+        :meta private:
+        """
+        if not self.targets:
+            raise InputError(
+                "`target` is missing, and only `control` can do without one. Give the policy that is to be evaluated."
+            )
+        return self
+
     def target_name(self, target: str | None) -> str:
+        self.require_target()
         if target is None and len(self.targets) > 1:
             raise InputError(
                 f"the model has several targets. Choose one of {', '.join(self.targets)} with {option('target')}."

@@ -15,6 +15,7 @@ from verify.models.parse.expressions import Entry, Expression
 from verify.models.parse.raw import Document, Raw
 from verify.models.parse.shapes import Names, Triples
 from verify.models.parse.spec import DEFAULT_TARGET, FORMAT, Spec
+from verify.support import limits
 from verify.support.writing import write_whole
 
 _DENSE_UP_TO = 12
@@ -43,7 +44,10 @@ def document_of(spec: Spec) -> dict[str, Raw]:
     }
     document |= {key: value for key, value in optional.items() if value}
     document |= spec.form.document(spec.states)
-    if spec.features.ndim == 3:
+    if spec.features.ndim == 3 and spec.features.shape[-1] > limits.FEATURES:
+        # No other features of actions can be so many.
+        document["action_features"] = "one-hot"
+    elif spec.features.ndim == 3:
         document["action_features"] = [
             [None if row[0] is None else row for row in rows] for rows in entries(spec.features)
         ]
@@ -129,4 +133,6 @@ def table(given: Triples, rows: Names, columns: Names) -> list[Raw]:
 
 def targets(key: str, given: Mapping[str, Triples], rows: Names, columns: Names) -> dict[str, Raw]:
     tables = {name: table(policy, rows, columns) for name, policy in given.items()}
+    if not tables:
+        return {}
     return {key: tables[DEFAULT_TARGET]} if list(tables) == [DEFAULT_TARGET] else {"targets": tables}

@@ -41,7 +41,8 @@ class FiniteForm(Form):
     def problem(self, spec: Spec, target: str) -> FiniteModel:
         _require_compatible_keys(spec)
         key = "target" if target == DEFAULT_TARGET else f"targets: {target}"
-        model = reachable_part(self.edges(Binder(spec), self.targets[target], key))
+        policy, key = (self.targets[target], key) if self.targets else (self.behavior, "behavior")
+        model = reachable_part(self.edges(Binder(spec), policy, key))
         require_assumptions(model)
         return expanded(replace(model, features=thinned(model.features)))
 

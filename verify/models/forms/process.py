@@ -66,7 +66,9 @@ class DecisionProcess(FiniteForm):
             # With one action in each state there is only one policy.
             document = {"behavior": "uniform", **({} if "targets" in document else {"target": "uniform"}), **document}
         behavior = required(document, "behavior", "Give `uniform`, or a row of action probabilities for each state.")
-        behavior, targets = policy(behavior, "behavior"), read_targets(document, "target", policy)
+        behavior = policy(behavior, "behavior")
+        is_for_control = key == "action_features" and not {"target", "targets"} & set(document)
+        targets = {} if is_for_control else read_targets(document, "target", policy)
         features = cls.features_in(document, states, actions, reader)
         return states, cls(behavior, targets, transitions, actions), features
 

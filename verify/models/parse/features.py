@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import Numbers, distinct, filled, nonzero
+from theorems.linalg.numbers.arrays import ONE, Numbers, distinct, filled, nonzero
 from theorems.linalg.numbers.integers import all_rational
 from theorems.linalg.numbers.tables import SparseTable, is_worth_keeping_sparse
 from verify.models.parse.entries import (
@@ -115,9 +115,13 @@ def read_action_features(raw: Raw, states: Names, actions: Names, reader: EntryR
     """A table of shape (states, actions, features). A pair that is left out has None for its entries."""
     pairs = len(states) * len(actions)
     if is_one_hot(raw):
-        _require_size(pairs, pairs)
-        table = _table(np.eye(pairs, dtype=np.int8), lambda _: "action_features", reader)
-        return table.reshape(len(states), len(actions), pairs)
+        limits.require_at_most(limits.SPARSE_FEATURES, pairs, "features")
+        raw = np.eye(pairs, dtype=np.int8).reshape(len(states), len(actions), pairs)
+    if _is_identity(raw, len(states), len(actions)):
+        limits.require_at_most(limits.SPARSE_FEATURES, pairs, "features")
+        table = filled((pairs, pairs))
+        np.fill_diagonal(table, ONE)
+        return table.reshape(raw.shape)
     with located("action_features"):
         by_state = states.row(raw, default={})
     given: list[int] = []
@@ -139,6 +143,14 @@ def read_action_features(raw: Raw, states: Names, actions: Names, reader: EntryR
     result = filled((pairs, table.shape[1]), None)
     result[given] = table
     return result.reshape(len(states), len(actions), -1)
+
+
+def _is_identity(raw: Raw, states: int, actions: int) -> bool:
+    """Whether an array of integers gives the pairs their one-hot features. Those may be as many as sparse features."""
+    pairs = states * actions
+    if not (isinstance(raw, np.ndarray) and raw.dtype.kind in "iu" and raw.shape == (states, actions, pairs)):
+        return False
+    return np.count_nonzero(raw) == pairs and bool((raw.reshape(pairs, pairs).diagonal() == 1).all())
 
 
 def _is_blank(row: Raw) -> bool:

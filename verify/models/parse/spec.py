@@ -23,6 +23,8 @@ from verify.models.parse.shapes import Names
 
 FORMAT = "tdverify-model/1"
 DEFAULT_TARGET = "target"
+NO_TARGET = ""
+"""A model for control may have no target. Its assumptions are then checked on its behaviour, under this name."""
 COMMON_KEYS = ("format", "name", "description", "notes", "parameters", "features", "lambda", "initial_weights")
 FINITE_KEYS = (*COMMON_KEYS, "states", "start", "weighting", "rescale", "exact_features", "feature_tolerance")
 POLICY_KEYS = (*FINITE_KEYS, "targets", "discount", "criterion", "time_limit", "interest")

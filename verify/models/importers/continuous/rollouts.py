@@ -185,7 +185,7 @@ class _Comparison:
 
     def _policy_between(self, target: str | None) -> Callable[[Floats], Floats]:
         """A policy at any points: the user's own function if there is one, and otherwise its table, interpolated."""
-        named = self.keys.get("targets") or {DEFAULT_TARGET: self.keys["target"]}
+        named = self.keys.get("targets") or {DEFAULT_TARGET: self.keys.get("target")}
         given: Raw = self.keys["behavior"] if target is None else {str(key): x for key, x in named.items()}[target]
         if not callable(given):
             table = self._policy(target)

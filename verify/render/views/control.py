@@ -1,0 +1,39 @@
+"""What `control` shows: for each method its verdict and proof, its fixed points, and how good their policies are."""
+
+from verify.render.parts import Fields, Group, Paragraph, Part, Section, line, notes
+from verify.render.views.view import View
+from verify.render.wording import control as words
+from verify.results.control import Control, ControlMethodResult
+from verify.support.spelling import option
+
+_POINTS_SHOWN = 3
+_LABEL_WIDTH = 14
+
+
+class ControlView(View[Control], of=Control):
+    def parts(self, full: bool = False) -> list[Part]:
+        result = self.result
+        opening = [Paragraph(words.headline(result), lead=True), Paragraph(words.setting(result))]
+        closing = notes(words.remarks(result))
+        if not full:
+            closing.append(line(f"{option('full', True)} gives every fixed point, weight and greedy action."))
+        return [
+            Group([*opening, Paragraph(words.benchmarks(result))]),
+            *(self._method(method, full) for method in result.methods.values()),
+            Group(closing),
+        ]
+
+    def _method(self, method: ControlMethodResult, full: bool) -> Section:
+        rows = [("verdict", words.verdict(method, full))]
+        steps = method.cycle or ()
+        for number, step in enumerate(steps if full else steps[:_POINTS_SHOWN], 1):
+            greedy = words.policy(self.result, step.policy, step.return_, full)
+            rows.append((f"  step {number}", f"{words.weights(step.theta, full)}. Greedy: {greedy}"))
+        rows.append(("fixed points", words.extent(method)))
+        points = method.fixed_points if full else method.fixed_points[:_POINTS_SHOWN]
+        for number, point in enumerate(points, 1):
+            rows.append((f"  {number}" if len(points) > 1 else "", words.point(point, full)))
+            rows += [("", text) for text in words.policies_at(self.result, point, full)]
+        if more := len(method.fixed_points) - len(points):
+            rows.append(("", f"… and {more:,} more."))
+        return Section(words.heading(method.finding.method), [Fields(rows, _LABEL_WIDTH)])

@@ -1,0 +1,101 @@
+"""What `control` returns."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from theorems.control.analysis import ControlAnalysis, ControlVerdict, Finding
+from theorems.control.fixed_points import PointKind, PointStability
+from verify.models.model import Model
+from verify.results.display import Displayed
+from verify.results.records import ByName, Record
+from verify.results.values import Exact, Value
+
+FORMAT = "tdverify-control/1"
+
+ProofKind: TypeAlias = Literal[
+    "max-norm", "sector", "common", "s-procedure", "bounded", "ray", "cycle", "policy-graph", "stable-points"
+]
+Weights: TypeAlias = tuple[Value, ...]
+"""θ, within the span of the features. An entry is enclosed if it is irrational, or if the model is large."""
+NamedPolicy: TypeAlias = tuple[str, ...]
+"""The action in each state. Actions with equal features are taken equally often, and are joined by " or "."""
+
+
+@dataclass(frozen=True)
+class ControlPoint(Record):
+    """A fixed point of the mean update, or one member of a set of them."""
+
+    kind: PointKind
+    theta: Weights
+    stability: PointStability
+    policy_count: int | None
+    """How many representable policies meet there. None on a tie, if policies were not listed."""
+    policies: tuple[NamedPolicy, ...]
+    """Those policies, or the first few hundred. If they were not listed, one of them."""
+    returns: tuple[Exact | None, ...]
+    """The return of each of `policies`. None for a policy that may never end, with a discount of 1."""
+    shared_tie: bool
+    """Whether it slides on a tie that several states share, where one trajectory can settle elsewhere."""
+
+
+@dataclass(frozen=True)
+class Divergence(Record):
+    """From `start` the weights grow without bound along `direction`, while `policies` are greedy in turn."""
+
+    start: Weights
+    direction: Weights
+    rate: Value
+    """μ. The flow grows like exp(μt), and fitted steps by the factor 1 + μ in each round of the policies."""
+    policies: tuple[NamedPolicy, ...]
+    fastest: bool
+    """Whether floats show this to be the fastest mode there, so that a rounded start diverges too."""
+
+
+@dataclass(frozen=True)
+class CycleStep(Record):
+    """A point of a batch method's cycle, with its greedy policy."""
+
+    theta: Weights
+    policy: NamedPolicy
+    return_: Exact | None
+
+
+@dataclass(frozen=True)
+class ControlMethodResult(Record):
+    """What is proved about one method."""
+
+    verdict: ControlVerdict
+    proof: ProofKind | None
+    complete: bool
+    """Whether every fixed point is listed, or lies in a listed set."""
+    fixed_points: tuple[ControlPoint, ...]
+    divergence: Divergence | None
+    cycle: tuple[CycleStep, ...] | None
+    finding: Finding = field(compare=False, repr=False)
+    """The method and the witnesses, in the coordinates of the span."""
+
+    def meets(self, wanted: str) -> bool:
+        """Whether a claimed verdict is proved. Weights that converge are bounded too."""
+        return wanted == self.verdict or (wanted, self.verdict) == ("bounded", "converges")
+
+
+@dataclass(frozen=True, repr=False)
+class Control(Displayed, Record):
+    """The verdict and the fixed points of each method, with the returns to hold them against."""
+
+    format: str
+    name: str
+    states: tuple[str, ...]
+    """Those that some policy reaches, in the order of each policy's actions."""
+    rank: int
+    """The number of independent features."""
+    policies: int | None
+    """How many policies the features can represent, or None if they were too many to list."""
+    optimal_return: Exact | None
+    """None if, with a discount of 1, an endless loop earns more and more."""
+    best_return: Exact | None
+    """That of the best policy that the features can represent, if it is known."""
+    methods: ByName[ControlMethodResult]
+    notes: tuple[str, ...]
+    model: Model = field(compare=False)
+    analysis: ControlAnalysis = field(compare=False)
