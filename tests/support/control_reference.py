@@ -33,7 +33,12 @@ class Task:
     def model(self):
         chances = [[[Fraction(int(n), int(row.sum())) for n in row] for row in rows] for rows in self.counts]
         return verify.from_arrays(
-            chances, self.rewards, layout="SAS", behavior="uniform", action_features=self.features, discount=self.discount
+            chances,
+            self.rewards,
+            layout="SAS",
+            behavior="uniform",
+            action_features=self.features,
+            discount=self.discount,
         )
 
     @property
@@ -88,7 +93,10 @@ class Task:
         for time in range(steps):
             action = rng.integers(self.counts.shape[1], size=runs)
             reached = (rng.random((runs, 1)) > thresholds[state, action]).sum(axis=1)
-            own, best = self.features[state, action], np.einsum("nak,nk->na", self.features[reached], thetas).max(axis=1)
+            own, best = (
+                self.features[state, action],
+                np.einsum("nak,nk->na", self.features[reached], thetas).max(axis=1),
+            )
             error = self.rewards[state, action] + float(self.discount) * best - (own * thetas).sum(axis=1)
             thetas, state = thetas + step_size(time) * error[:, None] * own, reached
         return thetas

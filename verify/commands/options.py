@@ -156,4 +156,5 @@ def given_settings(settings: Mapping[str, object]) -> dict[str, Raw]:
 
 
 def load_with(source: ModelSource, settings: Mapping[str, object]) -> Model:
-    return load(source, **given_settings(settings))
+    """The model of a command that evaluates a target."""
+    return load(source, **given_settings(settings)).require_target()

@@ -250,7 +250,7 @@ class _Batch:
     def add(self, source: Source, progress: Progress) -> None:
         progress("Reading the model")
         model = sources.loaded(source, self.overrides)
-        contents, criterion = self.contents, model.problem(model.targets[0]).criterion
+        contents, criterion = self.contents, model.problem(model.require_target().targets[0]).criterion
         named = [name for claim in contents.claims for name in claim.methods]
         methods = with_those_named(self.settings["methods"] or named or None, named, criterion)
         settings: dict[str, Any] = {**self.settings, "methods": methods}

@@ -171,6 +171,12 @@ def notes_that_outlast(notes: Sequence[str], changes: Document) -> tuple[str, ..
     return tuple(note for note in notes if not (note.startswith(outdated) and _WHEN_SOLVED in note))
 
 
+def is_called_greedy(notes: Sequence[str], target: str) -> bool:
+    """Whether the notes say that this target was solved for. They are all that a saved model keeps of that."""
+    subjects = ("The target is ", f"The target {target} is ")
+    return any(note.startswith(subjects) and _WHEN_SOLVED in note for note in notes)
+
+
 def policy_row(choice: Raw) -> Raw:
     """An action index becomes a mapping, so that a list of them cannot be taken for one row of probabilities."""
     choice = plain(choice)

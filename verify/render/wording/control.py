@@ -108,9 +108,7 @@ def _why_bounded(method: ControlMethodResult) -> str:
 
 def _divergence(found: Divergence, fitted: bool, full: bool) -> str:
     if not fitted:
-        growth = (
-            f"one policy stays greedy, and θ grows like exp({shown(found.rate)} t), where t sums the step sizes"
-        )
+        growth = f"one policy stays greedy, and θ grows like exp({shown(found.rate)} t), where t sums the step sizes"
     elif len(found.policies) == 1:
         growth = f"one policy stays greedy, and each fit multiplies θ by about {shown(1 + float(found.rate))}"
     else:
@@ -141,9 +139,11 @@ def extent(method: ControlMethodResult) -> str:
 
 def point(found: ControlPoint, full: bool) -> str:
     if found.kind == "set":
-        return f"A set of them, one of which is {weights(found.theta, full)}."
-    stability = "of undecided stability" if found.stability == "undecided" else found.stability
-    return f"{weights(found.theta, full)} is {stability}{_KINDS[found.kind]}."
+        where = " on a tie, where the greedy policy chatters" if len(found.policies) > 1 else ""
+        return f"They form a set{where}. One of them is {weights(found.theta, full)}."
+    if found.stability == "undecided":
+        return f"{weights(found.theta, full)}{_KINDS[found.kind]}. Its stability is undecided."
+    return f"{weights(found.theta, full)} is {found.stability}{_KINDS[found.kind]}."
 
 
 def policies_at(result: Control, found: ControlPoint, full: bool) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from theorems.linalg.numbers.arrays import from_float
+from verify.models.importers.shorthands import is_called_greedy
 from verify.render.wording import methods
 from verify.render.wording.forms import true_values_label, values_text
 from verify.render.wording.numbers import rounded_towards, shown, shown_list
@@ -11,6 +12,7 @@ from verify.render.wording.pieces import Text
 from verify.results.check import MethodResult, Result
 from verify.results.values import as_flint
 from verify.support.decimals import decimal
+from verify.support.spelling import spelled
 from verify.support.text import one_line
 
 Method = TypeVar("Method")
@@ -77,9 +79,17 @@ def slowness_warning(result: Result) -> str:
     )
 
 
+def greedy_warning(result: Result) -> str:
+    """Empty unless the target is optimal or greedy, which makes a check look like an answer about Q-learning."""
+    if not is_called_greedy(result.model.spec.notes, result.target):
+        return ""
+    command = spelled("tdverify control", "verify.control")
+    return f"This evaluates one fixed policy. Q-learning keeps changing its own, and may fare otherwise: see {command}."
+
+
 def warnings(result: Result) -> list[str]:
     """What a reader must know beside the verdict on the mean update."""
-    return [text for text in (slowness_warning(result), variance_warning(result)) if text]
+    return [text for text in (greedy_warning(result), slowness_warning(result), variance_warning(result)) if text]
 
 
 def headline(result: Result) -> str:
