@@ -34,6 +34,7 @@ JOBS = {
     "simulate": (f"{SMALL} --method td --steps 200 --workers 1", [SMALL, "td"], {"steps": 200, "workers": 1}),
     "region": (f"{SMALL} --vary lambda", [SMALL, "lambda"], {}),
     "formulas": (SMALL, [SMALL], {}),
+    "control": ("gordon", ["gordon"], {}),
     "cycles": (f"{SMALL} --lambda 1", [SMALL], {"lambda_": 1}),
     "search": ("--where td=stable --states 1 --actions 1", ["td=stable"], {"states": 1, "actions": 1}),
     "sweep": (f"{SMALL} --lambda 0,1", [SMALL], {"lambda_": [0, 1]}),
@@ -75,9 +76,8 @@ def test_every_flag_is_a_typed_and_explained_keyword(name):
 
 @pytest.mark.parametrize("name", ON_A_MODEL)
 def test_every_command_on_a_model_takes_all_its_settings(name):
-    assert {"discount", "lambda_", "parameters", "time_limit", "target", *ModelSettings.__annotations__} <= set(
-        keywords(name)
-    )
+    assert {"discount", "lambda_", "parameters", "time_limit", *ModelSettings.__annotations__} <= set(keywords(name))
+    assert ("target" in keywords(name)) == (name != "control")
 
 
 @pytest.mark.parametrize("name", ON_A_MODEL)

@@ -110,4 +110,4 @@ def _sparse(matrix: Block) -> SparseMatrix:
 def _in_floats(matrix: SparseMatrix) -> Callable[[Floats], Floats]:
     """The product with a vector of floats. SciPy's would take longer to import than a small model takes to decide."""
     entries = matrix.entries.floats()
-    return lambda floats: np.bincount(matrix.rows, entries * floats[matrix.columns], matrix.shape[0])
+    return lambda floats: np.bincount(matrix.rows, entries * floats[matrix.columns], matrix.shape[0]).astype(float)

@@ -42,7 +42,7 @@ def representable_policies(task: ControlTask) -> Fan | None:
         walls = {
             own: [primitive(map(sub, rows[own], rows[other])) for other in leaders if other != own] for own in leaders
         }
-        parts = []
+        parts: list[tuple[Policy, Cone]] = []
         for prefix, cone in cones:
             work += len(leaders) * (len(leaders) - 1) * len(cone.rays) * (task.dimension + len(cone.rays))
             if work > _MOST_WORK or len(parts) > most:

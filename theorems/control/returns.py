@@ -15,7 +15,7 @@ from theorems.control.task import ControlTask, Policy
 from theorems.errors import InputError, UndecidedError
 from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Mask, Numbers, filled, nonzero, sum_by
+from theorems.linalg.numbers.arrays import ONE, Floats, Mask, Numbers, filled, nonzero, sum_by
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import Doubles
 from theorems.linalg.solve.sparse import Sparse
@@ -68,7 +68,7 @@ class Returns:
             return None
         width = len(process.actions)
         chosen = np.isin(task.state * width + task.action, states * width + actions)
-        return self._from_start(np.where(chosen, ONE / np.bincount(states)[task.state].astype(object), ZERO))
+        return self._from_start(np.where(chosen, ONE / np.bincount(states)[task.state].astype(object), filled(1)))
 
     def best_of(self, policies: Sequence[Policy]) -> fmpq | None:
         """The largest of their returns. None if none has one, or if there are too many states to compare them all."""

@@ -198,7 +198,7 @@ class ControlTask:
 
     def probabilities(self, policy: Policy, epsilon: fmpq = ZERO) -> Numbers:
         """The probability of each pair in its state, if a uniformly random action replaces the policy's at rate ε."""
-        greedy = np.where(self.leader == np.array(policy)[self.state], self.class_shares, ZERO)
+        greedy = np.where(self.leader == np.array(policy)[self.state], self.class_shares, filled(1))
         return greedy * (1 - epsilon) + self.uniform * epsilon if epsilon else greedy
 
     def averaging(self, probabilities: Numbers) -> SparseMatrix:
