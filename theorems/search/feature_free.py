@@ -124,7 +124,9 @@ class FeatureFree:
             return None
         found = QuickDynamics(matrix, offset, space, start, False, features.width)
         verdict = found.stability.verdict
-        if verdict == "stable" or (verdict == "unstable" and len(self.vectors) == 1):
+        # Where the mean does not move from any start, W may be a point although the product space is stable.
+        moves = not (matrix[:, : features.width].may_be_zero() and offset.may_be_zero())
+        if (verdict == "stable" and moves) or (verdict == "unstable" and len(self.vectors) == 1):
             return found
         return found if rank_entered_by_mean(matrix, offset, features.width) == space.rank else None
 

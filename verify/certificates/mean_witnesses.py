@@ -32,7 +32,9 @@ def mean_witnesses(
     verdict, rows = found.dynamics.stability.verdict, mean.directions()
     directions, dynamics = _on_span_of(rows, found)
     # The checker needs no search for W if the span that it reads off the rule has the same verdict, and settles it.
+    # But only W can show that a method never updates.
     entered = not (dynamics.stability.verdict == verdict and mean.settles(verdict))
+    entered = entered or (found.dynamics.space.rank == 0 and dynamics.space.rank > 0)
     if entered:
         directions, dynamics = _on_span_of(mean.entered(dynamics.space.rank), found)
     if dynamics.stability.verdict != verdict:

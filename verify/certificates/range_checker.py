@@ -194,8 +194,10 @@ def ratio(top: Polynomial, bottom: Polynomial) -> Number:
         factor = tuple(x // content for x in guess)
         if len(factor) > 1 and (upper := quotient(top, factor)) and (lower := quotient(bottom, factor)):
             top, bottom = upper, lower
-    if not top or len(top) == len(bottom) == 1:
-        return Fraction(sum(top), bottom[0])
+    if not top:
+        return core.ZERO
+    if len(top) == len(bottom) == 1:
+        return Fraction(top[0], bottom[0])
     content = gcd(*top, *bottom) * (1 if bottom[-1] > 0 else -1)
     return Function(tuple(x // content for x in top), tuple(x // content for x in bottom))
 
@@ -414,7 +416,9 @@ def verdicts(node: core.Node, rule: core.Rule, model: core.Model, on_w: bool = T
     on_span = restricted(c, basis)
     verdict = stability(on_span)
     settled, rank = mean.settles(verdict), len(basis)
-    if on_w and not settled:
+    # If the mean does not move from any start, W may be a point, which is worth saying.
+    still = all(x == 0 for row in equation for x in (*row[: model.k], row[-1]))
+    if on_w and (still or not settled):
         entered = mean.entered(len(basis))
         if len(entered) != len(basis) or not mean.holds_w():
             verdict, rank = stability(restricted(c, basis_of(entered))), len(entered)

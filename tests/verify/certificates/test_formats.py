@@ -109,8 +109,16 @@ def test_the_checker_finds_the_same_w_as_the_library():
             assert len(mean.entered(mean.size)) == result.methods[key].rank, (seed, key)
 
 
-def test_a_method_that_never_updates_is_not_verified_as_plainly_stable():
+def test_a_range_is_certified_where_the_search_for_w_divides_by_the_parameter():
+    assert verify.recheck(verify.certify(verify.region(sparse_model(349), "discount", methods=["tdc"]))).valid
+
+
+@pytest.mark.parametrize("method", ["td", "tdrc"])
+def test_a_method_that_never_updates_is_not_verified_as_plainly_stable(method):
+    """With no features TDRC still has the term −βw, but w stays at 0."""
     model = verify.from_dict(BIAS | {"features": [[0], [0]]})
-    for result in (verify.check(model, methods=["td"]), verify.region(model, "discount", methods=["td"])):
+    regions = verify.region(model, "discount", methods=[method])
+    assert {x.verdict.stability for x in regions.methods[method].regions} == {"never updated"}
+    for result in (verify.check(model, methods=[method]), regions):
         (line,) = (line for line in verify.recheck(verify.certify(result)).verified if "are stable" in line)
         assert "are stable, but only because it never updates" in line
