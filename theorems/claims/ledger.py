@@ -7,7 +7,7 @@ from theorems.claims.yu2010 import Yu2010
 from theorems.claims.yu2010_interval import interval_claims
 from theorems.claims.yu2015 import Yu2015
 from theorems.mean.analysis import Analysis
-from theorems.methods.rule import Paper
+from theorems.methods.rule import Paper, ratio_looks_ahead
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 
@@ -26,13 +26,22 @@ def ledger(analysis: Analysis, schedule: Schedule, whole: bool = True) -> list[C
     return claims + _of_stable_rules(analysis, model, schedule)
 
 
+def _of_its_form(analysis: Analysis, name: str) -> list[Hypothesis]:
+    """The theorem is about linear rules. It says nothing of a rule that only follows one when its steps are small."""
+    rule, action_values = analysis.rules[name], ratio_looks_ahead(analysis.problem.form)
+    if rule.linear(action_values) is not None:
+        return []
+    statement = f"{name} changes its weights by the step size times an increment that is free of it and of the time"
+    return [Hypothesis(statement, rule.affine(action_values).increments is not None)]
+
+
 def _of_stable_rules(analysis: Analysis, model: FiniteModel, schedule: Schedule) -> list[Claim]:
     along_the_chain = Hypothesis(
         "states are visited along the behaviour chain, not by a given weighting", model.weighting is None
     )
     clock = [] if model.time_limit is None else [reductions.WITH_THE_CLOCK]
     rules = [
-        StableRuleClaims(name, dynamics, schedule, [along_the_chain], clock)
+        StableRuleClaims(name, dynamics, schedule, [along_the_chain, *_of_its_form(analysis, name)], clock)
         for name, dynamics in analysis.methods.items()
     ]
     claims = [rule.with_harmonic_steps() for rule in rules]

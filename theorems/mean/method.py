@@ -31,7 +31,9 @@ from theorems.methods.coefficients import UNIT, product_of
 from theorems.methods.expression import Node, attribute
 from theorems.methods.linear import Trace
 from theorems.methods.previous_edge_model import without_past
-from theorems.methods.rule import Paper, Rule
+from theorems.methods.rule import Paper, Rule, ratio_looks_ahead
+from theorems.methods.small_steps import NoSmallStepsError
+from theorems.model.finite import FiniteModel
 
 _BELOW_K = (product_of("ratio", "next_discount"), product_of("ratio", "next_discount", "next_lambda"))
 _NEEDS_A_RUN = "it depends on what precedes a state, which a given `weighting` does not say"
@@ -39,6 +41,22 @@ _NEEDS_A_RUN = "it depends on what precedes a state, which a given `weighting` d
 
 class NoMeanError(InputError):
     """The method has no mean update on this model. The message is a clause that says why."""
+
+
+def require_small_steps(rule: Rule, model: FiniteModel) -> None:
+    """Raises NoMeanError if the rule has to be reduced to its slow weights, and on this model cannot be."""
+    try:
+        reduced = rule.small_steps(model.form, model.criterion)
+    except NoSmallStepsError as error:
+        raise NoMeanError(error.reason) from None
+    if reduced is None:
+        return
+    if model.truncates and (reason := rule.affine(ratio_looks_ahead(model.form)).cleared_weights):
+        raise NoMeanError(reason)
+    if model.truncates and reduced.across_truncations:
+        raise NoMeanError(f"after a truncation it reads {reduced.across_truncations[0]}, from the episode before")
+    if model.weighting is not None and reduced.of_last_step:
+        raise NoMeanError(_NEEDS_A_RUN)
 
 
 class MethodMean:

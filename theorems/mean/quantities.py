@@ -21,7 +21,7 @@ from theorems.linalg.solve.spaces import RowSpace, row_space
 from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.fit import Fit
 from theorems.mean.flows import Flows
-from theorems.mean.method import MethodMean
+from theorems.mean.method import MethodMean, require_small_steps
 from theorems.mean.product_space import Spans
 from theorems.mean.restarts import sees_restarts
 from theorems.mean.stationary import often_visited, stationary_on
@@ -55,6 +55,7 @@ class Quantities:
     def mean(self, rule: Rule) -> MethodMean:
         """The mean update of a rule. It shares this model's solves, unless it can see how episodes restart."""
         model, flows, spans = self.model, self.flows, self.spans
+        require_small_steps(rule, model)
         if flows.model is not model and sees_restarts(rule.bound(model.form, model.criterion), self.steps):
             steps = StepCoefficients(model, self.steps.average_reward, operations=self.steps.operations)
             flows, spans = Flows(steps, self.arithmetic, self.weighting), Spans(steps)

@@ -32,6 +32,7 @@ ON_FRACTIONS: Operations = {
     "absolute": abs,
     "less": _elementwise(lambda left, right: ONE if left < right else ZERO, 2),
     "equal": _elementwise(lambda left, right: ONE if left == right else ZERO, 2),
+    "modulo": _elementwise(lambda top, bottom: ONE * (int(top) % int(bottom)), 2),
     "where": _elementwise(lambda condition, chosen, other: chosen if condition else other, 3),
 }
 ON_FLOATS: Operations = {
@@ -41,6 +42,7 @@ ON_FLOATS: Operations = {
     "maximum": np.maximum,
     "less": lambda left, right: np.less(left, right) * 1.0,
     "equal": lambda left, right: np.equal(left, right) * 1.0,
+    "modulo": np.mod,
     "where": np.where,
 }
 

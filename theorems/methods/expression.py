@@ -16,15 +16,21 @@ from theorems.linalg.numbers.arrays import Number
 from theorems.methods.step_fields import FIELDS, QUANTITIES, When
 
 Operation = Literal[
-    "constant", "field", "parameter", "step_size", "trace", "weight", "updated",
+    "constant", "field", "parameter", "step_size", "time", "trace", "weight", "updated",
     "add", "subtract", "multiply", "divide", "dot", "minimum", "maximum", "absolute", "less", "equal", "where",
+    "modulo",
 ]  # fmt: skip
-"""The first seven are leaves. `trace` and `weight` are values before the step, and `updated` is a trace after it.
-`less` and `equal` are 1 or 0, and `where` takes its second argument if its first is not 0."""
+"""The first eight are leaves. `trace` and `weight` are values before the step, and `updated` is a trace after it.
+`less` and `equal` are 1 or 0, and `where` takes its second argument if its first is not 0. `modulo` is the
+remainder of the time, plus a whole number, on division by a whole number."""
+FIXED = frozenset({"constant", "parameter"})
+"""The kinds of leaf that are the same on every step."""
 
 _ATTRIBUTES = {(own.quantity.name, own.when): name for name, own in FIELDS.items()}
-_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "dot": "@", "less": "<", "equal": "=="}
-_BINDING = {"less": 0, "equal": 0, "add": 1, "subtract": 1, "multiply": 2, "divide": 2, "dot": 2}
+_SIGNS = {
+    "add": "+", "subtract": "-", "multiply": "*", "divide": "/", "dot": "@", "less": "<", "equal": "==", "modulo": "%",
+}  # fmt: skip
+_BINDING = {"less": 0, "equal": 0, "add": 1, "subtract": 1, "multiply": 2, "divide": 2, "dot": 2, "modulo": 2}
 _CALLS = {"minimum": "min", "maximum": "max", "absolute": "abs", "where": "where"}
 _DEPTH_SHOWN = 8
 
@@ -70,6 +76,9 @@ class Node:
         return describe(self)
 
 
+STEP_SIZE, TIME = Node("step_size"), Node("time")
+
+
 def constant(value: int | fmpq) -> Node:
     return Node("constant", value=fmpq(value))
 
@@ -96,6 +105,11 @@ class Unknown:
         self.number = number
 
 
+def number(value: Number) -> Node:
+    """The leaf for a fraction, or for a number that depends on a parameter that is being varied."""
+    return constant(value) if isinstance(value, int | fmpq) else Node("parameter", value=Unknown(value))
+
+
 def attribute_name(node: Node) -> str:
     """The name under which a rule reads a field."""
     return _ATTRIBUTES.get(node.value, node.value[0])
@@ -114,6 +128,16 @@ def in_order(roots: Iterable[Node]) -> list[Node]:
     return list(ordered)
 
 
+def outermost(roots: Iterable[Node], chosen: Callable[[Node], bool]) -> list[Node]:
+    """The largest subexpressions that are chosen."""
+    roots = list(roots)
+    reached = set(roots)
+    for node in reversed(order := in_order(roots)):
+        if node in reached and not chosen(node):
+            reached.update(node.arguments)
+    return [node for node in order if node in reached and chosen(node)]
+
+
 def substituted(root: Node, change: Callable[[Node], Node]) -> Node:
     """The expression with `change` applied to each of its leaves."""
     made: dict[Node, Node] = {}
@@ -130,7 +154,7 @@ def describe(node: Node, names: Mapping[Node, str] | None = None, depth: int = _
     if not node.arguments:
         if node.operation == "field":
             return attribute_name(node)
-        return "step_size" if node.operation == "step_size" else str(node.value)
+        return node.operation if node in (STEP_SIZE, TIME) else str(node.value)
     if not depth:
         return "…"
     if node.operation in _CALLS:

@@ -4,7 +4,7 @@
 
 Here m holds the traces, x the weights and α the step size. A is triangular, H and h are affine in m, and all their
 coefficients may depend on the step. The program is multiplied out, so linearity is established for every step, whatever
-its numbers.
+its numbers. A rule that is affine in its weights, and not of this form, follows one for small steps: see small_steps.py.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ from typing import NoReturn, TypeVar
 
 from theorems.errors import InputError
 from theorems.methods.coefficients import NOTHING, UNIT, Coefficient
-from theorems.methods.expression import Node, constant, describe, in_order
+from theorems.methods.expression import STEP_SIZE, Node, constant, describe, in_order
 from theorems.methods.tracing import Program
 
 TRACES = frozenset({"trace", "updated"})
@@ -33,6 +33,10 @@ _Sum = dict[_Key, Coefficient]
 
 class NotLinearError(InputError):
     """The update is outside the linear rules."""
+
+
+class NotProportionalError(NotLinearError):
+    """It reads the time, or its change is not α times an increment that is free of α. It may still be affine."""
 
 
 @dataclass(frozen=True)
@@ -133,7 +137,31 @@ class LinearRule:
 
 
 def linear_rule(program: Program) -> LinearRule:
-    """Terms are kept in the updated traces, as papers write them, if the function reuses those and that works."""
+    """The rule whose increments are the terms of (x′ − x)/α."""
+    rule = None if program.needs_the_run else over_step_size(linear_changes(program))
+    if rule is None:
+        raise NotProportionalError(
+            "its change is not the step size times an increment that is free of it and of the time"
+        )
+    return rule
+
+
+def over_step_size(changes: LinearRule) -> LinearRule | None:
+    """With each term divided by α. None unless that leaves them all free of α."""
+    increments = []
+    for term in changes.increments:
+        by_size = term.coefficient.collected(lambda atom: "step_size" in atom.reads)
+        if list(by_size) != [(STEP_SIZE,)]:
+            return None
+        increments.append(replace(term, coefficient=by_size[STEP_SIZE,]))
+    return replace(changes, increments=tuple(increments))
+
+
+def linear_changes(program: Program) -> LinearRule:
+    """The rule whose increments are the terms of x′ − x. No trace of the program may read a weight.
+
+    Terms are kept in the updated traces, as papers write them, if the function reuses those and that works.
+    """
     updated = {
         node: Node("updated", value=name, vector=node.vector)
         for name, node in program.traces.items()
@@ -279,10 +307,6 @@ class _Expansion:
     def _trace(self, name: str, node: Node) -> Trace:
         """Reads m′ = gain · m + Σ inputs off the new value of a trace."""
         own, gain, inputs = self.program.before(name), NOTHING, []
-        if node.reads & {"weight", "step_size"}:
-            raise NotLinearError(
-                f"the trace {name} depends on {'a weight' if 'weight' in node.reads else 'the step size'}"
-            )
         for key, coefficient in self._settled(self.sums[node]).items():
             direction, factors = key
             if factors and factors[0].arguments:
@@ -297,15 +321,12 @@ class _Expansion:
         return Trace(name, own.vector, gain, tuple(inputs))
 
     def _increments(self, name: str) -> Iterator[Increment]:
-        """The terms of (x′ − x)/α for one weight x."""
-        own, size = self.program.before(name), Node("step_size")
+        """The terms of x′ − x for one weight x."""
+        own = self.program.before(name)
         change = _total(
             [*self.sums[self.program.weights[name]].items(), *_times(self.sums.get(own) or self._expanded(own), -UNIT)]
         )
         for key, coefficient in self._settled(change).items():
-            by_size = coefficient.collected(lambda atom: "step_size" in atom.reads)
-            if list(by_size) != [(size,)]:
-                raise NotLinearError(f"the change in {name} is not the step size times an increment that is free of it")
             direction, factors = key
             if own.vector and direction is None:
                 raise NotLinearError(f"the vector {name} has a number added to it")
@@ -319,7 +340,7 @@ class _Expansion:
                 elif factor is not column:
                     scale = factor
             direction = None if direction is column else direction
-            yield Increment(name, None if column is None else column.value, by_size[size,], scale, direction, reading)
+            yield Increment(name, None if column is None else column.value, coefficient, scale, direction, reading)
 
     def _undefined(self) -> Coefficient:
         """A coefficient that is not 0 just on the steps where a branch that is taken divides by 0."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from theorems.errors import TdverifyError
-from theorems.methods.expression import Node, attribute, in_order
+from theorems.methods.expression import STEP_SIZE, TIME, Node, attribute, in_order
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.step_fields import FIELDS
 from theorems.model.finite import FiniteModel
@@ -13,11 +13,15 @@ from theorems.model.interval import CompactModel
 
 _LONGEST = 20_000
 """Written out, an expression that reuses its parts can double in length with each line of the function."""
-_SIGNS = {"add": " + ", "subtract": " − ", "multiply": " ", "divide": "/", "dot": "ᵀ", "less": " < ", "equal": " = "}
+_SIGNS = {
+    "add": " + ", "subtract": " − ", "multiply": " ", "divide": "/", "dot": "ᵀ", "less": " < ", "equal": " = ",
+    "modulo": " mod ",
+}  # fmt: skip
 _SUM, _INNER, _PRODUCT, _QUOTIENT, _ATOM = range(1, 6)
 _BINDING = {
     "add": (_SUM, _SUM, _SUM), "subtract": (_SUM, _SUM, _INNER), "dot": (_INNER, _ATOM, _ATOM),
     "multiply": (_PRODUCT, _PRODUCT, _PRODUCT), "divide": (_QUOTIENT, _QUOTIENT, _ATOM),
+    "modulo": (0, _ATOM, _ATOM),
 }  # fmt: skip
 """How tightly each operation binds, and how tightly its left and right parts must, to go without brackets."""
 _CALLS = {"minimum": "min", "maximum": "max", "absolute": "abs", "where": "if"}
@@ -52,7 +56,7 @@ def equations(
 ) -> dict[str, str]:
     """The new value of each trace and then of each weight. A trace marked ⁺ is already updated."""
     program = rule.program(action_values)
-    names = {attribute(name): own.symbol for name, own in FIELDS.items()} | {Node("step_size"): "α"}
+    names = {attribute(name): own.symbol for name, own in FIELDS.items()} | {STEP_SIZE: "α", TIME: "t"}
     if criterion != "average":
         names[attribute("average_reward")] = "0"
     names |= {Node("parameter", value=name): name if name in varied else str(x) for name, x in rule.parameters.items()}

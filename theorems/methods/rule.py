@@ -2,6 +2,9 @@
 
 A rule is read in three stages, each of which is kept. Its *program* has the expression for each new weight and trace.
 Its *linear rule* is that multiplied out. Its *bound* rule has the values of the parameters put in.
+
+A rule that is affine in its weights need not change them in proportion to the step size. Its *affine form* is then what
+a run does at a given step size, and its bound rule is the one that its slow weights follow when the steps are small.
 """
 
 import inspect
@@ -19,8 +22,11 @@ from flint import fmpq
 
 from theorems.errors import InputError, LimitError, TdverifyError
 from theorems.linalg.numbers.arrays import Number
-from theorems.methods.expression import Node, Unknown, attribute, constant
-from theorems.methods.linear import LinearRule, NotLinearError, linear_rule
+from theorems.methods.affine import AffineForm, affine_form
+from theorems.methods.expression import Node, attribute, constant, number
+from theorems.methods.linear import LinearRule, NotLinearError, NotProportionalError, linear_rule
+from theorems.methods.periods import NotPeriodicError, Phase, phases, require_whole_remainders
+from theorems.methods.small_steps import NoSmallStepsError, SmallSteps, small_steps
 from theorems.methods.symbols import exact_constant
 from theorems.methods.tracing import Call, Program, Shape, Update, trace
 from theorems.methods.tracing_check import require_same_on_floats
@@ -60,6 +66,8 @@ class Rule:
     """Those that are not given take the function's defaults."""
     ranges: Mapping[str, tuple[int | None, int | None]] = field(default_factory=dict)
     """The least and greatest value of a parameter."""
+    starts: Mapping[str, str] = field(default_factory=dict)
+    """For a weight that starts as a copy of another, that other. The rest start at 0, apart from θ."""
     by_interest: bool = False
     """Whether `step.weight` is the interest, and not 1."""
     title: str = ""
@@ -74,8 +82,9 @@ class Rule:
     forms: tuple[str, ...] = MARKOV_FORMS
     criteria: tuple[str, ...] = ("discounted", "average")
     _programs: dict[_Setting, Program] = field(default_factory=dict, repr=False)
-    _linear: dict[_Setting, LinearRule] = field(default_factory=dict, repr=False)
-    """These two are shared by all the settings of one method."""
+    _linear: dict[_Setting, LinearRule | None] = field(default_factory=dict, repr=False)
+    _affine: dict[_Setting, AffineForm] = field(default_factory=dict, repr=False)
+    """These three are shared by all the settings of one method."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in self.ranges.items():
@@ -112,6 +121,15 @@ class Rule:
     def counts(self) -> list[str]:
         """The names of the parameters that decide how many traces there are."""
         return list(inspect.signature(self.traces).parameters) if callable(self.traces) else []
+
+    @property
+    def copies_of_theta(self) -> tuple[str, ...]:
+        """The other weights that start at θ₀."""
+
+        def origin(name: str) -> str:
+            return origin(self.starts[name]) if name in self.starts else name
+
+        return tuple(name for name in self.starts if origin(name) == next(iter(self.weights)))
 
     @property
     def label(self) -> str:
@@ -166,7 +184,29 @@ class Rule:
                 if not self.built_in:
                     require_same_on_floats(call, program)
             self._programs[setting] = program
-        return self._programs[setting]
+        if (program := self._programs[setting]).remainders:
+            with _blaming(self.name):
+                require_whole_remainders(program, self.parameters)
+        return program
+
+    def whole_parameters(self, action_values: bool) -> set[str]:
+        """Those that must be whole numbers, and so cannot be varied: the counts, and the periods."""
+        leaves = (leaf for node in self.program(action_values).remainders for leaf in node.leaves)
+        return {*self.counts, *(leaf.value for leaf in leaves if leaf.operation == "parameter")}
+
+    def phases(self, action_values: bool) -> tuple[Phase, ...]:
+        """The stretches of its period on which the update stays the same. Raises NotPeriodicError if it has none."""
+        program = self.program(action_values)
+        with _blaming(self.name):
+            return phases(program, self.parameters)
+
+    def affine(self, action_values: bool) -> AffineForm:
+        """What a step does to the weights. Raises NotLinearError unless that is affine in them."""
+        if (setting := self._setting(action_values)) not in self._affine:
+            program = self.program(action_values)
+            with _blaming(self.name):
+                self._affine[setting] = affine_form(program)
+        return self._affine[setting]
 
     def up_to_date(self) -> "Rule":
         """The rule as its function is now. A constant or a helper that it uses may have changed since it was read.
@@ -178,38 +218,61 @@ class Rule:
         with _blaming(self.name):
             if all(trace(self._call(setting)) == program for setting, program in list(self._programs.items())):
                 return self
-        return replace(self, _programs={}, _linear={})
+        return replace(self, _programs={}, _linear={}, _affine={})
 
-    def linear(self, action_values: bool) -> LinearRule:
+    def linear(self, action_values: bool) -> LinearRule | None:
+        """The rule as it stands. None if it has to be reduced first, which `small_steps` does."""
         if (setting := self._setting(action_values)) not in self._linear:
             program = self.program(action_values)
             with _blaming(self.name):
-                self._linear[setting] = linear_rule(program)
-        return self._linear[setting]
+                try:
+                    self._linear[setting] = linear_rule(program)
+                except NotProportionalError:
+                    self._linear[setting] = None
+        return None if self.copies_of_theta else self._linear[setting]
 
     @cached_property
     def _bound(self) -> dict[tuple[str, str], LinearRule]:
         return {}
 
+    @cached_property
+    def _reduced(self) -> dict[tuple[str, str], SmallSteps]:
+        return {}
+
+    def _values(self, criterion: str) -> Callable[[Node], Node]:
+        """A change of leaves that puts in the parameters, and 0 for the average reward of a discounted model."""
+        values = {Node("parameter", value=name): number(x) for name, x in self.parameters.items()}
+        if criterion != "average":
+            values[attribute("average_reward")] = constant(0)
+        return lambda leaf: values.get(leaf, leaf)
+
+    def small_steps(self, form: str, criterion: str) -> SmallSteps | None:
+        """The rule of its slow weights, or None if it is a linear rule as it stands. May raise NoSmallStepsError."""
+        if self.linear(action_values := ratio_looks_ahead(form)) is not None:
+            return None
+        if (form, criterion) not in self._reduced:
+            affine = self.affine(action_values)
+            with _blaming(self.name):
+                try:
+                    own = phases(affine.program, self.parameters)
+                except NotPeriodicError as error:
+                    raise NoSmallStepsError(str(error)) from None
+                self._reduced[form, criterion] = small_steps(affine, self._values(criterion), own, self.copies_of_theta)
+        return self._reduced[form, criterion]
+
     def bound(self, form: str, criterion: str) -> LinearRule:
-        """The linear rule for a model of this kind, with the values of the parameters put in."""
-
-        def value(leaf: Node) -> Node:
-            if leaf.operation == "parameter":
-                return values[leaf.value]
-            return constant(0) if criterion != "average" and leaf is attribute("average_reward") else leaf
-
+        """The linear rule that has its mean update on a model of this kind, with the parameters' values put in."""
         if (form, criterion) not in self._bound:
-            values = {
-                name: constant(x) if isinstance(x, fmpq) else Node("parameter", value=Unknown(x))
-                for name, x in self.parameters.items()
-            }
-            self._bound[form, criterion] = self.linear(ratio_looks_ahead(form)).changed(value)
+            if (reduced := self.small_steps(form, criterion)) is not None:
+                return reduced.linear
+            linear = self.linear(ratio_looks_ahead(form))
+            assert linear is not None
+            self._bound[form, criterion] = linear.changed(self._values(criterion))
         return self._bound[form, criterion]
 
     def __getstate__(self) -> dict[str, object]:
         """A user's function may not pickle, or exist elsewhere. Its programs say all that it does."""
-        state = {**vars(self), "_programs": {}, "_linear": {}, "_bound": {}}
+        state = {**vars(self), "_programs": {}, "_linear": {}, "_affine": {}, "_bound": {}, "_reduced": {}}
         if self.counts:
             return state
         programs, current = {}, self.up_to_date()
@@ -238,6 +301,8 @@ def _blaming(name: str) -> Iterator[None]:
     """Puts the name of the method in front of any error."""
     try:
         yield
+    except NoSmallStepsError as error:
+        raise NoSmallStepsError(error.reason, f"method {name}") from None
     except NotLinearError as error:
         raise NotLinearError(f"method {name} is not a linear rule: {error}.") from None
     except (InputError, LimitError) as error:

@@ -67,7 +67,7 @@ def stored(quantity: Quantity, when: When, symbol: str) -> Any:
 
 
 def derived(formula: Callable[["Step"], Scalar | Vector]) -> Any:
-    """The formula may read any field above it in `Step`, and `weight`. It must not read the step size."""
+    """The formula may read any field above it in `Step`, and `weight`. It must not read the step size or the time."""
     return field(metadata={"derived": formula})
 
 
@@ -111,6 +111,8 @@ class Step:
     """The target's average reward under that criterion, and otherwise 0."""
     step_size: Scalar
     """α, the step size."""
+    time: int
+    """t, the number of this step in the whole run. It counts from 1, and goes on across episodes."""
     weight: Scalar
     """The interest if the method is weighted by interest, and otherwise 1."""
     action_values: bool
@@ -127,10 +129,11 @@ NO_PAST = {name: own.without_past for name, own in QUANTITIES.items() if own.wit
 
 
 def all_fields(
-    read: Callable[[str], object], *, step_size: object, one: object, by_interest: bool, action_values: bool
+    read: Callable[[str], object], *, step_size: object, time: int, one: object, by_interest: bool, action_values: bool
 ) -> dict[str, Any]:
     """The value of every field of `Step`. `read` gives a stored field by its name, and `one` is 1 in its numbers."""
-    step = SimpleNamespace(**{name: read(name) for name in FIELDS}, step_size=step_size, action_values=action_values)
+    step = SimpleNamespace(**{name: read(name) for name in FIELDS})
+    step.step_size, step.time, step.action_values = step_size, time, action_values
     step.weight = step.interest if by_interest else one
     for name, formula in DERIVED_FIELDS.items():
         setattr(step, name, formula(cast(Step, step)))

@@ -12,7 +12,7 @@ import numpy as np
 from flint import fmpq
 
 from theorems.errors import InputError, LimitError, TdverifyError
-from theorems.methods.expression import Node, Operation, constant
+from theorems.methods.expression import FIXED, TIME, Node, Operation, constant
 
 _HIGHEST_POWER = 64
 _SHORT_DENOMINATOR = 10**6
@@ -73,6 +73,26 @@ def node_of(value: object) -> Node:
     return value.node if isinstance(value, Symbol) else constant(exact_constant(value))
 
 
+def _is_shifted_time(node: Node) -> bool:
+    """Whether it is the time, plus or minus numbers that never change."""
+    if node.operation not in ("add", "subtract"):
+        return node is TIME
+    left, right = node.arguments
+    if node.operation == "add" and left.reads <= FIXED:
+        return _is_shifted_time(right)
+    return right.reads <= FIXED and _is_shifted_time(left)
+
+
+def _settled_from_the_start(operation: Operation, nodes: tuple[Node, ...]) -> int | None:
+    """The value of a test such as time > 0, which is the same on every step because the time counts from 1."""
+    bounds = [node.value for node in nodes if node.operation == "constant"]
+    if operation not in ("less", "equal") or TIME not in nodes or not bounds:
+        return None
+    if operation == "less" and nodes[0] is TIME:
+        return 0 if bounds[0] <= 1 else None
+    return int(operation == "less") if bounds[0] < 1 else None
+
+
 def _binary(operation: Operation, reflected: bool = False) -> Callable[["Symbol", object], "Symbol"]:
     return lambda self, other: self.made(operation, *((other, self) if reflected else (self, other)))
 
@@ -102,12 +122,19 @@ class Symbol:
             self.branch.refuse(str(error))
         if operation == "dot" and not all(node.vector for node in nodes):
             self.branch.refuse(f"it takes the inner product of {nodes[0]} and {nodes[1]}, which are not both vectors")
-        return Symbol(Node(operation, nodes), self.branch)
+        if operation == "modulo" and not (_is_shifted_time(nodes[0]) and nodes[1].reads <= FIXED):
+            self.branch.refuse(
+                f"it takes the remainder {Node(operation, nodes)}. Only step.time, with a whole number added or not, "
+                "can be divided so, as in step.time % 100 == 0"
+            )
+        settled = _settled_from_the_start(operation, nodes)
+        return Symbol(Node(operation, nodes) if settled is None else constant(settled), self.branch)
 
     __add__, __radd__, __iadd__ = _binary("add"), _binary("add", True), _in_place("add")
     __sub__, __rsub__, __isub__ = _binary("subtract"), _binary("subtract", True), _in_place("subtract")
     __mul__, __rmul__, __imul__ = _binary("multiply"), _binary("multiply", True), _in_place("multiply")
     __truediv__, __rtruediv__, __itruediv__ = _binary("divide"), _binary("divide", True), _in_place("divide")
+    __mod__, __rmod__ = _binary("modulo"), _binary("modulo", True)
     __matmul__ = dot = _binary("dot")
     __lt__, __gt__ = _binary("less"), _binary("less", True)
 
@@ -140,6 +167,8 @@ class Symbol:
         node = self.node
         if node.vector:
             self.branch.refuse(f"it asks for the truth of the vector {node}. Use np.minimum, np.maximum or np.where")
+        if node.operation == "constant":
+            return bool(node.value)
         return (
             self.branch.holds(node) if node.operation in ("less", "equal") else not self.branch.holds((self == 0).node)
         )
@@ -168,7 +197,7 @@ class Symbol:
         )
 
     __float__ = __int__ = __index__ = __len__ = __iter__ = __getitem__ = __array__ = __rpow__ = _needs_a_value
-    __round__ = __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __hash__ = _needs_a_value
+    __round__ = __floordiv__ = __rfloordiv__ = __hash__ = _needs_a_value
 
     def __getattr__(self, name: str) -> NoReturn:
         if not name.startswith("_") and (hasattr(np.ndarray, name) or hasattr(float, name)):
@@ -217,6 +246,7 @@ _NUMPY: dict[str, Callable[..., Symbol]] = {
         name: _binary(name) for name in ("add", "subtract", "multiply", "divide", "minimum", "maximum", "less", "equal")
     },
     **dict.fromkeys(("dot", "inner", "vdot", "matmul"), _binary("dot")),
+    "remainder": Symbol.__mod__,
     "greater": Symbol.__gt__,
     "less_equal": Symbol.__le__,
     "greater_equal": Symbol.__ge__,

@@ -6,12 +6,12 @@ provided that it keeps nothing outside `memory`. reach.py sees to that.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
-from functools import cache
+from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property
 from typing import Any, Literal, TypeAlias, cast
 
 from theorems.errors import InputError, LimitError
-from theorems.methods.expression import Node, attribute, constant
+from theorems.methods.expression import STEP_SIZE, TIME, Node, attribute, constant, in_order, substituted
 from theorems.methods.step_fields import DERIVED_FIELDS, FIELDS, Step
 from theorems.methods.symbols import Branch, Symbol, node_of
 
@@ -50,6 +50,24 @@ class Program:
                     live[name] = self.traces[name]
                     pending.append(live[name])
         return live
+
+    @property
+    def needs_the_run(self) -> bool:
+        """Whether it reads the time, or has a trace that reads a weight or the step size."""
+        return any("time" in node.reads for node in self.weights.values()) or any(
+            node.reads & {"time", "weight", "step_size"} for node in self.traces.values()
+        )
+
+    @cached_property
+    def remainders(self) -> list[Node]:
+        """Each remainder of the time that it takes."""
+        roots = [node for part in (self.weights, self.traces, self.shown) for node in part.values()]
+        return [node for node in in_order(x for x in roots if "time" in x.reads) if node.operation == "modulo"]
+
+    def changed(self, change: Callable[[Node], Node]) -> "Program":
+        """With `change` applied to each leaf of its weights and traces."""
+        weights, traces = ({x: substituted(y, change) for x, y in part.items()} for part in (self.weights, self.traces))
+        return replace(self, weights=weights, traces=traces)
 
     @property
     def reads_lambda(self) -> bool:
@@ -126,7 +144,7 @@ class _SymbolicStep:
     def __init__(self, call: Call, branch: Branch) -> None:
         self._call, self._branch = call, branch
         self.action_values = call.action_values
-        self.step_size = Symbol(Node("step_size"), branch)
+        self.step_size, self.time = Symbol(STEP_SIZE, branch), Symbol(TIME, branch)
 
     def __getattr__(self, name: str) -> object:
         value: object

@@ -16,7 +16,7 @@ from flint import fmpq
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Floats, Numbers, filled, to_floats, vector
 from theorems.methods.evaluation import evaluate
-from theorems.methods.expression import Node
+from theorems.methods.expression import STEP_SIZE, TIME, Node
 from theorems.methods.step_fields import all_fields
 from theorems.methods.tracing import Call, Program
 
@@ -27,10 +27,13 @@ _ADVICE = "A rule must depend on the values of its arguments alone, and not on t
 def require_same_on_floats(call: Call, program: Program) -> None:
     """Raises InputError if, on some random steps, the function and its program give different weights or traces."""
     source = random.Random(0)
+    whole = {TIME, *(leaf for node in program.remainders for leaf in node.leaves)}
 
     @cache
     def exact(leaf: Node) -> Numbers:
-        """For each step, fractions in (0, 2) that floats hold exactly."""
+        """For each step, fractions in (0, 2) that floats hold exactly. The time and its periods are whole numbers."""
+        if leaf in whole:
+            return vector(fmpq(source.randint(1, 300) if leaf is TIME else source.randint(2, 5)) for _ in range(_STEPS))
         shape = (_STEPS, _WIDTH) if leaf.vector else (_STEPS,)
         return vector(fmpq(source.randrange(1, 2 * _GRID), _GRID) for _ in range(np.prod(shape))).reshape(shape)
 
@@ -40,12 +43,15 @@ def require_same_on_floats(call: Call, program: Program) -> None:
 
     def on_floats(number: int) -> Mapping[str, object]:
         def drawn(leaf: Node | int) -> object:
-            return floats(leaf)[number].copy() if isinstance(leaf, Node) else leaf
+            if not isinstance(leaf, Node):
+                return leaf
+            return int(exact(leaf)[number]) if leaf in whole else floats(leaf)[number].copy()
 
         memory = {name: drawn(program.before(name)) for name in outputs}
         fields = all_fields(
             lambda name: drawn(call.field(name)),
-            step_size=drawn(Node("step_size")),
+            step_size=drawn(STEP_SIZE),
+            time=int(exact(TIME)[number]),
             one=1,
             by_interest=call.by_interest,
             action_values=call.action_values,

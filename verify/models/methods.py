@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from importlib import invalidate_caches
 from itertools import product
 from pathlib import Path
@@ -60,6 +61,7 @@ def rule(
     weights: Shapes | None = None,
     traces: Shapes | Callable[..., Shapes] | None = None,
     parameters: Mapping[str, object] | None = None,
+    starts: Mapping[str, str] | None = None,
 ) -> Rule:
     """Make a method of your own from one step of it. It then works wherever a built-in method does.
 
@@ -69,8 +71,12 @@ def rule(
             helpers and constants, but whatever it remembers from step to step must be in `memory`.
         name: The key of its results. By default it is the function's name.
         weights: "vector" or "scalar" for each weight. The first is the vector θ. By default there is only "theta".
+            Whatever reads θ is a weight too, such as a target network, a velocity or an old value. Weights outlive
+            episodes and truncations.
         traces: "vector" or "scalar" for each trace. All of them start at 0.
         parameters: Values for the function's parameters.
+        starts: For each weight that starts as a copy of another, that other, as in {"target": "theta"}. The rest start
+            at 0, apart from θ.
 
     Example:
         >>> import verify
@@ -99,8 +105,30 @@ def rule(
         raise InputError(f"method {name}: {shared[0]} is declared both a weight and a trace.")
     values = {key: read_number(raw, f"method {name}: {key}") for key, raw in (parameters or {}).items()}
     return Rule.of(
-        update, name=name, weights=dict(weights), traces=traces if callable(traces) else dict(listed), parameters=values
+        update,
+        name=name,
+        weights=dict(weights),
+        traces=traces if callable(traces) else dict(listed),
+        parameters=values,
+        starts={} if starts is None else _read_starts(starts, weights, f"method {name}: `starts`"),
     )
+
+
+def _read_starts(starts: object, weights: Shapes, place: str) -> dict[str, str]:
+    if not isinstance(starts, Mapping) or not all(isinstance(x, str) for pair in starts.items() for x in pair):
+        raise InputError(f'{place} must map the name of a weight to that of another, as in {{"target": "theta"}}.')
+    for copy, original in starts.items():
+        if unknown := [name for name in (copy, original) if name not in weights]:
+            raise InputError(f"{place} names {unknown[0]!r}, which is not among its `weights`: {', '.join(weights)}.")
+        if copy == next(iter(weights)):
+            raise InputError(f"{place} cannot set {copy}, which starts at the model's `initial_weights`.")
+        if weights[copy] != weights[original]:
+            raise InputError(f"{place} copies the {weights[original]} {original} into the {weights[copy]} {copy}.")
+    try:
+        TopologicalSorter({copy: [original] for copy, original in starts.items()}).prepare()
+    except CycleError as error:
+        raise InputError(f"{place} goes round in a circle: {' from '.join(reversed(error.args[1]))}.") from None
+    return dict(starts)
 
 
 def read_methods(sources: MethodSources, criterion: str = "discounted") -> list[Choice]:
@@ -111,7 +139,7 @@ def read_methods(sources: MethodSources, criterion: str = "discounted") -> list[
     for source in sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]:
         for choice in _choices(source):
             earlier = chosen.setdefault(choice.key, choice)
-            if earlier.rule.update is not choice.rule.update or earlier.rule.parameters != choice.rule.parameters:
+            if any(getattr(earlier.rule, x) != getattr(choice.rule, x) for x in ("update", "parameters", "starts")):
                 raise InputError(f"two different methods are called {choice.key}. Give one of them another name.")
             chosen[choice.key] = earlier if earlier.named else choice
     if not chosen:

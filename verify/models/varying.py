@@ -9,6 +9,7 @@ from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Number, filled
 from theorems.linalg.symbolic.algebraic import Algebraic
 from theorems.mean.analysis import Analysis, exact_bits
+from theorems.methods.rule import Rule, ratio_looks_ahead
 from verify.models.methods import Choice, by_overrides
 from verify.models.model import Model, load, problem_of
 from verify.models.parse.entries import located
@@ -20,8 +21,8 @@ MAX_STATES = 150
 MAX_WORK = 30_000_000
 MAX_FEATURES = 12
 MAX_TIME_LIMIT = 40
-_SPELLINGS = {"λ": "lambda", "lambda_": "lambda", "γ": "discount", "β": "beta", "η": "eta"}
-_LETTERS = {"discount": "γ", "lambda": "λ", "beta": "β", "eta": "η"}
+_SPELLINGS = {"λ": "lambda", "lambda_": "lambda", "γ": "discount", "β": "beta", "η": "eta", "τ": "tau"}
+_LETTERS = {"discount": "γ", "lambda": "λ", "beta": "β", "eta": "η", "tau": "τ"}
 
 Ends = tuple[Algebraic | None, Algebraic | None]
 
@@ -66,7 +67,10 @@ class ParametricModel:
     def of_methods(self) -> dict[str, Number]:
         """The methods' parameters that can be varied. One name stands for that parameter in each method that has it."""
         rules = [choice.rule for choice in reversed(self.choices)]
-        return {name: value for rule in rules for name, value in rule.parameters.items() if name not in rule.counts}
+        return {name: x for rule in rules for name, x in rule.parameters.items() if name not in self._whole(rule)}
+
+    def _whole(self, rule: Rule) -> set[str]:
+        return rule.whole_parameters(ratio_looks_ahead(self.model.problem(self.target).form))
 
     @property
     def variables(self) -> list[str]:
@@ -79,7 +83,7 @@ class ParametricModel:
         """The standard name of a variable, from any of its spellings. One that cannot be varied is refused."""
         known = self.variables
         name = given if given in known else _SPELLINGS.get(given, given)
-        if any(name in choice.rule.counts for choice in self.choices) and name not in known:
+        if any(name in self._whole(choice.rule) for choice in self.choices) and name not in known:
             advice = spelled("Give --method once for each value.", "List the method once for each value.")
             raise InputError(f"{name} is a whole number, which cannot be varied. {advice}")
         if name not in known:

@@ -1,5 +1,6 @@
 """What a simulation takes from the exact analysis. Only the stationary start and the average reward reach a sampler."""
 
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from theorems.mean.quantities import Quantities
 from theorems.mean.restarts import sees_restarts
 from theorems.methods.linear import LinearRule, NotLinearError
 from theorems.methods.previous_edge_model import without_past
-from theorems.methods.rule import Rule
+from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.step_coefficients import StepCoefficients
 from theorems.model.finite import FiniteModel
 from theorems.runs.float_chain import FloatChain
@@ -44,6 +45,8 @@ def sampler(analysis: Analysis, rule: Rule) -> Sampler:
 def _blind_to_restarts(rule: Rule, quantities: Quantities) -> bool:
     """Whether the rule runs alike on the compact model, in which an ending edge does not say where the run goes on."""
     try:
+        if rule.linear(ratio_looks_ahead(quantities.model.form)) is None:
+            return False
         linear = rule.bound(quantities.model.form, quantities.model.criterion)
     except NotLinearError:
         return False
@@ -164,6 +167,10 @@ def analysed(
 ) -> tuple[Analysis, MeanUpdate | None, str]:
     """The analysis, and the method's mean update or else a sentence on why it has none. `known` is earlier work."""
     rule, nothing = method.rule, "there is no exact C and b to hold its runs against"
+    with suppress(NotLinearError):
+        if rule.linear(ratio_looks_ahead(problem.form)) is None:
+            sentence = f"The method is not a linear rule as it stands. So {nothing}."
+            return known or analyze(problem, progress=progress, rules={}), None, sentence
     if known is not None:
         for key in known.means:
             if _same(known.rules[key], rule):

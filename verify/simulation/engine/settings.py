@@ -9,6 +9,7 @@ import numpy as np
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Numbers, filled, to_float, vector
 from theorems.methods.library import DEFAULTS, RULES
+from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 from verify.models.methods import Choice, MethodSource, read_methods
@@ -56,17 +57,26 @@ def read_method(
         raise InputError(f"method {choice.key}: {reason}.")
     program = program_for(rule, problem.form, problem.criterion)
     if least_squares:
-        rule.bound(problem.form, problem.criterion)
+        _require_least_squares_form(rule, problem)
     if clip is not None and not least_squares:
         raise InputError("clip: it bounds the increments of a least-squares form. To constrain θ, give a radius.")
     if radius is not None and least_squares:
         raise InputError("radius: it constrains θ. To bound the increments of a least-squares form, give clip.")
-    if truncate is not None and any(node.reads & {"weight", "step_size"} for node in program.traces.values()):
-        raise InputError(f"truncate: the traces of {choice.key} read the weights or the step size, so they stay whole.")
+    if truncate is not None and any(node.reads & {"weight", "step_size", "time"} for node in program.traces.values()):
+        raise InputError(
+            f"truncate: the traces of {choice.key} read the weights, the step size or the time, so they stay whole."
+        )
     depth = None if truncate is None else whole_number(truncate, "truncate", 0, MOST_DEPTH)
     clip = None if clip is None else positive_number(clip, "clip")
     radius = None if radius is None else positive_number(radius, "radius")
     return Method(rule, program, least_squares, depth, clip, radius)
+
+
+def _require_least_squares_form(rule: Rule, problem: Problem) -> None:
+    if rule.linear(ratio_looks_ahead(problem.form)) is None:
+        raise InputError(
+            f"method {rule.name} has no least-squares form: that has no step size, time or starts for a rule to use."
+        )
 
 
 def require_trajectory(problem: Problem) -> None:
@@ -103,12 +113,18 @@ class InitialCondition:
         return {name: value for name, value in self.values.items() if name in method.program.traces}
 
     def estimate(self, method: Method, theta: Numbers) -> Numbers:
-        """[C b], or the weights as one row. They start at 0, except that θ starts at `theta`."""
+        """[C b], or the weights as one row. Unless given, θ starts at `theta`, copies as their originals, the rest at 0."""
         size, widths = method.size(len(theta)), method.widths(len(theta))
         if method.least_squares:
             return np.column_stack([self.values.get("C", filled((size, size))), self.values.get("b", filled(size))])
         defaults = {name: filled(width) for name, width in widths.items()} | {next(iter(widths)): theta}
-        return np.concatenate([np.ravel(self.values.get(name, value)) for name, value in defaults.items()])[None]
+
+        def start(name: str) -> Numbers:
+            if name in self.values:
+                return np.ravel(self.values[name])
+            return start(method.rule.starts[name]) if name in method.rule.starts else defaults[name]
+
+        return np.concatenate([start(name) for name in widths])[None]
 
 
 def read_initial(problem: Problem, method: Method, raw: Raw) -> InitialCondition:

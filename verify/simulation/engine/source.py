@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 from theorems.methods.evaluation import divides_by_zero
-from theorems.methods.expression import Node, constant, in_order
+from theorems.methods.expression import TIME, Node, constant, in_order
 from theorems.methods.step_fields import NO_PAST, QUANTITIES
 from theorems.methods.step_table import COLUMNS, ENDS
 from verify.simulation.engine.method import BOUND, STEP_SIZE, Recipe
@@ -31,6 +31,7 @@ _FORMULAS = {
     "absolute": "abs({0})",
     "less": "one if {0} < {1} else zero",
     "equal": "one if {0} == {1} else zero",
+    "modulo": "one * (int({0}) % int({1}))",
     "where": "{1} if {0} else {2}",
 }
 _PLACES = {"edge": "edge", "state": "source[edge]", "next": "reached[edge]"}
@@ -143,6 +144,8 @@ class _Writer:
         """The body of the loop. It takes step number taken + offset + 1 of the run."""
         recipe = self.recipe
         step = ["position = first + offset", "step_size = step_sizes[offset]"]
+        if TIME in self.names:
+            step.append(f"{self.names[TIME]} = one * (taken + offset + 1)")
         if self.truncated and recipe.traces:
             # Eq. 26 of Yu (2010) is the same recursion, started afresh `depth` steps ago.
             again = [*self._arrival("moment"), *self._update(recipe.traces)]

@@ -85,7 +85,7 @@ class StepMaker:
         key = path[-1] % FRESH, NO_EDGE if path[-1] >= FRESH else path[-2] % FRESH, carries
         if key not in self._transitions:
             self._transitions[key] = self._transition(*key)
-        return PathStep(self.tables, path, replace(self._transitions[key], step_size=step_size))
+        return PathStep(self.tables, path, replace(self._transitions[key], step_size=step_size, time=len(path)))
 
     def _transition(self, edge: int, previous: int, carries: bool) -> Transition:
         """With a step size of 0. `previous` is the edge before, or NO_EDGE."""
@@ -96,7 +96,7 @@ class StepMaker:
             return column[0] if np.ndim(column) else column
 
         values = all_fields(
-            read, step_size=ZERO, one=ONE, by_interest=self.by_interest, action_values=self.action_values
+            read, step_size=ZERO, time=1, one=ONE, by_interest=self.by_interest, action_values=self.action_values
         )
         if self.action_values:
             values["action_features"], values["action_index"] = self._actions(edges.source[edge])
