@@ -66,8 +66,7 @@ def affine_form(written: Program) -> AffineForm:
 
 def _with_readers_as_weights(program: Program) -> tuple[Program, tuple[str, ...]]:
     """The program with its live traces alone, of which those that read a weight, or read such a trace, are weights."""
-    live, promoted = program.live_traces, list[str]()
-    program = replace(program, traces={name: node for name, node in program.traces.items() if name in live}, shown={})
+    program, promoted = program.pruned(), list[str]()
     while readers := [name for name, node in program.traces.items() if "weight" in node.reads]:
         promoted += readers
         leaves = {program.before(x): Node("weight", value=x, vector=program.shapes[x] == "vector") for x in readers}

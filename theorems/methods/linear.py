@@ -4,7 +4,7 @@
 
 Here m holds the traces, x the weights and α the step size. A is triangular, H and h are affine in m, and all their
 coefficients may depend on the step. The program is multiplied out, so linearity is established for every step, whatever
-its numbers. A rule that is affine in its weights, and not of this form, follows one for small steps: see small_steps.py.
+its numbers. small_steps.py reduces to this form the other rules that are affine in their weights.
 """
 
 from collections import defaultdict

@@ -16,11 +16,11 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from theorems.errors import LimitError
-from theorems.linalg.numbers.arrays import Number, Numbers, nonzero
+from theorems.linalg.numbers.arrays import ONE, Number, Numbers, nonzero
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import row_space
-from theorems.linalg.spectra.polynomials import characteristic, is_hurwitz
+from theorems.linalg.spectra.polynomials import is_hurwitz
 from theorems.methods.affine import AffineForm
 from theorems.methods.evaluation import evaluate
 from theorems.methods.expression import FIXED, STEP_SIZE, TIME, Node, constant, field, number
@@ -99,6 +99,19 @@ def _power(matrix: Block, exponent: int) -> Block:
     return (half @ half @ matrix if exponent % 2 else half @ half).reduced()
 
 
+def _powers_vanish(matrix: Block) -> bool:
+    """Whether the eigenvalues of N lie inside the unit circle, as when those of (N + I)⁻¹(N − I) lie left of 0."""
+    identity = Block.identity(len(matrix))
+    if (turned := dense.solve(matrix + identity, matrix - identity)) is None:
+        return False
+    # The recursion of Faddeev and LeVerrier serves for rational functions of any number of parameters.
+    characteristic, product = [ONE], turned.values()
+    for degree in range(1, len(matrix) + 1):
+        characteristic.append(-product.trace() / degree)
+        product = turned.values() @ (product + identity.values() * characteristic[-1])
+    return is_hurwitz(characteristic)
+
+
 class _Split:
     """The weights, split into slow and fast by the programs at α = 0, of which there is one for each phase."""
 
@@ -112,7 +125,7 @@ class _Split:
 
     def _mixing_and_drive(self, program: Program) -> tuple[Numbers, frozenset[Increment]]:
         """A, and the terms of D."""
-        mixing, terms = Block.identity(len(self.names)).values(), linear_changes(program).increments
+        mixing, terms = Block.identity(len(self.names)).values(), linear_changes(program.pruned()).increments
         for term in filter(_is_mixing, terms):
             assert term.column is not None
             (factor,) = evaluate([term.coefficient.node], lambda leaf: leaf.value.number)
@@ -132,10 +145,7 @@ class _Split:
             over_a_period = identity
             for mixing, phase in zip(self.mixings, phases, strict=True):
                 over_a_period = _power(Block.of(mixing), phase.length) @ over_a_period
-            # The eigenvalues of N lie inside the unit circle just when those of (N + I)⁻¹(N − I) lie to the left of 0.
-            fast = over_a_period - space.basis.T @ left
-            turned = dense.solve(fast + identity, fast - identity)
-            if turned is not None and is_hurwitz(characteristic(turned)):
+            if _powers_vanish(over_a_period - space.basis.T @ left):
                 return space.pivots, space.basis.T.values(), left.values()
         moving = [x for at, x in enumerate(self.names) if any(nonzero(move.values()[at]).any() for move in moves)]
         raise NoSmallStepsError(f"when the step size is 0, {' and '.join(moving)} cannot be shown to forget the start")
@@ -161,7 +171,7 @@ class _Split:
         driven = [at for at, name in enumerate(self.names) if any(term.row == name for term in terms)]
         if moved := [self.names[at] for at in driven if nonzero(self.left[:, at]).any()]:
             raise NoSmallStepsError(
-                f"when the step size is 0, {moved[0]} still changes with each step, and not at a fixed rate of forgetting"
+                f"when the step size is 0, {moved[0]} still learns from each step, and forgets at no fixed rate"
             )
         for source in driven:
             fed = (at for at in range(len(self.names)) if any(mixing[at, source] for mixing in self.mixings))
@@ -187,8 +197,7 @@ class _Split:
             leaf.value: folded("add", leaf, folded("multiply", STEP_SIZE, new(slope)))
             for leaf, slope in zip(slow, slopes, strict=True)
         }
-        reduced = replace(program, weights=weights, shapes={**program.shapes, **shapes})
-        reduced = replace(reduced, traces={x: node for x, node in reduced.traces.items() if x in reduced.live_traces})
+        reduced = replace(program, weights=weights, shapes={**program.shapes, **shapes}).pruned()
         fresh = self._terms(program, list(map(folder(slopes, _without_past), slopes))) if of_last_step else ()
         return SmallSteps(
             reduced,
@@ -203,7 +212,7 @@ class _Split:
         names = [self.names[at] for at in self.slow]
         weights = {name: program.before(name) for name in self.names}
         weights |= {name: folded("add", weights[name], slope) for name, slope in zip(names, slopes, strict=True)}
-        return linear_changes(replace(program, weights=weights)).increments
+        return linear_changes(replace(program, weights=weights).pruned()).increments
 
     def _lags(
         self, program: Program, slopes: Sequence[Node], at_rest: Mapping[Node, Node]

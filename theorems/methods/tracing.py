@@ -51,6 +51,11 @@ class Program:
                     pending.append(live[name])
         return live
 
+    def pruned(self) -> "Program":
+        """With only the traces that reach the weights."""
+        live = self.live_traces
+        return replace(self, traces={name: node for name, node in self.traces.items() if name in live}, shown={})
+
     @property
     def needs_the_run(self) -> bool:
         """Whether it reads the time, or has a trace that reads a weight or the step size."""

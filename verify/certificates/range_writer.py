@@ -24,7 +24,7 @@ from theorems.methods.rule import ratio_looks_ahead
 from theorems.model.finite import FiniteModel
 from verify.certificates import checker, opening, range_checker
 from verify.certificates.encoding import Encoding, JsonObject, written
-from verify.certificates.rules import encoded_rule, reads_behavior
+from verify.certificates.rules import encoded_mean, reads_behavior, reduced_name
 from verify.models.methods import Choice
 from verify.models.varying import ParametricModel
 from verify.results.records import Json
@@ -49,7 +49,7 @@ def range_certificate(result: Regions) -> JsonObject:
     model, family = require_small(result.family), result.family
     opening.require_few(result.methods)
     choices, looks_ahead = [family.choice(key) for key in result.methods], ratio_looks_ahead(model.form)
-    rules = {x.key: encoded_rule(x.rule.suited_to(model), looks_ahead, result.parameter) for x in choices}
+    rules = {x.key: encoded_mean(x.rule.suited_to(model), looks_ahead, result.parameter) for x in choices}
     behavior = any(map(reads_behavior, rules.values()))
     models: list[JsonObject] = []
     methods, field = {}, FunctionField()
@@ -128,7 +128,8 @@ def _examined(
     }
     if found != claim:
         raise ConsistencyError(f"method {choice.key}: `region` finds {claim}, and the checker {found}")
-    return opening.stored_name(choice.key, method, read, result.parameter), method, encoded, claim
+    name = reduced_name(choice.key, choice.rule, ratio_looks_ahead(own.form))
+    return opening.stored_name(name, method, read, result.parameter), method, encoded, claim
 
 
 @lru_cache(maxsize=4096)

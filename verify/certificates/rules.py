@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from theorems.errors import InputError, TdverifyError
 from theorems.methods.expression import Node, attribute_name, in_order
 from theorems.methods.library import RULES
 from theorems.methods.linear import NotLinearError
 from theorems.methods.rule import Rule
+from theorems.methods.tracing import Program
 from verify.certificates import checker
 from verify.certificates.encoding import JsonObject
 from verify.models.methods import Choice, read_methods
@@ -18,13 +20,43 @@ _OPERATIONS = {
 }  # fmt: skip
 
 
+SMALL_STEPS = "small-steps-of-"
+"""Begins the name of the linear rule that a method follows for small steps, which is not the method itself."""
+
+
+def reduced_name(key: str, rule: Rule, action_values: bool) -> str:
+    """The name under which a certificate or a proof holds the mean update of a method."""
+    return key if rule.linear(action_values) is not None else SMALL_STEPS + key
+
+
+def encoded_mean(rule: Rule, action_values: bool, varied: str | None = None) -> JsonObject:
+    """The linear rule that has the method's mean update: the method itself, or the rule of its slow weights."""
+    # As for any rule, the average reward stays in the equations. It is 0 in a discounted model.
+    reduced = rule.small_steps("action values" if action_values else "state values", "average")
+    if reduced is None:
+        return encoded_rule(rule, action_values, varied)
+    if varied in rule.parameters:
+        raise InputError(
+            f"method {rule.name} cannot be certified over a range of {varied}: a certificate holds the rule that it "
+            f"follows for small steps, which is worked out for one value of {varied} at a time."
+        )
+    return _encoded(rule, reduced.program, [trace.name for trace in reduced.linear.traces], varied)
+
+
 def encoded_rule(rule: Rule, action_values: bool, varied: str | None = None) -> JsonObject:
     """The update as it was written, with the values of its parameters, and t for one that is varied."""
     program = rule.program(action_values)
     try:
-        traces = [trace.name for trace in rule.linear(action_values).traces]
+        if (linear := rule.linear(action_values)) is None:
+            raise InputError(f"method {rule.name} cannot be certified: it is not a linear rule as it stands.")
+        traces = [trace.name for trace in linear.traces]
     except NotLinearError:
         traces = list(program.traces)
+    return _encoded(rule, program, traces, varied)
+
+
+def _encoded(rule: Rule, program: Program, traces: list[str], varied: str | None) -> JsonObject:
+    """`traces` has their names, in the order in which they are updated."""
     names, new = _plain_names([*program.weights, *traces], varied), {**program.weights, **program.traces}
     operands: dict[Node, str | int] = {}
     terms: list[list[str | int]] = []
@@ -66,10 +98,11 @@ def reads_behavior(encoded: JsonObject) -> bool:
 def claimed_by(name: str) -> Choice | None:
     """The built-in method, with its settings, that a name stands for."""
     # `read_methods` runs the file in FILE.py:NAME, and nothing in a certificate may cause that.
-    if name.partition(":")[0].strip().lower() not in RULES or ".py" in name or not name.isprintable():
+    method = name.removeprefix(SMALL_STEPS)
+    if method.partition(":")[0].strip().lower() not in RULES or ".py" in name or not name.isprintable():
         return None
     try:
-        return read_methods(name)[0]
+        return replace(read_methods(method)[0], key=name)
     except TdverifyError:
         return None
 
@@ -81,7 +114,8 @@ def true_name(name: str, choice: Choice, varied: str | None) -> str:
     if varied in choice.rule.parameters:
         settings = [setting for setting in settings if setting.partition("=")[0].strip() != varied]
         settings.append(f"{varied}=t")
-    return f"{choice.rule.name}:{','.join(settings)}" if settings else choice.rule.name
+    method = SMALL_STEPS + choice.rule.name if name.startswith(SMALL_STEPS) else choice.rule.name
+    return f"{method}:{','.join(settings)}" if settings else method
 
 
 def is_method(choice: Choice, method: JsonObject, model: checker.Model, varied: str | None = None) -> bool:
@@ -92,4 +126,8 @@ def is_method(choice: Choice, method: JsonObject, model: checker.Model, varied: 
         return False
     if model.partial and rule.program(looks_ahead).reads_weight:
         rule = rule.weighted_by_interest()
-    return bool(method["rule"] == encoded_rule(rule, looks_ahead, varied))
+    encoded = encoded_mean if choice.key.startswith(SMALL_STEPS) else encoded_rule
+    try:
+        return bool(method["rule"] == encoded(rule, looks_ahead, varied))
+    except InputError:
+        return False

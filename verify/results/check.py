@@ -129,8 +129,9 @@ class MethodResult(LazyRecord[_Method]):
 
     @entry
     def weights(self) -> tuple[str, ...]:
-        """Their names."""
-        return tuple(self.rule.weights)
+        """Their names. Where the rule is reduced for small steps, these are its slow weights."""
+        problem = self._source.analysis.problem
+        return tuple(self.rule.bound(problem.form, problem.criterion).weights)
 
     @entry
     def C(self) -> Array:

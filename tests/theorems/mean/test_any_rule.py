@@ -66,7 +66,9 @@ AWKWARD = [
     ),
 ]
 SETTINGS = ["truncated-etd:n=2", "n-step:n=2", "tdrc:eta=1/3,beta=2,interest=yes", "v-trace:c_bar=3/2,rho_bar=2"]
-METHODS = [*(name for name in RULES if name not in ("truncated-etd", "n-step")), *SETTINGS, *AWKWARD]
+# test_small_steps.py has the rules that are linear only once they are reduced.
+LINEAR = [name for name, rule in RULES.items() if rule.linear(False) is not None]
+METHODS = [*(name for name in LINEAR if name not in ("truncated-etd", "n-step")), *SETTINGS, *AWKWARD]
 KINDS = ["plain", "episodes", "truncated", "time limit", "average"]
 
 

@@ -21,7 +21,7 @@ STEP = {
     "next_discount": F(1, 3), "lambda_": F(1, 4), "next_lambda": F(1, 5), "interest": 3, "ratio": 2,
     "previous_ratio": F(3, 2), "previous_target_probability": F(3, 4), "average_reward": 0,
 }  # fmt: skip
-WEIGHTS = {"theta": 1, "w": 7, "R": 1}
+WEIGHTS = {"theta": 1, "w": 7, "R": 1, "target": 6, "v": 10}
 
 STATE_VALUES = {
     # e = 3/2 + 2, and the error is 2·4 + 2·1 − 2 = 8.
@@ -49,6 +49,14 @@ STATE_VALUES = {
     "residual-gradient": {"theta": 7},
     # δ loses R and is 2.
     "differential-td:eta=1/2": {"z": 6, "theta": 13, "R": 3},
+    # With the target at 6 the error is 4 + 6 − 2 = 8, and ρδφ = 32. The time is 1.
+    "td-target:period=1": {"theta": 33, "target": 33},
+    "td-target:period=2": {"theta": 33, "target": 6},
+    "td-polyak:tau=1/3": {"theta": 33, "target": 15},
+    # ρδφ = 12, and v starts at 10.
+    "td-momentum:beta=1/2": {"v": 17, "theta": 18},
+    "implicit-td": {"theta": 1 + F(12, 9)},
+    "td-ridge:eta=1/4": {"theta": 13 - F(1, 4)},
 }
 # The expected error is 4 + 5/3 − 2 = 11/3, the sampled one is 4 + 2·1 − 2 = 4, and z = 3/2 + 2.
 ACTION_VALUES = {
@@ -68,6 +76,12 @@ ACTION_VALUES = {
     "n-step:n=2": {"z1": 2, "z2": 8, "theta": 1 + F(88, 3)},
     "residual-gradient": {"theta": 1 + F(11, 9)},
     "differential-td": {"z": F(7, 2), "theta": 1 + F(28, 3), "R": F(11, 3)},
+    # With the target at 6 the expected error is 4 + 10 − 2 = 12.
+    "td-target:period=1": {"theta": 25, "target": 25},
+    "td-polyak:tau=1/19": {"theta": 25, "target": 7},
+    "td-momentum:beta=1/2": {"v": 5 + F(22, 3), "theta": 6 + F(22, 3)},
+    "implicit-td": {"theta": 1 + F(22, 15)},
+    "td-ridge:eta=1/4": {"theta": F(3, 4) + F(22, 3)},
 }
 
 
@@ -125,6 +139,7 @@ ON_POLICY = {"target": verify.load("collision").to_dict()["behavior"]}
         ("etd", "td", {"lambda": 1}),
         ("etd", "td:interest=yes", {"lambda": 1, "interest": [1, 2, 0, 1, 3, 1, 0, 1]}),
         ("etd-beta:beta=0", "td", {}),
+        *((name, "td", {"lambda": 0}) for name in ("td-target", "td-polyak", "implicit-td", "td-ridge:eta=0")),
         ("etd-beta:beta=0.9", "etd", {}),
         ("truncated-etd:n=0", "td", {}),
         ("truncated-etd:n=8", "etd", {}),

@@ -52,6 +52,10 @@ def test_every_spelling_of_a_clipped_ratio(clipped):
     assert matrix(rule) == [[Fraction(2, 5) - Fraction(1, 5) * Fraction(67, 13)]]
 
 
+def test_a_rule_that_forgets_its_step_size_has_no_mean_update():
+    assert "theta still learns from each step" in matrix(vector_rule(plain, lambda z, x, step: error(step, x) * z))
+
+
 def test_a_branch_that_no_sample_would_meet_is_still_followed():
     rule = with_follow_on(lambda F, step: F * F if step.reward == 123456.789 else step.interest + 0 * F)
     with pytest.raises(verify.InputError, match=r"multiplies traces together"):
@@ -92,7 +96,7 @@ def plain(z, step):
         ),
         (with_follow_on(lambda F, step: 1 if F > 10 else F + 1), r"term 10 < F is not linear"),
         (with_follow_on(lambda F, step: 1 / (1 + F)), r"term 1 / \(1 \+ F\) is not linear"),
-        (with_follow_on(lambda F, step: F * step.step_size + 1), "trace F depends on the step size"),
+        (with_follow_on(lambda F, step: F % 3 + 1), "takes the remainder F % 3. Only step.time"),
         (with_follow_on(lambda F, step: np.sqrt(step.ratio) + F), "np.sqrt"),
         (with_follow_on(lambda F, step: step.ratio**0.5 + F), "only small whole powers"),
         (with_follow_on(lambda F, step: float(step.ratio) + F), "converts or indexes ratio"),
@@ -106,7 +110,6 @@ def plain(z, step):
         (vector_rule(lambda z, step: np.maximum(step.discount * z, step.features)), r"max\(discount \* z, features\)"),
         (vector_rule(lambda z, step: z * (1 - step.features) + step.features), "entry by entry"),
         (vector_rule(lambda z, step: z - (z @ step.features) * step.features + step.features), "mixes the entries"),
-        (vector_rule(plain, lambda z, theta, step: error(step, theta) * z), "not the step size times"),
         (vector_rule(plain, lambda z, theta, step: step.step_size * (z @ z) * theta), "multiplies traces"),
         (vector_rule(plain, lambda z, theta, step: step.step_size * (theta @ theta) * z), "multiplies weights"),
         (vector_rule(plain, lambda z, theta, step: step.step_size * max(z @ theta, 0) * z), r"max\("),

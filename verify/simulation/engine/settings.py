@@ -113,7 +113,7 @@ class InitialCondition:
         return {name: value for name, value in self.values.items() if name in method.program.traces}
 
     def estimate(self, method: Method, theta: Numbers) -> Numbers:
-        """[C b], or the weights as one row. Unless given, θ starts at `theta`, copies as their originals, the rest at 0."""
+        """[C b], or the weights as one row. θ starts at `theta`, a copy as its original, and the rest at 0."""
         size, widths = method.size(len(theta)), method.widths(len(theta))
         if method.least_squares:
             return np.column_stack([self.values.get("C", filled((size, size))), self.values.get("b", filled(size))])
