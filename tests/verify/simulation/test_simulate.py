@@ -43,6 +43,22 @@ def test_three_arithmetics_follow_one_path_alike(method, truncate):
                 assert abs(found - mpmath.mpf(wanted.numerator) / wanted.denominator) < tolerance
 
 
+def test_long_floats_never_set_the_precision_that_all_threads_share(monkeypatch):
+    shared, changes = type(mpmath.mp).prec, []
+
+    def set_precision(context, bits):
+        if context is mpmath.mp:
+            changes.append(bits)
+        shared.fset(context, bits)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(mpmath.mp), "prec", property(shared.fget, set_precision))
+        (run,) = verify.simulate(PROBING, "lstd", steps=40, digits=60, workers=1).runs
+    assert not changes
+    with mpmath.workdps(80):
+        assert mpmath.norm(mpmath.matrix(run.C) * mpmath.matrix(run.theta) + mpmath.matrix(run.b)) < 1e-56
+
+
 def test_results_depend_on_the_seed_alone():
     first, second, other = (
         verify.simulate("collision", "etd", steps=5000, runs=3, seed=seed, workers=workers)

@@ -112,13 +112,20 @@ def _solution(learner: Learner, matrix: Sequence[Vector], offset: Vector) -> Vec
         return tuple(np.linalg.lstsq(equation[:, :width], -equation[:, width], rcond=_SINGULAR_BELOW)[0].tolist())
     if not isinstance(learner.arithmetic, LongFloats) or width > _LONG_SOLVE_UP_TO:
         return tuple((solution / columns).tolist())
-    import mpmath
-
     try:
-        with mpmath.workprec(learner.arithmetic.bits):
-            return tuple(-mpmath.lu_solve(mpmath.matrix(matrix), mpmath.matrix(offset)))
+        return _long_solution(matrix, offset, learner.arithmetic.bits)
     except ZeroDivisionError:
         return tuple((solution / columns).tolist())
+
+
+def _long_solution(matrix: Sequence[Vector], offset: Vector, bits: int) -> Vector:
+    """−C⁻¹b to so many bits. It is solved in a context of its own, because all threads share mpmath's usual one."""
+    import mpmath
+
+    private = mpmath.MPContext()
+    private.prec = bits
+    solution = -private.lu_solve(private.matrix(matrix), private.matrix(offset))
+    return tuple(mpmath.mpf(entry, prec=bits) for entry in solution)
 
 
 def equation_error(exact: Floats) -> ErrorMeasure:

@@ -166,8 +166,7 @@ class LongFloats(Converted):
     def to_mpmath(self, value: Number) -> Number:
         import mpmath
 
-        with mpmath.workprec(self.bits):
-            return mpmath.mpf(tuple(map(int, value.as_mantissa_exp())))
+        return mpmath.mpf(tuple(map(int, value.as_mantissa_exp())), prec=self.bits)
 
 
 class _OnDemand(dict[int, Number]):
