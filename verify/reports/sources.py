@@ -6,12 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from theorems.errors import InputError
 from verify.models.methods import Choice, read_methods
 from verify.models.model import Model, example_files, from_dict, load
 from verify.models.parse.files import parse_yaml
+from verify.models.parse.raw import Raw
 from verify.results.check import Result, TargetResults
 from verify.results.report import Origin
 from verify.support.spelling import flag_of
@@ -62,7 +62,7 @@ def _models_in(folder: Path) -> list[Source]:
     return [*models] or [EmptyFolder(folder)]
 
 
-def loaded(source: Source, overrides: Mapping[str, Any]) -> Model:
+def loaded(source: Source, overrides: Mapping[str, Raw]) -> Model:
     if isinstance(source, EmptyFolder):
         raise InputError(f"{source.path}: this folder holds no {', '.join(MODEL_SUFFIXES)} file.")
     if isinstance(source, Example):
@@ -96,7 +96,7 @@ def slug(text: str) -> str:
 
 
 def origin(
-    source: Source, overrides: Mapping[str, Any], exact: bool | None, methods: Sequence[Choice] | None = None
+    source: Source, overrides: Mapping[str, object], exact: bool | None, methods: Sequence[Choice] | None = None
 ) -> Origin:
     """The argument and the options that give the same result on the command line."""
     keys = [choice.key for choice in methods or () if choice.named] if all(x.named for x in methods or ()) else ["all"]
@@ -106,12 +106,7 @@ def origin(
         exact = source.arithmetic == "exact"
     arithmetic = () if exact is None else ("--exact" if exact else "--certified",)
     chosen = tuple(f"--method={key}" for key in keys)
-    values = {"--discount=": overrides.get("discount"), "--lambda=": overrides.get("lambda_")}
-    values |= {f"--set={name}=": value for name, value in (overrides.get("parameters") or {}).items()}
-    if "time_limit" in overrides:
-        values["--time-limit="] = overrides["time_limit"] or "none"
-    values |= {flag_of(switch): "" for switch in ("on_policy", "tabular") if overrides.get(switch)}
-    given = {option: value for option, value in values.items() if value is not None}
+    given = dict(_as_typed(overrides))
     if isinstance(source, Model | Result) or any(
         hasattr(v, "__len__") and not isinstance(v, str) for v in given.values()
     ):
@@ -120,3 +115,15 @@ def origin(
     argument = label(source)
     options = tuple(f"{option}{value}" for option, value in given.items())
     return Origin(f"./{argument}" if argument.startswith("-") else argument, options, arithmetic, methods=chosen)
+
+
+def _as_typed(overrides: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """Each setting as the start of a flag, and the value that ends it. They go by name, with the switches last."""
+    for keyword, value in sorted(overrides.items(), key=lambda setting: (setting[1] is True, setting[0])):
+        flag = flag_of(keyword)
+        if keyword == "parameters" and isinstance(value, Mapping):
+            yield from ((f"{flag}={name}=", own) for name, own in value.items())
+        elif value is True:
+            yield flag, ""
+        else:
+            yield f"{flag}=", "none" if value is None else value
