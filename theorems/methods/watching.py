@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, MutableMapping
 from functools import partial
-from types import CellType, MemberDescriptorType
+from types import CellType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any, NamedTuple
 
 ABSENT = object()
@@ -46,7 +46,7 @@ def own_attribute(owner: object, name: str) -> Variable:
     return slot_of(owner, slot) if isinstance(slot, MemberDescriptorType) else dictionary_entry(vars(owner), name)
 
 
-def slot_of(owner: object, slot: Any) -> Variable:
+def slot_of(owner: object, slot: MemberDescriptorType | GetSetDescriptorType) -> Variable:
     """What a descriptor reads of an object. An empty slot raises AttributeError, and an empty cell ValueError."""
 
     def get() -> object:
@@ -70,7 +70,7 @@ def refill(collection: list[Any] | deque[Any] | set[Any] | bytearray, entries: l
         collection.extend(entries)
 
 
-def refill_dict(mapping: dict[Any, Any], keys_then_values: list[Any]) -> None:
+def refill_dict(mapping: dict[object, object], keys_then_values: list[object]) -> None:
     count = len(keys_then_values) // 2
     mapping.clear()
     mapping.update(dict(zip(keys_then_values[:count], keys_then_values[count:], strict=True)))

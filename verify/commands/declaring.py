@@ -90,7 +90,7 @@ class DeclaredOption(NamedTuple):
 
 @dataclass(frozen=True)
 class Command:
-    function: Callable[..., Any]
+    function: Callable[..., object]
     options: tuple[DeclaredOption, ...]
     examples: str
     notes: str

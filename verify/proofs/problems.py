@@ -1,7 +1,6 @@
 """A model as the Coq library's `problem`, and the solutions and claims that belong to no method."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -66,7 +65,7 @@ def problem_term(model: FiniteModel) -> Term:
     )
 
 
-def _rows(constructor: str, *columns: Any) -> list[Term]:
+def _rows(constructor: str, *columns: Numbers) -> list[Term]:
     return [(constructor, *row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 

@@ -65,7 +65,8 @@ def _atoms(monomial: Monomial) -> list[Term]:
 
 def _polynomial(coefficient: Coefficient) -> Term:
     terms = sorted((_atoms(monomial), factor) for monomial, factor in coefficient.terms.items())
-    return _joined("Plus", [_joined("Times", [("Const", x)] * (x != 1) + atoms, 1) for atoms, x in terms], 0)
+    products = [atoms if factor == 1 else [("Const", factor), *atoms] for atoms, factor in terms]
+    return _joined("Plus", [_joined("Times", product, 1) for product in products], 0)
 
 
 def _normalized(before: Coefficient, edge: Coefficient) -> tuple[Coefficient, Coefficient]:

@@ -78,8 +78,12 @@ def _located(ranges: Sequence[Term], pattern: str) -> str:
     middles = [fmpq(0) if low <= 0 <= high else (low + high) / 2 for low, high in ends]
     short = not width and all(value.height_bits() < 24 for value in middles)
     entries = [str(value) if short else decimal(value) for value in middles[:_ENTRIES_SHOWN]]
-    text = pattern.format(", ".join(entries + ["…"] * (len(ends) > _ENTRIES_SHOWN)))
-    return text if short else f"about {text}" + f", which the theorem gives to within {at_most(width)}" * bool(width)
+    if len(ends) > _ENTRIES_SHOWN:
+        entries.append("…")
+    text = pattern.format(", ".join(entries))
+    if short:
+        return text
+    return f"about {text}, which the theorem gives to within {at_most(width)}" if width else f"about {text}"
 
 
 def left_unproved(proof: Proof) -> Iterator[str]:

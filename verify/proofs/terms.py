@@ -112,9 +112,12 @@ def written(value: Any, kind: str, indent: str = "", enclosed: bool = False) -> 
     if kind.startswith("["):
         inner = indent + "  "
         items = [written(item, kind[1:-1], inner) for item in value]
-        if kind in _IN_A_LINE or not items:
-            return f"[::{' ' * bool(items)}{'; '.join(items)}]{_SCOPES.get(kind, '')}"
-        return f"[::\n{inner}" + f";\n{inner}".join(items) + f" ]{_SCOPES.get(kind, '')}"
+        scope = _SCOPES.get(kind, "")
+        if not items:
+            return f"[::]{scope}"
+        if kind in _IN_A_LINE:
+            return f"[:: {'; '.join(items)}]{scope}"
+        return f"[::\n{inner}" + f";\n{inner}".join(items) + f" ]{scope}"
     if kind == "label":
         return f'"{value}"{_SCOPES[kind]}'
     if not isinstance(value, tuple):
@@ -160,7 +163,8 @@ class TermReader:
             self.expect("[::")
             value = []
             while not self._accepts("]"):
-                self.expect(*[";"] * bool(value))
+                if value:
+                    self.expect(";")
                 value.append(self.read(kind[1:-1], depth + 1))
         elif kind in self.grammar:
             if (name := self.tokens[self.position].text) not in self.grammar[kind]:
@@ -174,7 +178,7 @@ class TermReader:
             self.expect(_SCOPES[kind])
         return value
 
-    def _literal(self, kind: str, text: str) -> Any:
+    def _literal(self, kind: str, text: str) -> str | int | fmpq:
         if kind == "label":
             return text[1:-1] if len(text) > 2 and text.startswith('"') else self.refuse("a label")
         top, _, bottom = text.partition("/")

@@ -1,7 +1,6 @@
 """The claims about one method, each with its witness."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -133,7 +132,7 @@ def _error(quantities: Quantities, centre: Block, spread: Block) -> Term:
     return _range(fit.error(centre).values()[0], slack.values()[0])
 
 
-def _range(centre: Any, spread: Any) -> Term:
+def _range(centre: fmpq, spread: fmpq) -> Term:
     if not spread and centre.height_bits() <= _SHORT_BITS:
         return ("Exactly", centre)
     unit = fmpq(10) ** (magnitude(abs(centre) + spread) * 30103 // 100000 - _STATED_DIGITS)

@@ -121,7 +121,7 @@ def _comments(result: Result, proof: Proof) -> dict[str, str]:
             "State [:: features] lambda interest",
             "Step from to probability ratio reward discount action_probability",
             f"States are numbered from 0: {_numbered(result.states)}.",
-            *[f"As in `check`, the states that no run visits are dropped: {dropped:,} of them."] * bool(dropped),
+            *([f"As in `check`, the states that no run visits are dropped: {dropped:,} of them."] if dropped else []),
         ),
         "solutions": _comment("From here to the theorems come witnesses. Coq checks them, so they need no reading."),
     }

@@ -1,9 +1,8 @@
 """What `examples` returns."""
 
-from typing import Any
-
 from verify.models.model import from_dict
 from verify.models.parse.files import parse_yaml
+from verify.results.records import Json
 from verify.support.text import table
 
 
@@ -22,6 +21,6 @@ class ExampleFile(str):
 
     __slots__ = ()
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         """The model, in the schema of model files."""
         return from_dict(parse_yaml(self.encode())).to_dict()

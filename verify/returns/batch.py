@@ -1,12 +1,12 @@
 """The batch that a function under test is given, and copies of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from theorems.linalg.numbers.arrays import Mask, Number, Numbers
 
 PER_STEP = ("rewards", "values", "next_values", "terminated", "truncated", "ratios", "target_probabilities")
-_SETTINGS = ("discount", "lambda_", "rho_bar", "c_bar")
+"""The columns that a message about a mismatch shows."""
 
 
 @dataclass
@@ -44,8 +44,12 @@ class Batch:
         return self.terminated | self.truncated
 
 
+_ARRAYS = [own.name for own in fields(Batch) if own.type in (Numbers, Mask)]
+_SETTINGS = [own.name for own in fields(Batch) if own.type is Number]
+
+
 def _with_arrays(batch: Batch, change: Callable[[Numbers], Numbers]) -> Batch:
-    arrays: dict[str, Number] = {name: change(getattr(batch, name)) for name in (*PER_STEP, "behavior_probabilities")}
+    arrays: dict[str, Number] = {name: change(getattr(batch, name)) for name in _ARRAYS}
     return replace(batch, **arrays)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from theorems.errors import ConsistencyError, TdverifyError
 from theorems.linalg.solve.spaces import row_space
@@ -16,6 +15,7 @@ from theorems.methods.rule import Rule
 from theorems.model.finite import FiniteModel
 from theorems.search.feature_free import FeatureFree, Features, one_hot
 from verify.models.model import Model, Problem, load
+from verify.models.parse.raw import Raw
 from verify.results.sweep import Outcome
 from verify.results.values import Value, value_of
 from verify.searching.executors import exact_work
@@ -30,11 +30,11 @@ class Cells:
     """One task for a worker: some methods and feature sets on one setting of a model."""
 
     model: Model
-    changes: Mapping[str, Any]
+    changes: Mapping[str, Raw]
     """Keywords of `load`."""
     target: str
     rules: Mapping[str, Rule]
-    feature_sets: Sequence[Mapping[str, Any]]
+    feature_sets: Sequence[Mapping[str, Raw]]
     """Each as the keywords that put it into the model."""
 
 
@@ -70,7 +70,7 @@ class _Shared:
     def _model(self) -> Model:
         return load(self.cells.model, **self.cells.changes)
 
-    def outcomes(self, features: Mapping[str, Any]) -> Iterator[tuple[str, Outcome]]:
+    def outcomes(self, features: Mapping[str, Raw]) -> Iterator[tuple[str, Outcome]]:
         cells = self.cells
         try:
             problem = load(self._model, **features).problem(cells.target)

@@ -80,7 +80,7 @@ class SparseTable(NDArrayOperatorsMixin):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Numbers:
         return np.array(self.dense, dtype=dtype, copy=copy or None)
 
-    def __array_ufunc__(self, function: np.ufunc, method: str, *operands: object, **options: object) -> Any:
+    def __array_ufunc__(self, function: np.ufunc, method: str, *operands: object, **options: object) -> object:
         return getattr(function, method)(*(x.dense if isinstance(x, SparseTable) else x for x in operands), **options)
 
     def __getattr__(self, name: str) -> Any:
