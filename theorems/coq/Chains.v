@@ -1,8 +1,8 @@
 (* What the edges say about the two chains: K is substochastic, termination makes I - K invertible,
-   and an irreducible behaviour has at most one stationary distribution, which is positive. *)
+   and the behaviour has a stationary distribution, which is unique and positive if it is irreducible. *)
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ring.
-From TDVerify Require Import Statements Forms Substochastic.
+From TDVerify Require Import Compatibility Statements Forms Substochastic.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -43,7 +43,7 @@ split=> [s t | s].
   by rewrite mxE big_seq_cond sumr_ge0 // => e /andP[listed _]; rewrite mulr_ge0 ?target_ge0 ?discount_ge0.
 under eq_bigr do rewrite -[K m s _]mulr1.
 rewrite K_times_column -[X in _ <= X](target_sums_to_one formed s).
-by apply: ler_listed_sum => e listed; rewrite mulr1 ler_pimulr ?target_ge0 ?discount_le1.
+by apply: ler_listed_sum => e listed; rewrite mulr1 ler_piMr ?target_ge0 ?discount_le1.
 Qed.
 
 (* Where a solution of x = K x is largest in size, it is as large after each step of the target, even discounted. *)
@@ -57,7 +57,7 @@ suff /eqP : loss e = 0.
   by rewrite !mulf_eq0 (gt_eqF taken) (gt_eqF (probability_positive formed listed)) subr_eq0 => /eqP.
 apply: (@vanishing_terms _ _ (edges m) (fun e' => source e' == source e)) => // [e' listed' _|].
   rewrite mulr_ge0 ?target_ge0 // subr_ge0; apply: le_trans (below (destination e')).
-  by rewrite ler_pimull ?discount_le1.
+  by rewrite ler_piMl ?discount_le1.
 under eq_bigr do rewrite /loss mulrBr.
 rewrite sumrB -mulr_suml (target_sums_to_one formed) mul1r subr_le0 -attains fixed K_times_column.
 apply: le_trans (ler_norm_sum _ _ _) _; apply: ler_listed_sum => e' listed'.
@@ -77,9 +77,9 @@ have [path [t []]] := terminates s.
 elim: path s attains => //= e rest IH s attains /and3P[listed /eqP starts continues] /andP[taken later].
 rewrite -starts in attains; have spreads := maximum_spreads fixed below listed taken attains.
 have next_attains : `|x (destination e) 0| = top.
-  by apply/eqP; rewrite eq_le below -{1}spreads ler_pimull ?discount_le1.
+  by apply/eqP; rewrite eq_le below -{1}spreads ler_piMl ?discount_le1.
 case/orP; last exact: IH continues later.
-by rewrite -(ltr_pmul2r top_gt0) -{1}next_attains spreads mul1r ltxx.
+by rewrite -(ltr_pM2r top_gt0) -{1}next_attains spreads mul1r ltxx.
 Qed.
 
 Definition balanced x :=
@@ -114,10 +114,37 @@ case: stationary' => _ total' balance'.
 have [t _ minimal] := @arg_minP _ _ _ s0 xpredT (fun s => d s / d' s) isT; set c := d t / d' t in minimal.
 have proportional s : d s = c * d' s.
   apply/subr0_eq/(@zero_spreads (fun s => d s - c * d' s) s t) => [u | u |].
-  - by rewrite subr_ge0 -ler_pdivl_mulr ?minimal.
+  - by rewrite subr_ge0 -ler_pdivlMr ?minimal.
   - by rewrite balance balance' mulr_sumr -sumrB; apply: eq_bigr => e _; rewrite mulrBl mulrA.
   - by rewrite divfK ?subrr ?gt_eqF.
 suff c_is_1 : c = 1 by rewrite proportional c_is_1 mul1r.
 by rewrite -total (eq_bigr _ (fun s _ => proportional s)) -mulr_sumr total' mulr1.
 Qed.
 End Chains.
+
+(* I - P sends the vector of ones to 0, so some row x has x P = x. Then |x| <= |x| P, and both sides have one sum. *)
+Theorem stationary_exists (R : realFieldType) n k (m : model R n.+1 k) : (forall e, e \in edges m -> 0 < probability e) ->
+  (forall s, \sum_(e <- edges m | source e == s) probability e = 1) -> exists d, stationary m d.
+Proof.
+move=> possible sums_to_one.
+pose P : 'M[R]_n.+1 := \matrix_(s, t) \sum_(e <- edges m | (source e == s) && (destination e == t)) probability e.
+have flow (x : 'I_n.+1 -> R) t : \sum_s x s * P s t = \sum_(e <- edges m | destination e == t) x (source e) * probability e.
+  rewrite [RHS](partition_big (@source R _) xpredT) //; apply: eq_bigr => s _.
+  by rewrite mxE mulr_sumr; apply: eq_big => [e | e /andP[/eqP->]] //; rewrite andbC.
+have rows s : \sum_t P s t = 1.
+  by rewrite -(sums_to_one s) [RHS](partition_big (@destination R _) xpredT) //; apply: eq_bigr => t _; rewrite mxE.
+have /det0P[x /matrix0Pn[i [s0]]] : \det (1%:M - P) == 0.
+  apply: contraT; rewrite -unitfE -unitmxE => /mulKmx/(_ (const_mx 1 : 'cV_n.+1)).
+  have -> : (1%:M - P) *m (const_mx 1 : 'cV_n.+1) = 0 by apply/colP => s; rewrite residual_of_ones rows subrr mxE.
+  by rewrite mulmx0 => /colP/(_ ord0)/esym/eqP; rewrite !mxE oner_eq0.
+rewrite ord1 mulmxBr mulmx1 => nonzero /subr0_eq fixed.
+have gains t : true -> 0 <= \sum_s `|x 0 s| * P s t - `|x 0 t|.
+  rewrite subr_ge0 [in X in X <= _]fixed mxE => _; apply: le_trans (ler_norm_sum _ _ _) (ler_sum _ _) => s _.
+  by rewrite normrM [`|P s t|]ger0_norm // mxE big_seq_cond sumr_ge0 // => e /andP[/possible/ltW].
+have /(psumr_eq0P gains) balanced : \sum_t (\sum_s `|x 0 s| * P s t - `|x 0 t|) = 0.
+  by rewrite sumrB exchange_big /= -sumrB big1 // => s _; rewrite -mulr_sumr rows mulr1 subrr.
+have total_gt0 : 0 < \sum_s `|x 0 s| by rewrite (bigD1 s0) //= ltr_pwDl ?normr_gt0 ?sumr_ge0.
+exists (fun s => `|x 0 s| / \sum_t `|x 0 t|); split=> [s | | t]; first by rewrite divr_ge0 // ltW.
+  by rewrite -mulr_suml divff // gt_eqF.
+by rewrite -(subr0_eq (balanced t isT)) flow mulr_suml; apply: eq_bigr => e _; rewrite mulrAC.
+Qed.

@@ -4,7 +4,7 @@
 From Coq Require Import NArith.
 From Bignums Require Import BigZ BigQ.
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra.
-From TDVerify Require Import Statements Problems Numbers Blocks Forms Substochastic Chains Traces.
+From TDVerify Require Import Compatibility Statements Problems Numbers Blocks Forms Substochastic Chains Traces.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -125,16 +125,16 @@ Lemma shrinks_invertible a : shrinks R p a -> 1%:M - chain a \in unitmx.
 Proof.
 case=> u /all_and2[u_gt0 falls]; apply: injective_invertible => x; rewrite mulmxBl mul1mx => /subr0_eq fixed.
 have [s _ maximal] := @arg_maxP _ _ _ ord0 xpredT (fun s => `|x s 0| / u s 0) isT; set c := _ / u s 0 in maximal.
-have bounded t : `|x t 0| <= c * u t 0 by rewrite -ler_pdivr_mulr //; apply: maximal.
+have bounded t : `|x t 0| <= c * u t 0 by rewrite -ler_pdivrMr //; apply: maximal.
 apply/colP => t; apply/eqP; rewrite mxE -normr_le0; apply: le_trans (bounded t) _.
 rewrite pmulr_lle0 // leNgt; apply/negP => c_gt0; have := falls s.
-rewrite -(ltr_pmul2l c_gt0) [c * u s 0]divfK ?gt_eqF // ltNge => /negP; apply.
+rewrite -(ltr_pM2l c_gt0) [c * u s 0]divfK ?gt_eqF // ltNge => /negP; apply.
 rewrite {1}fixed !chain_times_column mulr_sumr.
 apply: le_trans (ler_norm_sum _ _ _) _; case/and5P: shaped => _ _ _ _.
 elim: (steps p) => [|e rest IH] /=; first by rewrite !big_nil.
 case/andP => /and3P[_ _]; rewrite (number_lt R) number0 !big_cons => possible /IH later; case: ifP => // _.
-rewrite ler_add // 2!normrM number_size (gtr0_norm possible) [X in _ <= X]mulrCA.
-by rewrite ler_wpmul2l // mulr_ge0 // ltW.
+rewrite lerD // 2!normrM number_size (gtr0_norm possible) [X in _ <= X]mulrCA.
+by rewrite ler_wpM2l // mulr_ge0 // ltW.
 Qed.
 
 Lemma spans_checked tail head tree (property : 'I_n -> Prop) : check_spans tail head tree -> property ord0 ->

@@ -3,7 +3,7 @@
 From Coq Require Import NArith.
 From Bignums Require Import BigZ BigQ.
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra.
-From TDVerify Require Import Statements Problems Rules Numbers Blocks Forms Congruence.
+From TDVerify Require Import Compatibility Statements Problems Rules Numbers Blocks Forms Congruence.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -76,7 +76,7 @@ rewrite -(@pmulrn_lgt0 _ _ 2) // -form_symmetrized; apply: (@congruence_proves_d
   by rewrite linearD /= trmxK addrC.
 move: (T^T *m _ *m T) (dominant i 0) => A; rewrite mxE (bigD1 i) //= (eq_bigr (fun j => - `|A i j|)) => [|j off].
   rewrite sumrN subr_gt0 !mxE eqxx mul1r mulr1 => /lt_le_trans; apply.
-  by rewrite ler_subl_addr ler_add2l ler_norm.
+  by rewrite lerBlDr lerD2l ler_norm.
 by rewrite !mxE eq_sym (negbTE off) mul0r !add0r mulr1.
 Qed.
 

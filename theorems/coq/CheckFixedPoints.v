@@ -5,7 +5,7 @@ From Coq Require Import NArith.
 From Bignums Require Import BigZ BigQ.
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra.
 From mathcomp Require Import ring.
-From TDVerify Require Import Statements Problems Rules Verdicts Numbers Blocks Forms CheckRules CheckModel CheckDynamics.
+From TDVerify Require Import Compatibility Statements Problems Rules Verdicts Numbers Blocks Forms CheckRules CheckModel CheckDynamics.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -61,7 +61,7 @@ Lemma encloses_product k q (A : 'M_(q, k)) centre spread x :
   encloses centre spread x -> encloses (A *m centre) (sizes A *m spread) (A *m x).
 Proof.
 move=> near i; rewrite !mxE -sumrB; apply: le_trans (ler_norm_sum _ _ _) _; apply: ler_sum => j _.
-by rewrite mxE -mulrBr normrM ler_wpmul2l.
+by rewrite mxE -mulrBr normrM ler_wpM2l.
 Qed.
 
 Lemma encloses_shift k (v centre spread x : 'cV_k) : encloses centre spread x -> encloses (centre - v) spread (x - v).
@@ -72,7 +72,7 @@ Lemma encloses_square k (centre spread x : 'cV_k) : encloses centre spread x ->
 Proof.
 move=> near i; rewrite !mxE; move: (x i 0) (centre i 0) (spread i 0) (near i) => y c s close.
 rewrite (_ : y * y - c * c = (y - c) * (c + c + (y - c))); last by ring.
-by rewrite normrM ler_pmul // (le_trans (ler_norm_add _ _)) // ler_add // ler_norm_add.
+by rewrite normrM ler_pM // (le_trans (ler_normD _ _)) // lerD // ler_normD.
 Qed.
 
 Lemma encloses_between k (centre spread x : 'cV_k) i :
@@ -85,12 +85,12 @@ Lemma near_identity r (G : 'M[R]_r) (x : 'cV_r) bound :
   (forall i, `|(G *m x) i 0| *+ 2 <= bound) -> forall i, `|x i 0| <= bound.
 Proof.
 move=> close image i; have [j _ maximal] := @arg_maxP _ _ _ i xpredT (fun j => `|x j 0|) isT.
-apply: le_trans (maximal i isT) _; rewrite -(ler_add2l `|x j 0|) -mulr2n.
+apply: le_trans (maximal i isT) _; rewrite -(lerD2l `|x j 0|) -mulr2n.
 have : encloses 0 (`|x j 0| *: const_mx 1) x by move=> l; rewrite !mxE subr0 mulr1; apply: maximal.
 move/(encloses_product (1%:M - G))/(_ j); rewrite mulmx0 -scalemxAr mulmxBl mul1mx.
 move: (G *m x) (sizes _ *m _) (image j) (close j) => y miss small half; rewrite !mxE subr0 => moved.
-apply: le_trans (ler_add (ler_pimulr (normr_ge0 _) half) small).
-by rewrite mulrnAr -mulrnDl ler_pmuln2r // -ler_subl_addr (le_trans (ler_sub_dist _ _)).
+apply: le_trans (lerD (ler_piMr (normr_ge0 _) half) small).
+by rewrite mulrnAr -mulrnDl ler_pMn2r // -lerBlDr (le_trans (lerB_dist _ _)).
 Qed.
 
 Lemma squared_norm_orthogonal k (x z : 'cV[R]_k) : x^T *m z = 0 -> squared_norm (x + z) = squared_norm x + squared_norm z.
@@ -133,7 +133,7 @@ have ignored x : C *m x + b = 0 -> B *m (x - B^T *m z) = 0.
   by rewrite (canRL (addrK b) fixed) (canRL (addrK b) is_fixed) subrr !mulmx0.
 exists (B^T *m z); split; last by move=> x /ignored null; rewrite mulmxBl mul1mx -mulmxA null mulmx0 subr0.
   split=> // x /ignored null other; rewrite -[x](addrNK (B^T *m z)) addrC squared_norm_orthogonal.
-    by rewrite ltr_addl squared_norm_gt0 // subr_eq0.
+    by rewrite ltrDl squared_norm_gt0 // subr_eq0.
   by rewrite trmx_mul trmxK -mulmxA null mulmx0.
 have radius (i : 'I_(rank_of (row_span a))) : (const_mx 1 *m distance) i 0 = distance 0 0 :> R by rewrite mxE big_ord1 mxE mul1r.
 apply: encloses_product => i; rewrite radius distrC (_ : y i 0 - z i 0 = (y - z) i 0); last by rewrite !mxE.
@@ -176,6 +176,6 @@ rewrite /within /value_error mulmxA -/values; move: (values *m x - _) => residua
 rewrite (_ : (w *m _) 0 0 = \sum_t error_weight (value (found_weighting shared)) t * residual t 0 ^+ 2); last first.
   by rewrite mxE; apply: eq_bigr => t _; rewrite weight mxE.
 move=> above under; split=> //; first exact: (shrinks_accurate trusted).
-by rewrite ler_pdivl_mulr // ler_pdivr_mulr // above.
+by rewrite ler_pdivlMr // ler_pdivrMr // above.
 Qed.
 End Soundness.

@@ -3,7 +3,7 @@
 From Coq Require Import NArith.
 From Bignums Require Import BigZ BigQ.
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra.
-From TDVerify Require Import Statements Problems Verdicts Numbers Blocks Traces CheckChains.
+From TDVerify Require Import Compatibility Statements Problems Verdicts Numbers Blocks Traces CheckChains.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -52,7 +52,7 @@ Definition check_growth (j : nat) s cycle escape nu := [&& (j < component_count)
   [&& below 1 (size_of (gain_along cycle)), BigQ.eq_bool (after j cycle nu) nu,
       check_closed s escape & ~~ BigQ.eq_bool (after j escape nu) nu]].
 
-Variable R : archiFieldType.
+Variable R : archimedean_field.
 Local Notation m := (model_of R p).
 Local Notation number := (number R).
 Local Notation a := (@trace_factor_of R p t).
@@ -92,10 +92,10 @@ Proof.
 case/andP => on_edges /everywhereP on_states takes inside s path s' leads.
 have invariant : invariant_intervals m a c (fun s => number (entry (nth [::] centres s) j)) (fun s => number (entry radii s)).
   apply: (each_edge on_edges) => e /all_below/(_ j); rewrite (number_le R) number_size.
-  by rewrite 2!number_sub number_add 2!number_mul number_size number_gain ler_subr_addr takes !numbered_position.
+  by rewrite 2!number_sub number_add 2!number_mul number_size number_gain lerBrDr takes !numbered_position.
 have := intervals_bound_trace invariant leads (inside s); case/andP: (on_states s' j) => _.
 rewrite (number_le R) number_add number_size => outer near; apply: le_trans outer.
-by rewrite -ler_subl_addl (le_trans (ler_sub_dist _ _)).
+by rewrite -lerBlDl (le_trans (lerB_dist _ _)).
 Qed.
 
 Theorem bounded_checked centres radii bound :

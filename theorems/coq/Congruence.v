@@ -1,7 +1,7 @@
 (* The witness of definiteness: a change of basis that makes the matrix diagonally dominant. *)
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ring.
-From TDVerify Require Import Statements Forms.
+From TDVerify Require Import Compatibility Statements Forms.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -27,18 +27,18 @@ have -> : form S x = \sum_i S i i * x i 0 ^+ 2 + off (fun i j => x i 0 * S i j *
   rewrite form_as_sum -big_split; apply: eq_bigr => i _ /=.
   by rewrite (bigD1 i) //= [_ * S i i]mulrC -mulrA.
 under eq_bigr do rewrite mulrBl mulr_suml.
-rewrite sumrB ler_add2l -/(off _).
+rewrite sumrB lerD2l -/(off _).
 have mirrored : off (fun i j => `|S i j| * x i 0 ^+ 2) = off (fun i j => `|S i j| * x j 0 ^+ 2).
   rewrite /off (exchange_big_dep xpredT) //=; apply: eq_bigr => i _.
   by apply: eq_big => [j | j _]; [rewrite eq_sym | rewrite -{1}S_symmetric mxE].
-rewrite -(@ler_pmuln2r _ 2) // mulNrn [X in - X]mulr2n {2}mirrored.
+rewrite -(@ler_pMn2r _ 2) // mulNrn [X in - X]mulr2n {2}mirrored.
 by do 2!(rewrite -big_split -sumrN -sumrMnl; apply: ler_sum => ? _ /=); apply: cross_term_bound.
 Qed.
 
 Lemma dominant_definite S : S^T = S -> diagonally_dominant S -> positive_definite S.
 Proof.
 move=> S_symmetric dominant x /matrix0Pn[i [c]]; rewrite ord1 => nonzero.
-apply: lt_le_trans (form_ge_slack x S_symmetric); rewrite (bigD1 i) //= ltr_spaddl //.
+apply: lt_le_trans (form_ge_slack x S_symmetric); rewrite (bigD1 i) //= ltr_pwDl //.
   by rewrite mulr_gt0 ?subr_gt0 // exprn_even_gt0.
 by apply: sumr_ge0 => j _; rewrite mulr_ge0 ?sqr_ge0 // subr_ge0 ltW.
 Qed.

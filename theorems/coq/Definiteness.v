@@ -5,7 +5,7 @@
    For ETD it is d times the interest. On policy it is d^T (I - K) (I - lambda K)^-1. *)
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ring.
-From TDVerify Require Import Statements Forms Substochastic Chains.
+From TDVerify Require Import Compatibility Statements Forms Substochastic Chains.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -54,7 +54,7 @@ Let KLambda_ge0 : entries_ge0 (K m *m Lambda).
 Proof. by move=> s t; rewrite mul_diag mulr_ge0 ?K_sub.1. Qed.
 
 Let KLambda_le_K s t : (K m *m Lambda) s t <= K m s t.
-Proof. by rewrite mul_diag ler_pimulr ?K_sub.1. Qed.
+Proof. by rewrite mul_diag ler_piMr ?K_sub.1. Qed.
 
 Theorem traces_have_a_mean : 1%:M - K m *m Lambda \in unitmx.
 Proof. by apply: (smaller_invertible K_sub invertible) => s t; rewrite ger0_norm. Qed.
@@ -148,7 +148,7 @@ Let emphasis_equation s :
 Proof. by rewrite /emphasis follow_on_equation; move: (\sum_t _) => inherited; ring. Qed.
 
 Lemma emphasis_ge_interest s : d s * interest m s <= emphasis m d s.
-Proof. by rewrite emphasis_equation ler_addl mulr_ge0 ?subr_ge0. Qed.
+Proof. by rewrite emphasis_equation lerDl mulr_ge0 ?subr_ge0. Qed.
 
 Lemma emphasis_ge0 : nonnegative (emphasis m d).
 Proof.
@@ -205,7 +205,7 @@ rewrite /inflow factors_commute mulmxA; apply: product_ge0 => // i t.
 rewrite mulmxBr mulmx1 !mxE subr_ge0; under eq_bigr do rewrite [X in X * _]mxE.
 have [_ _ ->] := d_stationary; rewrite row_times_K.
 apply: ler_listed_sum => e listed; have /andP[_ discount_le1] := discount_in_range formed listed.
-by rewrite same_policy // mulr1 ler_wpmul2l // ler_pimulr // ltW ?(probability_positive formed).
+by rewrite same_policy // mulr1 ler_wpM2l // ler_piMr // ltW ?(probability_positive formed).
 Qed.
 
 Theorem on_policy_semidefinite : negative_semidefinite (C m d).

@@ -3,7 +3,7 @@
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ring.
 From mathcomp Require Import poly mxpoly complex.
-From TDVerify Require Import Statements Forms.
+From TDVerify Require Import Compatibility Statements Forms.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -116,8 +116,12 @@ have factor c : Mc - c%:M = horner_mx Mc ('X - c%:P) by rewrite rmorphB /= horne
 rewrite -(mulKVmx invertible y) big_cons; move: (invmx _ *m y) => x annihilated.
 apply: le_trans (mirror_raises_energy x z_left); apply: IH => [z' listed|].
   by apply: left_half; rewrite inE listed orbT.
-apply: (can_inj (mulKmx invertible)); rewrite mulmx0 -[RHS]annihilated !mulmxA !factor !mulmxE -!rmorphM.
-by congr (horner_mx Mc _ *m x); rewrite [LHS]mulrAC [RHS]mulrAC; congr (_ * _); apply: mulrC.
+have product p q : horner_mx Mc (p * q) = horner_mx Mc p *m horner_mx Mc q by apply: rmorphM.
+have commute p q (v : 'cV_k.+1) : horner_mx Mc p *m (horner_mx Mc q *m v) = horner_mx Mc q *m (horner_mx Mc p *m v).
+  by rewrite [LHS]mulmxA [RHS]mulmxA -[in LHS]product -[in RHS]product [p * q]mulrC.
+apply: (can_inj (mulKmx invertible)); rewrite mulmx0 -[RHS]annihilated product -mulmxA 2!factor.
+move: (\prod_(_ <- _) _) ('X - z%:P) ('X - (mirror z)%:P) => rest first mirrored.
+by rewrite (commute mirrored) (commute mirrored) (commute rest).
 Qed.
 
 Lemma negative_form_unstable (x : 'cV_k.+1) : form P x < 0 -> exists re im u v, eigenpair M re im u v /\ 0 < re.
@@ -146,5 +150,5 @@ Lemma lyapunov_unstable (R : rcfType) k (M P : 'M[R]_k) shift x :
 Proof.
 case: k => [|k] in M P x *; case=> shift_ge0 falls; first by rewrite [x]flatmx0 form_at_zero ltxx.
 case/(negative_form_unstable falls) => re [im [u [v [/eigenpair_unshift pair positive]]]].
-by exists (re + shift), im, u, v; split=> //; apply: ltr_spaddl.
+by exists (re + shift), im, u, v; split=> //; apply: ltr_pwDl.
 Qed.

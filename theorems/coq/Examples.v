@@ -1,7 +1,7 @@
 (* Each theorem applied to a small model, which shows that its hypotheses can be met. *)
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ring.
-From TDVerify Require Import Statements Theorems.
+From TDVerify Require Import Compatibility Statements Theorems.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -37,7 +37,7 @@ Let half_gt0 : 0 < 2%:R^-1 :> R.
 Proof. by rewrite invr_gt0 ltr0n. Qed.
 
 Let discount_lt1 : 3%:R / 4%:R < 1 :> R.
-Proof. by rewrite ltr_pdivr_mulr ?ltr0n // mul1r ltr_nat. Qed.
+Proof. by rewrite ltr_pdivrMr ?ltr0n // mul1r ltr_nat. Qed.
 
 Lemma one_move s t : walk m s [:: move_to s t] t.
 Proof. by elim/both_states: s; elim/both_states: t; rewrite /= !inE !eqxx ?orbT. Qed.
@@ -124,7 +124,7 @@ End OnPolicy.
 
 (* With up = 2 the loop at the high state has gain 3 lambda / 2, which is 3/2, 1 and 1/2 in turn. *)
 Section Traces.
-Variable R : archiFieldType.
+Variable R : archimedean_field.
 Let m (lambda : R) := two_states 2%:R lambda.
 Let a lambda := eligibility_factor (m lambda).
 Let c lambda := feature (m lambda) 0.
@@ -143,7 +143,7 @@ Let feature_high lambda : c lambda high = 2%:R.
 Proof. exact: mxE. Qed.
 
 Let loop_amplifies : 1 < gain (a 1) loop.
-Proof. by rewrite /gain big_seq1 factor /= mulr1 ltr_pdivl_mulr ?ltr0n // mul1r ltr_nat. Qed.
+Proof. by rewrite /gain big_seq1 factor /= mulr1 ltr_pdivlMr ?ltr0n // mul1r ltr_nat. Qed.
 
 Let nu_of_loop : nu (a 1) (c 1) loop = - 4%:R.
 Proof.
@@ -292,5 +292,5 @@ Example low_etd_stable (w := emphasis m (only R low)) : stable (features_on m w)
 Proof. exact: etd_stable (episode_valid R) (only_nonnegative R low). Qed.
 End EpisodeEigenvalues.
 
-Example high_converges (R : archiFieldType) := contraction_converges _ _ _ _ _ _ (high_contracts R).
-Example low_passes_every_bound (R : archiFieldType) := divergence_passes_every_bound _ _ _ _ _ _ (low_diverges R).
+Example high_converges (R : archimedean_field) := contraction_converges _ _ _ _ _ _ (high_contracts R).
+Example low_passes_every_bound (R : archimedean_field) := divergence_passes_every_bound _ _ _ _ _ _ (low_diverges R).

@@ -1,7 +1,7 @@
 (* Quadratic forms: their algebra, and how they compare with the squared norm. *)
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ring.
-From TDVerify Require Import Statements.
+From TDVerify Require Import Compatibility Statements.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -92,7 +92,7 @@ Lemma squared_norm_ge0 x : 0 <= squared_norm x.
 Proof. by apply: sumr_ge0 => i _; apply: sqr_ge0. Qed.
 
 Lemma entry_le_squared_norm x i : x i 0 ^+ 2 <= squared_norm x.
-Proof. by rewrite /squared_norm (bigD1 i) //= ler_addl sumr_ge0 // => j _; apply: sqr_ge0. Qed.
+Proof. by rewrite /squared_norm (bigD1 i) //= lerDl sumr_ge0 // => j _; apply: sqr_ge0. Qed.
 
 Lemma squared_norm_gt0 x : x != 0 -> 0 < squared_norm x.
 Proof.
@@ -105,7 +105,7 @@ Proof. by move=> definite; have [->|/definite/ltW] := eqVneq x 0; rewrite ?form_
 
 Lemma definite_pair_gt0 A x y : positive_definite A -> (x != 0) || (y != 0) -> 0 < form A x + form A y.
 Proof.
-by move=> definite /orP[] /definite positive; [apply: ltr_spaddl | apply: ltr_spaddr]; rewrite ?definite_ge0.
+by move=> definite /orP[] /definite positive; [apply: ltr_pwDl | apply: ltr_pwDr]; rewrite ?definite_ge0.
 Qed.
 
 Lemma definite_invertible A : positive_definite A -> A \in unitmx.
@@ -116,15 +116,15 @@ Qed.
 
 Lemma form_bounded A : exists2 upper, 0 < upper & forall x, `|form A x| <= upper * squared_norm x.
 Proof.
-exists (1 + \sum_i \sum_j `|A i j|) => [|x]; first by rewrite ltr_spaddl //; do 2!apply: sumr_ge0 => ? _.
+exists (1 + \sum_i \sum_j `|A i j|) => [|x]; first by rewrite ltr_pwDl //; do 2!apply: sumr_ge0 => ? _.
 have product_le i j : `|x i 0| * `|x j 0| <= squared_norm x.
   wlog ordered : i j / `|x i 0| <= `|x j 0|.
     by move=> base; case/orP: (le_total `|x i 0| `|x j 0|) => /base //; rewrite mulrC.
   apply: le_trans (entry_le_squared_norm x j).
-  by rewrite -real_normK ?num_real // expr2 ler_wpmul2r.
-rewrite mulrDl ler_paddl ?mul1r ?squared_norm_ge0 // form_as_sum.
+  by rewrite -real_normK ?num_real // expr2 ler_wpM2r.
+rewrite mulrDl ler_wpDl ?mul1r ?squared_norm_ge0 // form_as_sum.
 do 2!(apply: le_trans (ler_norm_sum _ _ _) _; rewrite mulr_suml; apply: ler_sum => ? _).
-by rewrite mulrAC mulrC !normrM ler_wpmul2l.
+by rewrite mulrAC mulrC !normrM ler_wpM2l.
 Qed.
 End Algebra.
 
@@ -147,7 +147,7 @@ have := definite_ge0 (x + - (upper *+ 2)^-1 *: (G *m x)) definite.
 have := le_trans (ler_norm _) (bounded x); rewrite form_after_step slope form_congruent.
 move: (form Q (G *m x)) (form Q x) (squared_norm x) => g q s g_le nonneg.
 rewrite -subr_ge0; apply: le_trans nonneg _.
-apply: le_trans (ler_add (lexx _) (ler_wpmul2l (sqr_ge0 _) g_le)) _.
+apply: le_trans (lerD (lexx _) (ler_wpM2l (sqr_ge0 _) g_le)) _.
 by rewrite le_eqVlt; apply/orP; left; apply/eqP; field; rewrite gt_eqF.
 Qed.
 
@@ -156,6 +156,6 @@ Lemma definite_dominates Q A :
 Proof.
 case/definite_coercive => lower lower_gt0 coercive; have [upper upper_gt0 bounded] := form_bounded A.
 exists (lower / upper) => [|x]; first exact: divr_gt0.
-by apply: le_trans (coercive x); rewrite -mulrA ler_pmul2l // ler_pdivr_mull.
+by apply: le_trans (coercive x); rewrite -mulrA ler_pM2l // ler_pdivrMl.
 Qed.
 End Comparison.

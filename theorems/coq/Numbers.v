@@ -3,7 +3,7 @@
 From Coq Require Import ZArith QArith.
 From Bignums Require Import BigZ BigQ.
 From mathcomp Require Import all_ssreflect ssralg ssrnum ssrint ssrZ zify ring.
-From TDVerify Require Import Problems Products.
+From TDVerify Require Import Compatibility Problems Products.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -136,7 +136,7 @@ Qed.
 
 Lemma number_lt x y : below x y = (number x < number y).
 Proof.
-rewrite ltr_pdivr_mulr ?integer_gt0 // mulrAC ltr_pdivl_mulr ?integer_gt0 // -!integer_mul integer_lt.
+rewrite ltr_pdivrMr ?integer_gt0 // mulrAC ltr_pdivlMr ?integer_gt0 // -!integer_mul integer_lt.
 by rewrite /below BigQ.spec_compare.
 Qed.
 

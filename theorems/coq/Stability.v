@@ -1,7 +1,7 @@
 (* From a basis of W back to the weights: what the witnesses say about C and the mean iteration on W. *)
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ring.
-From TDVerify Require Import Statements Forms Substochastic Definiteness Eigenvalues Iteration.
+From TDVerify Require Import Compatibility Statements Forms Substochastic Definiteness Eigenvalues Iteration.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -107,12 +107,12 @@ have [c' c'_gt0 form_le_norm] := definite_dominates P gram_definite.
 exists small, rate, (c^-1 / c'); split=> // start.
 have [limit [x [fixed ->]]] := fixed_point_exists start stays falls.
 exists limit; rewrite [_ - limit]addrC addKr; split=> // [|step t in_range]; first exact: coordinates_in_span.
-rewrite -{2}(fixed_point_stays step t fixed) gap_between_runs -!form_of_gram -!mulrA ler_pdivl_mull //.
-apply: le_trans (ler_wpmul2l (ltW c_gt0) (ler_norm _)) _; apply: le_trans (norm_le_form _) _.
-apply: le_trans (decays _ t x in_range) _; rewrite mulrCA ler_wpmul2l //.
+rewrite -{2}(fixed_point_stays step t fixed) gap_between_runs -!form_of_gram -!mulrA ler_pdivlMl //.
+apply: le_trans (ler_wpM2l (ltW c_gt0) (ler_norm _)) _; apply: le_trans (norm_le_form _) _.
+apply: le_trans (decays _ t x in_range) _; rewrite mulrCA ler_wpM2l //.
   rewrite exprn_ge0 // subr_ge0; apply: le_trans (ltW below1).
-  by rewrite ler_pmul2r //; case/andP: in_range.
-by apply: le_trans (ler_norm _) _; rewrite ler_pdivl_mull.
+  by rewrite ler_pM2r //; case/andP: in_range.
+by apply: le_trans (ler_norm _) _; rewrite ler_pdivlMl.
 Qed.
 
 Theorem unstable_witness_diverges P shift x : unstable_witness M P shift x -> diverges W C b.
@@ -124,7 +124,7 @@ exists small, rate, (c * - form P x), (B^T *m x); split=> //.
 - by rewrite mulr_gt0 ?oppr_gt0.
 - exact: coordinates_in_span.
 move=> start step t in_range; rewrite gap_between_runs -form_of_gram; apply: le_trans (form_le_norm _).
-by rewrite -mulrA ler_pmul2l // ler_normr mulNr ler_opp2 mulrC grows ?orbT.
+by rewrite -mulrA ler_pM2l // ler_normr mulNr lerN2 mulrC grows ?orbT.
 Qed.
 End InBasis.
 

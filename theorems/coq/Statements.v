@@ -12,12 +12,16 @@
      \sum_(e <- l | P e) the sum over the e in the list l that satisfy P
 
    The numbers R are any ordered field (realFieldType), such as the rationals or the reals. Limits need an
-   Archimedean one (archiFieldType), and eigenvalues a real closed one (rcfType). The reals are both. *)
+   Archimedean one (archimedean_field), and eigenvalues a real closed one (rcfType). The reals are both. *)
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Local Open Scope ring_scope.
+
+(* An ordered field in which the whole numbers pass every bound. *)
+Record archimedean_field := Archimedean {
+  ordered_field :> realFieldType; whole_number_above : forall x : ordered_field, exists n : nat, x < n%:R }.
 
 (** * Models *)
 
@@ -33,7 +37,9 @@ Record model (R : realFieldType) (n k : nat) := Model {
 (* Bookkeeping that lets us write "e \in edges m". *)
 Lemma edge_comparable R n : comparable (edge R n).
 Proof. by rewrite /comparable /decidable; decide equality; apply: eq_comparable. Qed.
-Canonical edge_eqType R n := EqType (edge R n) (comparableMixin (@edge_comparable R n)).
+Definition edge_equality (R : realFieldType) (n : nat) : eqType.
+Proof. by exists (edge R n); do ?[apply: (compareP (@edge_comparable R n)) | econstructor]. Defined.
+Canonical edge_eqType R n := Eval hnf in edge_equality R n.
 
 Section Quantities.
 Variables (R : realFieldType) (n k : nat) (m : model R n k).
@@ -196,6 +202,8 @@ Definition termination_suffices := forall R n k (m : model R n k),
 Definition traces_have_a_mean := forall R n k (m : model R n k),
   valid m -> 1%:M - K m *m diag (lambda m) \in unitmx.
 
+Definition stationary_exists := forall R n k (m : model R n.+1 k), well_formed m -> exists d, stationary m d.
+
 Definition stationary_unique := forall R n k (m : model R n k) d d',
   well_formed m -> irreducible m -> stationary m d -> stationary m d' -> forall s, d s = d' s.
 
@@ -238,18 +246,18 @@ Definition on_policy_definite := forall R n k (m : model R n k) d,
 
 (* Yu (2010), Proposition 3.1, along paths. The hypotheses on the cycle are her (a), (b) and (c),
    with sign = 1 for her equation (21) and sign = -1 for (22). *)
-Definition amplifying_cycle := forall (R : archiFieldType) n k (m : model R n k) s cycle j sign,
+Definition amplifying_cycle := forall (R : archimedean_field) n k (m : model R n k) s cycle j sign,
   let a := eligibility_factor m in let c := feature m j in
   well_formed m -> walk m s cycle s -> 1 < gain a cycle ->
   all (fun e => 0 <= sign * c (destination e)) cycle -> has (fun e => 0 < sign * c (destination e)) cycle ->
   sign * nu a c cycle < 0 /\ forall z, z != nu a c cycle -> blows_up m a c s cycle z.
 
 (* The two witnesses of growth, for any trace. *)
-Definition escaping_cycle_unbounded := forall (R : archiFieldType) n k (m : model R n k) a c s cycle escape,
+Definition escaping_cycle_unbounded := forall (R : archimedean_field) n k (m : model R n k) a c s cycle escape,
   (forall e, e \in edges m -> 0 < probability e) -> walk m s cycle s -> 1 < `|gain a cycle| ->
   walk m s escape s -> trace_after a c escape (nu a c cycle) != nu a c cycle -> unbounded_from m a c s.
 
-Definition drifting_cycle_unbounded := forall (R : archiFieldType) n k (m : model R n k) a c s cycle,
+Definition drifting_cycle_unbounded := forall (R : archimedean_field) n k (m : model R n k) a c s cycle,
   (forall e, e \in edges m -> 0 < probability e) -> walk m s cycle s -> gain a cycle = 1 ->
   trace_after a c cycle 0 != 0 -> unbounded_from m a c s.
 
@@ -283,12 +291,12 @@ Definition unstable_witness_diverges :=
   matrix_in_basis W C B M -> unstable_witness M P shift x -> diverges W C b.
 
 (* The two geometric rates, read as limits. *)
-Definition contraction_converges := forall (R : archiFieldType) n k (W : 'M[R]_(n, k)) C b,
+Definition contraction_converges := forall (R : archimedean_field) n k (W : 'M[R]_(n, k)) C b,
   contracts W C b -> exists2 small, 0 < small & forall start, exists2 limit, C *m limit + b = 0 &
   forall step error, 0 < step <= small -> 0 < error ->
   exists enough, forall t, (enough <= t)%N -> squared_norm (iterate C b step t start - limit) < error.
 
-Definition divergence_passes_every_bound := forall (R : archiFieldType) n k (W : 'M[R]_(n, k)) C b,
+Definition divergence_passes_every_bound := forall (R : archimedean_field) n k (W : 'M[R]_(n, k)) C b,
   diverges W C b -> exists small gap, [/\ 0 < small, in_span W gap &
   forall start step bound, 0 < step <= small -> exists enough, forall t, (enough <= t)%N ->
     bound < squared_norm (iterate C b step t (start + gap) - iterate C b step t start)].

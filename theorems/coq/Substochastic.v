@@ -2,7 +2,7 @@
    the inverse is nonnegative, and diag(w) (I - P) is semidefinite when w^T (I - P) is nonnegative. *)
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ring.
-From TDVerify Require Import Statements Forms.
+From TDVerify Require Import Compatibility Statements Forms.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -43,7 +43,7 @@ Lemma vanishing_terms (I : eqType) (l : seq I) (selected : pred I) (f : I -> R) 
   forall i, i \in l -> selected i -> f i = 0.
 Proof.
 move=> f_ge0 sum_le0 i listed chosen; apply/eqP; rewrite eq_le f_ge0 // andbT.
-apply: le_trans sum_le0; rewrite (big_rem i) //= chosen ler_addl big_seq_cond.
+apply: le_trans sum_le0; rewrite (big_rem i) //= chosen lerDl big_seq_cond.
 by apply: sumr_ge0 => j /andP[/mem_rem]; apply: f_ge0.
 Qed.
 End Entrywise.
@@ -105,8 +105,8 @@ suff size_le0 : entries_ge0 (\col_i - `|x i 0|).
   by apply/colP => i; have := size_le0 i 0; rewrite !mxE oppr_ge0 normr_le0 => /eqP.
 apply: minimum_principle => i c; rewrite residual_entry mxE; under eq_bigr do rewrite mxE mulrN.
 have /eqP := fixed i 0; rewrite residual_entry mxE subr_eq0 => /eqP->.
-rewrite sumrN subr_ge0 ler_opp2; apply: le_trans (ler_norm_sum _ _ _) _.
-by apply: ler_sum => j _; rewrite normrM ler_wpmul2r.
+rewrite sumrN subr_ge0 lerN2; apply: le_trans (ler_norm_sum _ _ _) _.
+by apply: ler_sum => j _; rewrite normrM ler_wpM2r.
 Qed.
 End Inverse.
 

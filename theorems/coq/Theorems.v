@@ -9,6 +9,9 @@ Proof. red; intros; eapply Chains.termination_suffices; eassumption. Qed.
 Theorem traces_have_a_mean : Claim.traces_have_a_mean.
 Proof. red; intros; eapply Definiteness.traces_have_a_mean; eassumption. Qed.
 
+Theorem stationary_exists : Claim.stationary_exists.
+Proof. red; intros; eapply Chains.stationary_exists; eauto using probability_positive, behaviour_sums_to_one. Qed.
+
 Theorem stationary_unique : Claim.stationary_unique.
 Proof. red; intros; eapply Chains.stationary_unique; eauto using probability_positive. Qed.
 
@@ -77,8 +80,9 @@ Proof. red; intros; eapply Limits.divergence_passes_every_bound; eassumption. Qe
 
 (* Coq accepts unfinished proofs, so ask what these rest on. It must answer "Closed under the global context". *)
 Definition all_theorems := (
-  termination_suffices, traces_have_a_mean, stationary_unique, stationary_positive, updates_stay_in_span,
-  etd_semidefinite, etd_definite_iff_full_rank, etd_interest_suffices, etd_stable, etd_contracts,
+  termination_suffices, traces_have_a_mean, stationary_exists, stationary_unique, stationary_positive,
+  updates_stay_in_span, etd_semidefinite,
+  etd_definite_iff_full_rank, etd_interest_suffices, etd_stable, etd_contracts,
   on_policy_semidefinite, on_policy_definite, amplifying_cycle, escaping_cycle_unbounded, drifting_cycle_unbounded,
   intervals_bound_trace, intervals_bound_excess, congruence_proves_definite, stable_witness_eigenvalues,
   stable_witness_contracts, unstable_witness_eigenvalue, unstable_witness_diverges, contraction_converges,

@@ -1,7 +1,7 @@
 (* Traces along paths. A path acts on the trace as an affine map, whose slope is its gain. *)
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ring.
-From TDVerify Require Import Statements Limits.
+From TDVerify Require Import Compatibility Statements Limits.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -60,8 +60,8 @@ elim: path => [_ _ z _ | e rest IH /andP[a_gt0 factors] /andP[c_ge0 signs] z z_g
 have carried_ge0 : 0 <= a e * (sign * z) by rewrite pmulr_rge0.
 move=> somewhere; apply: IH; rewrite // mulrDr mulrCA ?addr_ge0 //.
 case/or3P: somewhere => [z_gt0 | c_gt0 | ->]; last exact: orbT.
-  by rewrite ltr_spaddl // mulr_gt0.
-by rewrite ltr_spaddr.
+  by rewrite ltr_pwDl // mulr_gt0.
+by rewrite ltr_pwDr.
 Qed.
 
 Theorem intervals_bound_excess centre radius s path t z excess :
@@ -71,10 +71,10 @@ Proof.
 move=> invariant; rewrite /gain; elim: path s z excess => [|e rest IH] s z excess /=.
   by move/eqP->; rewrite big_nil normr1 mul1r.
 case/and3P => listed /eqP<- continues near; rewrite big_cons normrM -mulrA mulrCA; apply: IH continues _.
-apply: le_trans (ler_add (invariant e listed) (lexx _)); rewrite -[X in _ <= X]addrA -mulrDr.
+apply: le_trans (lerD (invariant e listed) (lexx _)); rewrite -[X in _ <= X]addrA -mulrDr.
 have -> : a e * z + c (destination e) - centre (destination e) =
     a e * centre (source e) + c (destination e) - centre (destination e) + a e * (z - centre (source e)) by ring.
-by apply: le_trans (ler_norm_add _ _) _; rewrite ler_add2l normrM ler_wpmul2l.
+by apply: le_trans (ler_normD _ _) _; rewrite lerD2l normrM ler_wpM2l.
 Qed.
 
 Theorem intervals_bound_trace centre radius s path t z :
@@ -87,7 +87,7 @@ Qed.
 End Paths.
 
 Section Growth.
-Variables (R : archiFieldType) (n k : nat) (m : model R n k) (a : edge R n -> R) (c : 'I_n -> R).
+Variables (R : archimedean_field) (n k : nat) (m : model R n k) (a : edge R n -> R) (c : 'I_n -> R).
 Variables (s : 'I_n) (cycle : seq (edge R n)).
 Hypotheses (positive : forall e, e \in edges m -> 0 < probability e) (closed : walk m s cycle s).
 
@@ -98,7 +98,7 @@ Proof.
 move=> recedes bound; have [enough passes] := recedes (bound + `|anchor|).
 exists enough => times /passes far; have leads := walk_repeated times closed.
 split=> //; first exact: walk_probability leads.
-by rewrite -(ltr_add2r `|anchor|); apply: lt_le_trans far (ler_norm_sub _ _).
+by rewrite -(ltrD2r `|anchor|); apply: lt_le_trans far (ler_normB _ _).
 Qed.
 
 Lemma amplifying_blows_up z : 1 < `|gain a cycle| -> z != nu a c cycle -> blows_up m a c s cycle z.
@@ -134,7 +134,7 @@ by exists (detour ++ repeated times cycle); rewrite trace_cat; split=> //; apply
 Qed.
 End Growth.
 
-Theorem amplifying_cycle (R : archiFieldType) n k (m : model R n k) s cycle j sign :
+Theorem amplifying_cycle (R : archimedean_field) n k (m : model R n k) s cycle j sign :
   let a := eligibility_factor m in let c := feature m j in
   well_formed m -> walk m s cycle s -> 1 < gain a cycle ->
   all (fun e => 0 <= sign * c (destination e)) cycle -> has (fun e => 0 < sign * c (destination e)) cycle ->

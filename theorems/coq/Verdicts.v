@@ -81,7 +81,7 @@ Definition eigenvalues_agree (R : rcfType) (u : update R) v := match v with
   end.
 
 Section Traces.
-Variables (R : archiFieldType) (p : problem) (t : model_trace).
+Variables (R : archimedean_field) (p : problem) (t : model_trace).
 Local Notation model := (model_of R p).
 
 Definition trace_factor_of := if t is Eligibility then eligibility_factor model else @follow_on_factor R _.
