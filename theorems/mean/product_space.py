@@ -2,6 +2,9 @@
 
 It is the product, over the weights, of the span of the vectors that their increments are built from. It knows nothing
 of how those vectors are combined, so it can be larger than W, the directions that runs enter (`entered_space.py`).
+
+For TD(0) it is the span of the features of the states that are updated. `Supports` finds such states for each term of a
+rule, by running the formulas for the traces' means on masks in place of numbers.
 """
 
 import math
@@ -82,7 +85,8 @@ class Supports:
                     rows[name] |= states
             else:
                 states_read = model.edges.reached if "next" in vector.reads else model.edges.source
-                rows[vector.value[0]][states_read[live]] = True
+                table, _ = vector.value
+                rows[table][states_read[live]] = True
         return dict(rows)
 
     def _rows_or_all(self, written: Iterable[Increment], read: Iterable[Increment] = ()) -> Rows | None:

@@ -20,7 +20,10 @@ from theorems.linalg.symbolic.bivariate import Bivariate, Sign, power_integrals
 
 @dataclass(frozen=True, eq=False)
 class CompactModel:
-    """From x the next state y has density `behavior(x, y)`, and the step costs `cost(x, y)`."""
+    """From x the next state y has density `behavior(x, y)`, and the step costs `cost(x, y)`.
+
+    It is named for its compact space of states, and has nothing to do with `FiniteModel.compact`.
+    """
 
     low: Number
     high: Number

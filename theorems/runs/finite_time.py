@@ -1,9 +1,11 @@
 """What the increment [H h] of a linear rule averages to after finitely many steps, exactly.
 
+One step changes the weights x by α(Hx + h). A *place* is a state, with the time in the episode if that is limited.
+
 The rule is affine in its traces, and its coefficients depend on two successive edges. So it is enough to carry forward
 the mean of each trace on the event of being in a place and having come there by a given edge. The mean increment tends
 to [C b]. From a stationary start, that of step T + 1 is G*_T, the mean with traces truncated at depth T (Yu 2010,
-eqs. 26 and 28).
+eqs. 26 and 28). `simulate` averages its own update over all short paths, and must find these means.
 """
 
 from collections.abc import Mapping

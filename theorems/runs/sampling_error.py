@@ -1,10 +1,12 @@
 """How far the average of a linear rule's [H h] over n steps can stray from its mean, bounded from the model.
 
-A sample cannot show the rare path that carries the variance, nor the part of a slow chain that it never reached.
+One step changes the weights x by α(Hx + h). The long-run mean of [H h] is G* = [C b], or G*_T if the traces are
+truncated at depth T. These bounds are the error bars of `simulate`. They come from the model because a sample cannot
+show the rare path that carries the variance, nor the part of a slow chain that it never reached.
 
-In the form of `markov_form.py`, an entry of the increment is g = G y + g₀, and y′ = A y + c. Let u(s) be the expected
-future sum of the increments that one unit of y causes from state s. Then k = g₀ + u(s′)c is the worth of what is new on
-a move, and from y = 0
+In the form of `markov_form.py`, y is what a run carries from step to step, and y′ = A y + c. An entry of the increment
+is g = G y + g₀. Let u(s) be the expected future sum of the increments that one unit of y causes from state s. Then
+k = g₀ + u(s′)c is the worth of what is new on a move, and from y = 0
 
     Σ g = Σ δ y + Σ k − u(sₙ) yₙ,
 

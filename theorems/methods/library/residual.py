@@ -11,6 +11,7 @@ from theorems.methods.tracing import Memory
 
 
 def residual_gradient(memory: Memory, step: Step) -> Memory:
+    """θ′ = θ + αρδ(φ − γ′φ′), where φ − γ′φ′ is minus the gradient of δ."""
     theta = memory["theta"]
     return {"theta": theta + step.step_size * step.weight * own_ratio(step) * td_error(step, theta) * difference(step)}
 
