@@ -5,6 +5,7 @@ The weights are measured from the fixed point, as y. With ỹ = (y, 1), the erro
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from theorems.linalg.solve import krylov
 from theorems.mean.fit import Fit
 from theorems.model.schedule import Schedule
 from theorems.runs.frames import Frame
+from theorems.runs.long_periods import Scaled, Squares, factors_of, product_of
 from theorems.runs.lyapunov_solver import LyapunovSolver
 from theorems.runs.modes import Modes
 from theorems.runs.moment_map import MomentMap, transposed
+from theorems.runs.step_form import first_phases, period_of, variants_in_turn
 
 MAX_STEPS = 10**9
 MAX_WORK = 10**11
@@ -39,9 +42,8 @@ class Curves:
         last = Block(np.append(filled(size, 0), 1))
         placing = Block.beside([Block.beside([frame.basis, centre.rounded(128).midpoint()]).T, last]).T
         matrices = modes.times(Block.beside([frame.reading.T, Block(filled(len(start), 0))]).T, placing)
-        self.matrices = matrices.floats()
-        """For each kind of move, the B with ỹ′ = (I + αB) ỹ."""
-        self.map = MomentMap(modes, self.matrices)
+        self.map = MomentMap(modes, matrices.floats())
+        """Of ỹ."""
         basis, theta = frame.basis[:width], centre[:width].rounded(256)
         gram, correlation, square = (part.rounded(256) for part in (fit.gram, fit.correlation, fit.square))
         least = Fit(gram, correlation, square, fit.pivots).error(theta)
@@ -53,7 +55,7 @@ class Curves:
         if self.floor:
             self.form[size, :size] = self.form[:size, size] = (basis.T @ (gram @ theta - correlation)).floats()
         # Without noise the error can fall for ever, and a constant beside it would drown it in rounding.
-        noisy = bool(self.floor or self.map.matrices[:, :, size].any())
+        noisy = bool(self.floor or self.map.terms[:, :, size].any())
         self.start = np.append((frame.reading @ (start - centre)).floats(), noisy)
         """ỹ before the first step."""
         self.first = modes.start[:, None, None] * np.outer(self.start, self.start)
@@ -75,8 +77,7 @@ class Curves:
             return np.zeros(len(times))
         work = int(times[-1]) * self.step_work
         with np.errstate(all="ignore"):
-            long = not schedule.exponent and times[-1] > 25 * _STRIDE and (quickly or work > _QUICK_WORK)
-            if long and (found := self._extrapolated(to_float(schedule.scale), times)) is not None:
+            if not schedule.exponent and (found := self._leaping(schedule, times, quickly)) is not None:
                 return found
             if work > most_work:
                 raise LimitError(
@@ -85,13 +86,33 @@ class Curves:
                 )
             return self._stepped(schedule, times)
 
+    def _leaping(self, schedule: Schedule, times: Indices, quickly: bool) -> Floats | None:
+        """For a constant step, by a route that is quicker than stepping. None if there is none."""
+        own, step, work = self.map, to_float(schedule.scale), int(times[-1]) * self.step_work
+        if own.periodic:
+            return self._by_squaring(step, times) if own.can_be_written_out and work > 10 * own.unknowns**3 else None
+        long = times[-1] > 25 * _STRIDE and (quickly or work > _QUICK_WORK)
+        return self._extrapolated(step, times) if long else None
+
+    def _by_squaring(self, step: float, times: Indices) -> Floats:
+        """Σ ⟨P(mode), Q(mode)⟩ at the start, where P is E taken back over part of a period and then over whole ones."""
+        own, found = self.map, []
+        squares, periods = own.squares(step), Squares(own.period_matrix(step))
+        for time in times.tolist():
+            whole, rest = divmod(time, period_of(own.phases))
+            factors = [*periods.factors(whole), *factors_of(first_phases(own.phases, rest), squares)]
+            costs = product_of(*factors, Scaled(own.packed(own.identity @ self.form)))
+            found.append(np.ldexp(np.vdot(own.unpacked(costs.entries), self.first), min(costs.exponent, 5000)))
+        return np.where(np.isfinite(found), np.maximum(found, 0), np.inf)
+
     def _stepped(self, schedule: Schedule, times: Indices) -> Floats:
         """By applying the forward map once for each step. Past an overflow the errors are infinite."""
         scale, delay, exponent = map(to_float, (schedule.scale, schedule.delay, schedule.exponent))
-        found, moments, done, forward = np.full(len(times), np.inf), self.first, 0, self.map.forward(scale)
+        found, moments, done = np.full(len(times), np.inf), self.first, 0
+        forward, variants = lru_cache(maxsize=8)(self.map.forward), variants_in_turn(self.map.phases)
         for at, time in enumerate(times.tolist()):
             for step in range(done + 1, time + 1):
-                moments = (self.map.forward(scale * (delay + step) ** -exponent) if exponent else forward)(moments)
+                moments = forward(scale * (delay + step) ** -exponent, next(variants))(moments)
                 if not step % 256 and not np.isfinite(moments).all():
                     return found
             if not math.isfinite(error := self._error(moments)):
@@ -134,12 +155,14 @@ class Curves:
         """The long-run mean of the error, for a step that is mean-square stable. None if floats cannot find it.
 
         With P and q the sums over the future of the error's quadratic and linear parts, it is the error at the centre
-        and the mean of α² hᵀP′h + 2α hᵀq′, which is what the noise of one step adds.
+        and the mean of hᵀP′h + 2 hᵀq′, which is what the noise of one step adds.
         """
         own, size = self.map, solver.map.size
-        offsets, jumps = step * own.matrices[:, :size, size:], own.jumps(step)[:, :size, :size]
-        if not offsets.any():
+        if not own.terms[:, :size, size].any():
             return self.floor
+        if own.periodic:
+            return self._steady_over_a_period(step) if own.can_be_written_out else None
+        offsets, jumps = own.jumps(step)[:, :size, size:], own.jumps(step)[:, :size, :size]
         quadratic = _quadratic_sum(solver, step, solver.map.identity @ self.form[:size, :size])
         if quadratic is None:
             return None
@@ -150,16 +173,44 @@ class Curves:
         added = offsets * (pushed + 2 * own.mixed(own.onward, slopes))
         return self.floor + float(own.law[own.source] @ added.sum(axis=(1, 2)))
 
+    def _steady_over_a_period(self, step: float) -> float | None:
+        """The error rises and falls with the period, so this is its average over one.
+
+        On packed entries with those off the diagonal doubled, the forward map is the transpose of the backward one.
+        The moments at the start of a period are its fixed point, given the law of the modes.
+        """
+        own, corner = self.map, np.zeros_like(self.form)
+        corner[-1, -1] = 1
+        free, forward = own.packed(own.identity @ corner) == 0, own.period_matrix(step).entries.T
+        moments = own.packed(own.law[:, None, None] * corner)
+        right = (forward @ moments)[free]
+        system = np.eye(len(right)) - forward[np.ix_(free, free)]
+        moments[free] = np.linalg.solve(system, right)
+        if not np.linalg.norm(system @ moments[free] - right) <= _WORST_RESIDUAL * np.linalg.norm(right):
+            return None
+        # Summed over the k steps of a phase, the errors are (A + … + Aᵏ) E. Halving k finds that sum.
+        errors, total = own.packed(own.identity @ self.form), np.zeros(own.unknowns)
+        for variant, length in reversed(own.phases):
+            squares = own.squares(step)[variant]
+            summed = squares.factors(1)[0].entries @ errors
+            for bit in range(length.bit_length()):
+                power = squares.factors(1 << bit)[0].entries
+                total = summed + power @ total if length >> bit & 1 else total
+                summed = summed + power @ summed
+        return max(float(moments @ total) / period_of(own.phases), 0)
+
     def at_rest(self, solver: LyapunovSolver, step: float) -> float | None:
         """The limit of the error, where runs come to rest somewhere along the neutral directions.
 
-        Here y = (s, n). `solver` is about s, which dies away, and each step adds α N s to the neutral part n. Let
-        L(mode) s be the mean of all that is still to be added: L = Σ p (αN + L′T). Then n + Ls is a martingale with
-        the same limit as n, and increments D s, where D = αN + L′T − L. So the error in the limit is that at the mean
+        Here y = (s, n). `solver` is about s, which dies away, and each step adds N s to the neutral part n. Let
+        L(mode) s be the mean of all that is still to be added: L = Σ p (N + L′T). Then n + Ls is a martingale with
+        the same limit as n, and increments D s, where D = N + L′T − L. So the error in the limit is that at the mean
         n + Ls, plus the expected sum of the errors sᵀDᵀE D s.
         """
+        if self.map.periodic:
+            return None
         modes, size = self.map.modes, solver.map.size
-        matrices, neutral = step * self.matrices[modes.kind], slice(size, -1)
+        matrices, neutral = self.map.increments(step)[modes.kind], slice(size, -1)
         added, jumps = matrices[:, neutral, :size], np.eye(size) + matrices[:, :size, :size]
 
         def averaged(by_move: Floats) -> Floats:

@@ -6,7 +6,7 @@ the step is mean-square stable.
 
 from collections import deque
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
@@ -31,38 +31,44 @@ class Solution:
 
 
 class LyapunovSolver:
-    """Solves by a preconditioned Krylov method, and remembers what it found for other steps."""
+    """Solves by a preconditioned Krylov method, and remembers what it found for other steps.
+
+    The preconditioner is made for proportional rules. For any other, a small system is solved by elimination.
+    """
 
     def __init__(self, moments: MomentMap) -> None:
         self.map, self.solves = moments, 0
         self._earlier: deque[Floats] = deque(maxlen=_REMEMBERED)
         self._known: dict[tuple[float, float], tuple[Solution, float]] = {}
         self._balanced: dict[tuple[float, float], Floats | None] = {}
+        self._schur_forms = lru_cache(maxsize=1)(self._schur_form)
+        self.direct = not moments.form.proportional and moments.can_be_written_out
 
-    @cached_property
-    def _schur(self) -> tuple[Floats, Floats]:
-        """The real Schur form of C, and its basis."""
+    def _schur_form(self, step: float) -> tuple[Floats, Floats]:
         from scipy.linalg import schur
 
-        return schur(self.map.mean)
+        return schur(self.map.mean(step))
 
-    @cached_property
-    def _rates(self) -> Floats:
+    def _schur(self, step: float) -> tuple[Floats, Floats]:
+        """The real Schur form of C, and its basis. That of a proportional rule is the same for all steps."""
+        return self._schur_forms(1 if self.map.form.proportional else step)
+
+    def _rates(self, step: float) -> Floats:
         """−Re λ for each eigenvalue of C."""
-        return -self._schur[0].diagonal()
+        return -self._schur(step)[0].diagonal()
 
-    def of_the_mean(self, cost: Floats) -> Floats:
+    def of_the_mean(self, cost: Floats, step: float = 1) -> Floats:
         """The P with CᵀP + PC = −cost."""
         from scipy.linalg.lapack import dtrsyl
 
-        triangle, basis = self._schur
+        triangle, basis = self._schur(step)
         solution, scale, _ = dtrsyl(triangle, triangle, -basis.T @ cost @ basis, trana="T")
         solution = basis @ solution @ basis.T / scale
         return (solution + solution.T) / 2
 
     def mixing(self, step: float, rate: float = 1) -> Map:
         """A rough inverse of rate − back, which takes every move to shrink the weights alike. A mode has a row."""
-        shift = rate + max(step * float(np.abs(self._rates).mean()), 1e-9)
+        shift = rate + max(step * float(np.abs(self._rates(step)).mean()), 1e-9)
         if (law := self.map.settled_law) is None:
             return self.map.resolvent(shift).solve
         return lambda table: (table + law @ table / (shift - 1)) / shift
@@ -76,14 +82,14 @@ class LyapunovSolver:
             inverse = own.resolvent(rate * (1 + 1e-6), gains / weights[own.source], weights).solve
         else:
             inverse = self.mixing(step, rate)
-        if weights is not None or rate != 1 or self._rates.min() <= 0:
+        if weights is not None or rate != 1 or self._rates(step).min() <= 0:
             return lambda entries: inverse(entries.reshape(own.count, -1)).ravel()
 
         def precondition(entries: Floats) -> Floats:
             """Two things are slow: the mixing of the modes, and the mean update. Each is undone by its own equation."""
             table = entries.reshape(own.count, -1)
             mean = own.law @ table
-            shared = own.packed(self.of_the_mean(own.unpacked(mean)[0])[None]) / step
+            shared = own.packed(self.of_the_mean(own.unpacked(mean)[0], step)[None]) / step
             return (inverse(table - mean) + shared).ravel()
 
         return precondition
@@ -92,16 +98,19 @@ class LyapunovSolver:
         self, step: float, costs: Floats, tolerance: float, rate: float = 1, weights: Floats | None = None
     ) -> tuple[Floats, float]:
         """P, and the length of the residual. With `weights`, the residual of each mode is measured in that unit."""
+        self.solves += 1
+        if self.direct:
+            return self.eliminated(step, costs, rate)
         own, back = self.map, self.map.back(step)
         scale: Floats | float = 1 if weights is None else weights.repeat(own.unknowns // own.count)
-        self.solves += 1
 
         def apply(entries: Floats) -> Floats:
             if weights is None:
                 return rate * entries - own.packed(back(own.unpacked(entries)))
             return rate * entries - own.packed(back(own.unpacked(entries * scale))) / scale
 
-        right, remembering = own.packed(costs) / scale, weights is None and own.unknowns >= _REMEMBERING_FROM
+        right = own.packed(costs) / scale
+        remembering = weights is None and own.unknowns >= _REMEMBERING_FROM and own.form.proportional
         with np.errstate(all="ignore"):
             guess = self._guess(step, rate, right) if remembering and self._earlier else None
             try:
@@ -116,6 +125,17 @@ class LyapunovSolver:
             self._earlier.append(np.array([unit, *map(own.packed, own.powers(own.unpacked(unit)))]))
         return own.unpacked(found * scale), residual
 
+    @np.errstate(all="ignore")
+    def eliminated(self, step: float, costs: Floats, rate: float = 1) -> tuple[Floats, float]:
+        """As `solve`, from the matrix of the map. P is NaN if the equation is singular."""
+        own = self.map
+        system, right = rate * np.eye(own.unknowns) - own.period_matrix(step).entries, own.packed(costs)
+        try:
+            found = np.linalg.solve(system, right)
+        except np.linalg.LinAlgError:
+            found = right * np.nan
+        return own.unpacked(found), float(np.linalg.norm(system @ found - right))
+
     def _guess(self, step: float, rate: float, right: Floats) -> Floats:
         """The best combination of the solutions for other steps."""
         images = np.array([np.array([rate, -1, -step, -step * step]) @ earlier for earlier in self._earlier])
@@ -125,7 +145,7 @@ class LyapunovSolver:
     def weighted(self, step: float, tolerance: float, weights: Floats | None, rate: float = 1) -> Solution:
         """P for the costs weights(mode) · I. A solve that was at least as accurate is not repeated."""
         known, reached = self._known.get((step, rate), (None, 0))
-        if known is None or known.weights is not weights or reached > tolerance:
+        if known is None or known.weights is not weights or (reached > tolerance and not self.direct):
             costs = self.map.identity * (1 if weights is None else weights[:, None, None])
             known = Solution(*self.solve(step, costs, tolerance, rate, weights), weights)
             self._known[step, rate] = known, tolerance
@@ -136,6 +156,8 @@ class LyapunovSolver:
 
         Where runs swell and shrink by more than floats can span, each mode's cost follows the size of its P.
         """
+        if self.direct:
+            return self.weighted(step, tolerance, None, rate)
         nearest = min(self._balanced, key=lambda key: abs(np.log(key[0] / step)) + (key[1] != rate), default=None)
         close = nearest is not None and 0.8 < nearest[0] / step < 1.25
         found = self.weighted(step, tolerance, self._balanced[nearest] if nearest and close else None, rate)

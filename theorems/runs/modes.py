@@ -1,25 +1,28 @@
 """Sampled runs as a Markov jump linear system, as in Hu and Syed (2019).
 
 A *mode* is a state with its traces; those that have the same future are merged. Each *move* between two modes has a
-probability and a matrix B, and changes the weights by x′ = x + α B (x, 1).
+probability and a matrix B(α), and changes the weights by x′ = x + B(α) (x, 1). step_form.py says what B can be.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpq_poly
 
 from theorems.linalg.arithmetic import Arithmetic
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import Floats, Indices, Mask, Numbers, filled, sum_by
+from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Mask, Numbers, filled, sum_by, vector
 from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.integers import times
 from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.stationary import stationary_on
 from theorems.runs.frames import Frame
-from theorems.runs.stepping import Stepper
+from theorems.runs.step_form import StepForm, StepFunction
+from theorems.runs.stepping import Situations, Stepper
 from theorems.runs.unfolding import Unfolding, too_many
 
 MAX_ENTRIES = 20_000_000
@@ -28,7 +31,7 @@ MAX_ENTRIES = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """The arrays from `source` to `kind` have an entry for each move, whose matrix is `matrices[kind]`."""
+    """The arrays from `source` to `kind` have an entry for each move. Moves of one kind have the same B."""
 
     start: Floats
     """The chance that a run begins in each mode."""
@@ -37,7 +40,8 @@ class Modes:
     probability: Numbers
     kind: Indices
     matrices: Block
-    """Exact, with three axes. Each is B = [H h], or H alone in the coordinates of a frame."""
+    """The exact matrix of each term, along the first of three axes: [H h], or H alone in the coordinates of a frame."""
+    form: StepForm
 
     @property
     def count(self) -> int:
@@ -47,6 +51,18 @@ class Modes:
     def size(self) -> int:
         """The number of weights, or of coordinates in a frame."""
         return self.matrices.shape[1]
+
+    @property
+    def kinds(self) -> int:
+        return int(max(self.kind.max(), self.form.kind.max())) + 1
+
+    @cached_property
+    def by_ends(self) -> dict[tuple[int, int], list[int]]:
+        """The moves from each mode to each other."""
+        found = defaultdict(list)
+        for move, ends in enumerate(zip(self.source.tolist(), self.destination.tolist(), strict=True)):
+            found[ends].append(move)
+        return dict(found)
 
     @cached_property
     def chain(self) -> Sparse:
@@ -59,17 +75,22 @@ class Modes:
         first, *others = Graph(self.count, self.source, self.destination).closed_classes()
         return None if others else np.isin(np.arange(self.count), first)
 
-    def mean(self, arithmetic: Arithmetic) -> Block:
-        """[C b], the average of B in the long run."""
+    def mean(self, arithmetic: Arithmetic, step: fmpq = ONE) -> Block:
+        """The average of B(step) in the long run. For a proportional rule and the step 1 it is [C b]."""
         assert self.recurrent is not None
-        kinds = self.matrices.shape[0]
-        shares = Sparse.summing(max(kinds, self.count), self.kind, self.source, self.probability)
+        form, terms = self.form, len(self.matrices)
+        shares = Sparse.summing(max(self.kinds, self.count), self.kind, self.source, self.probability)
         law = stationary_on(self.chain, self.recurrent, arithmetic)[np.minimum(np.arange(shares.size), self.count - 1)]
-        total = arithmetic.product(shares, law.column)[:kinds].T @ _reshaped(self.matrices, kinds, -1)
+        by_term = arithmetic.product(shares, law.column)[form.kind]
+        if not form.proportional or step != 1:
+            variants, lengths = np.array(form.phases).T
+            often = vector(fmpq(int(steps), form.period) for steps in np.bincount(variants, lengths))
+            by_term = by_term * Block.of(vector(form.values(step))[form.function] * often[form.variant]).column
+        total = by_term.T @ _reshaped(self.matrices, terms, -1)
         return Block.beside([total[0, row :: self.size + 1] for row in range(self.size + 1)])
 
     def times(self, left: Block, right: Block) -> Block:
-        """left · B · right for each kind of move, with exact factors."""
+        """left · M · right for each term, with exact factors."""
         kinds, rows, columns = self.matrices.shape
         half = _reshaped(_reshaped(self.matrices, kinds * rows, columns) @ right, kinds, rows, right.shape[1])
         flat = Block(half.numerators.transpose(1, 0, 2).reshape(rows, -1), half.denominator)
@@ -77,7 +98,7 @@ class Modes:
         return Block(whole.numerators.transpose(1, 0, 2), whole.denominator)
 
     def within(self, frame: Frame) -> "Modes":
-        """The linear part: y′ = (I + αH) y is what becomes of a difference between two starts."""
+        """The linear part: y′ = (I + H(α)) y is what becomes of a difference between two starts."""
         below = Block(filled((frame.size, 1), 0))
         return replace(self, matrices=self.times(frame.reading, Block.beside([frame.basis.T, below]).T))
 
@@ -89,14 +110,8 @@ def _reshaped(block: Block, *shape: int) -> Block:
 def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
     """The modes, and the mode of each situation. There must be at least one move."""
     pairs, pair_of = np.unique(np.column_stack([unfolding.source, unfolding.edge]), axis=0, return_inverse=True)
-    if len(pairs) * stepper.width**2 > MAX_ENTRIES:
-        raise too_many(
-            stepper.model,
-            f"{len(pairs):,} moves with {stepper.width:,} weights pass the limit of {MAX_ENTRIES:,} matrix entries",
-        )
-    matrices = stepper.increments(unfolding.situations[pairs[:, 0]], pairs[:, 1])
-    kinds = _numbered(map(tuple, matrices.numerators.reshape(len(pairs), -1).tolist()))
-    matrices, kind = matrices[np.unique(kinds, return_index=True)[1]], kinds[pair_of.ravel()]
+    matrices, form, kinds = kinds_of(stepper, unfolding.situations[pairs[:, 0]], pairs[:, 1])
+    kind = kinds[pair_of.ravel()]
     mode = _same_future(unfolding, kind)
     # The first situation of each mode speaks for it, and its moves that have become alike are added up.
     kept = np.isin(unfolding.source, np.unique(mode, return_index=True)[1])
@@ -104,7 +119,31 @@ def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
     moves, group = np.unique(moves, axis=0, return_inverse=True)
     probability = sum_by(group.ravel(), unfolding.probability[kept], len(moves))
     start, (source, destination, kind) = np.bincount(mode, unfolding.start).astype(float), moves.T
-    return Modes(start, source, destination, probability, kind, matrices), mode
+    return Modes(start, source, destination, probability, kind, matrices, form), mode
+
+
+def kinds_of(stepper: Stepper, at: Situations, edges: Indices) -> tuple[Block, StepForm, Indices]:
+    """For some steps: the terms of the matrices B that differ, and the kind of each step."""
+    if len(at) * stepper.width**2 * len(stepper.clock.times) > MAX_ENTRIES:
+        sizes = f"{len(at):,} moves with {stepper.width:,} weights"
+        raise too_many(stepper.model, f"{sizes} pass the limit of {MAX_ENTRIES:,} matrix entries")
+    variants = [stepper.quotients(at, edges, time) for time in stepper.clock.times]
+    blocks = [block for variant in variants for block in variant.numerators.values()]
+    columns = [map(tuple, block.numerators.reshape(len(at), -1).tolist()) for block in blocks]
+    kinds = _numbered(zip(*columns, *(map(str, variant.divisors) for variant in variants), strict=True))
+    first = np.unique(kinds, return_index=True)[1]
+    common = math.lcm(*(block.denominator for block in blocks))
+    functions: dict[tuple[int, str], tuple[int, fmpq_poly]] = {}
+    matrices, terms = [], []
+    for variant, (numerators, divisors) in enumerate(variants):
+        for power, block in numerators.items():
+            matrices.append(times(block.numerators[first], common // block.denominator))
+            for kind, divisor in enumerate(divisors[step] for step in first.tolist()):
+                function, _ = functions.setdefault((power, str(divisor)), (len(functions), divisor))
+                terms.append((function, kind, variant))
+    listed = [StepFunction(power, divisor) for (power, _), (_, divisor) in functions.items()]
+    form = StepForm(listed, *np.array(terms).T, phases=stepper.clock.phases)
+    return Block(np.concatenate(matrices), common), form, kinds
 
 
 def _numbered(keys: Iterable[Hashable]) -> Indices:

@@ -2,18 +2,22 @@
 
     forward    Q′(mode′) = Σ p T Q(mode) Tᵀ            back    P′(mode) = Σ p Tᵀ P(mode′) T
 
-Each is applied move by move. Its own matrix, a sum of Kronecker products, is never built.
+Here T = I + B(α). With a period, `back` goes over all its steps. Each map is applied move by move. Only for a small
+system whose rule is not proportional is its own matrix built, which long_periods.py then raises to powers.
 """
 
+import copy
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats, to_floats
 from theorems.linalg.solve import krylov
+from theorems.runs.long_periods import Scaled, Squares, back_matrix, factors_of, product_of
 from theorems.runs.modes import Modes
+from theorems.runs.step_form import Phases, period_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -23,6 +27,8 @@ Map = Callable[[Floats], Floats]
 Mixture: TypeAlias = "csr_array[np.float64] | Floats"
 """A matrix of weights: sparse, unless it is so small that a dense one is quicker."""
 _DENSE_UP_TO = 4000
+_WRITTEN_OUT, _MOST_ENDS = 1600, 4000
+"""The matrix of the map may be built for this many unknowns, and this many pairs of modes that a move joins."""
 _ALWAYS_FACTORISED, _QUICK_MIXING = 500, 400
 
 
@@ -31,7 +37,7 @@ def transposed(matrices: Floats) -> Floats:
 
 
 class MomentMap:
-    """`matrices` has a square H for each kind of move. Moves that share a source and a kind form a *branch*."""
+    """`matrices` has a square matrix for each term. Moves that share a source and a kind form a *branch*."""
 
     def __init__(self, modes: Modes, matrices: Floats) -> None:
         from scipy.sparse import csr_array
@@ -39,7 +45,9 @@ class MomentMap:
         self.modes, self.count, self.size = modes, modes.count, matrices.shape[1]
         branches, branch = np.unique(np.column_stack([modes.source, modes.kind]), axis=0, return_inverse=True)
         self.source, self.kind = branches.T
-        self.matrices = matrices[self.kind]
+        self.terms, self.form, self.phases = matrices, modes.form, modes.form.phases
+        self.squares = lru_cache(maxsize=1)(self._squares)
+        self._period: tuple[float, Scaled] | None = None
         places = np.arange(len(branches))
         shape = (len(branches), self.count)
         onward = csr_array((to_floats(modes.probability), (branch.ravel(), modes.destination)), shape=shape)
@@ -69,24 +77,84 @@ class MomentMap:
         """Σⱼ weights[i, j] · matrices[j], for each i."""
         return np.asarray(weights @ matrices.reshape(len(matrices), -1)).reshape(-1, *matrices.shape[1:])
 
-    def jumps(self, step: float) -> Floats:
-        """T for each branch."""
-        return np.eye(self.size) + step * self.matrices
+    def with_phases(self, phases: Phases) -> "MomentMap":
+        """The same variants in another order or number. The two maps share their squares."""
+        other = copy.copy(self)
+        other.phases, other._period = phases, None
+        return other
 
-    def forward(self, step: float) -> Map:
-        """Q′(mode′) = Σ p T Q(mode) Tᵀ."""
-        jumps = self.jumps(step)
+    @cached_property
+    def matrices(self) -> Floats:
+        """H for each branch, where the rule is proportional."""
+        return self.terms[self.kind]
+
+    def increments(self, step: float, variant: int = 0) -> Floats:
+        """B for each kind of move."""
+        if self.form.proportional:
+            return step * self.terms
+        own = self.form.variant == variant
+        found = np.zeros((self.modes.kinds, self.size, self.size))
+        np.add.at(found, self.form.kind[own], self.form.factors(step)[own, None, None] * self.terms[own])
+        return found
+
+    def jumps(self, step: float, variant: int = 0) -> Floats:
+        """T for each branch."""
+        return np.eye(self.size) + self.increments(step, variant)[self.kind]
+
+    def forward(self, step: float, variant: int = 0) -> Map:
+        """Q′(mode′) = Σ p T Q(mode) Tᵀ, for one step."""
+        jumps = self.jumps(step, variant)
         flipped = transposed(jumps).copy()
         return lambda moments: self.mixed(self.arriving, jumps @ moments[self.source] @ flipped)
 
-    def back(self, step: float) -> Map:
+    def _one_back(self, step: float, variant: int) -> Map:
         """P′(mode) = Σ p Tᵀ P(mode′) T."""
-        jumps = self.jumps(step)
+        jumps = self.jumps(step, variant)
         flipped = transposed(jumps).copy()
         return lambda costs: self.mixed(self.gather, flipped @ self.mixed(self.onward, costs) @ jumps)
 
+    def back(self, step: float) -> Map:
+        """Over a whole period. Where that passes the range of floats, it is divided by 2^`exponent(step)`."""
+        if self.periodic and self.can_be_written_out:
+            matrix = self.period_matrix(step).entries
+            return lambda costs: self.unpacked(matrix @ self.packed(costs))
+        maps = {variant: self._one_back(step, variant) for variant, _ in self.phases}
+
+        def over_the_period(costs: Floats) -> Floats:
+            for variant, length in reversed(self.phases):
+                for _ in range(length):
+                    costs = maps[variant](costs)
+            return costs
+
+        return over_the_period
+
+    def exponent(self, step: float) -> int:
+        return self.period_matrix(step).exponent if self.periodic and self.can_be_written_out else 0
+
+    @property
+    def periodic(self) -> bool:
+        return period_of(self.phases) > 1
+
+    @cached_property
+    def can_be_written_out(self) -> bool:
+        """Whether the matrix of the map is small enough to build."""
+        return self.unknowns <= _WRITTEN_OUT and len(self.modes.by_ends) <= _MOST_ENDS
+
+    @np.errstate(all="ignore")
+    def _squares(self, step: float) -> dict[int, Squares[Scaled]]:
+        """For each variant, those of the matrix of one step back, on packed entries."""
+        chances = to_floats(self.modes.probability)
+        jumps = {variant: np.eye(self.size) + self.increments(step, variant) for variant, _ in self.phases}
+        return {variant: Squares(Scaled(back_matrix(self.modes, own, chances))) for variant, own in jumps.items()}
+
+    def period_matrix(self, step: float) -> Scaled:
+        """The matrix of all the steps of a period back. It `can_be_written_out`."""
+        if self._period is None or self._period[0] != step:
+            self._period = step, product_of(*factors_of(self.phases, self.squares(step)))
+        return self._period[1]
+
     def powers(self, costs: Floats) -> tuple[Floats, Floats, Floats]:
-        """The coefficients of 1, α and α² in one step back."""
+        """The coefficients of 1, α and α² in one step back, where the rule is proportional."""
         ahead = self.mixed(self.onward, costs)
         product = ahead @ self.matrices
         plain, once, twice = (self.mixed(self.gather, x) for x in (ahead, product, transposed(self.matrices) @ product))
@@ -131,10 +199,15 @@ class MomentMap:
         """The share of the steps that take each branch."""
         return self.law[self.source] * self.onward.sum(axis=1)
 
-    @cached_property
-    def mean(self) -> Floats:
-        """C, the average of H in the long run."""
-        return np.tensordot(self.shares, self.matrices, 1)
+    @np.errstate(all="ignore")
+    def mean(self, step: float) -> Floats:
+        """The C for which I + step · C is the average T, or the product of those over a period."""
+        if self.form.proportional:
+            return np.tensordot(self.shares, self.matrices, 1)
+        total = np.eye(self.size)
+        for variant, length in self.phases:
+            total = np.linalg.matrix_power(np.tensordot(self.shares, self.jumps(step, variant), 1), length) @ total
+        return np.nan_to_num((total - np.eye(self.size)) / step).clip(-1e100, 1e100)
 
     def radius(self, step: float) -> float:
         """Roughly the spectral radius of `back`, where that is well above 1."""

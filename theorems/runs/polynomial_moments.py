@@ -1,6 +1,6 @@
 """The second moments of a small system for every step at once, in polynomials. It settles what floats cannot.
 
-The P with G(α, α; P) = I is N(α)/d(α). The spectral radius is itself an eigenvalue, so it can reach 1 only at a root
+The P with G(α; P) = I is N(α)/d(α). The spectral radius is itself an eigenvalue, so it can reach 1 only at a root
 of the determinant; and where it does so from below, P has a pole. So if small steps are stable, the largest step is the
 first root of d.
 """
@@ -49,7 +49,7 @@ class PolynomialMoments:
     @cached_property
     def affordable(self) -> bool:
         modes, unknowns = self.checker.modes, self.checker.unknowns
-        if unknowns > _MOST_UNKNOWNS:
+        if unknowns > _MOST_UNKNOWNS or not modes.form.proportional:
             return False
         bits = peak_bits(modes.matrices.numerators) + max(chance.q.bit_length() for chance in modes.probability)
         return unknowns**2 * (bits + 10) <= _MOST_WORK
@@ -57,8 +57,8 @@ class PolynomialMoments:
     @cached_property
     def _solution(self) -> list[fmpz_poly] | None:
         """The determinant and its multiple of P, in the variable α/scale. None if it seems to be always singular."""
-        start, across, end = self.checker.matrices(ZERO, fmpq(self._scale))
-        powers = np.stack([start, across - 2 * start, end - across + start], axis=2)
+        left, middle, right = (self.checker.matrix(fmpq(sign * self._scale)) for sign in (-1, 0, 1))
+        powers = np.stack([middle, (right - left) // 2, (right + left) // 2 - middle], axis=2)
         rows = [
             [*map(fmpz_poly, row), fmpz_poly([x])]
             for row, x in zip(powers.tolist(), self.checker.identity, strict=True)

@@ -1,6 +1,7 @@
 """The mean and variance of each weight after some steps of a sampled run, from the second moments of its modes."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from theorems.linalg.numbers.arrays import Floats, filled
 from theorems.linalg.numbers.block import Block
 from theorems.runs.modes import Modes
 from theorems.runs.moment_map import MomentMap
+from theorems.runs.step_form import variants_in_turn
 
 _ROUNDING = 1e-11
 """A share of the weights' size that exceeds the rounding errors of a run of a million steps, added together."""
@@ -33,11 +35,11 @@ def weight_moments(modes: Modes, start: Block, step_sizes: Floats, times: Sequen
     certain = last.floats()
     # The second is a small error in x₀, which the run amplifies as it does its own.
     both = [modes.start[:, None, None] * np.diag(part) for part in (certain, 1 - certain)]
-    found, taken, forward = [], 0, moves.forward(step_sizes[0])
+    found, taken = [], 0
+    forward_map, variants = lru_cache(maxsize=8)(moves.forward), variants_in_turn(moves.phases)
     for time in times:
         for step in range(taken, time):
-            if step and step_sizes[step] != step_sizes[step - 1]:
-                forward = moves.forward(step_sizes[step])
+            forward = forward_map(step_sizes[step], next(variants))
             both = [forward(moments) for moments in both]
         (moments, disturbed), taken = (part.sum(axis=0) for part in both), time
         found.append([moments[:size, size], moments.diagonal()[:size], disturbed.diagonal()[:size]])

@@ -1,53 +1,64 @@
 """Exact proofs that steps are mean-square stable, or that one is not. docs/proofs/runs.md has the arguments.
 
-For symmetric matrices P, one for each mode, and T(α) = I + αH, let
-
-    G(a, b; P)(mode) = P(mode) − Σ p (T(a)ᵀ P(mode′) T(b) + T(b)ᵀ P(mode′) T(a)) / 2.
-
-So G(α, α; P) is the expected fall of yᵀPy in one step.
+For symmetric matrices P, one for each mode, one step back gives P′(mode) = Σ p Tᵀ P(mode′) T, with T = I + H(α). Let
+L(α) P be the result of going back over all the steps of a period, which is one step for a rule that ignores the time.
+Then G(α; P) = P − L(α) P is the expected fall of yᵀPy over a period.
 """
 
+import copy
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
-from flint import fmpq, fmpz_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz, fmpz_mat
 
-from theorems.linalg.numbers.arrays import ONE, Numbers, filled, nonzero
+from theorems.linalg.numbers.arrays import ONE, Numbers, filled, nonzero, vector
+from theorems.linalg.numbers.balls import from_balls, precision
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.integers import from_flint, peak_bits, to_flint
+from theorems.linalg.numbers.integers import from_flint, integer_product, peak_bits, to_flint
 from theorems.linalg.solve.spaces import row_space
 from theorems.linalg.spectra.definiteness import definiteness
+from theorems.runs.long_periods import Squares, back_matrix, factors_of, product_of
 from theorems.runs.memory import require_memory
 from theorems.runs.modes import Modes
+from theorems.runs.step_form import Phases, period_of
 
 EXACT_UNKNOWNS = 400
+EXACT_PERIOD = 8
+"""Over a longer period L(α) P is bounded from above, and not computed, to decide one step."""
+_BITS = 128
 
 
 @dataclass(frozen=True, eq=False)
 class Contraction:
-    """Every step α > 0 from `low` to `high` is mean-square stable.
+    """Every step α > 0 from `low` to `high` is mean-square stable. A `high` of None is no end.
 
-    `matrices` are P₀ … Pₖ, each an array of integers indexed by mode, row and column. Pₖ ≻ 0, and for r = 0 … k + 2
+    `matrices` are P₀ … Pₖ, each an array of integers indexed by mode, row and column, and Pₖ ≻ 0. As u runs over the
+    numbers from 0 up, α = (low + u · high)/w with w = 1 + u; or, with no end, α = low · (1 + u) and w = 1. For a period
+    of K steps whose matrices have the divisor q and the degree D,
 
-        G(low, low; Pᵣ) + 2 G(low, high; Pᵣ₋₁) + G(high, high; Pᵣ₋₂) ≻ 0,
+        (w^D q(α))^2K G(α; Σ uʳ Pᵣ)
 
-    leaving out the terms that do not exist; but with low = 0 the sum for r = 0 is 0. One step has k = 0.
+    is a polynomial in u. Its coefficients are positive definite, though they may be 0 away from an end that is a step.
+    One step has k = 0, and needs only G(α; P₀) ≻ 0.
     """
 
     low: fmpq
-    high: fmpq
+    high: fmpq | None
     matrices: tuple[Numbers, ...]
+
+    def covers(self, step: fmpq) -> bool:
+        return self.low <= step and (self.high is None or step <= self.high)
 
 
 @dataclass(frozen=True, eq=False)
 class Expansion:
-    """The step is not mean-square stable: the second moments have spectral radius `rate` ≥ 1 or more.
+    """The step is not mean-square stable: the second moments have spectral radius `rate` ≥ 1 or more in a period.
 
-    G(step, step; P) + (rate − 1) P ⪰ 0 in every mode, and yet vectorᵀ P(mode) vector < 0. All are integers.
+    G(step; P) + (rate − 1) P ⪰ 0 in every mode, and yet vectorᵀ P(mode) vector < 0. All are integers.
     """
 
     step: fmpq
@@ -63,66 +74,186 @@ def _definite(matrix: fmpz_mat) -> bool:
     return bool(exchanges.is_one()) and all(upper[row, row] > 0 for row in range(matrix.nrows()))
 
 
+@cache
+def _interpolation(count: int) -> fmpq_mat:
+    """Takes the values of a polynomial at 0, 1, … count − 1 to its coefficients."""
+    return fmpq_mat([[node**power for power in range(count)] for node in range(count)]).inv()
+
+
+_Jump = Callable[[int], fmpz_mat]
+"""Gives T for a kind of move, times a unit that clears the denominators."""
+
+
 class WitnessChecker:
     """Checks proposals in whole numbers, on modes whose matrices are H."""
 
     def __init__(self, modes: Modes) -> None:
-        self.modes = modes
+        self.modes, self.phases = modes, modes.form.phases
+        self._identity = to_flint(np.eye(modes.size, dtype=np.int64))
+        self._squares = lru_cache(maxsize=1)(self._squares_in_balls)
+
+    def with_phases(self, phases: Phases) -> "WitnessChecker":
+        """The same variants in another order or number. The two checkers share their squares."""
+        _ = self._terms, self._moves
+        other = copy.copy(self)
+        other.phases = phases
+        return other
 
     @cached_property
-    def _moves(self) -> list[tuple[int, list[tuple[fmpz_mat, fmpz_mat, list[tuple[int, int]]]]]]:
-        """For each mode, a denominator of its chances; and for each H, its transpose and the chance of each mode′."""
+    def _terms(self) -> dict[tuple[int, int], list[tuple[int, fmpz_mat]]]:
+        """For each variant and kind of move, the function and the numerators of each term."""
+        form, numerators = self.modes.form, self.modes.matrices.numerators
+        require_memory(2 * numerators.size, peak_bits(numerators))
+        found = defaultdict(list)
+        columns = (form.variant.tolist(), form.kind.tolist(), form.function.tolist(), map(to_flint, numerators))
+        for variant, kind, function, matrix in zip(*columns, strict=True):
+            found[variant, kind].append((function, matrix))
+        return found
+
+    @cached_property
+    def _moves(self) -> list[tuple[int, dict[int, list[tuple[int, int]]]]]:
+        """For each mode, a denominator of its chances; and for each kind of move, the chance of each mode′."""
         modes = self.modes
-        require_memory(2 * modes.matrices.numerators.size, peak_bits(modes.matrices.numerators))
-        matrices = [(x, x.transpose()) for x in map(to_flint, modes.matrices.numerators)]
         grouped: list[dict[int, list[tuple[int, fmpq]]]] = [defaultdict(list) for _ in range(modes.count)]
-        for source, kind, *move in zip(modes.source, modes.kind, modes.destination, modes.probability, strict=True):
-            grouped[source][kind].append(tuple(move))
+        columns = (modes.source.tolist(), modes.kind.tolist(), modes.destination.tolist(), modes.probability)
+        for source, kind, goal, chance in zip(*columns, strict=True):
+            grouped[source][kind].append((goal, chance))
         found = []
         for groups in grouped:
             bottom = math.lcm(*(int(p.q) for moves in groups.values() for _, p in moves))
-            whole = {kind: [(goal, int(p * bottom)) for goal, p in moves] for kind, moves in groups.items()}
-            found.append((bottom, [(*matrices[kind], moves) for kind, moves in whole.items()]))
+            found.append((bottom, {kind: [(goal, int(p * bottom)) for goal, p in own] for kind, own in groups.items()}))
         return found
 
-    def _falls(self, matrix: Numbers, low: fmpq, high: fmpq, rate: fmpq = ONE) -> Iterator[list[fmpz_mat]]:
-        """For each mode in turn, G + (rate − 1) P at (low, low), (low, high) and (high, high), the second doubled.
+    def _jumps(self, step: fmpq) -> tuple[dict[int, _Jump], int]:
+        """For each variant; and their unit."""
+        factors = Block.of(vector(value / self.modes.matrices.denominator for value in self.modes.form.values(step)))
+        whole, still = list(map(fmpz, factors.numerators)), self._identity * factors.denominator
 
-        With A = Σ p P(mode′) for each H, G(a, b) = P − ΣA − (a + b)/2 · Σ(AH + HᵀA) − ab · ΣHᵀAH. Each mode has its own
-        positive scale, which clears the denominators.
+        def jump(variant: int, kind: int) -> fmpz_mat:
+            return sum((matrix * whole[function] for function, matrix in self._terms[variant, kind]), still)
+
+        jumps = {variant: partial(jump, variant) for variant, _ in self.phases}
+        # They are worth keeping only if a period uses them again.
+        kept = {variant: cache(own) if len(self.phases) > 1 else own for variant, own in jumps.items()}
+        return kept, factors.denominator
+
+    def _one_back(self, costs: list[fmpz_mat], jump: _Jump) -> Iterator[tuple[fmpz_mat, int]]:
+        """For each mode in turn, Σ p Tᵀ P(mode′) T times the square of the unit, and over a denominator."""
+        for bottom, groups in self._moves:
+            total = fmpz_mat(self.modes.size, self.modes.size)
+            for kind, ((first, share), *others) in groups.items():
+                ahead, matrix = sum((costs[goal] * chance for goal, chance in others), costs[first] * share), jump(kind)
+                total += matrix.transpose() * (ahead * matrix)
+            yield total, bottom
+
+    def _falls(self, matrix: Numbers, step: fmpq, rate: fmpq = ONE) -> tuple[Iterator[fmpz_mat], int]:
+        """G + (rate − 1) P for each mode in turn, and the scale by which they are all too large.
+
+        Each mode also has a positive scale of its own, which is the same for every step and P.
         """
-        steps = [step / self.modes.matrices.denominator for step in (low, high)]
-        unit = steps[0].q.lcm(steps[1].q) * rate.q
-        a, b = ((step * unit).p for step in steps)
         require_memory(matrix.size, peak_bits(matrix))
-        own, zero = list(map(to_flint, matrix)), fmpz_mat(self.modes.size, self.modes.size)
-        for here, (bottom, groups) in zip(own, self._moves, strict=True):
-            plain = once = twice = zero
-            for increment, transposed, moves in groups:
-                ahead = sum((own[goal] * chance for goal, chance in moves[1:]), own[moves[0][0]] * moves[0][1])
-                product = ahead * increment
-                plain, once, twice = plain + ahead, once + product, twice + transposed * product
-            plain, once = here * (rate * unit**2 * bottom).p - plain * unit**2, (once + once.transpose()) * unit
-            ends = [plain - once * step - twice * step**2 for step in (a, b)]
-            yield [ends[0], plain * 2 - once * (a + b) - twice * (2 * a * b), ends[1]]
+        (jumps, unit), own = self._jumps(step), list(map(to_flint, matrix))
+        first, *later = (variant for variant, length in self.phases for _ in range(length))
+        common = math.lcm(*(bottom for bottom, _ in self._moves)) if later else 1
+        costs, scale = own, unit**2 * (unit**2 * common) ** len(later)
+        for variant in reversed(later):
+            costs = [total * (common // bottom) for total, bottom in self._one_back(costs, jumps[variant])]
+        pairs = zip(own, self._one_back(costs, jumps[first]), strict=True)
+        falls = (here * (rate.p * scale * bottom) - total * rate.q for here, (total, bottom) in pairs)
+        return falls, scale * int(rate.q)
 
-    def contraction(self, low: fmpq, high: fmpq, matrices: tuple[Numbers, ...]) -> Contraction | None:
+    def _least_falls(self, matrix: Numbers, step: fmpq, rate: fmpq = ONE) -> Iterator[fmpz_mat]:
+        """For each mode, a positive multiple of a matrix that is ⪯ G + (rate − 1) P, and close to it."""
+        period, size = period_of(self.phases), self.modes.size
+        if period <= EXACT_PERIOD:
+            return self._falls(matrix, step, rate)[0]
+        stepping = period * sum(len(groups) for _, groups in self._moves) * (4 * size**3 + 1000)
+        squaring = self.unknowns**3 * period.bit_length() * len(self.phases) // 2
+        bound, scale = (self._stepped if stepping < squaring else self._squared)(matrix, step)
+        return (to_flint(here) * (rate.p * scale) - most * rate.q for here, most in zip(matrix, bound, strict=True))
+
+    def _stepped(self, matrix: Numbers, step: fmpq) -> tuple[list[fmpz_mat], int]:
+        """Matrices ⪰ L(α) P, over a scale. A step back keeps the order ⪰, so it is enough to round each one up.
+
+        Errors below 1 in the entries of an n × n matrix are outweighed by nI.
+        """
+        (jumps, unit), size = self._jumps(step), self.modes.size
+        costs, allowance = [to_flint(own) * 2**_BITS for own in matrix], self._identity * size
+
+        def rounded_up(total: fmpz_mat, bottom: fmpz) -> fmpz_mat:
+            return fmpz_mat(size, size, [entry // bottom for entry in total.entries()]) + allowance
+
+        for variant, length in reversed(self.phases):
+            for _ in range(length):
+                totals = self._one_back(costs, jumps[variant])
+                costs = [rounded_up(total, fmpz(bottom * unit**2)) for total, bottom in totals]
+        return costs, 2**_BITS
+
+    def _squared(self, matrix: Numbers, step: fmpq) -> tuple[list[fmpz_mat], int]:
+        """The same, from an enclosure by repeated squaring."""
+        entries = matrix[:, *np.triu_indices(self.modes.size)].reshape(-1, 1)
+        with precision(_BITS):
+            factors = factors_of(self.phases, self._squares(step))
+            found = from_balls(product_of(*factors, arb_mat(to_flint(entries))))
+        allowance = self._identity * (self.modes.size * found.radii.max())
+        return [to_flint(own) + allowance for own in self.unpacked(found.numerators)], found.denominator
+
+    def _squares_in_balls(self, step: fmpq) -> dict[int, Squares[arb_mat]]:
+        """For each variant, those of the matrix of one step back."""
+        (jumps, unit), chances, found = self._jumps(step), Block.of(self.modes.probability), {}
+        for variant, jump in jumps.items():
+            matrices = np.array([from_flint(jump(kind)) for kind in range(self.modes.kinds)])
+            whole = to_flint(back_matrix(self.modes, matrices, chances.numerators, integer_product))
+            found[variant] = Squares(arb_mat(whole) / arb(fmpz(chances.denominator * unit**2)))
+        return found
+
+    def _coefficients(
+        self, low: fmpq, high: fmpq | None, matrices: tuple[Numbers, ...]
+    ) -> Iterator[list[fmpz_mat] | None]:
+        """For each mode in turn, those of the polynomial of a `Contraction`, from its values at u = 0, 1, …
+
+        One None takes their place if the rule is not defined at such a step.
+        """
+        form, twice, size = self.modes.form, 2 * period_of(self.phases), self.modes.size
+        count, stack = twice * form.degree + len(matrices), np.array(matrices)
+        powers = np.array([[node**power for power in range(len(matrices))] for node in range(count)], dtype=object)
+        values = integer_product(powers, stack.reshape(len(stack), -1)).reshape(count, *stack.shape[1:])
+        scales, falls = fmpq_mat(count, count), []
+        for node in range(count):
+            step, w = (low * (1 + node), 1) if high is None else ((low + node * high) / (1 + node), 1 + node)
+            if not form.defined_at(step):
+                yield None
+                return
+            own, scale = self._falls(values[node], step)
+            scales[node, node] = (w**form.degree * form.divisor(step)) ** twice / scale
+            falls.append(own)
+        to_coefficients = (_interpolation(count) * scales).numer_denom()[0]
+        for own in zip(*falls, strict=True):
+            rows = (to_coefficients * fmpz_mat([fall.entries() for fall in own])).tolist()
+            yield [fmpz_mat(size, size, row) for row in rows]
+
+    def contraction(self, low: fmpq, high: fmpq | None, matrices: tuple[Numbers, ...]) -> Contraction | None:
         """None unless the matrices meet the conditions of a `Contraction`."""
-        if not all(_definite(to_flint(matrix)) for matrix in matrices[-1]):
+
+        def positive(coefficients: list[fmpz_mat] | None) -> bool:
+            if coefficients is None or (low and coefficients[0].is_zero()) or (high and coefficients[-1].is_zero()):
+                return False
+            return all(own.is_zero() or _definite(own) for own in coefficients)
+
+        if not all(_definite(to_flint(matrix)) for matrix in matrices[-1]) or not (low or high):
             return None
-        for falls in zip(*(self._falls(matrix, low, high) for matrix in matrices), strict=True):
-            for power in range(len(matrices) + 2 if low < high else 1):
-                first, *rest = (fall[power - at] for at, fall in enumerate(falls) if 0 <= power - at <= 2)
-                if not (first.is_zero() if power == 0 and not low else _definite(sum(rest, first))):
-                    return None
-        return Contraction(low, high, matrices)
+        if low == high:
+            holds = all(map(_definite, self._least_falls(matrices[-1], low)))
+        else:
+            holds = all(map(positive, self._coefficients(low, high, matrices)))
+        return Contraction(low, high, matrices) if holds else None
 
     def expansion(self, step: fmpq, rate: fmpq, matrix: Numbers, mode: int) -> Expansion | None:
         """None unless P meets the conditions of an `Expansion`. It should have a negative direction in `mode`."""
         found = definiteness(Block(matrix[mode]))
         if found.semidefinite or found.vector is None:
             return None
-        if all(fall.is_zero() or _definite(fall) for fall, *_ in self._falls(matrix, step, step, rate)):
+        if all(fall.is_zero() or _definite(fall) for fall in self._least_falls(matrix, step, rate)):
             return Expansion(step, rate, matrix, mode, found.vector)
         return None
 
@@ -143,19 +274,20 @@ class WitnessChecker:
         matrix[:, rows, columns] = matrix[:, columns, rows] = entries.reshape(count, -1)
         return matrix
 
-    def matrices(self, low: fmpq, high: fmpq) -> Numbers:
-        """The three maps of `_falls`, on those entries. Only a small system can afford them."""
+    def matrix(self, step: fmpq) -> Numbers:
+        """That of `_falls`, on those entries. Only a small system can afford it."""
         upper, images = np.triu_indices(self.modes.size), []
         for unit in Block.identity(self.unknowns).numerators:
-            falls = zip(*self._falls(self.unpacked(unit), low, high), strict=True)
-            images.append([np.concatenate([from_flint(fall)[upper] for fall in by_mode]) for by_mode in falls])
-        return np.array(images, dtype=object).transpose(1, 2, 0)
+            falls, _ = self._falls(self.unpacked(unit), step)
+            images.append(np.concatenate([from_flint(fall)[upper] for fall in falls]))
+        return np.array(images, dtype=object).T
 
     def outright(self, step: fmpq) -> Contraction | Expansion | None:
-        """By solving G(α, α; P) = tI exactly, for a small system. That settles a step on the boundary too."""
-        if self.unknowns > EXACT_UNKNOWNS:
+        """By solving G(α; P) = tI exactly, for a small system. That settles a step on the boundary too."""
+        period = period_of(self.phases)
+        if self.unknowns * period > EXACT_UNKNOWNS or period > EXACT_PERIOD:
             return None
-        system = np.column_stack([self.matrices(step, step)[0], -self.identity])
+        system = np.column_stack([self.matrix(step), -self.identity])
         solution = row_space(Block(system)).kernel.numerators[:, 0]
         matrix = self.unpacked(solution[:-1])
         # If t = 0 then P is a fixed point, and so is −P.
