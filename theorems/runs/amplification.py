@@ -18,7 +18,7 @@ from flint import fmpq, fmpq_mat
 
 from theorems.errors import ConsistencyError
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import ONE, ZERO, nonzero
+from theorems.linalg.numbers.arrays import ONE, ZERO, Numbers, nonzero
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import integer_product, to_flint
 from theorems.methods.linear import LinearRule
@@ -119,7 +119,7 @@ def _outgrows(
     visits = [stepper.without_past(stepper.model.edges.source[walk[:1]])]
     for at in range(len(walk) - 1):
         visits.append(stepper.advanced(visits[-1], walk[at : at + 1]))
-    factors = _determinants(stepper.increments(Situations.joined(visits), walk), step, stepper.model.feature_count)
+    factors = _determinants(stepper.increments(Situations.joined(visits), walk), step, stepper.starting)
     if not all(factors):
         return False
     samples = fmpq_mat(len(orders) + 1, len(cycle), factors[len(lead) + skipped * len(cycle) :]).tolist()
@@ -132,11 +132,11 @@ def _outgrows(
     return growth > (ONE, 0) and all(map(_never_zero, places))
 
 
-def _determinants(matrices: Block, step: fmpq, width: int) -> list[fmpq]:
-    """det(I + αH) for each matrix [H h], on the directions that these steps enter. θ has `width` entries."""
+def _determinants(matrices: Block, step: fmpq, starting: Numbers) -> list[fmpq]:
+    """det(I + αH) for each matrix [H h], on the directions that these steps enter. x₀ = starting · θ₀."""
     linear, scale = matrices.numerators[:, :, :-1], matrices.denominator
     # With θ alone H maps everything into those directions, so the determinant is that on all the weights.
-    if width < linear.shape[1] and not (space := space_entered_by(matrices, width)).full:
+    if starting.shape[1] < len(starting) and not (space := space_entered_by(matrices, starting)).full:
         if not space.rank:
             return [ONE] * len(linear)
         linear = np.array([integer_product(x[space.pivots], space.basis.numerators.T) for x in linear])

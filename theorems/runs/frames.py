@@ -58,20 +58,30 @@ def span_of(*tables: Numbers) -> RowSpace:
     return row_space(Block(np.vstack([rows[nonzero(rows).any(axis=1)], filled((1, width), 0)])))
 
 
-def space_entered_by(matrices: Block, width: int) -> RowSpace:
-    """W, for steps with these matrices B = [H h]. θ is the first `width` weights, and the others start at 0.
+def space_entered_by(matrices: Block, starting: Numbers) -> RowSpace:
+    """W, for steps whose terms have these matrices [H h]. Runs begin at x₀ = starting · θ₀, where θ comes first.
 
-    W is the least subspace that holds h and the columns of H for θ, and that every H maps into itself.
+    W is the least subspace that holds every h and H x₀, and that every H maps into itself.
     """
-    columns, size = matrices.numerators.swapaxes(1, 2), matrices.shape[1]
-    space, rank = span_of(columns[:, :width], columns[:, size]), 0
+    (size, width), numerators = starting.shape, matrices.numerators
+    space, rank = span_of(from_start(numerators, starting).swapaxes(1, 2)), 0
     while width < size and rank < space.rank < size:
-        # θ is in the span already, so only the other weights of a vector of W can bring more.
-        rank, others = space.rank, span_of(space.basis.numerators[:, width:]).basis.numerators
+        # Every x₀ has been counted, so a vector of W can bring more only by how it differs from the x₀ with its θ.
+        basis = space.basis.numerators
+        rank, others = space.rank, span_of((basis - basis[:, :width] @ starting.T)[:, width:]).basis.numerators
         if len(others):
-            images = integer_product(matrices.numerators[:, :, width:size].reshape(-1, size - width), others.T)
-            space = span_of(space.basis.numerators, images.reshape(-1, size, len(others)).swapaxes(1, 2))
+            images = integer_product(numerators[:, :, width:size].reshape(-1, size - width), others.T)
+            space = span_of(basis, images.reshape(-1, size, len(others)).swapaxes(1, 2))
     return space
+
+
+def from_start(matrices: Numbers, starting: Numbers) -> Numbers:
+    """[H · starting, h] for matrices [H h] of integers, which is what they do to (θ₀, 1)."""
+    width = starting.shape[1]
+    found = matrices[..., [*range(width), -1]]
+    for row, column in np.argwhere(nonzero(starting[width:])):
+        found[..., column] += matrices[..., width + row]
+    return found
 
 
 def value_changes(model: FiniteModel, frame: Frame) -> Numbers:
@@ -81,8 +91,8 @@ def value_changes(model: FiniteModel, frame: Frame) -> Numbers:
     return (Block.of(features) @ frame.basis[: model.feature_count]).numerators
 
 
-def without_harmless(model: FiniteModel, space: RowSpace, matrices: Block) -> Frame:
-    """The frame on W, for steps with these matrices B = [H h], less the harmless neutral directions."""
+def without_harmless(model: FiniteModel, space: RowSpace, matrices: Block, starting: Numbers) -> Frame:
+    """The frame on W, for steps whose terms have these matrices [H h], less the harmless neutral directions."""
     frame = Frame.on(space)
     if not space.rank:
         return frame
@@ -96,5 +106,5 @@ def without_harmless(model: FiniteModel, space: RowSpace, matrices: Block) -> Fr
     if read_or_shown.rank == read.rank:
         return frame.keeping(read)
     # H y + B (x₀, 1) = 0 can be solved on all steps at once, for every θ₀, iff those columns of B add no rank.
-    can_rest = span_of(np.hstack([on_space, rows[:, : model.feature_count], rows[:, -1:]])).rank == read.rank
+    can_rest = span_of(np.hstack([on_space, from_start(rows, starting)])).rank == read.rank
     return frame.keeping(read, hidden=False) if can_rest else frame.keeping(read_or_shown)

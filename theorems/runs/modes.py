@@ -124,10 +124,10 @@ def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
 
 def kinds_of(stepper: Stepper, at: Situations, edges: Indices) -> tuple[Block, StepForm, Indices]:
     """For some steps: the terms of the matrices B that differ, and the kind of each step."""
-    if len(at) * stepper.width**2 * len(stepper.clock.times) > MAX_ENTRIES:
+    if len(at) * stepper.width**2 * len(stepper.phases) > MAX_ENTRIES:
         sizes = f"{len(at):,} moves with {stepper.width:,} weights"
         raise too_many(stepper.model, f"{sizes} pass the limit of {MAX_ENTRIES:,} matrix entries")
-    variants = [stepper.quotients(at, edges, time) for time in stepper.clock.times]
+    variants = [stepper.quotients(at, edges, phase.time) for phase in stepper.phases]
     blocks = [block for variant in variants for block in variant.numerators.values()]
     columns = [map(tuple, block.numerators.reshape(len(at), -1).tolist()) for block in blocks]
     kinds = _numbered(zip(*columns, *(map(str, variant.divisors) for variant in variants), strict=True))
@@ -142,7 +142,7 @@ def kinds_of(stepper: Stepper, at: Situations, edges: Indices) -> tuple[Block, S
                 function, _ = functions.setdefault((power, str(divisor)), (len(functions), divisor))
                 terms.append((function, kind, variant))
     listed = [StepFunction(power, divisor) for (power, _), (_, divisor) in functions.items()]
-    form = StepForm(listed, *np.array(terms).T, phases=stepper.clock.phases)
+    form = StepForm(listed, *np.array(terms).T, phases=stepper.variants)
     return Block(np.concatenate(matrices), common), form, kinds
 
 

@@ -14,7 +14,7 @@ from flint import fmpq
 
 from theorems.errors import InputError, UndecidedError
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, filled, round_down, round_up, to_float
+from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, Numbers, filled, round_down, round_up, to_float
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace
@@ -23,10 +23,12 @@ from theorems.linalg.spectra.stability import Stability, modes, stability
 from theorems.mean.analysis import Analysis, Problem
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.method import MethodMean, NoMeanError
+from theorems.mean.quantities import Quantities
 from theorems.methods.linear import NotLinearError
 from theorems.methods.rule import Rule
 from theorems.methods.step_coefficients import StepCoefficients
 from theorems.runs.amplification import Amplification, amplification
+from theorems.runs.batches import batch_modes, past_that_is_needed
 from theorems.runs.covariance import NoCovarianceError, Noise, long_run_covariance
 from theorems.runs.curves import Curves
 from theorems.runs.estimated_step import estimated_step
@@ -35,6 +37,7 @@ from theorems.runs.mean_square import MeanSquare
 from theorems.runs.modes import Modes, modes_of
 from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import FirstSteps, TooManyModesError, Unfolding, first_steps, too_many, unfold
+from theorems.runs.windows import Window, first_window
 from theorems.runs.witnesses import Contraction, Expansion
 from theorems.traces.of_rule import TraceFate, trace_fates
 
@@ -52,6 +55,9 @@ Ground = Literal[
 MAX_UNKNOWNS = 150_000
 """In the second moments of all the modes together."""
 _SOME_ENTRIES = 20_000
+_SCANNED_UNKNOWNS = 300
+"""Where the mean of a proportional rule is unstable, larger steps are looked at only in a system this small."""
+_TYPICAL_STEP = fmpq(1, 101)
 _TRIAL_STEPS = (fmpq(13, 10_000), fmpq(1, 7))
 """For an amplifying cycle. With a step 1/n, a trace that counts up would make 1 − αF = 0 on the way."""
 
@@ -64,7 +70,12 @@ class LargestStep:
     low: fmpq = ZERO
     high: fmpq | None = None
     ranges: tuple[Contraction, ...] = ()
+    """Every proof of stable steps that the search found, whether or not they begin at 0."""
     witness: Expansion | Amplification | None = None
+    window: Window | None = None
+    """The first stretch of stable steps, if it was looked for and found."""
+    infinite: bool = False
+    """Whether every step is proved stable."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,39 +89,55 @@ class StepVerdict:
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """The situations that runs meet, the mode that each belongs to, and the directions that their steps enter."""
+    """The situations that runs meet, the mode that each belongs to, and the directions that their steps enter.
 
-    unfolding: Unfolding
+    Batches have one mode, and no situations.
+    """
+
+    unfolding: Unfolding | None
     modes: Modes
     mode_of: Indices
     space: RowSpace
 
 
-def without_runs(problem: Problem) -> str | None:
+def without_runs(problem: Problem, batch: int | None = None) -> str | None:
     """Why a model has no sampled runs to predict, as a clause."""
     if problem.finite is None:
         return "its states form an interval, and are not finitely many"
-    return None if problem.weighting is None else "it gives a `weighting` in place of a trajectory"
+    if problem.weighting is None or batch is not None:
+        return None
+    return "it gives a `weighting` in place of a trajectory, so only batches can be drawn from it"
 
 
-def require_runs(problem: Problem) -> None:
+def require_runs(problem: Problem, batch: int | None = None) -> None:
     """Refuses at once a model that has no runs, or too many modes whatever the method."""
-    if reason := without_runs(problem):
+    if reason := without_runs(problem, batch):
         raise InputError(f"the model has no sampled runs to predict: {reason}.")
+    if batch is not None:
+        return
     try:
         first_steps(problem.require_finite(), None, np.ones(problem.size))
     except TooManyModesError as error:
         raise TooManyModesError(f"nothing can be predicted: {error}.", remedy=error.remedy) from None
 
 
+class NeedsPastError(InputError):
+    """A method cannot learn from independent transitions. `reason` is a clause that says why."""
+
+    def __init__(self, method: str, reason: str) -> None:
+        self.reason = f"it needs a past, which the independent transitions of a batch do not have: {reason}"
+        super().__init__(f"method {method}: {self.reason}.")
+
+
 class SampledRuns:
     """Computed on first use. Runs start with no past, from a stationary state unless `start` gives each state's chance.
 
-    The analysis need not have examined the rule, which need be linear only in its weights.
+    With a `batch`, each step averages that many independent transitions, and there is no trajectory. The analysis need
+    not have examined the rule, which need be affine only in its weights.
     """
 
-    def __init__(self, analysis: Analysis, rule: Rule, start: Floats | None = None) -> None:
-        if reason := without_runs(analysis.problem):
+    def __init__(self, analysis: Analysis, rule: Rule, start: Floats | None = None, batch: int | None = None) -> None:
+        if reason := without_runs(analysis.problem, batch):
             raise InputError(f"the model has no sampled runs to predict: {reason}.")
         self.analysis, self.model, self.start = analysis, analysis.problem.require_finite(), start
         self.rule = rule.suited_to(self.model)
@@ -121,6 +148,11 @@ class SampledRuns:
         self.stepper = Stepper(
             steps if steps.model is self.model else StepCoefficients(self.model, steps.average_reward), self.rule
         )
+        self.batch = batch
+        if batch is not None and (reason := past_that_is_needed(self.stepper)):
+            raise NeedsPastError(rule.name, reason)
+        self.reduced = not self.stepper.proportional or bool(self.rule.copies_of_theta)
+        """Whether the mean update is only that of the slow weights, for small steps."""
         self._verdicts: dict[fmpq, StepVerdict] = {}
 
     @cached_property
@@ -134,7 +166,7 @@ class SampledRuns:
     @cached_property
     def fates(self) -> dict[str, TraceFate]:
         """Of the traces that reach the weights, if the rule has a mean."""
-        if self.mean is None or self.analysis.traces is None:
+        if self.mean is None or self.batch is not None or self.analysis.traces is None:
             return {}
         found = trace_fates(self.analysis.traces, self.mean.flows.steps, self.mean.linear)
         return {name: fate for name, fate in found.items() if name in self.stepper.traces}
@@ -143,13 +175,22 @@ class SampledRuns:
     def _first_steps(self) -> FirstSteps:
         return first_steps(self.model, self.start, self.analysis.quantities.weighting.floats())
 
+    @property
+    def _exact_weighting(self) -> Numbers:
+        known = self.analysis.finite_quantities.weighting
+        return (known if known.exact else Quantities(self.model).weighting).values()
+
     def _listed(self, most: int | None = None) -> Listing:
         """Of all the situations, or of the first `most`. Raises TooManyModesError."""
-        unfolding = unfold(self.stepper, self._first_steps, self.stepper.remembered, most)
-        if not len(Graph(len(unfolding.time), unfolding.source, unfolding.destination).on_cycles().edges):
-            raise TooManyModesError("every run soon leaves the situations that are listed")
-        found, mode_of = modes_of(self.stepper, unfolding)
-        space = space_entered_by(found.matrices, self.model.feature_count)
+        if self.batch is not None:
+            unfolding, mode_of = None, np.zeros(1, dtype=np.int64)
+            found = batch_modes(self.stepper, self._exact_weighting, self.batch)
+        else:
+            unfolding = unfold(self.stepper, self._first_steps, self.stepper.remembered, most)
+            if not len(Graph(len(unfolding.time), unfolding.source, unfolding.destination).on_cycles().edges):
+                raise TooManyModesError("every run soon leaves the situations that are listed")
+            found, mode_of = modes_of(self.stepper, unfolding)
+        space = space_entered_by(found.matrices, self.stepper.starting)
         if found.count * space.rank * (space.rank + 1) // 2 > MAX_UNKNOWNS:
             sizes = f"{found.count:,} modes with {space.rank:,} weights"
             raise too_many(self.model, f"{sizes} pass the limit of {MAX_UNKNOWNS:,} second moments")
@@ -179,20 +220,24 @@ class SampledRuns:
     @cached_property
     def first_modes(self) -> Listing | None:
         """Where there are too many: those that runs meet first, if a run can stay among them for ever."""
+        if self.batch is not None:
+            return None
         with suppress(TooManyModesError):
             return self._listed(max(_SOME_ENTRIES // (self.stepper.width**2 + 40), 8))
         return None
 
     @cached_property
     def initial_weights(self) -> Block:
-        """x₀: θ₀, followed by 0 for every other weight."""
-        theta = self.model.initial_weights
-        return Block.of(np.append(theta, filled(self.stepper.width - len(theta))))
+        """x₀: θ₀ for θ and its copies, and 0 for every other weight."""
+        rows, columns = np.nonzero(self.stepper.starting)
+        weights = filled(self.stepper.width)
+        weights[rows] = self.model.initial_weights[columns]
+        return Block.of(weights)
 
     @cached_property
     def dynamics(self) -> MeanDynamics | None:
         """The mean update: from the linear rule, or else averaged over the modes."""
-        if self.listing is None:
+        if self.listing is None or self.reduced:
             return None if self.mean is None else self.mean.dynamics
         if self.mean is not None:
             found = self.mean.dynamics
@@ -221,14 +266,33 @@ class SampledRuns:
 
     @cached_property
     def frame(self) -> Frame:
-        """W, less any harmless neutral direction. The mean update must be known."""
+        """W, less any harmless neutral direction. The mean update or the modes must be known."""
+        if self.reduced and self.listing is not None:
+            return self._harmless_left_out(self.listing.space, self.listing)
         assert self.dynamics is not None
         dynamics = self.dynamics
+        if self.reduced:
+            return Frame.on(dynamics.space)
         if self.mean is not None and dynamics.stability.verdict == "stable":
             return Frame.on(dynamics.space)
         if self.listing is not None:
-            return without_harmless(self.model, dynamics.space, self.listing.modes.matrices)
+            return self._harmless_left_out(dynamics.space, self.listing)
         return self._without_hidden(dynamics)
+
+    def _harmless_left_out(self, space: RowSpace, listing: Listing) -> Frame:
+        return without_harmless(self.model, space, listing.modes.matrices, self.stepper.starting)
+
+    @cached_property
+    def mean_frame(self) -> Frame:
+        """The frame of the mean update. That of the slow weights loses the directions that C ignores, if `frame` does."""
+        if not self.reduced:
+            return self.frame
+        assert self.dynamics is not None
+        frame = Frame.on(self.dynamics.space)
+        if not self.frame.ignored or self.dynamics.stability.verdict != "marginal":
+            return frame
+        read = span_of(self.dynamics.restricted.numerators)
+        return frame.keeping(read) if frame.size - read.rank == self.frame.ignored else frame
 
     def _without_hidden(self, dynamics: MeanDynamics) -> Frame:
         """With no list of the steps, the directions that C and the values ignore are tried on the rule's terms."""
@@ -245,31 +309,50 @@ class SampledRuns:
         """The frame that goes with `listing` or with `first_modes`."""
         if listing is self.listing:
             return self.frame
-        return without_harmless(self.model, listing.space, listing.modes.matrices)
+        return self._harmless_left_out(listing.space, listing)
 
     @cached_property
     def matrix(self) -> Block:
         """C in the frame."""
         assert self.dynamics is not None
-        return self.frame.reading @ self.dynamics.matrix @ self.frame.basis
+        return self.mean_frame.reading @ self.dynamics.matrix @ self.mean_frame.basis
 
     @cached_property
     def stability(self) -> Stability | None:
         """Of the mean update in the frame."""
         if self.dynamics is None:
             return None
-        return stability(self.matrix) if self.frame.ignored else self.dynamics.stability
+        return stability(self.matrix) if self.mean_frame.ignored else self.dynamics.stability
 
     @cached_property
     def centre(self) -> Block | None:
         """The one fixed point that runs can reach; where they can rest at many, the limit of the mean path."""
         if self.dynamics is None:
             return None
-        if self.frame.visible is not None and self.dynamics.limit is not None:
-            return self.dynamics.limit.reduced()
-        velocity = self.frame.reading @ (self.dynamics.matrix @ self.initial_weights + self.dynamics.offset)
-        change = dense.solve(self.matrix, -velocity) if self.frame.size else None
-        return None if change is None else (self.initial_weights + self.frame.basis @ change).reduced()
+        if self.reduced or (self.frame.visible is not None and self.dynamics.limit is not None):
+            return None if self.dynamics.limit is None else self.dynamics.limit.reduced()
+        return self._rest_of(self.dynamics.matrix, self.dynamics.offset)
+
+    def _rest_of(self, matrix: Block, offset: Block) -> Block | None:
+        """The one point that the frame reaches from x₀ at which matrix · x + offset = 0 in its coordinates."""
+        frame, start = self.frame, self.initial_weights
+        if not frame.size:
+            return None
+        change = dense.solve(frame.reading @ matrix @ frame.basis, -(frame.reading @ (matrix @ start + offset)))
+        return None if change is None else (start + frame.basis @ change).reduced()
+
+    @property
+    def _origin(self) -> Block:
+        """Where curves measure the weights from. Any point serves, but one at which runs rest keeps the most digits."""
+        found = self.centre
+        if self.reduced:
+            assert self.listing is not None
+            modes, found = self.listing.modes, None
+            if modes.form.defined_at(_TYPICAL_STEP):
+                both = modes.mean(self.analysis.finite_quantities.arithmetic, _TYPICAL_STEP)
+                with suppress(UndecidedError):
+                    found = self._rest_of(both[:, :-1], both[:, -1])
+        return found or self.initial_weights
 
     @cached_property
     def second_moments(self) -> MeanSquare | None:
@@ -283,15 +366,15 @@ class SampledRuns:
     @property
     def never_learns(self) -> bool:
         """Whether no step changes any value."""
-        return self.dynamics is not None and not self.frame.size
+        return (self.dynamics or self.listing) is not None and not self.frame.size
 
     @property
     def neutral_directions(self) -> int:
         """The number of harmless ones, which every verdict here leaves aside."""
-        return 0 if self.dynamics is None else self.frame.ignored
+        return 0 if (self.dynamics or self.listing) is None else self.frame.ignored
 
     def _amplification(self, step: fmpq) -> Amplification | None:
-        if self.listing is not None:
+        if self.listing is not None or self.reduced or self.batch is not None:
             return None
         with suppress(NotLinearError):
             return amplification(self.stepper, self.rule.bound(self.model.form, self.model.criterion), step)
@@ -300,7 +383,9 @@ class SampledRuns:
     @cached_property
     def _neutral(self) -> bool:
         """Whether every move leaves one direction, or one coordinate, as it is. Then 1 is always an eigenvalue."""
-        if self.listing is None or self.second_moments is None or (self.stability and not self.stability.split):
+        if self.listing is None or self.second_moments is None:
+            return False
+        if not self.reduced and self.stability and not self.stability.split:
             return False
         matrices = self.second_moments.modes.matrices.numerators
         return not (span_of(matrices).full and span_of(matrices.swapaxes(1, 2)).full)
@@ -312,7 +397,8 @@ class SampledRuns:
             return LargestStep("no learning")
         verdict = None if self.stability is None else self.stability.verdict
         if verdict == "unstable" and (self.listing or all(fate.bounded for fate in self.fates.values())):
-            return LargestStep("unstable mean", high=ZERO)
+            window = self._window(False) if self._looks_past_small_steps else None
+            return LargestStep("unstable mean", high=ZERO, ranges=window.stable if window else (), window=window)
         if self._neutral:
             return LargestStep("neutral direction", high=ZERO)
         for step in _TRIAL_STEPS:
@@ -320,7 +406,37 @@ class SampledRuns:
                 return LargestStep("amplifying cycle", high=ZERO, witness=cycle)
         if self.second_moments is None:
             return LargestStep("undecided")
+        if self.reduced:
+            return self._largest_step_in(self._window(verdict == "stable" or None))
         return self._largest_step_of(self.second_moments, verdict)
+
+    @property
+    def no_step_is_stable(self) -> bool:
+        """Whether that is proved. With batches, the mean of a proportional rule is multiplied by I + αC."""
+        ground = self.largest_step.ground
+        return ground == "neutral direction" or (ground == "unstable mean" and bool(self.batch) and not self.reduced)
+
+    @property
+    def _looks_past_small_steps(self) -> bool:
+        if self.reduced or self.listing is None:
+            return self.reduced
+        size = self.frame.size
+        return self.batch is None and self.listing.modes.count * size * (size + 1) // 2 <= _SCANNED_UNKNOWNS
+
+    def _window(self, small_steps_stable: bool | None) -> Window | None:
+        if self.listing is None or self.second_moments is None or not self.second_moments.affordable:
+            return None
+        return first_window(self.second_moments, small_steps_stable)
+
+    @staticmethod
+    def _largest_step_in(window: Window | None) -> LargestStep:
+        if window is None:
+            return LargestStep("undecided")
+        reach: fmpq | None = ZERO
+        for proved in window.stable:
+            reach = proved.high if proved.low == reach else reach
+        witness = window.below or window.beyond
+        return LargestStep("moments", reach or ZERO, witness and witness.step, window.stable, witness, window, reach is None)
 
     def _largest_step_of(self, moments: MeanSquare, verdict: Verdict | None) -> LargestStep:
         """From the second moments, given the verdict on the mean update."""
@@ -340,13 +456,19 @@ class SampledRuns:
     def mean_square(self, step: fmpq) -> StepVerdict:
         """Whether a constant step is mean-square stable."""
         if step not in self._verdicts:
+            self.require_defined(step)
             known = self._range_with(step) if "largest_step" in vars(self) else None
             self._verdicts[step] = StepVerdict(True, "moments", known) if known else self._verdict(step)
         return self._verdicts[step]
 
+    def require_defined(self, step: fmpq) -> None:
+        listing = (self.listing or self.first_modes) if self.reduced else None
+        if listing is not None and not listing.modes.form.defined_at(step):
+            raise InputError(f"method {self.rule.name} divides by 0 with the step size {step}.")
+
     def _range_with(self, step: fmpq) -> Contraction | None:
         """The proof of a range of stable steps that holds this one, if there is any."""
-        return next((x for x in self.largest_step.ranges if x.low <= step <= x.high), None)
+        return next((x for x in self.largest_step.ranges if x.covers(step)), None)
 
     def _verdict(self, step: fmpq) -> StepVerdict:
         if self.never_learns:
@@ -372,6 +494,8 @@ class SampledRuns:
         """
         if not all(fate.bounded for fate in self.fates.values()):
             return None
+        if self.reduced or self.batch is not None:
+            return None
         if self.never_learns or (self.stability is not None and self.stability.verdict != "stable"):
             return None
         basis = np.eye(self.stepper.width) if self.dynamics is None else self.frame.basis.floats()
@@ -391,10 +515,8 @@ class SampledRuns:
         """None without modes, or if the model defines no error."""
         if self.listing is None or self.analysis.fit is None:
             return None
-        start = self.initial_weights
-        return Curves(
-            self.listing.modes, self.frame.visible or self.frame, self.analysis.fit, start, self.centre or start
-        )
+        frame = self.frame.visible or self.frame
+        return Curves(self.listing.modes, frame, self.analysis.fit, self.initial_weights, self._origin)
 
     def steady_error(self, step: fmpq) -> float | None:
         """The limit of the expected squared value error, for a step that is mean-square stable."""
@@ -406,6 +528,8 @@ class SampledRuns:
 
     def covariance(self, exact: bool | None = None) -> Block:
         """C⁻¹ΓC⁻ᵀ over all the weights. Raises NoCovarianceError."""
+        if self.reduced:
+            raise NoCovarianceError("it is known only where the change is the step size times a fixed increment")
         if heavy := [name for name, fate in self.fates.items() if fate.finite_variance is False]:
             raise NoCovarianceError(f"its trace {heavy[0]} has infinite variance")
         if self.dynamics is None:
@@ -437,7 +561,7 @@ class SampledRuns:
     @cached_property
     def eigenvalues(self) -> tuple[complex, ...]:
         """Of C in the frame, in floats, the slowest first. There are none if they are beyond the range of floats."""
-        if self.stability is None or not self.frame.size:
+        if self.stability is None or not self.mean_frame.size:
             return ()
         found = modes(self.matrix, self.stability.bits).eigenvalues
         return tuple(sorted(found.tolist(), key=lambda x: (-x.real, -x.imag))) if np.isfinite(found).all() else ()
@@ -445,16 +569,16 @@ class SampledRuns:
     @property
     def mean_step(self) -> float | None:
         """The least −2 Re(1/λ) over the eigenvalues. Below this step I + αC has spectral radius below 1."""
-        if self.slowest_rate is None or not self.eigenvalues or self.eigenvalues[0].real >= 0:
+        if self.reduced or self.slowest_rate is None or not self.eigenvalues or self.eigenvalues[0].real >= 0:
             return None
         return min(-2 * (1 / value).real for value in self.eigenvalues)
 
     @cached_property
     def slowest_rate(self) -> tuple[fmpq, fmpq] | None:
         """An enclosure of the least |Re λ| of a stable mean update, proved by shifting it to either side."""
-        if self.stability is None or self.stability.verdict != "stable" or not self.frame.size:
+        if self.stability is None or self.stability.verdict != "stable" or not self.mean_frame.size:
             return None
-        identity, short = Block.identity(self.frame.size), self.matrix.rounded(256)
+        identity, short = Block.identity(self.mean_frame.size), self.matrix.rounded(256)
         for bits in (self.stability.bits, 256):
             rate = -modes(self.matrix, bits).growth
             ends = round_down(rate * (1 - fmpq(1, 10**7)), 28), round_up(rate * (1 + fmpq(1, 10**7)), 28)

@@ -3,9 +3,8 @@
 A step changes the weights x by B(α) (x, 1). Each B is a sum of *terms* f(α) M, with an exact matrix M and a function
 f = αʲ / q(α), where q is a polynomial. A rule is *proportional* if each B is one term αM, at every time.
 
-A rule that reads the time repeats itself after a *period*. Steps of the period that treat every move alike belong to
-one *variant*, and a *phase* is a stretch of such steps. A target network has two phases: all steps but the last, and
-the last, which copies.
+A rule that reads the time repeats itself after a *period*, which is made of *phases*. The steps of a phase share their
+matrices, which are called its *variant*. A target network has two phases: all steps but the last, and the last.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,17 +19,14 @@ from flint import fmpq, fmpq_poly
 from theorems.linalg.numbers.arrays import Floats, Indices, to_float
 
 
-class Phase(NamedTuple):
-    variant: int
-    length: int
-
-
-Phases = Sequence[Phase]
-ONE_PHASE = (Phase(0, 1),)
+Phases = Sequence[tuple[int, int]]
+"""The variant and the length of each phase, in order."""
+ONE_PHASE = ((0, 1),)
+MAX_PERIOD = 10**6
 
 
 def period_of(phases: Phases) -> int:
-    return sum(phase.length for phase in phases)
+    return sum(length for _, length in phases)
 
 
 def variants_in_turn(phases: Phases) -> Iterator[int]:
@@ -38,12 +34,12 @@ def variants_in_turn(phases: Phases) -> Iterator[int]:
     return chain.from_iterable(repeat(*phase) for phase in cycle(phases))
 
 
-def first_phases(phases: Phases, steps: int) -> list[Phase]:
+def first_phases(phases: Phases, steps: int) -> Phases:
     """Those of the first steps of a period."""
     found = []
     for variant, length in phases:
         if steps > 0:
-            found.append(Phase(variant, min(length, steps)))
+            found.append((variant, min(length, steps)))
         steps -= length
     return found
 

@@ -1,27 +1,34 @@
 """One step of any rule that is linear in its weights, in exact numbers, from many situations at once.
 
-Whatever its traces do, such a rule has x′ = x + α B (x, 1), where B depends on the step and the traces.
+Whatever its traces do, such a rule has x′ = x + B(α) (x, 1), where B depends on the step, the traces and the phase of
+the time. Unless B is α times a matrix, α is kept as a symbol, so that B and the traces are rational functions of it.
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq, fmpq_poly
 
-from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import ONE, Indices, Mask, Number, Numbers, filled, nonzero
+from theorems.errors import InputError, LimitError
+from theorems.linalg.numbers.arrays import ONE, Indices, Mask, Number, Numbers, filled, nonzero, vector
 from theorems.linalg.numbers.block import Block
+from theorems.linalg.symbolic.functions import FunctionField, Symbolic, Viewpoint, common_denominator, univariate
 from theorems.methods.evaluation import Values, divides_by_zero, evaluate
-from theorems.methods.expression import Node, attribute, describe, in_order
-from theorems.methods.linear import LinearRule, NotLinearError, linear_rule
+from theorems.methods.expression import STEP_SIZE, TIME, Node, attribute, describe, in_order, outermost
+from theorems.methods.linear import Increment, NotLinearError
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.step_coefficients import StepCoefficients
 from theorems.methods.step_table import NO_EDGE
-from theorems.methods.tracing import Program
+from theorems.runs.step_form import MAX_PERIOD, Phases, period_of
 
-_LEARNED = frozenset({"weight", "step_size"})
+_COMPARING = frozenset({"minimum", "maximum", "absolute", "less", "equal"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +54,30 @@ class Situations:
         )
 
 
-def outermost(roots: Iterable[Node], chosen: Callable[[Node], bool]) -> list[Node]:
-    """The largest subexpressions that are chosen."""
-    roots = list(roots)
-    reached = set(roots)
-    for node in reversed(order := in_order(roots)):
-        if node in reached and not chosen(node):
-            reached.update(node.arguments)
-    return [node for node in order if node in reached and chosen(node)]
+class Quotients(NamedTuple):
+    """B = Σ αʲ numerators[j] / divisor(α) for some steps. Each block and the divisors have an entry for each step."""
+
+    numerators: Mapping[int, Block]
+    divisors: Sequence[fmpq_poly]
+
+
+def _polynomial(value: Number) -> fmpq_poly:
+    return univariate(value.top) if isinstance(value, Symbolic) else fmpq_poly([value])
+
+
+def _by_power(polynomials: Numbers) -> dict[int, Block]:
+    """The coefficients of an array of polynomials in α, for each power that occurs."""
+    found: dict[int, Numbers] = defaultdict(lambda: filled(polynomials.shape))
+    for place in zip(*np.nonzero(nonzero(polynomials)), strict=True):
+        for power, coefficient in enumerate(_polynomial(polynomials[place]).coeffs()):
+            if coefficient:
+                found[power][place] = coefficient
+    return {power: Block.of(coefficients) for power, coefficients in found.items()}
+
+
+def _row_denominators(*tables: Numbers) -> Numbers:
+    """A column with the least polynomial that clears the denominators of each row of all the tables."""
+    return vector(map(common_denominator, np.hstack(tables)))[:, None]
 
 
 class Stepper:
@@ -62,13 +85,16 @@ class Stepper:
 
     def __init__(self, steps: StepCoefficients, rule: Rule) -> None:
         self.steps, self.model, self.rule = steps, steps.model, rule
-        self.program = program = rule.program(ratio_looks_ahead(self.model.form))
-        self.traces = program.live_traces
-        for name, node in self.traces.items():
-            if node.reads & _LEARNED:
-                cause = "a weight" if "weight" in node.reads else "the step size"
-                raise NotLinearError(f"method {rule.name} cannot be predicted: its trace {name} depends on {cause}.")
-        self.held, self.linear = self._linear_in_the_weights()
+        action_values = ratio_looks_ahead(self.model.form)
+        self.affine, self.phases = rule.affine(action_values), rule.phases(action_values)
+        self.program = program = self.affine.program
+        self.traces, self.held = program.traces, self.affine.held
+        self.proportional = self.affine.increments is not None
+        self.linear = self.affine.increments or self.affine.changes
+        """The terms of B over α if the rule is proportional, and otherwise of B."""
+        self.remembers_step = any("step_size" in node.reads for node in self.traces.values())
+        self._field = FunctionField()
+        self._require_predictable()
         self.places: dict[str, slice] = {}
         """Where each weight lies in x."""
         self.width = 0
@@ -80,33 +106,48 @@ class Stepper:
     def width_of(self, name: str) -> int:
         return self.model.feature_count if self.program.shapes[name] == "vector" else 1
 
-    def _linear_in_the_weights(self) -> tuple[dict[Node, Node], LinearRule]:
-        """The rule with a new leaf in place of each part that is free of the weights, and the part for each such leaf.
+    def _require_predictable(self) -> None:
+        refusal = f"method {self.rule.name} cannot be predicted"
+        if self.model.truncates and self.affine.cleared_weights:
+            raise NotLinearError(f"{refusal}: {self.affine.cleared_weights}.")
+        if timed := [name for name, node in self.traces.items() if "time" in node.reads]:
+            raise NotLinearError(f"{refusal}: its trace {timed[0]} reads the time.")
+        if period_of(self.variants) > MAX_PERIOD:
+            raise LimitError(f"{refusal}: a period is limited to {MAX_PERIOD:,} steps.")
+        # The step size, and then each trace that holds it.
+        holders, count = {STEP_SIZE}, 0
+        while count < (count := len(holders)):
+            holders |= {self.program.before(x) for x, node in self.traces.items() if holders & (node.leaves or {node})}
+        for node in in_order([*self.program.weights.values(), *self.traces.values()]):
+            compared = node.arguments if node.operation in _COMPARING else ()
+            compared = node.arguments[:1] if node.operation == "where" else compared
+            if any(holders & (part.leaves or {part}) for part in compared):
+                raise NotLinearError(
+                    f"{refusal}: its term {describe(node)} makes a comparison that depends on the step size, and only "
+                    "sums, products and quotients of that are followed."
+                )
 
-        Those parts then need not be linear in anything.
-        """
-        program = self.program
-        parts = outermost(program.weights.values(), lambda node: not node.reads & _LEARNED)
-        made = {
-            part: Node("field", value=(describe(part, binding=2), "edge", part.serial), vector=part.vector)
-            for part in parts
-            if part.operation != "constant"
-        }
-        held = {leaf: part for part, leaf in made.items()}
-        for node in in_order(program.weights.values()):
-            if node not in made:
-                made[node] = Node(node.operation, tuple(made[x] for x in node.arguments)) if node.arguments else node
-        weights = {name: made[node] for name, node in program.weights.items()}
-        try:
-            return held, linear_rule(Program(weights, {}, program.shapes, {}, program.reads_weight))
-        except NotLinearError as error:
-            raise NotLinearError(f"method {self.rule.name} is not linear in its weights: {error}.") from None
+    @property
+    def variants(self) -> Phases:
+        return tuple(enumerate(phase.length for phase in self.phases))
+
+    @cached_property
+    def starting(self) -> Numbers:
+        """The matrix of 0s and 1s that takes θ₀ to x₀."""
+        found, width = filled((self.width, self.model.feature_count), 0), self.model.feature_count
+        for name in (next(iter(self.places)), *self.rule.copies_of_theta):
+            found[self.places[name]] = Block.identity(width).numerators
+        return found
+
+    def _any_step_size(self) -> AbstractContextManager[None]:
+        """Inside this, a function of α is 0 only if it is so everywhere."""
+        return self._field.seen_from(Viewpoint([ONE]))
 
     @cached_property
     def remembered(self) -> list[Node]:
         """All that a step takes from the past. Situations that agree on these and on the state are alike."""
         settled = outermost(
-            [*self.traces.values(), *self.held.values()], lambda node: not node.reads & {"edge", "next"}
+            [*self.traces.values(), *self.held.values()], lambda node: not node.reads & {"edge", "next", "time"}
         )
         return [node for node in settled if node.reads & {"previous", "trace"}]
 
@@ -120,25 +161,36 @@ class Stepper:
         """The value of a leaf that is the same on every step, and otherwise None."""
         if leaf.operation == "parameter":
             return self.rule.parameters[leaf.value]
+        if leaf is STEP_SIZE:
+            return self._field.symbols[0]
         return self.steps.average_reward() if leaf is attribute("average_reward") else None
 
-    def values(self, nodes: Sequence[Node], at: Situations, edges: Indices | None = None) -> list[Numbers]:
+    def values(self, nodes: Sequence[Node], at: Situations, edges: Indices | None = None, time: int = 1) -> list[Numbers]:
         """The value of each expression, with a row for each situation and the edge that is taken from it."""
 
         def leaf(node: Node) -> Values:
             if node.operation == "trace":
                 return at.traces[node.value]
-            value = self.scalar(node)
+            value = fmpq(time) if node is TIME else self.scalar(node)
             return self.steps.table.read(node, edges, at.previous, at.state) if value is None else value
 
         known: dict[Node, Values] = {}
-        found = evaluate(nodes, leaf, known)
-        if edges is not None and (fault := divides_by_zero(nodes)) is not None:
-            undefined = np.broadcast_to(nonzero(np.asarray(evaluate([fault], leaf, known)[0], dtype=object)), len(at))
-            if undefined.any():
-                state = self.model.states[at.state[undefined.argmax()]]
-                raise InputError(f"method {self.rule.name} divides by 0 on a step from state {state}.")
+        with self._any_step_size():
+            found = evaluate(nodes, leaf, known)
+            if edges is not None and (fault := divides_by_zero(nodes)) is not None:
+                self._require_zero(evaluate([fault], leaf, known)[0], at)
         return [x if isinstance(x, np.ndarray) and x.ndim else filled(len(at), ONE * x) for x in found]
+
+    def _require_zero(self, fault: Values, at: Situations) -> None:
+        """`fault` is not 0 for the steps that divide by 0."""
+        undefined = np.broadcast_to(nonzero(np.asarray(fault, dtype=object)), len(at))
+        if undefined.any():
+            state = self.model.states[at.state[undefined.argmax()]]
+            raise InputError(f"method {self.rule.name} divides by 0 on a step from state {state}.")
+
+    def texts(self, nodes: Sequence[Node], at: Situations) -> list[list[str]]:
+        """The value of each expression in each situation, in a form that can be compared."""
+        return [[" ".join(map(str, row)) for row in x.reshape(len(at), -1).tolist()] for x in self.values(nodes, at)]
 
     def advanced(self, at: Situations, edges: Indices) -> Situations:
         """The situations after the edges are taken, unless the time limit strikes."""
@@ -149,21 +201,45 @@ class Stepper:
         return after
 
     def increments(self, at: Situations, edges: Indices) -> Block:
-        """B = Σ coefficient · direction · readingᵀ for each step, along the first of three axes."""
-        known = dict(zip(self.held, self.values(list(self.held.values()), at, edges), strict=True))
-        count, terms = len(at), []
-        for term in self.linear.increments:
-            (factor,) = evaluate([term.coefficient.node], known.__getitem__, known)
-            factor = factor if np.ndim(factor) else filled(count, factor)
-            columns = slice(self.width, None) if term.column is None else self.places[term.column]
-            reading = factor[:, None] if term.reading is None else factor[:, None] * known[term.reading]
-            if term.direction is None:
-                direction = Block.identity(self.width_of(term.row))
+        """For a proportional rule, B over α for each step, along the first of three axes."""
+        return self.quotients(at, edges).numerators[1]
+
+    def quotients(self, at: Situations, edges: Indices, time: int = 1) -> Quotients:
+        """B = Σ coefficient · direction · readingᵀ for each step."""
+        known = dict(zip(self.held, self.values(list(self.held.values()), at, edges, time), strict=True))
+        known[STEP_SIZE] = self.scalar(STEP_SIZE)
+        count, increments, directions, readings = len(at), self.linear.increments, [], []
+        with self._any_step_size():
+            if self.linear.undefined:
+                self._require_zero(evaluate([self.linear.undefined.node], known.__getitem__, known)[0], at)
+            for term in increments:
+                (factor,) = evaluate([term.coefficient.node], known.__getitem__, known)
+                factor = factor if np.ndim(factor) else filled(count, factor)
+                directions.append(filled((count, 1), ONE) if term.direction is None else known[term.direction])
+                readings.append(factor[:, None] if term.reading is None else factor[:, None] * known[term.reading])
+            if self.proportional:
+                divisors = [fmpq_poly([1])] * count
+                lefts, rights = [{0: Block.of(x)} for x in directions], [{1: Block.of(x)} for x in readings]
             else:
-                direction = Block.of(known[term.direction][:, :, None])
-            terms.append((self.places[term.row], columns, Block.of(reading[:, None, :]) * direction))
-        common = math.lcm(*(block.denominator for *_, block in terms))
+                # Each direction hands its denominator to its reading, and then all the readings share one.
+                own = list(map(_row_denominators, directions))
+                readings = [reading / bottom for reading, bottom in zip(readings, own, strict=True)]
+                shared = _row_denominators(filled((count, 1)), *readings)
+                divisors = list(map(_polynomial, shared[:, 0]))
+                lefts = [_by_power(direction * bottom) for direction, bottom in zip(directions, own, strict=True)]
+                rights = [_by_power(reading * shared) for reading in readings]
+        parts: dict[int, list[tuple[Increment, Block]]] = {1: []}
+        for term, left, right in zip(increments, lefts, rights, strict=True):
+            for (first, direction), (second, reading) in product(left.items(), right.items()):
+                outer = Block.identity(self.width_of(term.row)) if term.direction is None else direction[:, :, None]
+                parts.setdefault(first + second, []).append((term, reading[:, None, :] * outer))
+        return Quotients({power: self._summed(own, count) for power, own in sorted(parts.items())}, divisors)
+
+    def _summed(self, parts: Sequence[tuple[Increment, Block]], count: int) -> Block:
+        """The blocks, each in the rows and columns of its term."""
+        common = math.lcm(*(block.denominator for _, block in parts))
         total = filled((count, self.width, self.width + 1), 0)
-        for rows, columns, block in terms:
-            total[:, rows, columns] += block.numerators * (common // block.denominator)
+        for term, block in parts:
+            columns = slice(self.width, None) if term.column is None else self.places[term.column]
+            total[:, self.places[term.row], columns] += block.numerators * (common // block.denominator)
         return Block(total, common)

@@ -20,6 +20,8 @@ from theorems.runs.stepping import Situations, Stepper
 
 MAX_MODES = 20_000
 MAX_MOVES = 400_000
+MAX_SYMBOLIC_MODES = 2000
+"""Where the traces are functions of the step size, which are far slower to compute with."""
 MAX_MEMORY = 300
 """Past the number of states and the time limit, the steps for which new values of the traces may keep appearing."""
 _AT_ONCE = 256
@@ -123,8 +125,8 @@ class _SituationsFound:
 
     def numbers_of(self, at: Situations, times: Indices, depth: int) -> Indices:
         model, numbers, before = self.stepper.model, self.numbers, len(self.numbers)
-        columns = [values.reshape(len(at), -1) for values in self.stepper.values(self.remembered, at)]
-        texts = [" ".join(map(str, row)) for row in np.hstack(columns).tolist()] if columns else [""] * len(at)
+        columns = self.stepper.texts(self.remembered, at)
+        texts = list(map(" ".join, zip(*columns, strict=True))) if columns else [""] * len(at)
         keys = zip(at.state.tolist(), times.tolist(), texts, strict=True)
         found = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
         distinct, rows = np.unique(found, return_index=True)
@@ -132,6 +134,8 @@ class _SituationsFound:
         if self.most is None:
             if len(numbers) > MAX_MODES:
                 raise _past_the_limits(model)
+            if self.stepper.remembers_step and len(numbers) > MAX_SYMBOLIC_MODES:
+                raise TooManyModesError(f"its traces take more than {MAX_SYMBOLIC_MODES:,} values that hold the step size")
             if len(new) and depth > MAX_MEMORY + min(model.size, MAX_MODES) + (model.time_limit or 0):
                 raise TooManyModesError(f"the traces still take new values after {depth:,} steps")
         self.queue += [(at[part], times[part], depth) for part in np.split(new, range(_AT_ONCE, len(new), _AT_ONCE))]
