@@ -69,14 +69,15 @@ def paths(runs, step_sizes):
             name: fractions(model.initial_weights) * 0 if x == "vector" else Fraction(0) for name, x in shapes.items()
         }
 
-    start = zeros(rule.weights) | {next(iter(rule.weights)): fractions(model.initial_weights)} | zeros(traces)
+    copies = dict.fromkeys([next(iter(rule.weights)), *rule.starts], fractions(model.initial_weights))
+    start = zeros(rule.weights) | copies | zeros(traces)
     layer = [(p, state, time, None, start) for p, state, time in first_steps(runs)]
-    for size in step_sizes:
+    for count, size in enumerate(step_sizes, 1):
         before, layer = layer, []
         for chance, state, time, previous, memory in before:
             for edge in np.flatnonzero(edges.source == state).tolist():
                 step = step_of(model, rule, previous, edge, reward)
-                step.step_size = size
+                step.step_size, step.time = size, count
                 after = memory | rule.update(memory, step, **parameters)
                 p, goal = chance * fraction(edges.probability[edge]), int(edges.destination[edge])
                 if edges.truncated[edge] or (model.time_limit and edges.terminal[edge]):

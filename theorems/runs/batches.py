@@ -32,7 +32,9 @@ def past_that_is_needed(stepper: Stepper) -> str | None:
     if not remembered:
         return None
     after = stepper.advanced(stepper.without_past(edges.source), np.arange(len(edges)))
-    pairs = zip(remembered, *(stepper.texts(remembered, at) for at in (after, stepper.without_past(after.state))), strict=True)
+    pairs = zip(
+        remembered, *(stepper.texts(remembered, at) for at in (after, stepper.without_past(after.state))), strict=True
+    )
     for node, one, other in pairs:
         if one != other:
             names = sorted(leaf.value for leaf in node.leaves or [node] if leaf.operation == "trace")

@@ -1,6 +1,6 @@
 """Which constant steps are mean-square stable. Floats propose the matrices, and `WitnessChecker` decides on them.
 
-For a step α, let P(α) solve P(mode) = I + Σ p Tᵀ P(mode′) T, where T = I + H(α). It is positive definite exactly if α is
+For a step α, let P(α) solve P = I + L(α) P, where L goes back over a period. It is positive definite exactly if α is
 stable, and has a pole at the largest step. So that step is located by bisection and Newton's method, P just above it
 proves instability, and polynomials through P below it prove ranges of stable steps. `witnesses.py` defines G.
 """

@@ -284,7 +284,7 @@ class SampledRuns:
 
     @cached_property
     def mean_frame(self) -> Frame:
-        """The frame of the mean update. That of the slow weights loses the directions that C ignores, if `frame` does."""
+        """The frame of the mean update. For slow weights it loses what C ignores, if `frame` loses as much."""
         if not self.reduced:
             return self.frame
         assert self.dynamics is not None
@@ -436,7 +436,9 @@ class SampledRuns:
         for proved in window.stable:
             reach = proved.high if proved.low == reach else reach
         witness = window.below or window.beyond
-        return LargestStep("moments", reach or ZERO, witness and witness.step, window.stable, witness, window, reach is None)
+        return LargestStep(
+            "moments", reach or ZERO, witness and witness.step, window.stable, witness, window, reach is None
+        )
 
     def _largest_step_of(self, moments: MeanSquare, verdict: Verdict | None) -> LargestStep:
         """From the second moments, given the verdict on the mean update."""

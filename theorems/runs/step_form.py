@@ -18,7 +18,6 @@ from flint import fmpq, fmpq_poly
 
 from theorems.linalg.numbers.arrays import Floats, Indices, to_float
 
-
 Phases = Sequence[tuple[int, int]]
 """The variant and the length of each phase, in order."""
 ONE_PHASE = ((0, 1),)

@@ -165,7 +165,9 @@ class Stepper:
             return self._field.symbols[0]
         return self.steps.average_reward() if leaf is attribute("average_reward") else None
 
-    def values(self, nodes: Sequence[Node], at: Situations, edges: Indices | None = None, time: int = 1) -> list[Numbers]:
+    def values(
+        self, nodes: Sequence[Node], at: Situations, edges: Indices | None = None, time: int = 1
+    ) -> list[Numbers]:
         """The value of each expression, with a row for each situation and the edge that is taken from it."""
 
         def leaf(node: Node) -> Values:

@@ -135,7 +135,9 @@ class _SituationsFound:
             if len(numbers) > MAX_MODES:
                 raise _past_the_limits(model)
             if self.stepper.remembers_step and len(numbers) > MAX_SYMBOLIC_MODES:
-                raise TooManyModesError(f"its traces take more than {MAX_SYMBOLIC_MODES:,} values that hold the step size")
+                raise TooManyModesError(
+                    f"its traces take more than {MAX_SYMBOLIC_MODES:,} values that hold the step size"
+                )
             if len(new) and depth > MAX_MEMORY + min(model.size, MAX_MODES) + (model.time_limit or 0):
                 raise TooManyModesError(f"the traces still take new values after {depth:,} steps")
         self.queue += [(at[part], times[part], depth) for part in np.split(new, range(_AT_ONCE, len(new), _AT_ONCE))]

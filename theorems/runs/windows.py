@@ -41,7 +41,10 @@ def first_window(moments: MeanSquare, small_steps_stable: bool | None) -> Window
             return Window(low or 0, high, ranges, below or None, beyond or None)
     (first, below), (last, beyond) = (_proved_end(moments, bracket) for bracket in ends)
     stable = tuple(proof for proof in (first, last) if isinstance(proof, Contraction))
-    low, high = (bracket and float(proof.low if proof else bracket[0]) for bracket, proof in zip(ends, (first, last), strict=True))
+    low, high = (
+        bracket and float(proof.low if proof else bracket[0])
+        for bracket, proof in zip(ends, (first, last), strict=True)
+    )
     return Window(low or 0, high, stable, below, beyond)
 
 

@@ -81,7 +81,9 @@ class _Witnesses:
         space, frame = row_space(directions), self.runs.frame_of(listing)
         if not read.complete:
             # The checker also counts the steps that leave the list, which can change W and what is neutral in it.
-            own = without_harmless(self.runs.model, space, Block(np.array(read.matrices, dtype=object)))
+            own = without_harmless(
+                self.runs.model, space, Block(np.array(read.matrices, dtype=object)), self.runs.stepper.starting
+            )
             if (space.rank, own.size) != (listing.space.rank, frame.size):
                 frame, moments = own, MeanSquare(listing.modes.within(own))
                 unstable = [x for x in (moments.verdict(x.step) for x in unstable) if isinstance(x, Expansion)]
