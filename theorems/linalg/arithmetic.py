@@ -5,7 +5,7 @@ its sparse systems, and so decides what kind of number comes out:
 
     EXACT               fractions; rational functions of the parameters, if the model has those for entries
     DOUBLES             a float and a proved radius for each entry: the fastest on a large model
-    FixedPoint(bits)    integers over one denominator, good to about `bits` binary digits of the largest entry
+    LongIntegers(bits)  integers over one denominator, good to about `bits` binary digits of the largest entry
     BALLS               FLINT's balls, one for each entry: slow, but of any range and for any conditioning
 
 All but the first give enclosures, which contain the true value. A question that an enclosure is too wide to answer
@@ -89,7 +89,7 @@ class ExactArithmetic(Arithmetic):
 
 
 @dataclass(frozen=True)
-class FixedPoint(Arithmetic):
+class LongIntegers(Arithmetic):
     """Enclosures whose error is about 2^−bits of the largest entry of a block."""
 
     bits: int
@@ -111,7 +111,7 @@ class FixedPoint(Arithmetic):
         return block.rounded(self.bits + _GUARD_BITS)
 
     def for_wide_work(self) -> Arithmetic:
-        return FixedPoint(self.bits - _BITS_SAVED_ON_WIDE_WORK)
+        return LongIntegers(self.bits - _BITS_SAVED_ON_WIDE_WORK)
 
 
 @dataclass(frozen=True)

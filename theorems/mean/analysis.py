@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 
 from theorems.errors import ConsistencyError, LimitError, Remedy, ScaleError, UndecidedError
-from theorems.linalg.arithmetic import BALLS, DOUBLES, EXACT, Arithmetic, FixedPoint
+from theorems.linalg.arithmetic import BALLS, DOUBLES, EXACT, Arithmetic, LongIntegers
 from theorems.linalg.numbers.arrays import Mask, is_constant, nonzero, occurring
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import Doubles
@@ -38,7 +38,7 @@ from theorems.traces.of_rule import TraceFate, trace_fates
 Progress = Callable[[str], None]
 Problem = FiniteModel | CompactModel
 Rules = Mapping[str, Rule]
-PRECISIONS = (FixedPoint(80), FixedPoint(320), FixedPoint(1280))
+PRECISIONS = (LongIntegers(80), LongIntegers(320), LongIntegers(1280))
 EXACT_BY_DEFAULT_STATES = 600
 _QUICK_FIXED_POINT_WORK = 7e12
 _QUICK_LIFTING_WORK = 4e9
@@ -46,7 +46,9 @@ _EXACT_FALLBACK_BYTES = 1 << 29
 _EXACT_LIMIT_BYTES = 1 << 33
 _LINEAR_SYSTEM_STATES = 3000
 _SURE_STATES = 40
+"""Up to this size fractions decide everything, so nothing needs to be computed before it is read."""
 _SHARP_BITS = 20
+"""An enclosure is *sharp* if it has this many binary digits of its largest entry."""
 _NEGLIGIBLE_BITS = 40
 """An error that is small enough for a vector that may be 0."""
 

@@ -16,7 +16,7 @@ import numpy as np
 from flint import arb, arb_mat, fmpq_mat
 
 from theorems.errors import LimitError
-from theorems.linalg.arithmetic import EXACT, Arithmetic, FixedPoint
+from theorems.linalg.arithmetic import EXACT, Arithmetic, LongIntegers
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import ONE, Indices, Mask, Numbers, filled, nonzero, sum_by, vector
 from theorems.linalg.numbers.balls import from_balls, precision, to_balls
@@ -214,7 +214,7 @@ def long_run_covariance(noise: Noise, point: Block, exact: bool | None = None) -
     signed = any((form[name] < 0).any() for name, form in noise.traces.items() if name in form)
     if exact is None:
         exact = work * max(point.length + 8 * noise.count, 256) ** 1.5 / 256 <= _QUICK_EXACT_WORK
-    arithmetic = EXACT if point.exact and (exact or signed) else FixedPoint(_BITS)
+    arithmetic = EXACT if point.exact and (exact or signed) else LongIntegers(_BITS)
     stored = len(noise.source) * entries * (_COPIES * len(point) + 2 * entries)
     require_memory(stored, 2 * max(point.length, _BITS) if arithmetic.exact else _BITS + 64)
     with precision(_BITS + 64):

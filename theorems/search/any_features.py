@@ -13,7 +13,7 @@ import numpy as np
 from flint import fmpq
 
 from theorems.errors import ConsistencyError, UndecidedError
-from theorems.linalg.arithmetic import EXACT, Arithmetic, FixedPoint
+from theorems.linalg.arithmetic import EXACT, Arithmetic, LongIntegers
 from theorems.linalg.numbers.arrays import ONE, Numbers, filled, is_constant, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.spaces import row_space
@@ -60,7 +60,7 @@ def any_features(model: FiniteModel, rule: Rule) -> AnyFeatures:
         return _bounded(model, rule, FeatureFree(Quantities(one_hot(model)).mean(rule)))
     attempts: list[Arithmetic] = []
     if model.size > _EXACT_FIRST_UP_TO and model.markov:
-        attempts += [FixedPoint(80), FixedPoint(320)]
+        attempts += [LongIntegers(80), LongIntegers(320)]
     if model.size <= _EXACT_UP_TO:
         attempts.append(EXACT)
     for arithmetic in attempts:

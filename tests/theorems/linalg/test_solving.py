@@ -7,7 +7,7 @@ import pytest
 import sympy
 from flint import fmpq, fmpq_mat
 
-from theorems.linalg.arithmetic import EXACT, FixedPoint
+from theorems.linalg.arithmetic import EXACT, LongIntegers
 from theorems.linalg.numbers.arrays import filled, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import dense, floating, interpolation
@@ -59,7 +59,7 @@ def test_enclosures_are_tight_and_contain_the_solution(solver, transposed, leak,
     right = vector(fmpq(rng.randint(1, 99), 7) * scale for _ in range(70) for scale in (1, 0, fmpq(1, 10**50))).reshape(
         70, 3
     )
-    low, high = FixedPoint(100).resolvent(matrix).solve(Block.of(right), transposed).bounds()
+    low, high = LongIntegers(100).resolvent(matrix).solve(Block.of(right), transposed).bounds()
     exact = by_flint(matrix, right, transposed)
     assert ((low <= exact) & (exact <= high)).all()
     assert ((high - low) * 10**18 <= exact).all()

@@ -11,7 +11,7 @@ from random_models import distribution, per_state
 
 import verify
 from theorems.errors import LimitError
-from theorems.linalg.arithmetic import BALLS, DOUBLES, EXACT, FixedPoint
+from theorems.linalg.arithmetic import BALLS, DOUBLES, EXACT, LongIntegers
 from theorems.mean.analysis import Analysis
 from theorems.methods.library import RULES
 from theorems.model import restarts
@@ -105,7 +105,7 @@ def small_model(kind, action_values, seed):
 def test_the_mean_is_that_of_the_function_itself(kind, action_values):
     model = small_model(kind, action_values, seed=KINDS.index(kind) % 2)
     rules = {choice.key: choice.rule for choice in read_methods(METHODS)}
-    exact, *enclosures = (Analysis(model, x, rules=rules) for x in (EXACT, FixedPoint(80), DOUBLES, BALLS))
+    exact, *enclosures = (Analysis(model, x, rules=rules) for x in (EXACT, LongIntegers(80), DOUBLES, BALLS))
     average = rule_reference.fraction(exact.quantities.exact_average_reward)
     assert set(exact.unavailable) == ({"etd"} if kind == "average" else {"differential-td"})
     for name, dynamics in exact.methods.items():

@@ -8,7 +8,7 @@ from rule_reference import fractions
 from space_reference import BIAS, ONE_STEP, centred, heavy_ball, random_rule, sleeping, sparse_model
 
 import verify
-from theorems.linalg.arithmetic import DOUBLES, FixedPoint
+from theorems.linalg.arithmetic import DOUBLES, LongIntegers
 from theorems.mean import entered_space
 from theorems.mean.analysis import Analysis
 from verify.models.methods import read_methods
@@ -47,7 +47,7 @@ def test_a_run_that_converges_is_stable(document, method, rank, limit):
     assert list(found.limit)[: len(limit)] == list(map(Fraction, limit))
 
 
-@pytest.mark.parametrize("arithmetic", [FixedPoint(80), DOUBLES])
+@pytest.mark.parametrize("arithmetic", [LongIntegers(80), DOUBLES])
 @pytest.mark.parametrize(("wake", "verdict"), [(0, "stable"), (1, "unstable")])
 def test_enclosures_call_a_weight_unstable_only_if_runs_move_it(arithmetic, wake, verdict):
     rule = sleeping.with_parameters({"wake": sleeping.parameters["wake"] + wake})

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import verify
-from theorems.linalg.arithmetic import DOUBLES, EXACT, FixedPoint
+from theorems.linalg.arithmetic import DOUBLES, EXACT, LongIntegers
 from theorems.mean.analysis import Analysis
 from theorems.mean.time_scale import LONGEST
 from theorems.methods.library import RULES
@@ -31,7 +31,7 @@ def scale_of(model, arithmetic=EXACT):
     return Analysis(model.problem(), arithmetic, rules={"td": RULES["td"]}).time_scale("td")
 
 
-@pytest.mark.parametrize("arithmetic", [EXACT, DOUBLES, FixedPoint(80)])
+@pytest.mark.parametrize("arithmetic", [EXACT, DOUBLES, LongIntegers(80)])
 @pytest.mark.parametrize("count", [3, 110])
 @pytest.mark.parametrize("unit", [Fraction(1, 10**9), 1, 10**9])
 def test_a_short_feature_sets_the_time_scale_whatever_the_unit(arithmetic, count, unit):

@@ -15,7 +15,7 @@ from flint import arb, arb_mat, ctx, fmpq, fmpz
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Numbers, distinct, filled, power_of_two, vector
 from theorems.linalg.numbers.block import Block, Rearrangement
-from theorems.linalg.numbers.entrywise import Entrywise, SparseMatrix
+from theorems.linalg.numbers.entrywise import Entrywise, SparseLike
 
 BALL_BITS = 128
 """The precision of each entry of `Balls`."""
@@ -122,7 +122,7 @@ class Balls(Entrywise):
         return type(self)(product)
 
     @precision(BALL_BITS)
-    def moved_by(self, matrix: SparseMatrix) -> Self:
+    def moved_by(self, matrix: SparseLike) -> Self:
         product = matrix.with_values(self.enclosing(matrix.values).entries).apply(self.entries)
         return type(self)(product + arb(0))
 

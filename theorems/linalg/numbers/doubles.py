@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from theorems.errors import ScaleError, UndecidedError
 from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, nonzero, to_floats
 from theorems.linalg.numbers.block import Block, Rearrangement
-from theorems.linalg.numbers.entrywise import Entrywise, SparseMatrix
+from theorems.linalg.numbers.entrywise import Entrywise, SparseLike
 from theorems.linalg.numbers.tables import SparseTable
 
 UNIT_ROUNDOFF = 2.0**-53
@@ -158,7 +158,7 @@ class Doubles(Entrywise):
             return max(int(np.diff(part.tocsr().indptr).max(initial=0)) for part in (self.mid, self.rad))
         return int(((self.mid != 0) | (self.rad != 0)).sum(axis=-1).max(initial=0))
 
-    def moved_by(self, matrix: SparseMatrix) -> Self:
+    def moved_by(self, matrix: SparseLike) -> Self:
         return self.enclosing(matrix.doubles @ self)
 
     def scaled(self, exponents: int | NDArray[np.integer]) -> Self:

@@ -13,14 +13,14 @@ from theorems.linalg.numbers.arrays import Numbers
 from theorems.linalg.numbers.block import Block, Rearrangement, Selection
 
 
-class SparseMatrix(Protocol):
+class SparseLike(Protocol):
     """What a block needs of a `Sparse` matrix of fractions, which is defined a layer above."""
 
     @property
     def values(self) -> Numbers: ...
     @property
     def doubles(self) -> Block: ...
-    def with_values(self, values: Numbers) -> "SparseMatrix": ...
+    def with_values(self, values: Numbers) -> "SparseLike": ...
     def apply(self, table: Numbers) -> Numbers: ...
 
 
@@ -38,7 +38,7 @@ class Entrywise(Block, ABC):
         """Matrices side by side."""
 
     @abstractmethod
-    def moved_by(self, matrix: SparseMatrix) -> Self:
+    def moved_by(self, matrix: SparseLike) -> Self:
         """matrix @ self, for a sparse matrix of fractions."""
 
     @abstractmethod
