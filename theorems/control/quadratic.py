@@ -39,6 +39,8 @@ MOST_CONES_WITH_WALLS = 600
 _MOST_SECTOR_WORK = 60_000
 """The variables of the sector's decrease times the entries of P."""
 _MOST_SECTOR_VARIABLES = 300
+_MOST_SOLVER_WORK = 1_000_000
+"""The squares of the numbers of entries in the decreases, summed."""
 _BY_POLYNOMIAL_UP_TO = 8
 
 
@@ -161,6 +163,9 @@ def _solved(
     kind: QuadraticKind, dynamics: Dynamics, decreases: Sequence[Decrease], centre: Block | None = None
 ) -> Quadratic | None:
     """With the P and τ that a semidefinite program proposes, if they pass the exact check."""
+    widths = [own.change.shape[1] + (len(own.change) if dynamics.discrete else 0) for own in decreases]
+    if kind != "sector" and sum((width * (width + 1) // 2) ** 2 for width in widths) > _MOST_SOLVER_WORK:
+        return None
     in_floats = [FloatDecrease(*(block.floats() for block in own[:4])) for own in decreases]
     if (proposal := propose(in_floats, dynamics.discrete)) is None:
         return None

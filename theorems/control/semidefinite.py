@@ -44,8 +44,8 @@ def propose(decreases: Sequence[FloatDecrease], discrete: bool) -> tuple[Floats,
     shared = np.hstack([of_margin, of_matrix])
     trace = np.concatenate([[0], np.trace(basis, axis1=1, axis2=2), np.zeros(count)])
     signs = sparse.coo_matrix(-sparse.eye(count, len(trace), k=1 + len(basis)))
-    of_cones = sparse.hstack([sparse.coo_matrix(shared), of_multipliers])
-    constraints = sparse.csc_matrix(sparse.vstack([sparse.coo_matrix(trace[None]), signs, of_cones.tocoo()]))
+    of_cones = sparse.coo_matrix(sparse.hstack([sparse.coo_matrix(shared), of_multipliers]))
+    constraints = sparse.csc_matrix(sparse.vstack([sparse.coo_matrix(trace[None]), signs, of_cones]))
     constraints.eliminate_zeros()
     bounds, cost = np.zeros(constraints.shape[0]), np.zeros(len(trace))
     bounds[0], cost[0] = size, -1

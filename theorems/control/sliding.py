@@ -23,11 +23,16 @@ from theorems.linalg.symbolic.cells import AtPoint
 from theorems.linalg.symbolic.functions import FunctionField, Symbolic, univariate
 
 _BITS = 160
+_MOST_WORK = 100_000_000
+"""The walls times the fourth power of the dimension times the bits of C. Past this, no sliding point is sought."""
 _SAMPLED_WEIGHTS = [fmpq(1, 2), *(fmpq(top, 16) for top in range(1, 16) if top != 8)]
 
 
 def sliding_points(dynamics: Dynamics, fan: Fan) -> tuple[list[FixedPoint], bool]:
     """Those within facets, and in a plane the origin too. The flag says whether there can be no others."""
+    size, length = dynamics.task.dimension, max(dynamics.change(policy).matrix.length for policy in fan)
+    if sum(len(cone.walls) for cone in fan.values()) * size**4 * length > _MOST_WORK:
+        return [], False
     found, complete, normals = [], True, set()
     for facet in facets(dynamics.task, fan):
         points, regular = _on_facet(dynamics, facet)
@@ -36,7 +41,7 @@ def sliding_points(dynamics: Dynamics, fan: Fan) -> tuple[list[FixedPoint], bool
         normals.add(facet.normal)
     if len(normals) <= 1:
         return found, complete
-    if dynamics.task.dimension > 2:
+    if size > 2:
         return found, False
     return found + _at_origin(dynamics, fan), complete
 

@@ -45,8 +45,14 @@ def heading(method: ControlMethod) -> str:
     return f"{method_name(method)}, under {behavior}"
 
 
+def _outcome(method: ControlMethodResult) -> str:
+    if method.verdict == "undecided" and any(point.stability == "stable" for point in method.fixed_points):
+        return "converges from near one fixed point, and is undecided elsewhere"
+    return VERDICTS[method.verdict]
+
+
 def headline(result: Control) -> str:
-    clauses = [f"{method_name(own.finding.method)} {VERDICTS[own.verdict]}" for own in result.methods.values()]
+    clauses = [f"{method_name(own.finding.method)} {_outcome(own)}" for own in result.methods.values()]
     return f"{one_line(result.name)}: in the mean, {'; '.join(clauses).replace('Fitted', 'fitted')}."
 
 
