@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from theorems.control.fields import MeanField
 from theorems.control.task import Policy
-from theorems.errors import UndecidedError
-from theorems.linalg.arithmetic import DOUBLES
 from theorems.linalg.numbers.arrays import Floats, to_floats
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Round: TypeAlias = tuple[Policy, ...]
 """Policies that follow each other for ever. One alone stands for a fixed point or a ray."""
@@ -20,13 +21,15 @@ _LONGEST_ROUND = 24
 _FITTED_STEPS = 600
 _FLOW_STEPS = 90
 _POLICY_STEPS = 40
-_BREAKDOWNS = (np.linalg.LinAlgError, FloatingPointError, UndecidedError)
+_LONGEST_EPISODE = 2000
+_BREAKDOWNS = (np.linalg.LinAlgError, FloatingPointError)
 
 
 class Proposals:
     def __init__(self, field: MeanField) -> None:
         self.field, self.task = field, field.task
         self.features = self.task.features.floats
+        self.rewards = self.task.rewards.floats()
         self.metric = None if self.task.metric is None else self.task.metric.floats()
         self._last: tuple[Policy, tuple[Floats, Floats]] | None = None
 
@@ -38,7 +41,7 @@ class Proposals:
         """0 and some random points, near and far. A larger task gets fewer."""
         size = self.task.dimension
         count = 12 if size <= 30 and self.field.is_continuous else 4 if size <= 200 else 2
-        reach = (np.abs(self.task.rewards.floats()).max() or 1) / np.abs(self.features.data).max()
+        reach = (np.abs(self.rewards).max() or 1) / np.abs(self.features.data).max()
         points = np.random.default_rng(0).normal(size=(count, size))
         return [np.zeros(size), *(point * reach * 30.0 ** (index % 3) for index, point in enumerate(points))]
 
@@ -46,20 +49,43 @@ class Proposals:
     def _fixed_visits(self) -> Floats:
         return self.task.visits(self.task.behavior).floats()
 
+    @cached_property
+    def _mean_features(self) -> "csr_array":
+        return self.task.averaging(self.task.uniform).floats @ self.features
+
+    @cached_property
+    def _tables(self) -> list[Floats]:
+        task = self.task
+        return [to_floats(table) for table in (task.uniform, task.class_shares, task.edge_chances, task.start)]
+
+    def _greedy_visits(self, policy: Policy, epsilon: float) -> Floats:
+        """D under an ε-greedy behaviour, from the visits of one episode. One that never ends is cut off very late."""
+        from scipy.sparse import csc_array, eye_array
+        from scipy.sparse.linalg import splu
+
+        task, edges, (uniform, shares, chances, start) = self.task, self.task.process.edges, self._tables
+        taken = epsilon * uniform + (1 - epsilon) * shares * (task.leader == np.array(policy)[task.state])
+        flows = chances * taken[task.edge_pairs] * ~edges.ending
+        moves = csc_array((flows, (edges.destination, edges.source)), shape=(task.state_count, task.state_count))
+        if task.process.time_limit is None:
+            visits = splu(csc_array(eye_array(task.state_count) * (1 + 1e-12) - moves)).solve(start)
+        else:
+            visits = start
+            for _ in range(min(task.process.time_limit, _LONGEST_EPISODE) - 1):
+                visits = start + moves @ visits
+        return visits[task.state] * taken / visits.sum()
+
     def _equation(self, policy: Policy) -> tuple[Floats, Floats]:
         """C and b."""
         if self._last is None or self._last[0] != policy:
             task, epsilon = self.task, self.field.epsilon
-            if epsilon is None:
-                visits = self._fixed_visits
-            else:
-                visits = task.visits(task.probabilities(policy, epsilon), DOUBLES).floats()
+            visits = self._fixed_visits if epsilon is None else self._greedy_visits(policy, float(epsilon))
             ahead = self.features[list(policy)]
             if share := float(self.field.backed_up_epsilon):
-                ahead = (1 - share) * ahead + share * (task.averaging(task.uniform).floats @ self.features)
+                ahead = (1 - share) * ahead + share * self._mean_features
             weighted = self.features.T.multiply(visits).tocsr()
             matrix = (weighted @ (task.transitions.floats @ ahead - self.features)).toarray()
-            self._last = policy, (matrix, weighted @ to_floats(task.rewards.values()))
+            self._last = policy, (matrix, weighted @ self.rewards)
         return self._last[1]
 
     def _rounds(self, run: Callable[[Floats], Round | None], starts: Sequence[Floats]) -> Iterator[Round]:

@@ -18,7 +18,6 @@ import numpy as np
 from flint import fmpq
 
 from theorems.control.sparse_matrix import SparseMatrix
-from theorems.linalg.arithmetic import EXACT, Arithmetic
 from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Indices, Mask, Numbers, distinct, filled, nonzero, sum_by
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.tables import SparseTable, is_worth_keeping_sparse
@@ -207,13 +206,13 @@ class ControlTask:
         shape = (self.state_count, self.pair_count)
         return SparseMatrix(shape, self.state[pairs], pairs, Block.of(probabilities[pairs]))
 
-    def visits(self, probabilities: Numbers, arithmetic: Arithmetic = EXACT) -> Block:
+    def visits(self, probabilities: Numbers) -> Block:
         """The diagonal of D: the share of all steps that each pair has, under a behaviour that takes every action."""
         if self.weighting is not None:
-            return arithmetic.block(self.weighting)
+            return Block.of(self.weighting)
         edges = replace(self.process.edges, probability=self.edge_chances * probabilities[self.edge_pairs])
-        by_state = Flows(StepCoefficients(replace(self.process, edges=edges), lambda: ZERO), arithmetic).visits
-        return by_state[self.state] * arithmetic.block(probabilities)
+        by_state = Flows(StepCoefficients(replace(self.process, edges=edges), lambda: ZERO)).visits
+        return by_state[self.state] * Block.of(probabilities)
 
     @cached_property
     def visited(self) -> Mask:
