@@ -2,7 +2,10 @@
 
     forward    Q′(mode′) = Σ p T Q(mode) Tᵀ            back    P′(mode) = Σ p Tᵀ P(mode′) T
 
-Here T = I + B(α). With a period, `back` goes over all its steps. Each map is applied move by move. Only for a small
+A move between two modes (`modes.py`) has a probability p, and multiplies the weights by T = I + B(α). Q(mode) is their
+second moment on the event of being in that mode, and P(mode) is a quadratic cost of starting there.
+
+With a period, `back` goes over all its steps. Each map is applied move by move. Only for a small
 system whose rule is not proportional is its own matrix built, which long_periods.py then raises to powers.
 """
 

@@ -153,7 +153,7 @@ class Stepper:
 
     def without_past(self, states: Indices) -> Situations:
         """Situations in these states, with no edge before them and traces of 0."""
-        shapes = {name: (self.width_of(name),) * (self.program.shapes[name] == "vector") for name in self.traces}
+        shapes = {name: (self.width_of(name),) if self.program.shapes[name] == "vector" else () for name in self.traces}
         traces = {name: filled((len(states), *shape)) for name, shape in shapes.items()}
         return Situations(states, np.full(len(states), NO_EDGE), traces)
 

@@ -2,6 +2,7 @@
 
 A *situation* is a state, the time in the episode if that is limited, and all that a rule remembers of the past. They
 are listed breadth first, in exact numbers, so the list ends only if the traces take finitely many values.
+`modes.py` then merges situations into *modes*, which is the word that the limits and the messages use for both.
 """
 
 from collections.abc import Sequence
