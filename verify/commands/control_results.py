@@ -18,10 +18,10 @@ from verify.models.model import Model
 from verify.results.control import (
     FORMAT,
     Control,
+    ControlDivergence,
     ControlMethodResult,
     ControlPoint,
     CycleStep,
-    Divergence,
     NamedPolicy,
     ProofKind,
     Weights,
@@ -54,7 +54,7 @@ def _method_result(analysis: ControlAnalysis, finding: Finding) -> ControlMethod
     if isinstance(witness, Ray):
         start, direction = (_weights(task, point) for point in (witness.start, witness.mode.direction))
         policies = tuple(_named(task, policy) for policy in witness.policies)
-        divergence = Divergence(start, direction, value_of(witness.mode.rate), policies, witness.mode.fastest)
+        divergence = ControlDivergence(start, direction, value_of(witness.mode.rate), policies, witness.mode.fastest)
     if isinstance(witness, Cycle):
         cycle = tuple(
             CycleStep(_weights(task, point), _named(task, policy), _exact(analysis.returns.of(policy)))

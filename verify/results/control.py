@@ -39,7 +39,7 @@ class ControlPoint(Record):
 
 
 @dataclass(frozen=True)
-class Divergence(Record):
+class ControlDivergence(Record):
     """From `start` the weights grow without bound along `direction`, while `policies` are greedy in turn."""
 
     start: Weights
@@ -69,7 +69,7 @@ class ControlMethodResult(Record):
     complete: bool
     """Whether every fixed point is listed, or lies in a listed set."""
     fixed_points: tuple[ControlPoint, ...]
-    divergence: Divergence | None
+    divergence: ControlDivergence | None
     cycle: tuple[CycleStep, ...] | None
     finding: Finding = field(compare=False, repr=False)
     """The method and the witnesses, in the coordinates of the span."""

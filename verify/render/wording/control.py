@@ -6,7 +6,7 @@ import numpy as np
 
 from theorems.control.methods import ControlMethod
 from verify.render.wording.numbers import shown, shown_list
-from verify.results.control import Control, ControlMethodResult, ControlPoint, Divergence, NamedPolicy, Weights
+from verify.results.control import Control, ControlDivergence, ControlMethodResult, ControlPoint, NamedPolicy, Weights
 from verify.results.values import Exact
 from verify.support.text import counted, one_line
 
@@ -112,7 +112,7 @@ def _why_bounded(method: ControlMethodResult) -> str:
     return f"Far from 0, {size} shrinks whichever policy is greedy."
 
 
-def _divergence(found: Divergence, fitted: bool, full: bool) -> str:
+def _divergence(found: ControlDivergence, fitted: bool, full: bool) -> str:
     if not fitted:
         growth = f"one policy stays greedy, and θ grows like exp({shown(found.rate)} t), where t sums the step sizes"
     elif len(found.policies) == 1:
