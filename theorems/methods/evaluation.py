@@ -32,7 +32,7 @@ ON_FRACTIONS: Operations = {
     "absolute": abs,
     "less": _elementwise(lambda left, right: ONE if left < right else ZERO, 2),
     "equal": _elementwise(lambda left, right: ONE if left == right else ZERO, 2),
-    "modulo": _elementwise(lambda top, bottom: ONE * (int(top) % int(bottom)), 2),
+    "modulo": _elementwise(lambda top, bottom: top - bottom * (top / bottom).floor() if bottom else ZERO, 2),
     "where": _elementwise(lambda condition, chosen, other: chosen if condition else other, 3),
 }
 ON_FLOATS: Operations = {

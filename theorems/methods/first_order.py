@@ -109,7 +109,7 @@ def _series(program: Program, names: Mapping[tuple[str, int], str]) -> dict[Node
 
 
 def _slope(node: Node, value: Node, values: tuple[Node, ...], slopes: tuple[Node, ...]) -> Node:
-    """f₁ of a node, from its own f₀ and both parts of its arguments. For min and max it is taken from above α = 0."""
+    """f₁ of a node, from its own f₀ and both parts of its arguments."""
     operation = node.operation
     if operation in ("add", "subtract"):
         return folded(operation, *slopes)
@@ -119,9 +119,6 @@ def _slope(node: Node, value: Node, values: tuple[Node, ...], slopes: tuple[Node
         return folded("divide", folded("subtract", slopes[0], folded("multiply", value, slopes[1])), values[1])
     if operation == "where" and slopes[0] is NIL:
         return folded("where", values[0], slopes[1], slopes[2])
-    if operation in ("minimum", "maximum"):
-        chosen = folded("where", folded("equal", value, values[0]), *slopes)
-        return folded("where", folded("equal", *values), folded(operation, *slopes), chosen)
     raise NotSmoothError(f"its term {describe(node)} branches on the step size")
 
 

@@ -8,6 +8,7 @@ from theorems.errors import TdverifyError
 from theorems.methods.expression import STEP_SIZE, TIME, Node, attribute, in_order
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.step_fields import FIELDS
+from theorems.methods.tracing import Program
 from theorems.model.finite import FiniteModel
 from theorems.model.interval import CompactModel
 
@@ -33,8 +34,10 @@ class RuleReading:
 
     method: str
     equations: Mapping[str, str]
-    """The new value of each trace and then of each weight. A trace marked ⁺ is already updated."""
+    """The new value of each trace and then of each weight. What is marked ⁺ is already updated."""
     reads_lambda: bool
+    starts: Mapping[str, str]
+    """For each weight that starts as a copy of another, that other."""
 
 
 def readings(
@@ -47,22 +50,49 @@ def readings(
         with suppress(TdverifyError):
             if not rule.built_in and not rule.unfit(model.form, model.criterion):
                 written = equations(rule.suited_to(model), action_values, model.criterion, varied)
-                found.append(RuleReading(key, written, rule.program(action_values).reads_lambda))
+                starts = {_letter(copy): _letter(original) for copy, original in rule.starts.items()}
+                found.append(RuleReading(key, written, rule.program(action_values).reads_lambda, starts))
     return tuple(found)
+
+
+def ignored_by_mean(rules: Mapping[str, Rule], model: FiniteModel | CompactModel) -> dict[str, str]:
+    """For each rule whose mean update holds only for small steps, what that leaves out of account."""
+    found = {}
+    for key, rule in rules.items():
+        with suppress(TdverifyError):
+            reduced = None if rule.unfit(model.form, model.criterion) else rule.small_steps(model.form, model.criterion)
+            if reduced is not None and rule.affine(ratio_looks_ahead(model.form)).increments is None:
+                lag = f"the lag in {' and '.join(reduced.fast)}" if reduced.fast else "the terms in α²"
+                found[key] = rule.device or lag
+    return found
+
+
+def mean_equations(rule: Rule, model: FiniteModel) -> dict[str, str]:
+    """Those of the linear rule that has the method's mean update: its own, or those of its slow weights."""
+    reduced = rule.small_steps(model.form, model.criterion)
+    return equations(rule, ratio_looks_ahead(model.form)) if reduced is None else _equations(reduced.program, {})
 
 
 def equations(
     rule: Rule, action_values: bool, criterion: str = "discounted", varied: Collection[str] = ()
 ) -> dict[str, str]:
-    """The new value of each trace and then of each weight. A trace marked ⁺ is already updated."""
-    program = rule.program(action_values)
-    names = {attribute(name): own.symbol for name, own in FIELDS.items()} | {STEP_SIZE: "α", TIME: "t"}
+    """The new value of each trace and then of each weight. What is marked ⁺ is already updated."""
+    values = {Node("parameter", value=name): name if name in varied else str(x) for name, x in rule.parameters.items()}
     if criterion != "average":
-        names[attribute("average_reward")] = "0"
-    names |= {Node("parameter", value=name): name if name in varied else str(x) for name, x in rule.parameters.items()}
+        values[attribute("average_reward")] = "0"
+    return _equations(rule.program(action_values), values)
+
+
+def _equations(program: Program, values: Mapping[Node, str]) -> dict[str, str]:
+    """`values` has the text of each parameter, and of any field that is not to have its symbol."""
+    names = {attribute(name): own.symbol for name, own in FIELDS.items()} | {STEP_SIZE: "α", TIME: "t", **values}
     names |= {program.before(name): _letter(name) for name in program.shapes}
-    updated = {node: f"{_letter(name)}⁺" for name, node in program.traces.items() if node.arguments}
     outputs = {**program.traces, **program.weights}
+    # A weight that keeps something of the last step, such as an old value, is clearer written out where it is reused.
+    reused = {
+        name: node for name, node in outputs.items() if name in program.traces or program.before(name) in node.leaves
+    }
+    updated = {node: f"{_letter(name)}⁺" for name, node in reversed(reused.items()) if node.arguments}
     return {
         _letter(name): _written(root, names | {node: text for node, text in updated.items() if node is not root})
         for name, root in outputs.items()

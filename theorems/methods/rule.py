@@ -75,6 +75,8 @@ class Rule:
     source: str = ""
     variant: str = ""
     """Which form of its method it is, where the same name goes for several. Output always says this."""
+    device: str = ""
+    """What it adds to a plainer method, if a verdict for small steps cannot see that."""
     least_squares: str | None = None
     """The name of its least-squares form, if that has one."""
     theory: Paper | None = None
@@ -202,8 +204,8 @@ class Rule:
 
     def affine(self, action_values: bool) -> AffineForm:
         """What a step does to the weights. Raises NotLinearError unless that is affine in them."""
+        program = self.program(action_values)
         if (setting := self._setting(action_values)) not in self._affine:
-            program = self.program(action_values)
             with _blaming(self.name):
                 self._affine[setting] = affine_form(program)
         return self._affine[setting]

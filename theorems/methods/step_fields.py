@@ -111,7 +111,7 @@ class Step:
     """The target's average reward under that criterion, and otherwise 0."""
     step_size: Scalar
     """α, the step size."""
-    time: int
+    time: int = 1
     """t, the number of this step in the whole run. It counts from 1, and goes on across episodes."""
     weight: Scalar
     """The interest if the method is weighted by interest, and otherwise 1."""

@@ -22,6 +22,7 @@ _OPERATIONS = {
 
 SMALL_STEPS = "small-steps-of-"
 """Begins the name of the linear rule that a method follows for small steps, which is not the method itself."""
+UNCHECKED_REDUCTION = f"that a method follows, for small steps, the rule that is called {SMALL_STEPS[:-1]} it"
 
 
 def reduced_name(key: str, rule: Rule, action_values: bool) -> str:

@@ -8,8 +8,7 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.by_hand import Roots, roots, traces_on_edges
-from theorems.methods.notation import equations
-from theorems.methods.rule import ratio_looks_ahead
+from theorems.methods.notation import mean_equations
 from theorems.model.finite import FiniteModel
 from verify.results.check import Result
 from verify.results.expectations import OF_THE_MEAN, Comparison, Expectation
@@ -82,7 +81,7 @@ def _method_proof(result: Result, key: str, with_error: bool) -> MethodProof:
         )
     returns = dense.solve(identity - _matrix(quantities.traced_chain), discounted - identity) if published else None
     found = roots(dynamics)
-    updates, discounts = equations(mean.rule, ratio_looks_ahead(model.form)), model.edges.discount
+    updates, discounts = mean_equations(mean.rule, model), model.edges.discount
     assert result.finite is not None
     return MethodProof(
         updates=updates,

@@ -133,6 +133,11 @@ def _judged(data: Any, model: Model | None, target: str | None) -> Recheck:
     if outcome["valid"] and model is not None:
         faults = [*islice(matching.mismatches(data, model, target), 1), *faults]
         other = matching.OTHER_MODEL in faults
+    if outcome["valid"] and data["methods"]:
+        from verify.certificates.rules import SMALL_STEPS, UNCHECKED_REDUCTION
+
+        if any(SMALL_STEPS in name for name in data["methods"]):
+            outcome["uncertified"] = [UNCHECKED_REDUCTION, *outcome["uncertified"]]
     if outcome["valid"] and faults:
         outcome |= {"valid": False, "reason": faults[0], "verified": [], "uncertified": []}
     outcome |= {key: tuple(outcome[key]) for key in ("rules", "verified", "uncertified")}

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Unpack
 
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import silent
-from theorems.methods.notation import readings
+from theorems.methods.notation import ignored_by_mean, readings
 from theorems.methods.rule import ratio_looks_ahead
 from verify.commands.check import check
 from verify.commands.declaring import Option, command
@@ -208,7 +208,7 @@ def _result(hunt: Hunt, families: Sequence[CandidateFamily], judge: "_Judge", wo
     exhaustive = found is None and len(covered) == len(families) and all(own.exhaustive for own in covered)
     varied = tuple(key for key in VARIABLE if key in getattr(families[0], "keys", ()))
     result = None if found is None else judge.checked(found)
-    read = readings({choice.key: choice.rule for choice in judge.choices}, from_dict(families[0].example).problem())
+    rules, example = {choice.key: choice.rule for choice in judge.choices}, from_dict(families[0].example).problem()
     return Search(
         FORMAT,
         texts,
@@ -221,7 +221,8 @@ def _result(hunt: Hunt, families: Sequence[CandidateFamily], judge: "_Judge", wo
         covered,
         found,
         result,
-        readings=read,
+        readings=readings(rules, example),
+        ignores=ignored_by_mean(rules, example),
     )
 
 

@@ -15,7 +15,7 @@ from flint import fmpq
 
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import silent
-from theorems.methods.notation import readings
+from theorems.methods.notation import ignored_by_mean, readings
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
     require_output,
@@ -68,12 +68,15 @@ def _read_parameters(texts: Iterable[str]) -> dict[str, list[str]]:
 
 def _complaints(table: Sweep) -> list[Complaint]:
     from verify.render.sections.rules import reading_lines
+    from verify.render.wording.verdicts import small_steps_warning
 
     failures = table.failures
     if len(failures) == len(table):
         return [Complaint(Status.BAD_INPUT, _all_failed(table))]
     # A CSV file has no place for the equations that were read from a user's rules.
     messages = ["\n  ".join(reading_lines(reading)) for reading in table.readings]
+    if table.ignores:
+        messages.append(small_steps_warning(table.ignores))
     if failures:
         messages.append(f"{len(failures):,} of {len(table):,} cells failed; the column `note` says why.")
     return [Complaint(Status.DONE, message) for message in messages]
@@ -225,8 +228,9 @@ def _table(
         row = {"method": choice.key, "target": target, "features": own_set, **values}
         row |= vars(found[number, target, own_set, choice.key])
         rows.append({column: row[column] for column in columns})
-    read = readings({choice.key: choice.rule for choice in choices}, model.problem(targets[0]))
-    return Sweep(FORMAT, model.name, tuple(columns), tuple(rows), sets, readings=read)
+    rules, problem = {choice.key: choice.rule for choice in choices}, model.problem(targets[0])
+    read, ignores = readings(rules, problem), ignored_by_mean(rules, problem)
+    return Sweep(FORMAT, model.name, tuple(columns), tuple(rows), sets, readings=read, ignores=ignores)
 
 
 def _several(given: object, name: str) -> list[Any]:

@@ -1,6 +1,6 @@
 """Puts symbols or other numbers in the place of the discount, λ, or the parameters of a model or its methods."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from flint import fmpq
@@ -9,6 +9,7 @@ from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Number, filled
 from theorems.linalg.symbolic.algebraic import Algebraic
 from theorems.mean.analysis import Analysis, exact_bits
+from theorems.methods.notation import RuleReading, ignored_by_mean, readings
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from verify.models.methods import Choice, by_overrides
 from verify.models.model import Model, load, problem_of
@@ -62,6 +63,15 @@ class ParametricModel:
 
     def choice(self, key: str) -> Choice:
         return next(choice for choice in self.choices if choice.key == key)
+
+    def readings(self, varied: Collection[str]) -> tuple[RuleReading, ...]:
+        """The equations of any rules of the user's, in which the `varied` parameters keep their names."""
+        return readings({x.key: x.rule for x in self.choices}, self.model.problem(self.target), varied)
+
+    @property
+    def ignores(self) -> dict[str, str]:
+        """For each method whose mean update holds only for small steps, what that leaves out of account."""
+        return ignored_by_mean({x.key: x.rule for x in self.choices}, self.model.problem(self.target))
 
     @property
     def of_methods(self) -> dict[str, Number]:

@@ -17,7 +17,7 @@ from theorems.mean.quantities import Quantities
 from theorems.methods.coefficients import UNIT, Coefficient, Monomial
 from theorems.methods.expression import Node, attribute_name, constant
 from theorems.methods.linear import Increment, LinearRule, Trace
-from verify.certificates.rules import claimed_by
+from verify.certificates.rules import SMALL_STEPS, claimed_by
 from verify.proofs.problems import NO_INTEGERS, chain_of, integers, shrinking_weights
 from verify.proofs.terms import LABEL_CHARACTERS, LONGEST_LABEL, Term
 
@@ -137,7 +137,10 @@ def is_built_in(rule: Term, problem: Term) -> bool:
     if (choice := claimed_by(label)) is None or choice.overrides or choice.rule.unfit(form, "discounted"):
         return False
     try:
-        return rule == rule_term(label, choice.rule.bound(form, "discounted"))
+        reduced = choice.rule.small_steps(form, "discounted") is not None
+        return reduced == label.startswith(SMALL_STEPS) and rule == rule_term(
+            label, choice.rule.bound(form, "discounted")
+        )
     except InputError:
         return False
 

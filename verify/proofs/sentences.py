@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from flint import fmpq
 
 from theorems.claims.claim import at_most
+from verify.certificates.rules import SMALL_STEPS, UNCHECKED_REDUCTION
 from verify.proofs.proof import Proof, Theorem
 from verify.proofs.rules import OWN
 from verify.proofs.terms import Term
@@ -95,6 +96,8 @@ def left_unproved(proof: Proof) -> Iterator[str]:
         missing = [topic for topic, verdicts in _TOPICS.items() if not any((name, x) in proved for x in verdicts)]
         if missing:
             yield f"{method_title(proof, name)}: its {', '.join(missing)}"
+    if any(SMALL_STEPS in rule[1] for rule in proof.named_rules.values()):
+        yield UNCHECKED_REDUCTION
     for trace, title in _TRACES.items():
         if not any(subject == trace for subject, _ in proved):
             yield f"whether the {title} is bounded"

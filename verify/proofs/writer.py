@@ -8,7 +8,8 @@ from pathlib import Path
 
 from theorems.errors import InputError
 from theorems.mean.analysis import analyze
-from theorems.methods.rule import Paper
+from theorems.methods.rule import Paper, ratio_looks_ahead
+from verify.certificates.rules import reduced_name
 from verify.proofs import problems
 from verify.proofs.proof import Proof, Theorem, rule_name
 from verify.proofs.rules import labelled_rule, trace_solutions
@@ -80,7 +81,8 @@ def proof_of(result: Result) -> Proof:
         name = None if model.partial_target else _OF_THE_PAPERS.get(mean.rule.theory)
         if name is None:
             try:
-                rules.append(labelled_rule(key, mean.rule.bound(model.form, model.criterion), problem))
+                label = reduced_name(key, mean.rule, ratio_looks_ahead(model.form))
+                rules.append(labelled_rule(label, mean.rule.bound(model.form, model.criterion), problem))
                 means[name := rule_name(len(rules), rules[-1])] = trace_solutions(mean.linear, quantities)
             except InputError as error:
                 raise InputError(f"method {key} cannot be proved in Coq: {error}.") from None

@@ -20,6 +20,7 @@ from theorems.mean.dynamics import NEVER_UPDATED, MeanDynamics, MeanVerdict
 from theorems.mean.fit import Fit
 from theorems.mean.quantities import Quantities
 from theorems.mean.time_scale import LONG_FROM
+from theorems.methods.notation import RuleReading, ignored_by_mean, readings
 from theorems.methods.rule import Paper, Rule
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
@@ -132,6 +133,11 @@ class MethodResult(LazyRecord[_Method]):
         """Their names. Where the rule is reduced for small steps, these are its slow weights."""
         problem = self._source.analysis.problem
         return tuple(self.rule.bound(problem.form, problem.criterion).weights)
+
+    @entry
+    def ignores(self) -> str | None:
+        """If its mean update holds only for small steps, what that leaves out of account, such as a target network."""
+        return ignored_by_mean({self.choice.key: self.rule}, self._source.analysis.problem).get(self.choice.key)
 
     @entry
     def C(self) -> Array:
@@ -491,6 +497,11 @@ class Result(Displayed, LazyRecord[Checked]):
         found = {x.key: MethodResult.of(x, variants[x.key]) for x in choices if x.key not in self.unavailable}
         defaults = [choice.key for choice in read_methods(None, self.problem.criterion) if choice in choices]
         return MethodResults(found, defaults)
+
+    @entry
+    def readings(self) -> tuple[RuleReading, ...]:
+        """The equations that were read from any rules of your own."""
+        return readings({key: method.rule for key, method in self.methods.items()}, self.problem)
 
     @entry
     def unavailable(self) -> Mapping[str, str]:

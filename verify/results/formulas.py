@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from verify.models.varying import ParametricModel
 from verify.results.display import Displayed
 from verify.results.records import ByName, Json, Record
+from verify.results.region import rules_to_json
 from verify.results.values import Exact
 
 if TYPE_CHECKING:
@@ -83,4 +84,5 @@ class Formulas(Displayed, Record):
             "true_values": vector(self.true_values),
             "best_error": written(self.best_error),
             "methods": methods,
+            **rules_to_json(self.family, self.symbols),
         }

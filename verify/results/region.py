@@ -1,6 +1,6 @@
 """What `region` returns. Field names are the keys of its JSON."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.symbolic.algebraic import Algebraic
 from verify.models.varying import ParametricModel
 from verify.results.display import Plotted
-from verify.results.records import ByName, Json, Record, fields_to_json
+from verify.results.records import ByName, Json, Record, fields_to_json, to_json
 from verify.results.values import Exact, as_flint
 from verify.support.decimals import decimal
 
@@ -154,6 +154,9 @@ class Regions(Plotted, Record):
         """A table for a paper."""
         return self._view.latex()
 
+    def to_json(self) -> dict[str, Json]:
+        return fields_to_json(self) | rules_to_json(self.family, [self.parameter])
+
 
 @dataclass(frozen=True)
 class Curve(Record):
@@ -189,3 +192,11 @@ class SampledMap(Plotted, Record):
     family: ParametricModel = field(compare=False, repr=False)
     find_shadings: Callable[[], Mapping[str, Shading]] = field(compare=False, repr=False)
     """The further work that only a picture needs."""
+
+    def to_json(self) -> dict[str, Json]:
+        return fields_to_json(self) | rules_to_json(self.family, self.parameters)
+
+
+def rules_to_json(family: ParametricModel, varied: Collection[str]) -> dict[str, Json]:
+    """What was read from any rules of the user's, and what each verdict for small steps leaves out."""
+    return {"readings": to_json(family.readings(varied)), "ignores": family.ignores}

@@ -1,5 +1,6 @@
 """What `search` returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from theorems.methods.notation import RuleReading
@@ -45,8 +46,10 @@ class Search(Displayed, Record):
     model: Model | None = field(compare=False)
     result: Result | None = field(compare=False)
     """The check of `model`, for the methods of the claims."""
-    readings: tuple[RuleReading, ...] = field(default=(), compare=False, kw_only=True)
+    readings: tuple[RuleReading, ...] = field(default=(), kw_only=True)
     """The equations that were read from any rules of your own."""
+    ignores: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    """For each method whose mean update holds only for small steps, what that leaves out of account."""
 
     def __bool__(self) -> bool:
         return self.found

@@ -167,7 +167,7 @@ class Simulation(Plotted, Record):
     weights_check: WeightsCheck | None
     """None for least squares, as is `curve`."""
     curve: LearningCurve | None
-    readings: tuple[RuleReading, ...] = field(default=(), compare=False, kw_only=True)
+    readings: tuple[RuleReading, ...] = field(default=(), kw_only=True)
     """The equations that were read from any rules of your own."""
 
     def to_json(self) -> dict[str, Json]:

@@ -45,8 +45,10 @@ class Sweep(Displayed, Record, Sequence[Mapping[str, Any]]):
     rows: tuple[Mapping[str, Any], ...]
     feature_sets: Mapping[Any, Any] = field(compare=False)
     """By their entries in the column `features`."""
-    readings: tuple[RuleReading, ...] = field(default=(), compare=False, kw_only=True)
+    readings: tuple[RuleReading, ...] = field(default=(), kw_only=True)
     """The equations that were read from any rules of your own."""
+    ignores: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    """For each method whose mean update holds only for small steps, what that leaves out of account."""
 
     def __len__(self) -> int:
         return len(self.rows)

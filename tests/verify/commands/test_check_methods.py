@@ -46,7 +46,11 @@ def test_the_surprises_that_the_ratio_of_step_sizes_holds():
 
 def test_all_methods_fit_one_screen_and_the_default_check_too(tdverify):
     status, output, _ = tdverify("check", "baird", "--method", "all")
-    assert status == 0 and len(output.splitlines()) <= 30 and max(map(len, output.splitlines())) <= 100
+    assert (
+        status == 0
+        and len(output.splitlines()) <= len(verify.methods()) + 15
+        and max(map(len, output.splitlines())) <= 100
+    )
     assert all(name in output for name in verify.methods()) and "Yu's form" in output
     assert len(tdverify("check", "baird")[1].splitlines()) <= 24
 

@@ -1,5 +1,7 @@
 """Every verdict on a user's rule shows the equations that were read, and a rule without λ wins no search by that."""
 
+import json
+
 import pytest
 
 import verify
@@ -42,6 +44,17 @@ def test_each_command_shows_what_it_read(command, ridge, capsys):
     main(command.split() if ridge in command else [*command.split(), "--method", ridge])
     printed = "".join(capsys.readouterr())
     assert EQUATION in printed and NO_LAMBDA in printed
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["check", "region --vary discount", "region --vary discount --vary lambda", "formulas", "simulate --steps 1000"],
+)
+def test_the_json_has_what_was_read(command, ridge, capsys):
+    name, *options = command.split()
+    main([name, "theta-2theta", *options, "--method", ridge, "--json"])
+    (reading,) = json.loads(capsys.readouterr().out)["readings"]
+    assert reading == {"method": ridge, "equations": {"θ": EQUATION[4:]}, "reads_lambda": False, "starts": {}}
 
 
 def test_a_report_shows_what_it_read(ridge, tmp_path):

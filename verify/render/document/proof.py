@@ -93,6 +93,10 @@ def _method(method: MethodResult, own: MethodProof) -> Iterator[Part]:
         equations += [_exactly("m", method.emphasis)] if isinstance(method, EmphaticResult) else []
         equations.append(_exactly("X", own.returns))
     else:
+        if method.ignores:
+            opening.append(
+                f"This is the rule that it follows for small steps, which ignores {one_line(method.ignores)}. "
+            )
         yield from _general(own, opening)
     equations.append(_exactly("C", method.C))
     if own.basis is not None and len(own.basis):

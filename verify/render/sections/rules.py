@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-from theorems.methods.notation import RuleReading, readings
+from theorems.methods.notation import RuleReading
 from verify.models.varying import ParametricModel
-from verify.render.parts import Group, Paragraph, Part
+from verify.render.parts import Group, Paragraph, Part, paragraphs
+from verify.render.wording.verdicts import small_steps_warning
 from verify.support.text import one_line
 
 _LONGEST = 600
@@ -19,14 +20,14 @@ def reading_parts(readings: Iterable[RuleReading]) -> list[Part]:
 
 
 def family_reading_parts(family: ParametricModel, varied: Collection[str]) -> list[Part]:
-    rules = {choice.key: choice.rule for choice in family.choices}
-    return reading_parts(readings(rules, family.model.problem(family.target), varied))
+    return [*paragraphs(small_steps_warning(family.ignores)), *reading_parts(family.readings(varied))]
 
 
 def reading_lines(reading: RuleReading) -> list[str]:
     """A heading, an equation for each trace and weight, and a warning if the rule has no λ."""
     lines = [f"{one_line(name, 40)} ← {one_line(text, _LONGEST)}" for name, text in reading.equations.items()]
     legend = ", where ⁺ marks a new value" if any("⁺" in text for text in lines) else ""
+    lines += [f"{one_line(x, 40)} starts as a copy of {one_line(y, 40)}." for x, y in reading.starts.items()]
     if not reading.reads_lambda:
         lines.append("It never reads λ, so it is the same method at every λ.")
     return [f"The rule {one_line(reading.method, 120)} was read as this step{legend}:", *lines]

@@ -2,7 +2,6 @@
 
 import re
 
-from theorems.methods.notation import readings
 from verify.render.parts import Fields, Group, Paragraph, Part, Section, method_table, notes, paragraphs
 from verify.render.sections.rules import reading_parts
 from verify.render.wording import verdicts
@@ -41,8 +40,8 @@ def finding_parts(result: Result, briefly: bool = False) -> list[Part]:
     findings: list[tuple[str, Text]] = [*verdicts.context(result, briefly)]
     if result.traces and not briefly:
         findings += trace_lines(result.traces)
-    read = readings({key: method.rule for key, method in result.methods.items()}, result.problem)
-    return [*(method_table(*rows) for rows in verdicts.tables(result, briefly)), Fields(findings), *reading_parts(read)]
+    tables = [method_table(*rows) for rows in verdicts.tables(result, briefly)]
+    return [*tables, Fields(findings), *reading_parts(result.readings)]
 
 
 def note_parts(result: Result) -> list[Part]:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from verify.render.parts import Group, Paragraph, Part, Section, Table, line
+from verify.render.parts import Group, Paragraph, Part, Section, Table, line, paragraphs
 from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
+from verify.render.wording.verdicts import small_steps_warning
 from verify.results.search import Covered, Search
 from verify.support.text import counted, one_line
 
@@ -18,7 +19,7 @@ class SearchView(View[Search], of=Search):
     def parts(self) -> list[Part]:
         search = self.result
         claims = [line(one_line(claim)) for claim in search.claims]
-        read = reading_parts(search.readings)
+        read = [*paragraphs(small_steps_warning(search.ignores)), *reading_parts(search.readings)]
         if search.model is None or search.result is None:
             return [Section("No model was found for which these claims hold:", claims), *_coverage(search), *read]
         document = search.model.to_dict()

@@ -1,6 +1,6 @@
 """A result's verdicts in words, for the terminal and for reports alike."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from theorems.linalg.numbers.arrays import from_float
@@ -12,7 +12,7 @@ from verify.render.wording.pieces import Text
 from verify.results.check import MethodResult, Result
 from verify.results.values import as_flint
 from verify.support.decimals import decimal
-from verify.support.spelling import spelled
+from verify.support.spelling import option, spelled
 from verify.support.text import one_line
 
 Method = TypeVar("Method")
@@ -87,9 +87,27 @@ def greedy_warning(result: Result) -> str:
     return f"This evaluates one fixed policy. Q-learning keeps changing its own, and may fare otherwise: see {command}."
 
 
+def small_steps_warning(ignores: Mapping[str, str], weighted: bool = False) -> str:
+    """Empty unless a verdict holds only for small steps. `ignores` has what each such verdict leaves out, by method."""
+    if not ignores:
+        return ""
+    names = [one_line(key, 40) for key in ignores]
+    subject = f"The verdict on {names[0]} is" if len(names) == 1 else f"The verdicts on {listed(names)} are"
+    left_out = listed([one_line(text, 100) for text in dict.fromkeys(ignores.values())])
+    # A given weighting has no trajectory, so only batches can be drawn from it.
+    options = listed([option("step_sizes"), option("batch")] if weighted else [option("step_sizes")])
+    command = spelled("tdverify predict", "verify.predict")
+    return (
+        f"{subject} for small steps, and so {'ignores' if len(names) == 1 else 'ignore'} {left_out}. A given step size "
+        f"may fare otherwise: run {command} with {options}."
+    )
+
+
 def warnings(result: Result) -> list[str]:
     """What a reader must know beside the verdict on the mean update."""
-    return [text for text in (greedy_warning(result), slowness_warning(result), variance_warning(result)) if text]
+    ignores = {key: method.ignores for key, method in result.methods.items() if method.ignores}
+    small_steps = small_steps_warning(ignores, weighted=result.weighting is not None)
+    return list(filter(None, [greedy_warning(result), small_steps, slowness_warning(result), variance_warning(result)]))
 
 
 def headline(result: Result) -> str:
