@@ -63,6 +63,8 @@ class StoredField(NamedTuple):
 
 
 def stored(quantity: Quantity, when: When, symbol: str) -> Any:
+    if when == "previous" and quantity.without_past is None:
+        raise ValueError(f"to be read on the previous edge, the quantity {quantity.name} needs a `without_past`")
     return field(metadata={"stored": StoredField(quantity, when, symbol)})
 
 

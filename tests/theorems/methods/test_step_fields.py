@@ -3,6 +3,10 @@
 import subprocess
 import sys
 
+import pytest
+
+from theorems.methods.step_fields import QUANTITIES, stored
+
 NEW_FIELDS = """
     difference: Vector = derived(lambda step: step.features - step.next_discount * step.next_features)
     twice: Scalar = stored(Quantity("twice", "edge", lambda model: 2 * model.edges.ratio, without_past=2), "edge", "t")
@@ -51,3 +55,8 @@ def test_a_new_field_is_one_edit():
     done = subprocess.run([sys.executable, "-c", SCRIPT, NEW_FIELDS], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "no field called twice" in done.stdout
+
+
+def test_a_field_of_the_previous_edge_needs_a_value_for_the_first_step():
+    with pytest.raises(ValueError, match="reward needs a `without_past`"):
+        stored(QUANTITIES["reward"], "previous", "r₋")
