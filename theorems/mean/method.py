@@ -207,8 +207,18 @@ class MethodMean:
 
     @cached_property
     def emphasis(self) -> Block:
-        """For the same rule: the diagonal of M̄, with which each state's features enter its vector trace."""
+        """For the same rule: the diagonal of M̄, with which features enter its vector trace. For TD(λ) it is d."""
         return self._mass(vector=True)
+
+    @cached_property
+    def eligibility(self) -> Block:
+        """For that rule or TD(λ): the mass of the vector trace in each state, without the ratio of the step."""
+        (trace,) = (trace for trace in self.linear.traces if trace.vector)
+        masses = []
+        for part in self._means[self._updated(trace)]:
+            mass = part.mass if part.vector is None else self.flows.widened(part.mass, part.vector)
+            masses.append(mass if part.gain is None else self.flows.settled(mass, part.gain))
+        return sum(masses[1:], masses[0])
 
     @property
     def emphasized(self) -> Mask:

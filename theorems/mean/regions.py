@@ -7,19 +7,21 @@ where a verdict's own polynomials change sign.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Number, Numbers, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.spaces import row_space
-from theorems.linalg.spectra.polynomials import Polynomial, characteristic, locate_roots
+from theorems.linalg.spectra.polynomials import Polynomial, characteristic, is_schur, locate_roots
 from theorems.linalg.spectra.stability import Stability
 from theorems.linalg.symbolic.algebraic import Algebraic
 from theorems.linalg.symbolic.cells import Cell, at_point, split
 from theorems.linalg.symbolic.functions import FunctionField, Viewpoint, common_denominator
 from theorems.mean.analysis import Analysis, Progress
 from theorems.mean.dynamics import NEVER_UPDATED, MeanDynamics, MeanVerdict
+from theorems.mean.projection import OperatorNorm, ProjectedOperator, iteration_of
 from theorems.traces.fate import Fate
 from theorems.traces.recursion import Recursion, eligibility_trace, follow_on_trace
 from theorems.traces.tails import Tail
@@ -147,7 +149,11 @@ class _Families:
             return cls({}, {})
         traces, viewpoint = piece.answer[0].traces, piece.viewpoint
         with field.seen_from(viewpoint):
-            methods = {key: MethodFamily(analysis, key) for analysis in piece.answer for key in analysis.means}
+            methods = {
+                key: MethodFamily(analysis, key, field, viewpoint)
+                for analysis in piece.answer
+                for key in analysis.means
+            }
             if traces is None or traces.model.time_limit is not None or traces.model.criterion == "average":
                 return cls(methods, {})
             recursions = {"eligibility": eligibility_trace}
@@ -165,9 +171,10 @@ def _cleared(matrix: Block) -> Polynomial:
 
 
 class MethodFamily:
-    """One method on one piece. Its answers are for the current viewpoint."""
+    """One method on one piece. Its answers are for the current viewpoint. `unrecorded` is as for `TraceFamily`."""
 
-    def __init__(self, analysis: Analysis, key: str) -> None:
+    def __init__(self, analysis: Analysis, key: str, field: FunctionField, unrecorded: Viewpoint) -> None:
+        self._key, self._field, self._unrecorded = key, field, unrecorded
         self.analysis, self._mean = analysis, analysis.means[key]
         self._product = self._mean.on_product_space
         self._of_product = _cleared(self._product.restricted)
@@ -215,6 +222,33 @@ class MethodFamily:
             return "one" if dynamics.space.full else "many"
         equations = row_space(Block.beside([dynamics.matrix, dynamics.offset])[dynamics.space.pivots])
         return "none" if len(dynamics.offset) in equations.pivots else "many"
+
+    @cached_property
+    def _of_norm(self) -> tuple[OperatorNorm, Polynomial]:
+        """The norm of ΠT^(λ), and a polynomial whose coefficients are positive iff A − F is definite."""
+        self.analysis.problem.require_finite("whether the projected operator contracts is decided for finite models")
+        with self._field.seen_from(self._unrecorded):
+            norm = ProjectedOperator(self.analysis.finite_quantities, self.analysis.finite_mean(self._key)).norm
+            return norm, _cleared(norm.pencil.top - norm.pencil.bottom)
+
+    def contracts(self) -> bool | None:
+        """Whether ΠT^(λ) is a contraction. None if the method is never updated."""
+        if not self._product.space.rank:
+            return None
+        norm, polynomial = self._of_norm
+        return norm.finite and all(coefficient > 0 for coefficient in polynomial)
+
+    @cached_property
+    def _of_iteration(self) -> Polynomial:
+        """The characteristic polynomial of I + A⁻¹C. A is definite all through the piece, so it has no pole there."""
+        with self._field.seen_from(self._unrecorded):
+            values = iteration_of(self.analysis, self._key).matrix.values()
+            scale = common_denominator(values)
+            return [x / scale**power for power, x in enumerate(characteristic(Block.of(values * scale)))]
+
+    def fitted_stable(self) -> bool | None:
+        """Whether fitted value iteration converges. None if the method is never updated."""
+        return is_schur(self._of_iteration) if self._product.space.rank else None
 
     def error(self) -> Number | None:
         """The error at the limit, or None if there is no limit."""

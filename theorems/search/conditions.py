@@ -15,9 +15,11 @@ from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Mask, Number, Numb
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import row_space
+from theorems.linalg.spectra.pencils import Pencil
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.flows import Flows
 from theorems.mean.method import MethodMean
+from theorems.mean.projection import OperatorNorm
 from theorems.mean.quantities import Quantities
 from theorems.methods.coefficients import NOTHING, Coefficient
 from theorems.methods.linear import LinearRule
@@ -91,6 +93,21 @@ class Conditions:
         """C is negative definite just when the symmetric matrix C + Cᵀ is stable."""
         verdicts = frozenset(["stable"] if definite else ["marginal", "unstable"])
         self.require_roots((dynamics.matrix + dynamics.matrix.T).values(), _size(quantities), verdicts)
+
+    def require_contraction(self, quantities: Quantities, norm: OperatorNorm, contracts: bool) -> bool:
+        """The norm is below 1 just when F − A is stable. Returns False if it may be infinite, which is not screened."""
+        if norm.unweighted is not None:
+            return False
+        verdicts = frozenset(["stable"] if contracts else ["marginal", "unstable"])
+        self.require_roots((norm.pencil.top - norm.pencil.bottom).values(), _size(quantities), verdicts)
+        return True
+
+    def require_radius(self, pencil: Pencil, below_one: bool) -> bool:
+        """It is below 1 just when (F + A)⁻¹(F − A) is stable. Returns False if the family has no such matrix."""
+        if (mapped := dense.solve(pencil.top + pencil.bottom, pencil.top - pencil.bottom)) is None:
+            return False
+        self.require_roots(mapped.values(), ONE, frozenset(["stable"] if below_one else ["marginal", "unstable"]))
+        return True
 
     def error(self, quantities: Quantities, dynamics: MeanDynamics) -> Number | None:
         """The error at the limit, which requires stability. None if the family as a whole has no such limit."""

@@ -7,7 +7,7 @@ from typing import Annotated, Unpack, overload
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import Progress, analyze, silent
 from theorems.model.schedule import Schedule
-from verify.commands.check_extras import with_any_features, with_mean_square
+from verify.commands.check_extras import require_projection, with_any_features, with_mean_square, with_projection
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
     prepare_certificate,
@@ -35,7 +35,7 @@ from verify.models.methods import Choice, MethodSources, by_overrides, with_thos
 from verify.models.model import Model, ModelSource, Problem, load
 from verify.models.parse.schedules import read_schedule
 from verify.results.check import Checked, Result, TargetResults, Variant
-from verify.results.expectations import VERDICTS, Comparison, Expectation, read_expectations
+from verify.results.expectations import VERDICTS, Comparison, Expectation, is_of_the_operator, read_expectations
 from verify.support.memory import collector_paused
 from verify.support.spelling import option, spelled
 from verify.support.text import one_or_many
@@ -49,6 +49,7 @@ tdverify check baird --method all
 tdverify check baird --method tdc:eta=1/8 --method rules.py:mine --details
 tdverify check mine.yaml --discount 0.8 --lambda 1/2 --full
 tdverify check mine.yaml --expect td=stable --expect follow-on=finite-variance
+tdverify check baird --projection
 tdverify check yu-appendix --theorems --step-sizes "1/(10+t)^0.8"
 tdverify check mine.yaml --json --certificate mine.certificate.json"""
 
@@ -64,6 +65,7 @@ class _Keywords(ModelSettings, total=False):
     exact: bool | None
     moments: bool
     any_features: bool
+    projection: bool
     expect: Texts
     certificate: FilePath | None
     coq: FilePath | None
@@ -88,6 +90,10 @@ def check(
     exact: ExactOption = None,
     moments: Annotated[bool, Option("Also give the stationary mean and variance of the model's two traces.")] = False,
     any_features: Annotated[bool, Option("Also decide if each method is stable for every choice of features.")] = False,
+    projection: Annotated[
+        bool,
+        Option("Also decide, for td and etd, if the projected operator contracts and if fitted iteration converges."),
+    ] = False,
     expect: Annotated[
         Texts,
         Option(
@@ -129,11 +135,14 @@ def check(
     names = loaded.targets if target is None else [loaded.target_name(target)]
     named = [name for claim in claims for name in claim.methods]
     choices = with_those_named(methods, named, loaded.problem(names[0]).criterion)
+    if projection:
+        require_projection(choices)
 
-    results = {
-        result.target: _with_extras(result, schedule, any_features, progress)
-        for result in _check_targets(loaded, names, choices, schedule, exact, moments, progress)
-    }
+    results = {}
+    for result in _check_targets(loaded, names, choices, schedule, exact, moments, progress):
+        if projection or any(map(is_of_the_operator, claims)):
+            result = with_projection(result, progress)
+        results[result.target] = _with_extras(result, schedule, any_features, progress)
     first = results[names[0]]
     outcome = TargetResults(results) if len(results) > 1 else first
 

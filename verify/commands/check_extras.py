@@ -1,11 +1,15 @@
 """What `check` adds to a result on request. Each imports its mathematics itself, so that a plain check does not."""
 
+from collections.abc import Iterable
+
 from flint import fmpq
 
-from theorems.errors import LimitError
+from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.block import Block
 from theorems.mean.analysis import Analysis, Progress
+from verify.models.methods import Choice
 from verify.results.check import AnyFeaturesResult, MeanSquareResult, Result
+from verify.results.projection import ProjectionResult
 from verify.results.values import Array
 from verify.support.spelling import option
 
@@ -22,6 +26,25 @@ def with_any_features(result: Result, progress: Progress) -> Result:
         feature = None if found.feature is None else Array(Block.of(found.feature))
         answer = AnyFeaturesResult(found.stable, found.can_diverge, feature, found.reason)
         methods[key] = method.changed(any_features=answer)
+    return result.changed(methods=result.methods.changed(methods))
+
+
+def require_projection(choices: Iterable[Choice]) -> None:
+    from theorems.mean.projection import has_projected_operator
+
+    if not any(has_projected_operator(choice.rule) for choice in choices):
+        raise InputError(f"{option('projection', True)} is for td and etd, and neither is among the methods.")
+
+
+def with_projection(result: Result, progress: Progress) -> Result:
+    """Adds the projected operator of each method that has one."""
+    from theorems.mean.projection import has_projected_operator
+
+    methods = dict(result.methods)
+    for key, method in methods.items():
+        if has_projected_operator(method.rule) and method.projection is None:
+            progress(f"Deciding the projected operator of {key}")
+            methods[key] = method.changed(projection=ProjectionResult.of(result.analyses[key], key))
     return result.changed(methods=result.methods.changed(methods))
 
 

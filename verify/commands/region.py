@@ -45,6 +45,7 @@ from verify.results.expectations import (
     OF_TRACES,
     Comparison,
     Expectation,
+    is_of_the_operator,
     mean_facts,
     read_expectations,
     trace_facts,
@@ -71,6 +72,7 @@ EXAMPLES = """\
 tdverify region baird --vary discount
 tdverify region baird --method etd-beta --vary beta
 tdverify region collision --vary lambda --where "error(etd) < error(td)"
+tdverify region theta-2theta --vary lambda --where td=contracts
 tdverify region kolter --vary p --range 0.5:0.9 --plot pole.png
 tdverify region theta-2theta --vary discount --vary lambda --plot map.png"""
 
@@ -245,6 +247,10 @@ def _all_hold(
         if isinstance(claim, Comparison):
             sides = [methods[keys[x]].error() if isinstance(x, str) else as_flint(x) for x in (claim.left, claim.right)]
             return all(side is not None for side in sides) and claim.relates(*sides)
+        if is_of_the_operator(claim):
+            family = methods[keys[claim.subject]]
+            below_one = family.contracts() if claim.of_the_modulus else family.fitted_stable()
+            return claim.wanted == claim.operator_fact(below_one)
         if claim.methods:
             verdict = methods[keys[claim.subject]].verdict()
             return claim.wanted in mean_facts(verdict.stability, verdict.negative_definite)

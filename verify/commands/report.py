@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeAlias, Unpack, cast
 from theorems.errors import ConsistencyError, InputError, LimitError, TdverifyError
 from theorems.mean.analysis import Progress, silent
 from verify.commands.check import check, results_in
+from verify.commands.check_extras import with_projection
 from verify.commands.cross_check import DEFAULT_STEPS, cross_check
 from verify.commands.declaring import Option, Switch, command
 from verify.commands.delivering import (
@@ -266,6 +267,8 @@ class _Batch:
     def _findings(self, result: Result, origin: Origin, progress: Progress) -> Findings:
         sections = self.contents.sections
         steps = 0 if self.compare or "simulation" not in sections else self.steps
+        if "verdicts" in sections:
+            result = with_projection(result, progress)
         # A document is the same whoever asked for it, and speaks of the command line.
         with naming_flags():
             simulated = cross_check(result, steps, self.seed, progress)

@@ -41,7 +41,7 @@ from verify.commands.workers import ExecutorOption, read_workers
 from verify.models.methods import Choice, MethodSources, read_methods, with_those_named
 from verify.models.model import Model, ModelSource, from_dict, load
 from verify.results.check import Result
-from verify.results.expectations import OF_TRACES, Expectation, read_expectations
+from verify.results.expectations import OF_TRACES, UNDECIDED, Expectation, is_of_the_operator, read_expectations
 from verify.results.search import FORMAT, Covered, Search
 from verify.searching.executors import require_executor, threads
 from verify.searching.families import VARIABLE, CandidateFamily, Document, Limits, Shape, Variations
@@ -256,6 +256,8 @@ class _Judge:
 def _is_decided(claim: Claim, result: Result) -> bool:
     if not isinstance(claim, Expectation):
         return result.arithmetic == "exact"
+    if is_of_the_operator(claim):
+        return not str(claim.failure(result)).endswith(UNDECIDED)
     traces = [result.methods[key].traces or {} for key in claim.methods if claim.wanted in OF_TRACES]
     return all(None not in (x.bounded, x.finite_variance) for own in traces for x in own.values())
 

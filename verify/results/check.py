@@ -28,6 +28,7 @@ from theorems.traces.of_rule import held_by_time_limit
 from verify.models.methods import Choice, read_methods
 from verify.models.model import Model, Problem
 from verify.results.display import Displayed
+from verify.results.projection import ProjectionResult
 from verify.results.records import ByName, Json, LazyRecord, Record, entry, kept, to_json
 from verify.results.traces import MethodTrace, TracesResult
 from verify.results.values import Array, Exact, Value, optional_array, value_of
@@ -242,6 +243,11 @@ class MethodResult(LazyRecord[_Method]):
     @entry
     def any_features(self) -> AnyFeaturesResult | None:
         """None unless it was asked for. `check` then puts it in."""
+        return None
+
+    @entry
+    def projection(self) -> ProjectionResult | None:
+        """None unless it was asked for, and the method is TD(λ) or emphatic TD(λ). `check` then puts it in."""
         return None
 
     @entry

@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from theorems.errors import InputError
+from theorems.methods.library import RULES
 from verify.models.methods import read_number
-from verify.results.check import Result
+from verify.results.check import MethodResult, Result
 from verify.results.values import Enclosure, Exact, Value
 from verify.support.spelling import option
 
 OF_THE_MEAN = ("stable", "marginal", "unstable", "definite", "not-definite")
 OF_TRACES = ("bounded", "unbounded", "finite-variance", "infinite-variance")
 OF_RUNS = ("mean-square-stable", "mean-square-unstable")
-VERDICTS = (*OF_THE_MEAN, *OF_TRACES, *OF_RUNS)
+OF_THE_OPERATOR = ("contracts", "not-contracting", "fitted-stable", "not-fitted-stable")
+VERDICTS = (*OF_THE_MEAN, *OF_THE_OPERATOR, *OF_TRACES, *OF_RUNS)
 MODEL_TRACES = ("eligibility", "follow-on")
+UNDECIDED = "undecided"
 
 _RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _SIDE = r"\s*(?:error\((.+?)\)|([^<>()]+?))\s*"
@@ -45,6 +48,8 @@ class Expectation:
             facts = trace_facts([trace]) if trace else []
         elif (method := result.methods.get(self.subject)) is None:
             facts = []
+        elif self.wanted in OF_THE_OPERATOR:
+            facts = [self._of_the_operator(result, method)]
         elif self.wanted in OF_RUNS:
             found = method.mean_square
             facts = [] if found is None else run_facts(found.stable, found.ground)
@@ -55,10 +60,32 @@ class Expectation:
             facts = mean_facts(method.verdict, method.negative_definite)
         return self.unmet_by(facts)
 
+    @property
+    def of_the_modulus(self) -> bool:
+        """Whether a claim about the projected operator is on its modulus. Otherwise it is on its radius."""
+        return self.wanted in OF_THE_OPERATOR[:2]
+
+    def operator_fact(self, below_one: bool | None) -> str:
+        """The verdict that the modulus or the radius gives, whichever this claim is on."""
+        good, bad = OF_THE_OPERATOR[:2] if self.of_the_modulus else OF_THE_OPERATOR[2:]
+        return UNDECIDED if below_one is None else good if below_one else bad
+
+    def _of_the_operator(self, result: Result, method: MethodResult) -> str:
+        if not method.rank:
+            return method.verdict
+        if (found := method.projection) is not None:
+            return self.operator_fact(found.contracts if self.of_the_modulus else found.fitted_stable)
+        from theorems.mean.projection import ProjectionFacts
+
+        facts = ProjectionFacts(result.analyses[method.choice.key], method.choice.key)
+        return self.operator_fact((facts.modulus if self.of_the_modulus else facts.radius).below_one)
+
     def unmet_by(self, facts: Sequence[str]) -> str | None:
         if self.wanted in facts:
             return None
-        return f"expected {self}, but " + (f"it is {' and '.join(facts)}" if facts else "this model has none")
+        if not facts:
+            return f"expected {self}, but this model has none"
+        return f"expected {self}, but it " + ("contracts" if "contracts" in facts else f"is {' and '.join(facts)}")
 
 
 def mean_facts(verdict: str, negative_definite: bool) -> list[str]:
@@ -69,7 +96,7 @@ def run_facts(stable: bool | None, ground: str) -> list[str]:
     if ground == "no learning":
         return ["not learning"]
     if stable is None:
-        return ["undecided"]
+        return [UNDECIDED]
     return ["mean-square-stable" if stable else "mean-square-unstable"]
 
 
@@ -131,6 +158,10 @@ class Comparison:
         return f"expected {self}, but the two sides are about {ends[0][0]:.6g} and {ends[1][0]:.6g}"
 
 
+def is_of_the_operator(claim: Expectation | Comparison) -> bool:
+    return isinstance(claim, Expectation) and claim.wanted in OF_THE_OPERATOR
+
+
 def read_expectations(
     texts: Sequence[str], place: str = "claim", constant_steps: bool = False
 ) -> list[Expectation | Comparison]:
@@ -162,4 +193,10 @@ def _read(text: str, place: str) -> Expectation | Comparison:
     subject, choices = (trace, OF_TRACES) if trace in MODEL_TRACES else (subject, VERDICTS)
     if wanted not in choices:
         raise InputError(f"{place} {text}: {subject} can be expected to be {', '.join(choices)}.")
+    if wanted in OF_THE_OPERATOR:
+        from theorems.mean.projection import has_projected_operator
+
+        names = [name for name, rule in RULES.items() if has_projected_operator(rule)]
+        if subject.partition(":")[0].strip().lower() not in names:
+            raise InputError(f"{place} {text}: the projected operator is defined for {' and '.join(names)}.")
     return Expectation(subject, wanted)

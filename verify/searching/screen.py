@@ -16,6 +16,7 @@ import numpy as np
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import ONE, Floats, Mask, Number
 from theorems.mean.method import MethodMean
+from theorems.mean.projection import ProjectedOperator
 from theorems.mean.quantities import Quantities
 from theorems.methods.coefficients import product_of
 from theorems.search.conditions import Conditions, Spectrum, has_finite_variance, recorded_mean, stays_bounded
@@ -24,7 +25,7 @@ from theorems.search.replay import Choices, Instructions, assembled, replay
 from verify.models.methods import Choice
 from verify.models.model import Model, from_dict, problem_of
 from verify.models.varying import with_values
-from verify.results.expectations import MODEL_TRACES, OF_TRACES, Comparison, Expectation
+from verify.results.expectations import MODEL_TRACES, OF_TRACES, Comparison, Expectation, is_of_the_operator
 from verify.results.values import as_flint
 from verify.searching.families import CandidateFamily, Slot
 from verify.searching.grids import OptionList
@@ -135,6 +136,14 @@ class _Recorder:
 
     def _verdict(self, claim: Expectation) -> bool:
         quantities, mean = self.mean(claim.subject)
+        if is_of_the_operator(claim):
+            if not mean.product_space.rank:
+                return False
+            operator = ProjectedOperator(quantities, mean)
+            wanted = claim.wanted == claim.operator_fact(True)
+            if claim.of_the_modulus:
+                return self.conditions.require_contraction(quantities, operator.norm, wanted)
+            return self.conditions.require_radius(operator.iteration, wanted)
         if claim.wanted in ("definite", "not-definite"):
             self.conditions.require_definiteness(quantities, mean.dynamics, claim.wanted == "definite")
         else:

@@ -93,7 +93,7 @@ def strict_definiteness(matrix: Block, attempts: int | None = None) -> Definiten
             return Definiteness(True, True, congruence=basis.numerators)
         if not matrix.exact and 16 * attempt > matrix.length - peak_bits(matrix.radii) + 48:
             raise UndecidedError("definiteness")
-        basis = basis @ _diagonalizing(congruent.numerators, 20 if attempt == 0 else 50)
+        basis = basis @ diagonalizing(congruent.numerators, 20 if attempt == 0 else 50)
     return None
 
 
@@ -110,7 +110,7 @@ def _balancing(matrix: Block) -> Numbers:
     return np.left_shift(1, halves.max(initial=0) - halves, dtype=object)
 
 
-def _diagonalizing(integers: Numbers, bits: int) -> Block:
+def diagonalizing(integers: Numbers, bits: int) -> Block:
     """An integer matrix near one that takes a symmetric matrix to a diagonal of ±1, up to a common factor."""
     scales = _balancing(Block(integers))
     balanced = integers * scales[:, None] * scales

@@ -73,6 +73,26 @@ def is_hurwitz(monic: Polynomial) -> bool:
     return all(coefficient > 0 for coefficient in monic) and all(entry > 0 for entry in routh_column(monic))
 
 
+def on_half_plane(polynomial: Polynomial) -> Polynomial:
+    """(1 − s)ⁿ p((1 + s)/(1 − s)). Its roots are left of the axis where those of p are inside the unit circle.
+
+    Its first coefficient is 0 if −1 is a root of p.
+    """
+    total, power = [polynomial[0]], [ONE]
+    for coefficient in polynomial[1:]:
+        # Horner's rule: total · (s + 1) + coefficient · (1 − s)ᵏ.
+        power = [low - high for high, low in zip([*power, ZERO], [ZERO, *power], strict=True)]
+        shifted = zip([*total, ZERO], [ZERO, *total], power, strict=True)
+        total = [high + low + coefficient * term for high, low, term in shifted]
+    return total
+
+
+def is_schur(monic: Polynomial) -> bool:
+    """Whether every root lies strictly inside the unit circle. The image's first coefficient is then ∏(1 + root)."""
+    image = on_half_plane(monic)
+    return bool(image[0] > 0) and is_hurwitz([coefficient / image[0] for coefficient in image])
+
+
 @dataclass(frozen=True)
 class AxisSplit:
     """For a marginal polynomial: `decaying` has its roots left of the axis, and `neutral` those on it, once each."""

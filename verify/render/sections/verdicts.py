@@ -3,6 +3,7 @@
 import re
 
 from verify.render.parts import Fields, Group, Paragraph, Part, Section, method_table, notes, paragraphs
+from verify.render.sections.projection import projection_parts
 from verify.render.sections.rules import reading_parts
 from verify.render.wording import verdicts
 from verify.render.wording.forms import setting
@@ -32,7 +33,7 @@ def summary(result: Result) -> Section:
 
 
 def verdict_parts(result: Result) -> list[Part]:
-    return [*finding_parts(result), *any_features_parts(result), *note_parts(result)]
+    return [*finding_parts(result), *any_features_parts(result), *projection_parts(result), *note_parts(result)]
 
 
 def finding_parts(result: Result, briefly: bool = False) -> list[Part]:

@@ -1,6 +1,7 @@
 """What `check` shows: one screen of verdicts, and on request the reasons, the ledger and every quantity."""
 
 from verify.render.parts import Group, Paragraph, Part, Section, Table, line, paragraphs
+from verify.render.sections.projection import projection_parts
 from verify.render.sections.verdicts import any_features_parts, finding_parts, note_parts, summary
 from verify.render.views.view import View
 from verify.render.wording import verdicts
@@ -23,6 +24,7 @@ class CheckView(View[Result], of=Result):
             Group([headline, *paragraphs(*verdicts.warnings(result), setting(result))]),
             *finding_parts(result, briefly=not details),
             *any_features_parts(result),
+            *projection_parts(result),
             Group(note_parts(result) if details else [*note_parts(result), line(_more())]),
         ]
         if theorems:
