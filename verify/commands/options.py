@@ -9,9 +9,11 @@ from verify.commands.declaring import Option, Switch
 from verify.models.methods import MethodSources
 from verify.models.model import Model, ModelSource, load
 from verify.models.parse.given_numbers import NumberLike as NumberLike
+from verify.models.parse.given_numbers import whole_number
 from verify.models.parse.raw import Raw
 from verify.support.text import one_or_many
 
+MOST_BATCH = 10**9
 SWITCHES = ("on_policy", "tabular")
 
 NumbersLike: TypeAlias = NumberLike | Iterable[NumberLike]
@@ -34,6 +36,30 @@ def read_assignments(texts: Iterable[str]) -> dict[str, str]:
             raise InputError(f"write NAME=VALUE, once for each name, and not {text}.")
         values[name] = value
     return values
+
+
+def read_batch(batch: Count | None) -> int | None:
+    """None stands for one trajectory."""
+    if batch is None or (isinstance(batch, str) and batch.strip().lower() == "none"):
+        return None
+    return whole_number(batch, "batch", 1, MOST_BATCH)
+
+
+def read_batches(given: Count | Iterable[Count | None] | None) -> list[int | None]:
+    """Each once, in the order given. `LOW:HIGH` stands for LOW, 2·LOW, … up to HIGH."""
+    found: list[int | None] = []
+    entries = given.split(",") if isinstance(given, str) else given
+    for entry in entries if isinstance(entries, Iterable) else [entries]:
+        if isinstance(entry, str) and ":" in entry:
+            low, high = (whole_number(end, "batch", 1, MOST_BATCH) for end in entry.split(":", 1))
+            if low > high:
+                raise InputError(f"{option('batch')}: in the range {low}:{high}, write the smaller end first.")
+            found += [low << doublings for doublings in range((high // low).bit_length())]
+        else:
+            found.append(read_batch(entry))
+    if not found:
+        raise InputError(f"{option('batch')}: give at least one size.")
+    return list(dict.fromkeys(found))
 
 
 def _read_time_limit(text: str) -> str | None:
@@ -78,6 +104,12 @@ ScheduleOption: TypeAlias = Annotated[
         "A schedule `c1/(c2+t)^x`, to hold against each theorem; or a constant, to decide mean-square stability.",
         "STEPS",
     ),
+]
+_BATCH = "Average this many independent transitions in each step, as an ideal replay buffer does."
+BatchOption: TypeAlias = Annotated[Count | None, Option(_BATCH, "B")]
+BatchesOption: TypeAlias = Annotated[
+    Count | Iterable[Count | None] | None,
+    Option(f"{_BATCH} Commas separate several, `LOW:HIGH` doubles, and `none` is one trajectory.", "B"),
 ]
 SeedOption: TypeAlias = Annotated[int, Option("The same seed gives the same result.", "S", read=int)]
 WorkersOption: TypeAlias = Annotated[
