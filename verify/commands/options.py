@@ -11,6 +11,7 @@ from verify.models.model import Model, ModelSource, load
 from verify.models.parse.given_numbers import NumberLike as NumberLike
 from verify.models.parse.given_numbers import whole_number
 from verify.models.parse.raw import Raw
+from verify.support.spelling import option
 from verify.support.text import one_or_many
 
 MOST_BATCH = 10**9
