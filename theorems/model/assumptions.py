@@ -137,11 +137,17 @@ def _require_one_closed_class(model: FiniteModel) -> None:
 
 
 def _require_contracting_rows(model: FiniteModel) -> None:
-    """The condition of Yu (2010), section 5: λ|A| is strictly substochastic."""
-    totals = sum_by(model.edges.source, abs(model.flow) * model.lambda_[model.edges.destination], model.size)
-    if (too_large := totals >= 1).any():
-        state = int(too_large.argmax())
-        raise InputError(
-            f"lambda: row {model.states[state]} of λ|A| sums to {totals[state]}, and every row must sum to less "
-            "than 1. Use a smaller `lambda`."
-        )
+    """No row of λ|A| sums to more than 1, and each leads to one that sums to less (Yu 2010, section 5)."""
+    sizes = abs(model.flow) * model.lambda_[model.edges.destination]
+    totals = sum_by(model.edges.source, sizes, model.size)
+    if (leaking := totals < 1).all():
+        return
+    if (too_large := totals > 1).any():
+        state, fault = int(too_large.argmax()), "no row may sum to more than 1"
+    elif (endless := ~model.graph.only(nonzero(sizes)).reversed().reachable(leaking)).any():
+        state, fault = int(endless.argmax()), "it leads to no row that sums to less, so the trace would never fade"
+    else:
+        return
+    raise InputError(
+        f"lambda: row {model.states[state]} of λ|A| sums to {totals[state]}, and {fault}. Use a smaller `lambda`."
+    )

@@ -459,7 +459,9 @@ class Model:
             node.require(not self.average or not ending, "with average reward the target is never discounted")
         else:
             sums = self.sums(e.p * abs(e.rho) * e.gamma * self.lam[e.t] for e in edges)
-            node.require(all(x < 1 for x in sums), "Σ p|ρ|γλ is below 1 from each state")
+            carrying = {(e.t, e.s) for e in edges if e.rho * e.gamma * self.lam[e.t]}
+            fades = all(x <= 1 for x in sums) and reached((s for s in states if sums[s] < 1), carrying) == states
+            node.require(fades, "Σ p|ρ|γλ is at most 1 from each state, and each leads to one where it is less")
         first = sorted(self.visited)[:1]
         connected = reached(first, {(e.s, e.t) for e in edges}) & reached(first, {(e.t, e.s) for e in edges})
         node.require(bool(self.weighting or self.limit) or connected == self.visited, "every state reaches every other")

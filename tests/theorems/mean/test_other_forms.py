@@ -41,6 +41,19 @@ def test_the_conditions_on_a_linear_system(changes, cause):
         verify.from_dict(verify.load("linear-system").to_dict() | changes)
 
 
+def test_a_row_may_sum_to_one_if_it_leads_to_a_smaller_one(tmp_path):
+    halves = ["1/2", "1/2"]
+    system = {"matrix": [halves, ["1/4", "1/4"]], "offset": [1, 2], "sampling_chain": [halves] * 2, "lambda": 1}
+    model = verify.from_dict(system | {"features": [[1], [3]]})
+    result = verify.check(model, certificate=tmp_path / "system.json")
+    # With λ = 1 the fixed point is the projection of the solution: (7 + 3·5)/(1 + 9).
+    assert (result.true_values, result.methods.td.limit) == ([7, 5], [Fraction(11, 5)])
+    assert result.claim("theorem-3.3").status == "applies"
+    assert verify.recheck(tmp_path / "system.json", model=model).valid
+    (whole,) = verify.region(model, "lambda").structure.regions
+    assert whole.includes_high
+
+
 def test_the_check_value_on_the_unit_interval():
     td = verify.check("unit-interval").methods.td
     assert [[Fraction(-2, 11), 0], [0, Fraction(-14, 51)]] == td.C

@@ -73,8 +73,9 @@ for edges in (
     [STEP, (1, 1, 1, 1, 1)],  # the discount is left behind
 ):
     forge("model", "from each state the target meets a discount below 1", blank(edges))
-forge("model", "Σ p|ρ|γλ is below 1 from each state", blank([(0, 0, 1, -1, 1)], kind=SYSTEM, lambda_=1))
-forge("model", "Σ p|ρ|γλ is below 1 from each state", blank([STEP, (1, 0, 1, 2, 1)], kind=SYSTEM, lambda_=[1, 0]))
+FADES = "Σ p|ρ|γλ is at most 1 from each state, and each leads to one where it is less"
+forge("model", FADES, blank([(0, 0, 1, -1, 1)], kind=SYSTEM, lambda_=1))
+forge("model", FADES, blank([STEP, (1, 0, 1, 2, 1)], kind=SYSTEM, lambda_=[1, 0]))
 TRUTHS.append(pytest.param(blank([(0, 0, 1, -3, HALF)], kind=SYSTEM, lambda_=HALF), id="signed"))
 forge("model", "every state reaches every other", blank([STEP, (1, 1, 1, 1, 0)], stationary=array([0, 1])))
 forge("model", "every state reaches every other", blank([LOOP, (1, 0, 1, 1, 0)], stationary=array([1, 0])))
