@@ -83,6 +83,9 @@ Proof. exact: traces_have_a_mean two_states_valid. Qed.
 Example only_uniform_is_stationary d : stationary m d -> forall s, uniform s = d s.
 Proof. exact: stationary_unique two_states_well_formed two_states_irreducible uniform_stationary. Qed.
 
+Example some_stationary : exists d, stationary m d.
+Proof. exact: stationary_exists two_states_well_formed. Qed.
+
 Example uniform_positive : forall s, 0 < uniform s.
 Proof. exact: stationary_positive two_states_well_formed two_states_irreducible uniform_stationary. Qed.
 

@@ -66,7 +66,10 @@ have invertible' : C' \in unitmx.
   by apply: injective_invertible => y null; apply/l1_le0/(le_trans (expands y)); rewrite null -(scale0r 0) l1_scale normr0; lra.
 split=> //; apply: le_trans (expands _) (le_trans _ fits); rewrite -[X in _ <= X]mulrA ler_wpM2l ?mulr_ge0 ?ler0n //.
 have -> : C' *m (- invmx C' *m b' - x) = - ((C' - C) *m x + (b' - b)).
-  by rewrite mulmxBl [C *m x]mulmxA mulmxN mulmxV // mulNmx mul1mx opprK addrACA subrr addr0 mulmxBr mulNmx mulmxN mulKVmx // opprD addrC.
+  have solves (A : 'M[R]_k) (y : 'cV_k) : A \in unitmx -> A *m (- invmx A *m y) = - y.
+    by move=> ?; rewrite mulNmx mulmxN mulKVmx.
+  rewrite [LHS]mulmxBr solves // [in RHS]mulmxBl [C *m x]solves //; move: (C' *m x) => y.
+  by apply/colP => i; rewrite !mxE; lra.
 by rewrite l1_opp mulrC l1_affine //; lra.
 Qed.
 

@@ -1,11 +1,15 @@
 """Running Coq: building the library once into a cache, and checking a proof against it."""
 
 import hashlib
+import os
 import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from graphlib import TopologicalSorter
 from importlib import resources
 from itertools import accumulate
 from pathlib import Path
@@ -20,26 +24,44 @@ from verify.support.text import one_line
 from verify.support.writing import unwritable
 
 INSTALL = (
-    "It needs Coq 8.16, MathComp 1.15 and Bignums. On Debian 12: apt-get install --no-install-recommends coq "
-    "libcoq-mathcomp-algebra libcoq-mathcomp-real-closed libcoq-mathcomp-algebra-tactics libcoq-mathcomp-zify "
-    "libcoq-bignums"
+    "The library is tested with Coq 8.16 and MathComp 1.15, as in Debian 12, and with Coq 8.20 and MathComp 2.3, as "
+    "in Debian 13. On either: apt-get install --no-install-recommends coq libcoq-mathcomp-algebra "
+    "libcoq-mathcomp-real-closed libcoq-mathcomp-algebra-tactics libcoq-mathcomp-zify libcoq-bignums"
 )
 MOST_SECONDS = 1800
+_OLDEST_VERSION = (8, 16)
 _MOST_MEMORY = 8 << 30
 _STACK = 100 << 20
-_AUDITED = ("Theorems.v", "Checker.v")
-"""Each prints what its theorems assume."""
-_HARMLESS = re.compile(r"Closed under the global context$|Axioms:$|(PrimInt63|Uint63)\.\w+( |$)|\s")
+_MOST_AT_ONCE = 4
+"""Each run of Coq needs up to 1 GB, and the library has few more files that do not wait for one another."""
+_AUDIT = b"Print Assumptions"
+_HARMLESS = re.compile(r"Closed under the global context$|Axioms:$|(PrimInt63|Uint63|Uint63Axioms)\.\w+( |$)|\s")
+_REQUIRE = re.compile(r"From TDVerify Require (?:Import |Export )?([\w\s]+)\.")
 
 
-def _coqc() -> str:
-    if (program := shutil.which("coqc")) is None:
-        raise InputError(f"rechecking a proof runs coqc, which is not on the PATH. {INSTALL}")
-    return program
+def _compiler() -> list[str]:
+    """The command that compiles a file. From version 9, Coq is called Rocq."""
+    for name, *arguments in (["coqc"], ["rocq", "compile"]):
+        if program := shutil.which(name):
+            return [program, *arguments]
+    raise InputError(f"rechecking a proof runs coqc or rocq, and neither is on the PATH. {INSTALL}")
+
+
+def _supported_version() -> str:
+    """The name and version of the installed Coq. One that is new enough is tried, even if it is not a tested one."""
+    command = [*_compiler(), "-print-version"]
+    said = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False).stdout
+    if (found := re.match(r"(\d+)\.(\d+)\S*", said)) is None:
+        raise InputError(f"{command[0]} does not say which version of Coq it is. {INSTALL}")
+    version = (int(found[1]), int(found[2]))
+    title = f"{'Rocq' if version >= (9, 0) else 'Coq'} {found[0]}"
+    if version < _OLDEST_VERSION:
+        raise InputError(f"{title} is too old to recheck a proof. {INSTALL}")
+    return title
 
 
 def _compile(file: Path, library: Path) -> subprocess.CompletedProcess[str]:
-    command = [_coqc(), "-q", "-noglob", "-w", "none", "-Q", str(library), "TDVerify", file.name]
+    command = [*_compiler(), "-q", "-noglob", "-w", "none", "-Q", str(library), "TDVerify", file.name]
     pipe = subprocess.PIPE
     with subprocess.Popen(
         command, cwd=file.parent, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace"
@@ -71,9 +93,25 @@ def sources() -> dict[str, bytes]:
     return {name: (folder / name).read_bytes() for name in names}
 
 
+def _required(text: str) -> list[str]:
+    """The files of the library that the text names."""
+    return [f"{module}.v" for modules in _REQUIRE.findall(text) for module in modules.split()]
+
+
+def _with_requirements(names: Iterable[str], files: Mapping[str, bytes]) -> dict[str, bytes]:
+    needed = set(names)
+    for name in reversed(list(files)):
+        if name in needed:
+            needed.update(_required(files[name].decode()))
+    return {name: text for name, text in files.items() if name in needed}
+
+
 def built_library(progress: Progress = silent) -> Path:
-    """The folder of the compiled library. It gets its name only when it is whole and its assumptions have passed."""
-    files, program = sources(), Path(_coqc()).resolve()
+    """The folder of the compiled files that a proof about one model needs.
+
+    It gets its name only when it is whole and its assumptions have passed.
+    """
+    files, program = _with_requirements(_required(IMPORTS), sources()), Path(_compiler()[0]).resolve()
     key = hashlib.sha256(repr((files, str(program), program.stat().st_size)).encode()).hexdigest()[:20]
     library = user_cache_path("tdverify") / "coq" / key
     if not library.is_dir():
@@ -93,19 +131,42 @@ def _build(files: dict[str, bytes], library: Path, progress: Progress) -> None:
         shutil.rmtree(interrupted, ignore_errors=True)
     draft = Path(tempfile.mkdtemp(prefix=f"{library.name}.draft", dir=library.parent))
     try:
-        for number, (name, text) in enumerate(files.items(), 1):
-            progress(f"Building the Coq library, once only: file {number} of {len(files)}")
-            (draft / name).write_bytes(text)
-            done = _compile(draft / name, draft)
-            if done.returncode:
-                raise InputError(f"Coq cannot build the library's {name}: {_complaint(done)} {INSTALL}")
-            printed = done.stdout.splitlines()
-            assumed = [line for line in printed if line and not _HARMLESS.match(line)]
-            if name in _AUDITED and (assumed or not printed):
-                raise ConsistencyError(f"the Coq library's {name} assumes {assumed[0] if assumed else 'the unknown'}")
+        compile_files(files, draft, progress)
         draft.rename(library)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def compile_files(files: Mapping[str, bytes], folder: Path, progress: Progress = silent) -> None:
+    """Compiles files of the library in a folder that has any others that they need, several at a time."""
+    version = _supported_version()
+    order = TopologicalSorter({name: set(_required(text.decode())) & set(files) for name, text in files.items()})
+    order.prepare()
+    ready: list[str] = []
+    running: dict[Future[None], str] = {}
+    workers, started = min(os.cpu_count() or 1, _MOST_AT_ONCE), 0
+    with ThreadPoolExecutor(workers) as pool:
+        while order.is_active():
+            ready += order.get_ready()
+            while ready and len(running) < workers:
+                name, started = ready.pop(0), started + 1
+                progress(f"Building the Coq library, once only: file {started} of {len(files)}")
+                running[pool.submit(_compile_and_audit, folder / name, files[name], version)] = name
+            for finished in wait(running, return_when=FIRST_COMPLETED).done:
+                finished.result()
+                order.done(running.pop(finished))
+
+
+def _compile_and_audit(file: Path, text: bytes, version: str) -> None:
+    """A file that prints what its theorems assume must name only the machine integers."""
+    file.write_bytes(text)
+    done = _compile(file, file.parent)
+    if done.returncode:
+        raise InputError(f"{version} cannot build the library's {file.name}: {_complaint(done)} {INSTALL}")
+    printed = done.stdout.splitlines()
+    assumed = [line for line in printed if line and not _HARMLESS.match(line)]
+    if _AUDIT in text and (assumed or not printed):
+        raise ConsistencyError(f"the Coq library's {file.name} assumes {assumed[0] if assumed else 'the unknown'}")
 
 
 def _complaint(done: subprocess.CompletedProcess[str]) -> str:
