@@ -27,22 +27,27 @@ class Run:
     output: str
     finished: bool
     cpu_seconds: float
+    status: int
+    errors: str
 
 
 def run(*arguments, repeats=1, cap=None):
     """The fastest of some runs of Python with these arguments. A run that passes the cap is stopped."""
-    return min((_run_once(arguments, cap) for _ in range(repeats)), key=lambda found: found.seconds)
+    runs = [attempt(*arguments, cap=cap) for _ in range(repeats)]
+    for found in runs:
+        if found.status and found.finished:
+            raise SystemExit(f"{found.errors}{arguments} exited with status {found.status}")
+    return min(runs, key=lambda found: found.seconds)
 
 
-def _run_once(arguments, cap):
+def attempt(*arguments, cap=None):
+    """One run of Python with these arguments, which may fail."""
     launcher = [sys.executable, "-S", "-c", LAUNCHER, str(cap or 0), sys.executable, *map(str, arguments)]
-    done = subprocess.run(launcher, stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(launcher, capture_output=True, check=True)
     output, _, last = done.stdout.decode().rstrip().rpartition("\n")
     status, seconds, cpu, kilobytes = map(float, last.split())
     stopped = cap is not None and status == -signal.SIGALRM
-    if status and not stopped:
-        raise SystemExit(f"{arguments} exited with status {status:.0f}")
-    return Run(seconds, kilobytes / 1024, output, not stopped, cpu)
+    return Run(seconds, kilobytes / 1024, output, not stopped, cpu, int(status), done.stderr.decode())
 
 
 def tdverify(*arguments, **options):

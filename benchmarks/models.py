@@ -144,3 +144,65 @@ def frozen_lake(size=8):
         features=lambda state: (1, *divmod(state, size)),
         discount=0.99,
     )
+
+
+def network(inputs, width, seed):
+    """The last layer of a small random network, in float32, with a row for each input."""
+    import numpy as np
+
+    normal = np.random.default_rng(seed).normal
+    hidden = np.tanh(normal(size=(inputs, 4)) @ normal(size=(4, 32)))
+    return np.tanh(hidden @ normal(size=(32, width)) / 4).astype(np.float32)
+
+
+def ordinary(name):
+    """A model of the tour, made as a user would make it."""
+    import gymnasium
+
+    import verify
+
+    def toy(env, **settings):
+        usual = {"target": verify.Greedy(0.1), "behavior": "uniform", "discount": 0.95}
+        return verify.from_gymnasium(env, **(usual | settings))
+
+    def lake(size=4, **settings):
+        return toy(gymnasium.make("FrozenLake-v1" if size == 4 else "FrozenLake8x8-v1"), **settings)
+
+    def cliff(**settings):
+        return toy(gymnasium.make("CliffWalking-v1"), **settings)
+
+    def cab(kind, **settings):
+        env = gymnasium.make("Taxi-v4")
+        return toy(env, **{kind: verify.one_hot(env.unwrapped.decode)}, **settings)
+
+    def car(**settings):
+        usual = {"behavior": "uniform", "target": lambda point: 2 if point[1] >= 0 else 0, "time_limit": None}
+        return verify.from_simulator(gymnasium.make("MountainCar-v0"), **usual, **settings)
+
+    def random_lake(size, **settings):
+        from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+        return toy(gymnasium.make("FrozenLake-v1", desc=generate_random_map(size, seed=size)), **settings)
+
+    def quadratic(state):
+        row, column = divmod(state, 10)
+        return 1, row / 10, column / 10, row * column / 100, row**2 / 100, column**2 / 100
+
+    makers = {
+        "lake": lambda: lake(features=verify.one_hot()),
+        "lake-actions": lambda: lake(action_features=verify.one_hot(), time_limit=None),
+        "lake8": lambda: lake(8, features=verify.one_hot(), time_limit=None),
+        "lake8-network": lambda: lake(8, features=network(64, 16, 0), time_limit=None),
+        "cliff-traces": lambda: cliff(features=lambda state: (1, *divmod(state, 12)), lambda_=0.9),
+        "taxi": lambda: cab("features"),
+        "car": lambda: car(grid=20, features=verify.tile_coding(4, 4), discount=0.99),
+        "lake6-traces": lambda: random_lake(6, features=verify.one_hot(), lambda_=0.5),
+        "lake10-quadratic": lambda: random_lake(10, features=quadratic, target="optimal", discount=0.99),
+        "lake8-actions": lambda: lake(8, action_features=verify.one_hot(lambda state: divmod(state, 8))),
+        "cliff-actions": lambda: cliff(action_features=verify.one_hot(), target=verify.Greedy(0.2)),
+        "cliff-network": lambda: cliff(features=network(48, 24, 1), discount=0.9),
+        "taxi-network": lambda: toy(gymnasium.make("Taxi-v4"), features=network(500, 32, 2), time_limit=None),
+        "taxi-actions": lambda: cab("action_features", time_limit=None),
+        "car-fine": lambda: car(grid=30, features=verify.tile_coding(5, 5), discount=0.98, lambda_=0.5),
+    }
+    return makers[name]()
