@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+import numpy as np
 from flint import fmpq
 
 from theorems.control import lspi, max_norm, orbits, quadratic
@@ -34,7 +35,7 @@ from theorems.control.returns import Returns
 from theorems.control.sparse_matrix import SparseMatrix
 from theorems.control.task import ControlTask, row_space_of
 from theorems.errors import InputError, LimitError
-from theorems.linalg.numbers.arrays import nonzero
+from theorems.linalg.numbers.arrays import ONE, nonzero
 
 ControlVerdict: TypeAlias = Literal["diverges", "cycles", "several-limits", "converges", "bounded", "undecided"]
 Witness: TypeAlias = max_norm.MaxNorm | quadratic.Quadratic | orbits.Ray | orbits.Cycle | lspi.PolicyGraph
@@ -44,6 +45,8 @@ MOST_DIMENSIONS = 1000
 """Of features that are not a table."""
 _MOST_JUMPING_WORK = 30_000
 """Under an ε-greedy behaviour each listed policy has a chain of its own. This bounds the policies times the states."""
+_LARGEST_SIZE = fmpq(10**40)
+"""Floats must be able to propose with products of several such numbers."""
 _FEW_POLICIES = 200
 _REPAIRS = 4
 
@@ -267,12 +270,21 @@ def _require_within_limits(task: ControlTask) -> None:
     if task.state_count > MOST_STATES:
         raise LimitError(f"control is limited to {MOST_STATES:,} states, and the model has {task.state_count:,}.")
 
+    if not task.dimension:
+        raise InputError("action_features: every feature is 0, so there is nothing to learn.")
+    columns = task.features.T
+    peaks = np.maximum.reduceat(abs(columns.entries.numerators), np.flatnonzero(np.diff(columns.rows, prepend=-1)))
+    largest = [*(fmpq(peak, columns.entries.denominator) for peak in peaks), abs(task.rewards.values()).max() or ONE]
+    if not all(1 / _LARGEST_SIZE <= size <= _LARGEST_SIZE for size in largest):
+        raise LimitError(
+            "control needs the largest size of each feature, and of the rewards, to lie between 1e-40 and 1e40. "
+            "Rescale them."
+        )
+
 
 def _require_every_direction_updated(task: ControlTask) -> None:
     """A must be regular: weights that are never updated would still steer the maxima, and so the limit."""
     features = task.features
-    if not task.dimension:
-        raise InputError("action_features: every feature is 0, so there is nothing to learn.")
     if task.visited.all():
         return
     kept = task.visited[features.rows]

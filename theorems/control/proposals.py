@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -22,6 +22,7 @@ _FITTED_STEPS = 600
 _FLOW_STEPS = 90
 _POLICY_STEPS = 40
 _LONGEST_EPISODE = 2000
+_KEPT_ENTRIES = 2_000_000
 _BREAKDOWNS = (np.linalg.LinAlgError, FloatingPointError)
 
 
@@ -31,7 +32,7 @@ class Proposals:
         self.features = self.task.features.floats
         self.rewards = self.task.rewards.floats()
         self.metric = None if self.task.metric is None else self.task.metric.floats()
-        self._last: tuple[Policy, tuple[Floats, Floats]] | None = None
+        self._equation = lru_cache(_KEPT_ENTRIES // self.task.dimension**2 + 1)(self._build_equation)
 
     def _greedy(self, point: Floats) -> Policy:
         return self.task.greedy(self.features @ point)
@@ -75,18 +76,16 @@ class Proposals:
                 visits = start + moves @ visits
         return visits[task.state] * taken / visits.sum()
 
-    def _equation(self, policy: Policy) -> tuple[Floats, Floats]:
+    def _build_equation(self, policy: Policy) -> tuple[Floats, Floats]:
         """C and b."""
-        if self._last is None or self._last[0] != policy:
-            task, epsilon = self.task, self.field.epsilon
-            visits = self._fixed_visits if epsilon is None else self._greedy_visits(policy, float(epsilon))
-            ahead = self.features[list(policy)]
-            if share := float(self.field.backed_up_epsilon):
-                ahead = (1 - share) * ahead + share * self._mean_features
-            weighted = self.features.T.multiply(visits).tocsr()
-            matrix = (weighted @ (task.transitions.floats @ ahead - self.features)).toarray()
-            self._last = policy, (matrix, weighted @ self.rewards)
-        return self._last[1]
+        epsilon = self.field.epsilon
+        visits = self._fixed_visits if epsilon is None else self._greedy_visits(policy, float(epsilon))
+        ahead = self.features[list(policy)]
+        if share := float(self.field.backed_up_epsilon):
+            ahead = (1 - share) * ahead + share * self._mean_features
+        weighted = self.features.T.multiply(visits).tocsr()
+        matrix = weighted @ (self.task.transitions.floats @ ahead - self.features)
+        return matrix.toarray(), weighted @ self.rewards
 
     def _rounds(self, run: Callable[[Floats], Round | None], starts: Sequence[Floats]) -> Iterator[Round]:
         """What a run ends in from each start, without repeats. A run that breaks down proposes nothing."""

@@ -27,7 +27,7 @@ from theorems.control.fields import Dynamics
 from theorems.control.policies import Fan
 from theorems.control.semidefinite import FloatDecrease, propose
 from theorems.control.task import Policy
-from theorems.linalg.numbers.arrays import filled, nonzero
+from theorems.linalg.numbers.arrays import Floats, filled, from_float, nonzero, round_down, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import to_flint
 from theorems.linalg.solve import dense
@@ -166,12 +166,19 @@ def _solved(
     widths = [own.change.shape[1] + (len(own.change) if dynamics.discrete else 0) for own in decreases]
     if kind != "sector" and sum((width * (width + 1) // 2) ** 2 for width in widths) > _MOST_SOLVER_WORK:
         return None
+    sizes = np.abs(dynamics.task.features.dense.floats()).max(axis=0)
     in_floats = [FloatDecrease(*(block.floats() for block in own[:4])) for own in decreases]
-    if (proposal := propose(in_floats, dynamics.discrete)) is None:
+    if (proposal := propose(in_floats, sizes, dynamics.discrete)) is None:
         return None
     matrix, multipliers = proposal
-    found = Quadratic(kind, Block.from_floats(matrix), decreases, list(map(Block.from_floats, multipliers)), centre)
+    found = Quadratic(kind, _exactly(matrix), decreases, list(map(_exactly, multipliers)), centre)
     return found if holds(found, dynamics.discrete) else None
+
+
+def _exactly(floats: Floats) -> Block:
+    """Each entry to 40 binary digits of its own, since the features may differ widely in size."""
+    rounded = (round_down(from_float(value), 40) for value in floats.flat)
+    return Block.of(vector(rounded).reshape(floats.shape)) if floats.size else Block(filled(0, 0))
 
 
 def holds(certificate: Quadratic, discrete: bool) -> bool:

@@ -21,24 +21,30 @@ class FloatDecrease(NamedTuple):
     right: Floats
 
 
-def propose(decreases: Sequence[FloatDecrease], discrete: bool) -> tuple[Floats, list[Floats]] | None:
-    """P, and the τ of each decrease. None if the solver finds no margin."""
+def propose(decreases: Sequence[FloatDecrease], sizes: Floats, discrete: bool) -> tuple[Floats, list[Floats]] | None:
+    """P, and the τ of each decrease. None if the solver finds no margin. `sizes` are those of the features."""
     if not all(np.isfinite(part).all() for own in decreases for part in own):
         return None
     import clarabel
     from scipy import sparse
 
-    size = len(decreases[0].position)
+    size, sizes = len(sizes), sizes / sizes.max()
+    decreases = [_in_units(own, sizes, discrete) for own in decreases]
     # The flow can be slowed or sped up at will.
     speed = 1.0 if discrete else max(np.abs(own.change[:, :size]).max() for own in decreases) or 1.0
-    basis = _symmetric_basis(size)
+    # P is near the identity for the flow, and near A for fitted steps. `acting` is P between vectors in the new units.
+    basis = acting = _symmetric_basis(size)
+    if not discrete:
+        ratios = sizes / sizes[:, None]
+        basis = basis * np.minimum(ratios, ratios.T)
+        acting = basis * ratios
     scaled = [_rescaled(own._replace(change=own.change / speed)) for own in decreases]
-    forms = [_forms(own, basis, discrete) for own, _ in scaled]
+    forms = [_forms(own, acting, discrete) for own, _ in scaled]
     count = sum(len(own.left) for own in decreases)
 
     # The unknowns are t, the entries of P, and every τ. Clarabel wants b − Ax to lie in the cones.
-    sizes = [size, *(of_matrix.shape[-1] for of_matrix, _ in forms)]
-    of_margin = np.concatenate([_packed(np.eye(width)[None]) for width in sizes])
+    widths = [size, *(of_matrix.shape[-1] for of_matrix, _ in forms)]
+    of_margin = np.concatenate([_packed(np.eye(width)[None]) for width in widths])
     of_matrix = np.concatenate([-_packed(basis), *(_packed(own) for own, _ in forms)])
     of_multipliers = sparse.block_diag([np.zeros((len(basis), 0)), *(_packed(own) for _, own in forms)])
     shared = np.hstack([of_margin, of_matrix])
@@ -49,7 +55,7 @@ def propose(decreases: Sequence[FloatDecrease], discrete: bool) -> tuple[Floats,
     constraints.eliminate_zeros()
     bounds, cost = np.zeros(constraints.shape[0]), np.zeros(len(trace))
     bounds[0], cost[0] = size, -1
-    cones = [clarabel.ZeroConeT(1), clarabel.NonnegativeConeT(count), *map(clarabel.PSDTriangleConeT, sizes)]
+    cones = [clarabel.ZeroConeT(1), clarabel.NonnegativeConeT(count), *map(clarabel.PSDTriangleConeT, widths)]
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_iter = False, _MOST_ITERATIONS
     # Merging the small blocks of the sector's arrow-shaped form takes longer than solving with them.
@@ -59,9 +65,17 @@ def propose(decreases: Sequence[FloatDecrease], discrete: bool) -> tuple[Floats,
     if not (np.isfinite(found).all() and found[0] > _LEAST_MARGIN):
         return None
 
-    matrix = np.tensordot(found[1 : 1 + len(basis)], basis, 1)
+    matrix = np.tensordot(found[1 : 1 + len(basis)], basis, 1) * (np.outer(sizes, sizes) if discrete else 1)
     parts = np.split(np.maximum(found[1 + len(basis) :], 0), np.cumsum([len(own.left) for own in decreases])[:-1])
     return matrix, [part * speed / lengths for part, (_, lengths) in zip(parts, scaled, strict=True)]
+
+
+def _in_units(decrease: FloatDecrease, sizes: Floats, discrete: bool) -> FloatDecrease:
+    """With each weight times the size of its feature. The flow grows with that size, and is divided by it."""
+    columns = np.append(sizes, np.ones(decrease.position.shape[1] - len(sizes)))
+    position, change, left, right = (part / columns for part in decrease)
+    rows = sizes[:, None]
+    return FloatDecrease(position * rows, change * rows if discrete else change / rows, left, right)
 
 
 def _rescaled(decrease: FloatDecrease) -> tuple[FloatDecrease, Floats]:

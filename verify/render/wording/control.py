@@ -209,6 +209,9 @@ def remarks(result: Control) -> list[str]:
             "Several states share the tie on which θ slides. One trajectory can then settle elsewhere, however small "
             "its steps are."
         )
+    plain = result.methods.get("q-learning")
+    if plain is not None and plain.verdict == "converges" and result.analysis.task.weighting is None:
+        lines.append("Under the model's behaviour, runs of Q-learning with steps c₁/(c₂ + t) converge almost surely.")
     if any(method.finding.method.epsilon is not None for method in methods):
         lines.append("Under an ε-greedy behaviour, only the mean flow is decided, and nothing about sampled runs.")
     if result.analysis.task.process.time_limit is not None:
