@@ -6,7 +6,7 @@ Exit status: 0 true, 1 false, 2 malformed. docs/proofs/certificates.md gives the
 
 This is one file so that it can be copied and run alone. It has reading, arithmetic, the model, rules and their means,
 the claims about a mean, the claims about traces, and the whole certificate, in that order. It needs no other file.
-steps_checker.py and range_checker.py build on it, for the certificates of `predict` and `region`.
+steps_checker.py, range_checker.py and control_checker.py build on it, for `predict`, `region` and `control`.
 """
 
 import argparse
@@ -1352,7 +1352,7 @@ class Certificate:
 
     def __init__(self, data: Any) -> None:
         self.root = root = self.NODE(data, "", {})
-        if type(data) is dict and (other := re.match("tdverify-(steps|range)-", str(data.get("format")))):
+        if type(data) is dict and (other := re.match("tdverify-(steps|range|control)-", str(data.get("format")))):
             root.expect(self.FORMAT.startswith(other[0]), f"another format: this one is for {other[1]}_checker.py")
         formats = [*self.OLDER_FORMATS, self.FORMAT]
         written_in = root["format"].text("|".join(formats), " or ".join(map(repr, formats)))

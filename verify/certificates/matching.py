@@ -12,8 +12,10 @@ from theorems.linalg.symbolic.algebraic import Algebraic, real_roots
 from theorems.linalg.symbolic.cells import Cell, at_point, split
 from theorems.linalg.symbolic.functions import FunctionField
 from theorems.model.finite import FiniteModel
-from verify.certificates import checker
+from verify.certificates import checker, control_checker
+from verify.certificates.control_writer import encoded_task
 from verify.certificates.encoding import Encoding
+from verify.models.control import control_task
 from verify.models.model import Model, problem_of
 from verify.models.varying import variables, with_values
 from verify.results.records import Json
@@ -23,6 +25,8 @@ OTHER_MODEL = "model: it is not true that this is the expected model"
 
 def fingerprint(certificate: checker.Certificate, model: Model, target: str | None) -> str:
     """That of the model, written in the certificate's own format."""
+    if isinstance(certificate, control_checker.Certificate):
+        return checker.fingerprint_of(encoded_task(control_task(model)))
     encoding = Encoding(model.problem(target).require_finite(), certificate.has_rules)
     return checker.fingerprint_of(encoding.encoded(certificate.model.has_behavior))
 

@@ -8,7 +8,7 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import PRIME
 from theorems.linalg.solve.spaces import RowSpace, rank_modulo, row_space
 from theorems.linalg.spectra.polynomials import applied
-from theorems.linalg.spectra.stability import stability
+from theorems.linalg.spectra.stability import Stability, stability
 from theorems.mean.dynamics import MeanDynamics
 from verify.certificates.encoding import JsonObject, array, written
 
@@ -46,9 +46,12 @@ def _definiteness(dynamics: MeanDynamics) -> JsonObject:
 
 
 def _stability(dynamics: MeanDynamics) -> JsonObject:
-    """A Lyapunov matrix; or for a marginal verdict, the factors of the characteristic polynomial."""
     matrix = dynamics.restricted
-    found = stability(matrix) if dynamics.definite_on_space else dynamics.stability
+    return stability_witness(matrix, stability(matrix) if dynamics.definite_on_space else dynamics.stability)
+
+
+def stability_witness(matrix: Block, found: Stability) -> JsonObject:
+    """A Lyapunov matrix; or for a marginal verdict, the factors of the characteristic polynomial."""
     if found.split is not None:
         on_axis = row_space(applied(found.split.neutral, matrix, Block.identity(len(matrix)))).kernel
         polynomials = {"decaying": written(found.split.decaying), "neutral": written(found.split.neutral)}

@@ -13,16 +13,19 @@ from verify.support.memory import collector_paused
 from verify.support.writing import write_whole
 
 if TYPE_CHECKING:
+    from verify.results.control import Control
     from verify.results.prediction import Prediction
     from verify.results.region import Regions
 
 
 @collector_paused()
-def certify(result: "Result | Prediction | Regions", path: str | os.PathLike[str] | None = None) -> dict[str, Any]:
+def certify(
+    result: "Result | Prediction | Regions | Control", path: str | os.PathLike[str] | None = None
+) -> dict[str, Any]:
     """Collect the proofs of a result into a certificate, which `recheck` or a stand-alone script can verify.
 
     Args:
-        result: What `check` or `predict` returned for one target, or `region` for one parameter.
+        result: What `check` or `predict` returned for one target, `region` for one parameter, or `control`.
         path: A file to write the certificate to.
 
     Returns:
@@ -43,8 +46,10 @@ def certify(result: "Result | Prediction | Regions", path: str | os.PathLike[str
 
 
 def _other_certificate(result: object) -> dict[str, Any]:
+    from verify.certificates.control_writer import control_certificate
     from verify.certificates.range_writer import range_certificate
     from verify.certificates.steps_writer import steps_certificate
+    from verify.results.control import Control
     from verify.results.prediction import Prediction
     from verify.results.region import Regions
 
@@ -52,7 +57,9 @@ def _other_certificate(result: object) -> dict[str, Any]:
         return steps_certificate(result)
     if isinstance(result, Regions):
         return range_certificate(result)
+    if isinstance(result, Control):
+        return control_certificate(result)
     raise InputError(
-        "a certificate is for one result of `check` or `predict`, or of `region` with one parameter. With several "
-        "targets, pass results[name]."
+        "a certificate is for one result of `check`, `predict` or `control`, or of `region` with one parameter. With "
+        "several targets, pass results[name]."
     )

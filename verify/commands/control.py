@@ -9,8 +9,9 @@ from theorems.errors import InputError
 from theorems.mean.analysis import silent
 from verify.commands.control_results import control_result
 from verify.commands.declaring import Option, command
-from verify.commands.delivering import printing, require_met
+from verify.commands.delivering import keeping, printing, require_met, require_output, write_certificate
 from verify.commands.options import (
+    CertificateOption,
     DecimalOption,
     ModelArgument,
     ModelSettings,
@@ -31,7 +32,7 @@ EXAMPLES = """\
 tdverify control baird-q
 tdverify control gordon --method sarsa:epsilon=0.2
 tdverify control mine.yaml --method q-learning --method fitted-q --method lspi --full
-tdverify control mine.yaml --expect q-learning=converges"""
+tdverify control mine.yaml --expect q-learning=converges --certificate mine.certificate.json"""
 
 
 @command(examples=EXAMPLES)
@@ -59,6 +60,7 @@ def control(
             in_python="A failure raises `ExpectationError`.",
         ),
     ] = (),
+    certificate: CertificateOption = None,
     full: Annotated[bool, Option("Print every fixed point, weight and greedy action.")] = False,
     decimal: DecimalOption = False,
     progress: ProgressOption = silent,
@@ -87,12 +89,20 @@ def control(
     task = control_task(loaded)
     for method in chosen:
         require_suited(task, method)
+    if certificate is not None:
+        from verify.certificates.control_writer import require_certifiable_task
+
+        require_output(certificate, model)
+        require_certifiable_task(task)
     analysis, findings = ControlAnalysis(task), []
     for method in chosen:
         progress(f"Deciding {method.key}")
         findings.append(analysis.decide(method))
     progress("Computing the returns")
     result = printing(control_result(loaded, analysis, findings), decimal=decimal, full=full)
+    if certificate is not None:
+        with keeping(result):
+            write_certificate(result, certificate, progress)
     require_met(result, _failures(result, claims))
     return result
 

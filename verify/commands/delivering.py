@@ -18,6 +18,7 @@ from verify.support.writing import require_place_for
 
 if TYPE_CHECKING:
     from verify.results.check import Result
+    from verify.results.control import Control
     from verify.results.prediction import Prediction
     from verify.results.region import Regions
 
@@ -68,7 +69,9 @@ def prepare_certificate(path: FilePath, source: object, problem: Problem) -> Non
     require_certifiable(problem)
 
 
-def write_certificate(result: "Result | Prediction | Regions", path: FilePath, progress: Callable[[str], None]) -> None:
+def write_certificate(
+    result: "Result | Prediction | Regions | Control", path: FilePath, progress: Callable[[str], None]
+) -> None:
     from verify.certificates.writer import certify
 
     progress("Writing the certificate")

@@ -24,10 +24,9 @@ from verify.commands.options import (
     ProgressOption,
     TargetOption,
     given_settings,
-    load_with,
 )
 from verify.commands.status import Complaint, Status
-from verify.models.model import Model, ModelSource
+from verify.models.model import Model, ModelSource, load
 from verify.results.recheck import Recheck
 from verify.support.spelling import option
 
@@ -80,7 +79,7 @@ def recheck(
             f"Add {option('model')}."
         )
     progress("Rechecking")
-    loaded = None if model is None else load_with(model, settings)
+    loaded = None if model is None else load(model, **given_settings(settings))
     return printing(_recheck(path_or_data, loaded, target, progress), decimal=decimal)
 
 
@@ -91,9 +90,7 @@ def _recheck(
     if source is not None and source.endswith(".v"):
         from verify.commands.recheck_proof import recheck_proof
 
-        return recheck_proof(Path(source), model, target, progress)
-    if model is not None and model.problem(target).form == "interval":
-        raise InputError("only finite models have certificates, and this one is on an interval.")
+        return recheck_proof(Path(source), model and model.require_target(), target, progress)
     try:
         data = path_or_data if source is None else checker.read(source)
         return _judged(data, model, target)
@@ -102,15 +99,22 @@ def _recheck(
 
 
 def _certificate(data: Any) -> checker.Certificate:
-    from verify.certificates import range_checker, steps_checker
+    from verify.certificates import control_checker, range_checker, steps_checker
 
     named = data.get("format") if isinstance(data, dict) else None
-    kinds = (steps_checker.Certificate, range_checker.Certificate)
+    kinds = (steps_checker.Certificate, range_checker.Certificate, control_checker.Certificate)
     return next((kind for kind in kinds if named in (kind.FORMAT, *kind.OLDER_FORMATS)), checker.Certificate)(data)
 
 
 def _judged(data: Any, model: Model | None, target: str | None) -> Recheck:
+    from verify.certificates import control_checker
+
     certificate, impostors = _certificate(data), []
+    of_control = isinstance(certificate, control_checker.Certificate)
+    if of_control and target is not None:
+        raise InputError(f"{option('target')}: this is a certificate of control, which has no target.")
+    if model is not None and not of_control and model.problem(target).form == "interval":
+        raise InputError("only finite models have certificates, and this one is on an interval.")
 
     def identify(name: str, method: dict[str, Any], read: checker.Model) -> str | None:
         from verify.certificates.rules import claimed_by, is_method, true_name
@@ -130,7 +134,7 @@ def _judged(data: Any, model: Model | None, target: str | None) -> Recheck:
         other = expected not in (None, certificate.fingerprint)
     outcome = certificate.judged(expected, identify)
     faults = [f"methods: the method called {name!r} is not the built-in method of that name" for name in impostors]
-    if outcome["valid"] and model is not None:
+    if outcome["valid"] and model is not None and not of_control:
         faults = [*islice(matching.mismatches(data, model, target), 1), *faults]
         other = matching.OTHER_MODEL in faults
     if outcome["valid"] and data["methods"]:
