@@ -1,5 +1,8 @@
 """The ledger: every claim that concerns a model, each with its hypotheses checked."""
 
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from theorems.claims import reductions
 from theorems.claims.claim import Claim, Hypothesis
 from theorems.claims.stable_rules import StableRuleClaims
@@ -11,15 +14,25 @@ from theorems.methods.rule import Paper, ratio_looks_ahead
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 
+if TYPE_CHECKING:
+    from theorems.mean.rest_points import RestPoints
 
-def ledger(analysis: Analysis, schedule: Schedule, whole: bool = True) -> list[Claim]:
-    """Unless `whole`, costly claims that promise nothing about runs may be left out."""
+
+def ledger(
+    analysis: Analysis, schedule: Schedule, whole: bool = True, resting: Mapping[str, "RestPoints"] | None = None
+) -> list[Claim]:
+    """Unless `whole`, costly claims that promise nothing about runs may be left out.
+
+    `resting` has the rest points of each method, if θ is kept within a given set.
+    """
+    td = analysis.described_by(Paper.YU_2010)
+    of_td = resting.get(td) if resting and td else None
     if not isinstance(analysis.problem, FiniteModel):
-        return interval_claims(analysis.problem, analysis.methods, schedule)
+        return interval_claims(analysis.problem, analysis.methods, schedule, of_td)
     model = analysis.problem.compact
     claims: list[Claim] = []
-    if (td := analysis.described_by(Paper.YU_2010)) is not None:
-        report = Yu2010(analysis, td, model, schedule)
+    if td is not None:
+        report = Yu2010(analysis, td, model, schedule, of_td)
         claims += report.claims() if whole else report.promising_claims()
     if analysis.emphasis_theorem is not None:
         claims += Yu2015(analysis.emphasis_theorem, model, schedule).claims()

@@ -6,6 +6,7 @@ conditions".
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from flint import fmpq
@@ -23,6 +24,16 @@ from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 from theorems.traces.recursion import eligibility_trace
 
+if TYPE_CHECKING:
+    from theorems.mean.rest_points import RestPoint, RestPoints
+
+_POINTS_NAMED, _ENTRIES_NAMED = 4, 8
+_STABILITY = {
+    "stable": "stable there",
+    "unstable": "unstable there",
+    "marginal": "marginal there",
+    "undecided": "of undecided stability",
+}
 TRAJECTORY = "states are visited along an irreducible behaviour chain, not by a given weighting"
 DRIFT_STATEMENT = "The trace contracts in expectation, so its expected norm stays bounded."
 FORGETTING_STATEMENT = "Two traces that start apart on the same path come together almost surely."
@@ -82,13 +93,46 @@ def ball_radius(dynamics: MeanDynamics) -> fmpq:
     return fmpq((abs(offset.numerators) + offset.radii).sum(), offset.denominator) / curvature
 
 
+def _named(point: "RestPoint") -> str:
+    first = (point.theta[at : at + 1] for at in range(min(len(point.theta), _ENTRIES_NAMED)))
+    entries = ["0" if entry.may_be_zero() else f"{entry.floats()[0]:.4g}" for entry in first]
+    theta = f"θ ≈ ({', '.join(entries)}{', …' if len(point.theta) > _ENTRIES_NAMED else ''})"
+    if point.dimension:
+        return f"a continuum of {'fixed' if point.fixed else 'rest'} points through {theta}"
+    return f"the fixed point {theta}" if point.fixed else f"{theta} on the boundary"
+
+
+def limit_set(found: "RestPoints") -> str:
+    """What Proposition 4.1 gives for one set. Unless the rest points attract, there may be other limit sets."""
+    subject, count = f"TD(λ), kept within {found.within.words}, converges almost surely to", len(found.points)
+    if found.gap is not None:
+        goal = "a connected set of rest points" if found.attract else "a limit set"
+        return f"{subject} {goal} of the projected mean equation. The rest points are not all listed: {found.gap}."
+    if found.attract and count == 1:
+        return f"{subject} {_named(found.points[0])}."
+    points = sorted(found.points, key=lambda point: point.stability != "stable")
+    names = [f"{_named(point)}, {_STABILITY[point.stability]}" for point in points[:_POINTS_NAMED]]
+    listed = "; ".join([*names, f"and {count - len(names):,} more"] if count > len(names) else names)
+    if found.attract:
+        return f"{subject} one of these rest points: {listed}."
+    return (
+        f"{subject} a limit set of the projected mean equation. Its rest points are {listed}. Other limit sets, such "
+        "as cycles, are not ruled out."
+    )
+
+
 def proposition_4_1(
-    dynamics: MeanDynamics, hypotheses: Sequence[Hypothesis], model_reductions: Sequence[str] = ()
+    dynamics: MeanDynamics,
+    hypotheses: Sequence[Hypothesis],
+    resting: "RestPoints | None",
+    model_reductions: Sequence[str] = (),
 ) -> Claim:
     """Constrained TD(λ). The hypotheses differ between a finite model and one on an interval."""
-    convergent = dynamics.definite_on_space and dynamics.space.rank > 0
+    convergent = resting is None and dynamics.definite_on_space and dynamics.space.rank > 0
 
     def conclusion() -> Conclusion:
+        if resting is not None:
+            return limit_set(resting)
         if not convergent:
             return (
                 "Constrained TD(λ) converges almost surely to a limit set of the projected mean equation. C is not "
@@ -119,8 +163,15 @@ class Yu2010:
     Each numbered item is a method of this class. `setting` has the hypotheses that all of section 3 shares.
     """
 
-    def __init__(self, analysis: Analysis, method: str, model: FiniteModel, schedule: Schedule) -> None:
-        self.analysis, self.model, self.schedule = analysis, model, schedule
+    def __init__(
+        self,
+        analysis: Analysis,
+        method: str,
+        model: FiniteModel,
+        schedule: Schedule,
+        resting: "RestPoints | None" = None,
+    ) -> None:
+        self.analysis, self.model, self.schedule, self.resting = analysis, model, schedule, resting
         self.dynamics = analysis.methods[method]
         discounts = distinct(model.edges.discount)[0]
         self.discounted = is_constant(discounts) and bool(discounts[0] < 1)
@@ -177,6 +228,7 @@ class Yu2010:
             self.lemma_3_4(),
             self.theorem_3_2(),
             self.remark_3_3(),
+            self.remark_3_4(),
             self.proposition_3_2(),
             self.theorem_3_3(),
             self.remark_3_5(),
@@ -335,6 +387,17 @@ class Yu2010:
             reductions=self.reductions,
         )
 
+    def remark_3_4(self) -> Claim:
+        return judge(
+            "remark-3.4",
+            "Yu (2010), Remark 3.4",
+            "Averages of terms that are clipped at ±K come as close to the limit as one likes, for a large enough K.",
+            [*self.setting, step_conditions.running_mean(self.schedule)],
+            "The clipped estimates of C and b converge almost surely, with a bias that tends to 0 as K grows. A "
+            "simulation with a clip gives a bound on that bias.",
+            reductions=self.reductions,
+        )
+
     def proposition_3_2(self) -> Claim:
         statement = "Under that distribution, every function that is Lipschitz in the trace has a finite mean."
         return self._cited(
@@ -353,4 +416,5 @@ class Yu2010:
         # Section 5 extends section 3 to linear systems, and is silent on this proposition.
         constant_discount = Hypothesis("the discount is one constant below 1, with no episodes", self.discounted)
         steps = step_conditions.harmonic(self.schedule)
-        return proposition_4_1(self.dynamics, [self.trajectory, self.constant_lambda, constant_discount, steps])
+        hypotheses = [self.trajectory, self.constant_lambda, constant_discount, steps]
+        return proposition_4_1(self.dynamics, hypotheses, self.resting)

@@ -1,6 +1,7 @@
 """The claims of Yu (2010), section 4.2, for a chain on an interval. ξ is the behaviour's invariant distribution."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from theorems.claims import reductions, step_conditions, yu2010
 from theorems.claims.claim import Claim, Hypothesis, Mode, Promise, judge
@@ -9,10 +10,15 @@ from theorems.mean.dynamics import MeanDynamics
 from theorems.model.interval import CompactModel
 from theorems.model.schedule import Schedule
 
+if TYPE_CHECKING:
+    from theorems.mean.rest_points import RestPoints
+
 _ALMOST_EVERY_START: Mode = "almost surely from almost every start"
 
 
-def interval_claims(model: CompactModel, methods: Mapping[str, MeanDynamics], schedule: Schedule) -> list[Claim]:
+def interval_claims(
+    model: CompactModel, methods: Mapping[str, MeanDynamics], schedule: Schedule, resting: "RestPoints | None" = None
+) -> list[Claim]:
     """`methods` are forms of Yu's TD(λ), since no other rule is defined on an interval."""
     # A density that is shown to be negative, or a second invariant distribution, is refused when the model is read.
     densities = None if "undecided" in (model.behavior_sign, model.target_sign) else True
@@ -22,7 +28,7 @@ def interval_claims(model: CompactModel, methods: Mapping[str, MeanDynamics], sc
     ]
     claims = [*_assumptions(kernel), yu2010.assumption_2_2(schedule), *_of_the_trace(kernel)]
     if methods:
-        claims += _of_the_algorithms(next(iter(methods.values())), kernel, schedule)
+        claims += _of_the_algorithms(next(iter(methods.values())), kernel, schedule, resting)
     for name, dynamics in methods.items():
         rule = StableRuleClaims(name, dynamics, schedule, kernel, [reductions.ON_AN_INTERVAL])
         claims.append(rule.with_harmonic_steps(_ALMOST_EVERY_START))
@@ -83,7 +89,9 @@ def _of_the_trace(kernel: Sequence[Hypothesis]) -> list[Claim]:
     ]
 
 
-def _of_the_algorithms(dynamics: MeanDynamics, kernel: Sequence[Hypothesis], schedule: Schedule) -> list[Claim]:
+def _of_the_algorithms(
+    dynamics: MeanDynamics, kernel: Sequence[Hypothesis], schedule: Schedule, resting: "RestPoints | None"
+) -> list[Claim]:
     running_mean = [*kernel, step_conditions.running_mean(schedule)]
     harmonic = [*kernel, step_conditions.harmonic(schedule)]
     almost_surely = yu2010.lstd_converges(dynamics, _ALMOST_EVERY_START)
@@ -118,5 +126,5 @@ def _of_the_algorithms(dynamics: MeanDynamics, kernel: Sequence[Hypothesis], sch
             reductions=[reductions.ON_AN_INTERVAL],
             promise=yu2010.lstd_promise("Remark 3.5", _ALMOST_EVERY_START),
         ),
-        yu2010.proposition_4_1(dynamics, harmonic, [reductions.ON_AN_INTERVAL]),
+        yu2010.proposition_4_1(dynamics, harmonic, resting, [reductions.ON_AN_INTERVAL]),
     ]

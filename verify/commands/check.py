@@ -6,6 +6,7 @@ from typing import Annotated, Unpack, overload
 
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import Progress, analyze, silent
+from theorems.model.constraint import Constraint
 from theorems.model.schedule import Schedule
 from verify.commands.check_extras import require_projection, with_any_features, with_mean_square, with_projection
 from verify.commands.declaring import Option, command
@@ -33,6 +34,7 @@ from verify.commands.options import (
 )
 from verify.models.methods import Choice, MethodSources, by_overrides, with_those_named
 from verify.models.model import Model, ModelSource, Problem, load
+from verify.models.parse.constraints import read_constraint
 from verify.models.parse.schedules import read_schedule
 from verify.results.check import Checked, Result, TargetResults, Variant
 from verify.results.expectations import VERDICTS, Comparison, Expectation, is_of_the_operator, read_expectations
@@ -49,7 +51,7 @@ tdverify check baird --method all
 tdverify check baird --method tdc:eta=1/8 --method rules.py:mine --details
 tdverify check mine.yaml --discount 0.8 --lambda 1/2 --full
 tdverify check mine.yaml --expect td=stable --expect follow-on=finite-variance
-tdverify check baird --projection
+tdverify check baird --projection --within ball:10
 tdverify check yu-appendix --theorems --step-sizes "1/(10+t)^0.8"
 tdverify check mine.yaml --json --certificate mine.certificate.json"""
 
@@ -66,6 +68,7 @@ class _Keywords(ModelSettings, total=False):
     moments: bool
     any_features: bool
     projection: bool
+    within: str | None
     expect: Texts
     certificate: FilePath | None
     coq: FilePath | None
@@ -94,6 +97,9 @@ def check(
         bool,
         Option("Also decide, for td and etd, if the projected operator contracts and if fitted iteration converges."),
     ] = False,
+    within: Annotated[
+        str | None, Option("Also list where θ can rest if it is kept in `ball:R` or in `box:LOW:HIGH`.", "SET")
+    ] = None,
     expect: Annotated[
         Texts,
         Option(
@@ -123,6 +129,7 @@ def check(
         ['unstable', 'stable']
     """
     schedule = Schedule() if step_sizes is None else read_schedule(step_sizes)
+    constraint = None if within is None else read_constraint(within)
     claims = read_expectations(one_or_many(expect), option("expect"), constant_steps=not schedule.exponent)
     if certificate is not None or coq is not None:
         exact = _in_fractions(exact, "a Coq proof" if certificate is None else "a certificate")
@@ -137,9 +144,11 @@ def check(
     choices = with_those_named(methods, named, loaded.problem(names[0]).criterion)
     if projection:
         require_projection(choices)
+    if constraint is not None and all(len(choice.rule.weights) > 1 for choice in choices):
+        raise InputError(f"{option('within')} is for methods whose only weight is θ, and none is among the methods.")
 
     results = {}
-    for result in _check_targets(loaded, names, choices, schedule, exact, moments, progress):
+    for result in _check_targets(loaded, names, choices, schedule, constraint, exact, moments, progress):
         if projection or any(map(is_of_the_operator, claims)):
             result = with_projection(result, progress)
         results[result.target] = _with_extras(result, schedule, any_features, progress)
@@ -182,6 +191,7 @@ def _check_targets(
     targets: Sequence[str],
     choices: Sequence[Choice],
     schedule: Schedule,
+    within: Constraint | None,
     exact: bool | None,
     moments: bool,
     progress: Progress,
@@ -195,9 +205,8 @@ def _check_targets(
         variants: list[Variant] = []
         for own, group in groups:
             rules = {choice.key: choice.rule for choice in group}
-            variants.append(
-                Variant(analyze(own.problem(target), exact, progress, like=base, rules=rules), group, schedule)
-            )
+            analysis = analyze(own.problem(target), exact, progress, like=base, rules=rules)
+            variants.append(Variant(analysis, group, schedule, within))
             base = variants[0].analysis
         result = Result(Checked(model, target, choices, variants, moments))
         for choice in choices:

@@ -11,7 +11,7 @@ from theorems.mean.by_hand import Roots, roots, traces_on_edges
 from theorems.methods.notation import mean_equations
 from theorems.model.finite import FiniteModel
 from verify.results.check import Result
-from verify.results.expectations import OF_THE_MEAN, Comparison, Expectation
+from verify.results.expectations import OF_THE_MEAN, Comparison, Expectation, is_of_the_operator
 from verify.results.proof import Argument, HandProof, MethodProof
 from verify.results.values import Array, optional_array
 from verify.support.spelling import option
@@ -24,9 +24,8 @@ def hand_proof(result: Result, claims: Sequence[Expectation | Comparison]) -> Ha
     model = _small_model(result)
     for claim in claims:
         if not (isinstance(claim, Comparison) or (claim.methods and claim.wanted in OF_THE_MEAN[:3])):
-            raise InputError(
-                f"{option('prove')} {claim}: a short proof covers stability and errors. A certificate covers the rest."
-            )
+            rest = "`check` decides this claim." if is_of_the_operator(claim) else "A certificate covers the rest."
+            raise InputError(f"{option('prove')} {claim}: a short proof covers stability and errors. {rest}")
         if failure := claim.failure(result):
             raise InputError(f"there is nothing to prove: {failure}.")
     claims = tuple(claims) or tuple(Expectation(key, x.stability) for key, x in result.methods.items())

@@ -22,13 +22,14 @@ from theorems.mean.quantities import Quantities
 from theorems.mean.time_scale import LONG_FROM
 from theorems.methods.notation import RuleReading, ignored_by_mean, readings
 from theorems.methods.rule import Paper, Rule
+from theorems.model.constraint import Constraint
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 from theorems.traces.of_rule import held_by_time_limit
 from verify.models.methods import Choice, read_methods
 from verify.models.model import Model, Problem
 from verify.results.display import Displayed
-from verify.results.projection import ProjectionResult
+from verify.results.projection import ConstraintResult, ProjectionResult, RestPointResult
 from verify.results.records import ByName, Json, LazyRecord, Record, entry, kept, to_json
 from verify.results.traces import MethodTrace, TracesResult
 from verify.results.values import Array, Exact, Value, optional_array, value_of
@@ -36,6 +37,8 @@ from verify.support.decimals import decimal
 
 if TYPE_CHECKING:
     import pandas
+
+    from theorems.mean.rest_points import RestPoints
 
 FORMAT = "tdverify-check/1"
 FITTED_EXACT_BITS = 70_000
@@ -102,6 +105,17 @@ class Variant:
     analysis: Analysis
     choices: Sequence[Choice]
     schedule: Schedule
+    within: Constraint | None = None
+
+    @cached_property
+    def rest_points(self) -> Mapping[str, "RestPoints"]:
+        """For each method whose only weight is θ, if there is a constraint."""
+        if self.within is None:
+            return {}
+        from theorems.mean.rest_points import rest_points
+
+        alone = (key for key in self.analysis.methods if len(self.analysis.rules[key].weights) == 1)
+        return {key: rest_points(self.analysis.methods[key], self.within) for key in alone}
 
     @cached_property
     def promises(self) -> Sequence[Claim]:
@@ -249,6 +263,19 @@ class MethodResult(LazyRecord[_Method]):
     def projection(self) -> ProjectionResult | None:
         """None unless it was asked for, and the method is TD(λ) or emphatic TD(λ). `check` then puts it in."""
         return None
+
+    @entry
+    def rest_points(self) -> tuple[RestPointResult, ...] | None:
+        """Of the mean update kept `within` a set. None without one, or if the method has weights besides θ."""
+        found = self._source.variant.rest_points.get(self.choice.key)
+        return None if found is None else tuple(RestPointResult.of(point, self._fit) for point in found.points)
+
+    @entry
+    def within(self) -> ConstraintResult | None:
+        """That set, and what is known of the rest points as a whole. None if they are."""
+        if (found := self._source.variant.rest_points.get(self.choice.key)) is None:
+            return None
+        return ConstraintResult(str(found.within), found.gap is None, found.gap, found.attract, found.within.words)
 
     @entry
     def mean_square(self) -> MeanSquareResult | None:
@@ -533,7 +560,7 @@ class Result(Displayed, LazyRecord[Checked]):
     def ledger(self) -> tuple[Claim, ...]:
         """Each claim of the papers, held against this model."""
         base, *others = self._source.variants
-        return tuple(chain(ledger(base.analysis, base.schedule), *map(_promised_to, others)))
+        return tuple(chain(ledger(base.analysis, base.schedule, resting=base.rest_points), *map(_promised_to, others)))
 
     @kept
     def model(self) -> Model:

@@ -1,11 +1,16 @@
 """What `check` says of the projected operator, and of updates that are kept within a ball or a box."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from theorems.mean.analysis import Analysis
+from theorems.mean.fit import Fit
 from verify.results.records import Record
-from verify.results.values import Enclosure
+from verify.results.values import Array, Enclosure, Value, value_of
+
+if TYPE_CHECKING:
+    from theorems.mean.rest_points import LocalStability, RestPoint
 
 
 @dataclass(frozen=True)
@@ -37,3 +42,35 @@ class ProjectionResult(Record):
         modulus, radius, worst_ratio = (x.bounds and Enclosure.of(*x.bounds) for x in figures.values())
         reasons = {name: figure.reason for name, figure in figures.items() if figure.reason}
         return cls(modulus, facts.modulus.below_one, radius, facts.radius.below_one, worst_ratio, reasons)
+
+
+@dataclass(frozen=True)
+class RestPointResult(Record):
+    """A point at which the constrained mean update rests. If `dimension` is above 0, it is one of a continuum."""
+
+    theta: Array
+    stability: "LocalStability"
+    dimension: int
+    fixed_point: bool
+    """Whether it solves Cθ + b = 0. Otherwise only the constraint holds θ there."""
+    error: Value | None
+    """The weighted squared error of the values at `theta`."""
+
+    @classmethod
+    def of(cls, point: "RestPoint", fit: Fit | None) -> "RestPointResult":
+        error = None if fit is None else value_of(fit.error(point.theta))
+        return cls(Array(point.theta), point.stability, point.dimension, point.fixed, error)
+
+
+@dataclass(frozen=True)
+class ConstraintResult(Record):
+    """What is known of a method's `rest_points` as a whole."""
+
+    set: str
+    """As `within` takes it."""
+    complete: bool
+    reason: str | None
+    """A clause that says why the list is not complete."""
+    attracting: bool
+    """Whether every constrained mean path is proved to tend to the rest points."""
+    words: str = field(compare=False, repr=False)
