@@ -11,6 +11,7 @@ from verify.commands.delivering import (
     write_plot,
 )
 from verify.commands.options import (
+    BatchOption,
     Count,
     DecimalOption,
     ModelSettings,
@@ -23,6 +24,7 @@ from verify.commands.options import (
     WorkersOption,
     load_with,
     read_assignments,
+    read_batch,
 )
 from verify.commands.status import Complaint, Status
 from verify.commands.workers import MOST_WORKERS
@@ -38,6 +40,7 @@ EXAMPLES = """\
 tdverify simulate five-state-chain --method elstd
 tdverify simulate baird --method td --step-sizes 0.01
 tdverify simulate collision --method tdc:eta=1/2 --step-sizes 0.01 --steps 20000 --runs 50 --plot tdc.png
+tdverify simulate baird --method td-target:period=100 --step-sizes 0.01 --batch 32
 tdverify simulate yu-appendix --steps 1e7 --runs 4 --plot yu.png
 tdverify simulate yu-appendix --steps 1e5 --digits 50 --truncate 8
 tdverify simulate theta-2theta --method td --radius 10 --initial theta=5 --initial state=low"""
@@ -91,6 +94,7 @@ def simulate(
             aliases=("--step-size",),
         ),
     ] = None,
+    batch: BatchOption = None,
     truncate: Annotated[
         Count | None, Option("Keep only this many earlier steps in the traces, as in eq. 26 of Yu (2010).", "T")
     ] = None,
@@ -139,8 +143,12 @@ def simulate(
     loaded, target = (model.model, model.target) if isinstance(model, Result) else (model, target)
     loaded = load(load_with(loaded, settings), **choice.overrides)
     problem = loaded.problem(target)
-    run_settings.require_trajectory(problem)
+    if (batch := read_batch(batch)) is None:
+        run_settings.require_trajectory(problem)
     form = run_settings.read_method(problem, choice, least_squares or named_so, truncate, clip, radius)
+    start = run_settings.read_initial(problem, form, initial)
+    if batch is not None:
+        form = run_settings.in_batches(problem, form, batch, start)
     request = SimulationRequest(
         choice=choice,
         method=form,
@@ -148,7 +156,7 @@ def simulate(
         runs=run_settings.read_runs(runs, form.size(problem.feature_count)),
         digits=None if digits is None else whole_number(digits, "digits", 16, run_settings.MOST_DIGITS),
         resolution=run_settings.read_resolution(resolution),
-        initial=run_settings.read_initial(problem, form, initial),
+        initial=start,
         schedule=None if step_sizes is None else run_settings.read_float_schedule(step_sizes),
         workers=None if workers is None else whole_number(workers, "workers", 1, MOST_WORKERS),
         steps=None if steps is None else whole_number(steps, "steps", 1, run_settings.MOST_STEPS),

@@ -151,6 +151,8 @@ class Simulation(Plotted, Record):
     diverged_at: int | None
     """The earliest step at which a run overflowed."""
     steps: int
+    batch: int | None
+    """The independent transitions that each step averages. None for one trajectory."""
     seed: int
     step_sizes: str
     digits: int | None

@@ -1,14 +1,17 @@
 """One simulation from beginning to end: the exact side, the user's runs, the four cross-checks and the verdict."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 from flint import fmpq
 
 from theorems.errors import LimitError
-from theorems.linalg.numbers.arrays import ONE, Floats, filled, nonzero, to_float
+from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, filled, nonzero, to_float
 from theorems.mean.analysis import Analysis, Progress
-from theorems.methods.notation import readings
+from theorems.methods.linear import NotLinearError
+from theorems.methods.notation import ignored_by_mean, readings
+from theorems.methods.rule import ratio_looks_ahead
 from theorems.model.schedule import Schedule
 from verify.models.methods import Choice
 from verify.models.model import Problem
@@ -20,7 +23,7 @@ from verify.simulation.crosschecks.exact_check import exact_check
 from verify.simulation.crosschecks.long_run import averages, long_run_check
 from verify.simulation.crosschecks.planning import USUAL_STEPS, Planner
 from verify.simulation.crosschecks.runs import Measures, equation_error, requested_runs, spread_times, weights_error
-from verify.simulation.crosschecks.verdict import first_overflow, overall, weights_behaviour
+from verify.simulation.crosschecks.verdict import by_weights_alone, first_overflow, overall, weights_behaviour
 from verify.simulation.crosschecks.weights_check import Forecast, Unpredictable, tested_times, weights_check
 from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.method import Method
@@ -31,6 +34,8 @@ from verify.support.spelling import add_advice
 _COMPILED_WORK, _INTERPRETED_WORK = 2e9, 5e6
 """The multiplications in a run of the default length, which take a few seconds."""
 _CURVE_POINTS = 80
+_FOLLOWED_STEPS, _FOLLOWED_DRAWS = 2000, 200_000
+"""The default length of a run whose moments must be followed to its end, and the most transitions in it."""
 
 
 @dataclass(frozen=True)
@@ -56,17 +61,19 @@ class Experiment:
         self, problem: Problem, request: SimulationRequest, known: Analysis | None, progress: Progress
     ) -> None:
         self.request, self.method, self.crew = request, request.method, Crew(request.workers, progress)
-        self.steps, self.check_steps = _lengths(request, problem.feature_count)
+        self.unchecked = _why_no_mean_check(request.method, problem)
+        """If only the weights can be checked, a sentence that says why."""
+        self.steps, self.check_steps = _lengths(request, problem.feature_count, bool(self.unchecked))
         self.problem, self.notes = _with_first_weights(problem, request)
         if known is not None and known.problem is not self.problem:
             known = None
         self.analysis, self.mean, self.why_no_mean = exact_side.analysed(self.problem, self.method, known, progress)
-        self.sampler = exact_side.sampler(self.analysis, self.method.rule)
+        self.sampler = exact_side.sampler(self.analysis, self.method.rule, self.method.batch is not None)
 
     def result(self, model_name: str, target_name: str) -> Simulation:
         request, method, mean, initial = self.request, self.method, self.mean, self.request.initial
         long_run, gain = self._long_run_check()
-        schedule = request.schedule or (Schedule() if method.least_squares else _gentle_schedule(gain, self.steps))
+        schedule = request.schedule or self._usual_schedule(gain)
         first = initial.estimate(method, self.problem.initial_weights)
         algorithm = Algorithm(method, self.problem.feature_count, schedule, first, initial.traces(method))
         theta = checked_floats(self.problem.initial_weights, "θ₀")
@@ -88,11 +95,13 @@ class Experiment:
         )
         curve, exact = _learning_curve(runs, measures, predicted), self._exact_check(algorithm)
 
-        ending = None
-        if mean and not method.least_squares:
-            ending = weights_behaviour(runs, mean, theta, not schedule.exponent, curve, request.resolution)
-        verdict, reason, left_out = overall(exact, long_run, weights, runs, ending, self.steps)
-        variant = [f"This is {method.rule.variant}."] if method.rule.variant and not method.least_squares else []
+        if self.unchecked and weights is not None:
+            verdict, reason, left_out = by_weights_alone(weights, runs, self.steps)
+        else:
+            ending = None
+            if mean and not method.least_squares:
+                ending = weights_behaviour(runs, mean, theta, not schedule.exponent, curve, request.resolution)
+            verdict, reason, left_out = overall(exact, long_run, weights, runs, ending, self.steps)
         return Simulation(
             model=model_name,
             target=target_name,
@@ -104,13 +113,14 @@ class Experiment:
             left_out=left_out,
             diverged_at=first_overflow(runs),
             steps=self.steps,
+            batch=method.batch,
             seed=request.seed,
             step_sizes=str(schedule),
             digits=request.digits,
             truncate=method.depth,
             clip=None if method.clip is None else to_float(method.clip),
             radius=None if method.radius is None else to_float(method.radius),
-            notes=(*variant, *self.notes),
+            notes=(*self._notes_on_method(), *self.notes),
             prediction=mean.prediction if mean else None,
             runs=runs,
             exact_check=exact,
@@ -120,6 +130,23 @@ class Experiment:
             curve=curve,
             readings=readings({request.choice.key: method.rule}, self.analysis.problem),
         )
+
+    def _usual_schedule(self, gain: float) -> Schedule:
+        """Target networks and batches are run with a constant step. For the rest the theorems want a falling one."""
+        if self.method.least_squares:
+            return Schedule()
+        size = _gentle_step(gain)
+        if self.unchecked:
+            return Schedule(size, ZERO, ZERO)
+        delay = fmpq(max(self.steps // 100, 1))
+        return Schedule(size * delay, delay, ONE)
+
+    def _notes_on_method(self) -> list[str]:
+        rule = self.method.rule
+        notes = [f"This is {rule.variant}."] if rule.variant and not self.method.least_squares else []
+        if self.mean and (ignored := ignored_by_mean({rule.name: rule}, self.problem)):
+            notes.append(f"The exact limit is that for small steps, and so ignores {ignored[rule.name]}.")
+        return notes
 
     def _measures(self, first: Floats) -> Measures:
         """A run is judged by its distance from [C b] or from the limit of θ. With neither, it is by the size of θ."""
@@ -134,6 +161,8 @@ class Experiment:
 
     def _exact_check(self, algorithm: Algorithm) -> ExactCheck:
         self.crew.announce("Exact check")
+        if self.unchecked:
+            return ExactCheck("skipped", self.unchecked)
         if self.mean is None:
             return ExactCheck("skipped", "There is no mean update to compare with.")
         if (listed := self.sampler.listed) is None:
@@ -142,6 +171,10 @@ class Experiment:
 
     def _long_run_check(self) -> tuple[LongRunCheck, float]:
         """The check, and about how much of itself θ changes by in a step of size 1."""
+        if self.unchecked:
+            # Momentum can make a step move θ much further than one of plain TD does.
+            gain = float(np.abs(self.mean.equation[:, :-1]).sum(axis=1).max()) if self.mean else 0
+            return LongRunCheck("inconclusive", self.unchecked), max(gain, self.sampler.plain_gain)
         if (mean := self.mean) is None:
             return LongRunCheck("inconclusive", self.why_no_mean), self.sampler.plain_gain
         self.crew.announce("Bounding the sampling error")
@@ -166,7 +199,7 @@ class Experiment:
         self.crew.announce("Predicting θ")
         request, times = self.request, spread_times(self.steps, _CURVE_POINTS)
         # A user who asks for several runs is ready to wait for a more thorough check.
-        thorough = request.runs > 1
+        thorough = request.runs > 1 or bool(self.unchecked)
         with np.errstate(all="ignore"):
             try:
                 forecast = Forecast(self.analysis, algorithm, request.initial.state)
@@ -189,11 +222,25 @@ class Experiment:
         return found, all_times, tuple(errors.values())
 
 
-def _lengths(request: SimulationRequest, width: int) -> tuple[int, int]:
+def _why_no_mean_check(method: Method, problem: Problem) -> str:
+    """Empty unless the rule is affine, and yet the checks of C and b are not about what is run."""
+    if method.batch is not None:
+        return "This check follows one trajectory, and here batches are drawn."
+    with suppress(NotLinearError):
+        if method.rule.linear(action_values := ratio_looks_ahead(problem.form)) is None:
+            method.rule.affine(action_values)
+            return "This check is for a linear rule, and C and b are those of a reduced form of this one."
+    return ""
+
+
+def _lengths(request: SimulationRequest, width: int, weights_alone: bool) -> tuple[int, int]:
     """The length of the user's runs, and the most that a run of the long-run check may take."""
     if request.steps is not None:
         return request.steps, request.steps
     method = request.method
+    if weights_alone:
+        steps = min(_FOLLOWED_STEPS, int(float(f"{max(_FOLLOWED_DRAWS / method.draws, 10):.1g}")))
+        return steps, steps
     work = replace(method, least_squares=True, depth=method.depth and 4 * method.depth).work(width)
     longest, precise = (
         max(int(float(f"{most:.1g}")), 100) for most in (_COMPILED_WORK / (work + 100), _INTERPRETED_WORK / (work + 25))
@@ -231,8 +278,6 @@ def _title(choice: Choice, method: Method) -> str:
     return replace(choice, rule=replace(rule, title=title)).title
 
 
-def _gentle_schedule(gain: float, steps: int) -> Schedule:
-    """c₁/(c₂ + t), which the theorems cover. The first steps change θ by a few percent, and the last far less."""
-    delay = fmpq(max(steps // 100, 1))
-    first = as_flint(Exact(f"{0.1 / gain:.0e}")) if 1e-290 < gain < 1e290 else fmpq(1, 100)
-    return Schedule(first * delay, delay, ONE)
+def _gentle_step(gain: float) -> fmpq:
+    """A step size that changes θ by a few percent."""
+    return as_flint(Exact(f"{0.1 / gain:.0e}")) if 1e-290 < gain < 1e290 else fmpq(1, 100)

@@ -53,9 +53,9 @@ def test_the_exact_check_holds_on_random_models(method, monkeypatch):
         assert found.horizon >= 3
 
 
-@pytest.mark.parametrize("method", RULES)
+@pytest.mark.parametrize("method", [name for name, rule in RULES.items() if rule.linear(False) is not None])
 @pytest.mark.parametrize("action_values", [False, True])
-def test_the_exact_check_holds_for_every_method_across_truncations(method, action_values, monkeypatch):
+def test_the_exact_check_holds_for_every_linear_method_across_truncations(method, action_values, monkeypatch):
     monkeypatch.setattr(exact_check, "_MULTIPLICATIONS", 20_000)
     document = probing_model(action_values, average="discounted" not in RULES[method].criteria) | {"time_limit": 3}
     for least_squares in (False, True):

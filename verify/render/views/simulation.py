@@ -57,6 +57,8 @@ def _settings(found: Simulation) -> str:
         f"step sizes {found.step_sizes}",
         "float64" if found.digits is None else f"{found.digits} digits",
     ]
+    if found.batch is not None:
+        settings.append(f"batches of {found.batch:,}")
     if found.truncate is not None:
         settings.append(f"trace truncated at depth {found.truncate}")
     if found.clip is not None:

@@ -14,22 +14,28 @@ from theorems.mean.flows import Flows
 from theorems.mean.quantities import Quantities
 from theorems.mean.restarts import sees_restarts
 from theorems.methods.linear import LinearRule, NotLinearError
+from theorems.methods.periods import NotPeriodicError
 from theorems.methods.previous_edge_model import without_past
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.step_coefficients import StepCoefficients
 from theorems.model.finite import FiniteModel
+from theorems.runs.batches import past_that_is_needed
 from theorems.runs.float_chain import FloatChain
 from theorems.runs.markov_form import needs_recall
+from theorems.runs.sampled import NeedsPastError
+from theorems.runs.stepping import Stepper
 from verify.models.model import Problem
 from verify.results.simulation import ExactMean
 from verify.results.values import Array
-from verify.simulation.engine.finite_sampler import FiniteSampler
+from verify.simulation.engine.finite_sampler import BatchSampler, FiniteSampler
 from verify.simulation.engine.interval_sampler import IntervalSampler
 from verify.simulation.engine.method import ELIGIBILITY, Method
 from verify.simulation.engine.paths import Sampler
 
+_IDENTITY = ("update", "parameters", "starts", "by_interest", "name")
 
-def sampler(analysis: Analysis, rule: Rule) -> Sampler:
+
+def sampler(analysis: Analysis, rule: Rule, batched: bool = False) -> Sampler:
     """The sampler for the model's form. The cross-checks tell the forms apart nowhere else."""
     problem = analysis.problem
     if not isinstance(problem, FiniteModel):
@@ -39,7 +45,22 @@ def sampler(analysis: Analysis, rule: Rule) -> Sampler:
         block = quantities.average_reward
         average = block.values()[0] if block.exact else from_float(block.floats()[0])
     model = problem.compact if problem.compact is not problem and _blind_to_restarts(rule, quantities) else problem
-    return FiniteSampler(model, Array(quantities.weighting).to_numpy(), average)
+    if batched:
+        _require_no_past(StepCoefficients(model, quantities.steps.average_reward), rule)
+    return (BatchSampler if batched else FiniteSampler)(model, Array(quantities.weighting).to_numpy(), average)
+
+
+def _require_no_past(steps: StepCoefficients, rule: Rule) -> None:
+    """Refuses a rule that takes anything from earlier steps on this model."""
+    program = rule.program(ratio_looks_ahead(steps.model.form))
+    reason = next((f"its trace {name} carries earlier steps" for name in program.live_traces), None)
+    if any("previous" in node.reads for node in program.weights.values()):
+        reason = reason or "it reads the step before"
+    # On this model that may all be multiplied by 0, as it is by λ = 0, which can be seen where the rule is affine.
+    with suppress(NotLinearError, NotPeriodicError):
+        reason = reason and past_that_is_needed(Stepper(steps, rule))
+    if reason:
+        raise NeedsPastError(rule.name, reason)
 
 
 def _blind_to_restarts(rule: Rule, quantities: Quantities) -> bool:
@@ -167,18 +188,17 @@ def analysed(
 ) -> tuple[Analysis, MeanUpdate | None, str]:
     """The analysis, and the method's mean update or else a sentence on why it has none. `known` is earlier work."""
     rule, nothing = method.rule, "there is no exact C and b to hold its runs against"
-    with suppress(NotLinearError):
-        if rule.linear(ratio_looks_ahead(problem.form)) is None:
-            sentence = f"The method is not a linear rule as it stands. So {nothing}."
-            return known or analyze(problem, progress=progress, rules={}), None, sentence
-    if known is not None:
+    if known is not None and method.batch is None:
         for key in known.means:
             if _same(known.rules[key], rule):
                 return known, MeanUpdate(known, key, method), ""
     try:
-        rule.bound(problem.form, problem.criterion)
+        reduced = rule.small_steps(problem.form, problem.criterion)
     except NotLinearError as error:
         sentence = f"The {str(error).removesuffix('.')}. So {nothing}."
+        return known or analyze(problem, progress=progress, rules={}), None, sentence
+    if reduced is not None and reduced.of_last_step and method.batch is not None:
+        sentence = f"In a batch, {reduced.of_last_step[0]} does not come from the step before. So {nothing}."
         return known or analyze(problem, progress=progress, rules={}), None, sentence
     analysis = analyze(problem, progress=progress, like=known, rules={rule.name: rule})
     if reason := analysis.unavailable.get(rule.name):
@@ -187,4 +207,4 @@ def analysed(
 
 
 def _same(one: Rule, other: Rule) -> bool:
-    return all(getattr(one, name) == getattr(other, name) for name in ("update", "parameters", "by_interest", "name"))
+    return all(getattr(one, name) == getattr(other, name) for name in _IDENTITY)

@@ -57,6 +57,20 @@ def overall(
     return "inconclusive", f"{lead}; but {clause}.", None
 
 
+def by_weights_alone(weights: WeightsCheck, runs: Sequence[Run], steps: int) -> tuple[Verdict, str, float | None]:
+    """The same, where the runs can be held against their predicted moments and nothing else."""
+    overflow, lead = first_overflow(runs), weights.reason.removesuffix(".")
+    if weights.verdict == "disagrees":
+        return "disagrees", weights.reason, None
+    if overflow:
+        return "inconclusive", f"{lead}. Meanwhile θ overflowed at step {overflow:,}.", None
+    if weights.verdict != "agrees":
+        return "inconclusive", weights.reason, None
+    if weights.steps < steps:
+        return "inconclusive", f"{lead}; but the runs go on past that, so try fewer steps.", None
+    return "agrees", weights.reason, 0.0
+
+
 def first_overflow(runs: Sequence[Run]) -> int | None:
     return min((run.diverged_at for run in runs if run.diverged_at), default=None)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from theorems.errors import InputError, LimitError
-from theorems.linalg.numbers.arrays import Floats, nonzero
+from theorems.linalg.numbers.arrays import Floats, nonzero, to_floats
 from theorems.mean.analysis import Analysis
 from theorems.runs.confidence import exceeds_mean, least_half_width, mean_interval
 from theorems.runs.sampled import SampledRuns, without_runs
@@ -21,6 +21,7 @@ from verify.simulation.engine.arithmetic import Float64
 from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.paths import Sampler, Start
 from verify.simulation.engine.running import Crew, weights_at
+from verify.simulation.engine.settings import InitialCondition
 from verify.support.decimals import percent
 from verify.support.text import counted
 
@@ -41,21 +42,21 @@ class Forecast:
     """What is predicted of an iterative algorithm from the first `state`, or a stationary one."""
 
     def __init__(self, analysis: Analysis, algorithm: Algorithm, state: Start) -> None:
-        if reason := without_runs(analysis.problem):
+        if reason := without_runs(analysis.problem, algorithm.method.batch):
             raise Unpredictable(reason)
         method, model = algorithm.method, analysis.problem.require_finite()
         if method.depth is not None or method.radius is not None:
             raise Unpredictable("the trace is truncated" if method.radius is None else "θ is constrained")
-        if algorithm.traces or nonzero(algorithm.estimate[0, algorithm.width :]).any():
-            raise Unpredictable("a trace or a second weight does not start at 0")
+        usual = InitialCondition(None, {}).estimate(method, algorithm.estimate[0, : algorithm.width])
+        if algorithm.traces or nonzero(algorithm.estimate - usual).any():
+            raise Unpredictable("a trace or a second weight is given a start of its own")
         entries = sum(len(algorithm.places(leaf)) for leaf in (*method.recipe.traces, *method.recipe.estimates))
         if len(model.edges) * entries**2 > _LARGEST_MODEL:
             raise Unpredictable(f"edges × (weights + traces)² passes {_LARGEST_MODEL:,}; `predict` goes further")
         self.algorithm, self.state = algorithm, state
         try:
-            self.runs = SampledRuns(
-                analysis, method.rule, None if state is None else np.eye(1, model.size, int(state))[0]
-            )
+            start = None if state is None else np.eye(1, model.size, int(state))[0]
+            self.runs = SampledRuns(analysis, method.rule, start, method.batch)
             if self.runs.listing is None or self.runs.curves is None:
                 raise Unpredictable(self.runs.why_no_modes or "the model has no true values")
         except (LimitError, InputError) as error:
@@ -80,7 +81,9 @@ class Forecast:
 
     def moments(self, times: Sequence[int]) -> WeightMoments:
         sizes = Float64().step_sizes(self.algorithm.schedule, 0, times[-1])
-        return weight_moments(self.modes, self.runs.initial_weights, sizes, times)
+        found = weight_moments(self.modes, self.runs.initial_weights, sizes, times)
+        # A trace that reads the weights is predicted as one more weight, after those that were declared.
+        return WeightMoments(*(part[:, : self.algorithm.estimate.size] for part in found))
 
 
 def tested_times(horizon: int) -> list[int]:
@@ -126,12 +129,13 @@ def weights_check(
     expected = _Expected(moments.change[:kept], np.sqrt(moments.variance[:kept]), moments.rounding[:kept])
     # There is one test for each weight at each time, and one for the value error.
     risk = FALSE_ALARM / (expected.change.size + kept)
-    counts = [*_BRIEF_RUNS, *(x for x in _MORE_RUNS if thorough and x * times[-1] <= _SAMPLED_STEPS)]
+    draws = times[-1] * algorithm.method.draws
+    counts = [*_BRIEF_RUNS, *(x for x in _MORE_RUNS if thorough and x * draws <= _SAMPLED_STEPS)]
     count = _enough_runs(counts, expected, algorithm.width, risk, resolution)
 
     crew.announce("Checking θ", count * times[-1])
     weights = weights_at(sampler, algorithm, times, count, seed, crew, forecast.state)
-    first = forecast.runs.initial_weights.floats()
+    first = to_floats(algorithm.estimate[0])
     low, high = _mean_change(weights - first, expected, risk)
     within = expected.resolution(np.maximum(high - expected.change, expected.change - low), algorithm.width)
     predicted = {time: errors[time] for time in times}

@@ -111,6 +111,22 @@ class FiniteSampler:
             yield Stretch(path, past, self.floats, self.exact)
 
 
+class BatchSampler(FiniteSampler):
+    """Draws independent transitions, each with no past, from states whose chances are in proportion to `stationary`."""
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return np.cumsum(self._stationary[self.model.edges.source] * self._probability)
+
+    def stretches(self, random: np.random.Generator, start: Start, length: int, past: int) -> Iterator[Stretch]:
+        cumulative = self._cumulative
+        while True:
+            path = np.full(past + length, FRESH, dtype=np.uint32)
+            draws = random.random(length) * cumulative[-1]
+            path[past:] += np.searchsorted(cumulative[:-1], draws, side="right").astype(np.uint32)
+            yield Stretch(path, past, self.floats, self.exact)
+
+
 def _drawn(random: np.random.Generator, masses: Floats) -> int:
     """An index, with a chance in proportion to its mass."""
     cumulative = np.cumsum(masses)

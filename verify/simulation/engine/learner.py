@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, Mask, Number, Numbers, filled
+from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Indices, Mask, Number, Numbers, filled
 from theorems.methods.expression import Node
 from theorems.methods.step_table import StepTable
 from theorems.model.schedule import Schedule
 from verify.simulation.engine.arithmetic import LoopArithmetic, Table
-from verify.simulation.engine.method import BOUND, Method
+from verify.simulation.engine.method import BATCH, BOUND, Method
 from verify.simulation.engine.paths import Stretch
 from verify.simulation.engine.source import PEAK, Layout, Loop, loop
 
@@ -71,6 +71,8 @@ class Algorithm:
 
     def number(self, leaf: Node) -> Number:
         """The value of a constant or a parameter."""
+        if leaf is BATCH:
+            return ONE * self.method.draws
         if leaf is BOUND:
             return self.method.clip or self.method.radius or ZERO
         return leaf.value if leaf.operation == "constant" else self.method.rule.parameters[leaf.value]
@@ -104,7 +106,7 @@ class Learner:
             # Halving finds the step that failed.
             head = count // 2
         self.follow(stretch, first, head)
-        self.follow(stretch, first + head, count - head)
+        self.follow(stretch, first + head * self.method.draws, count - head)
 
     def _tried(self, stretch: Stretch, first: int, count: int) -> bool:
         """Whether these steps are dealt with. If one of several overflows or divides by 0, none of them is taken."""
@@ -129,7 +131,7 @@ class Learner:
         if own not in self._numbers:
             self._numbers[own] = arithmetic.array([algorithm.number(leaf) for leaf in own.numbers])
         tables, depth = arithmetic.tables(stretch), self.method.depth or 0
-        path, first = arithmetic.part(stretch.path, first, count, depth + 1)
+        path, first = arithmetic.part(stretch.path, first, count * self.method.draws, depth + 1)
         sizes = arithmetic.step_sizes(algorithm.schedule, self.taken, count)
         columns = [getattr(tables, name) for name in own.columns]
         advance = arithmetic.function(own.source)

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 from theorems.linalg.numbers.arrays import Number
-from theorems.methods.expression import Node, Operation, attribute, constant
+from theorems.methods.expression import STEP_SIZE, Node, Operation, attribute, constant
 from theorems.methods.library.variants import whole_ratio_form
 from theorems.methods.linear import linear_rule
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.tracing import Program
 from theorems.methods.variants import ratio_outside, rewriter, rewritten, vector_traces, with_trace_renamed
 
-STEP_SIZE, BOUND = Node("step_size"), Node("parameter", value=("bound",))
+BOUND, BATCH = Node("parameter", value=("bound",)), Node("parameter", value=("batch",))
 ELIGIBILITY = "e"
 """What Yu calls the vector trace, and so its key for the rules of her papers."""
 
@@ -38,11 +38,13 @@ class Recipe:
     """The weight that is projected onto the ball of radius BOUND after each step."""
     given: tuple[Node, ...] = ()
     """Traces that a step with no past leaves as they are."""
+    sums: Mapping[Node, Node] = field(default_factory=dict)
+    """For a batch: what each of its transitions does to the sums of the changes, which the estimates then read."""
 
     @property
     def roots(self) -> list[Node]:
         factors = [node for pairs in self.squares.values() for pair in pairs for node in pair if node is not None]
-        return [*self.traces.values(), *self.estimates.values(), *self.shown.values(), *factors]
+        return [*self.traces.values(), *self.estimates.values(), *self.shown.values(), *self.sums.values(), *factors]
 
     def changed(self, changes: Mapping[Node, Node]) -> "Recipe":
         new = rewriter(self.roots, changes)
@@ -70,6 +72,13 @@ class Method:
     """For least squares, a bound on each entry of [H h] (her Remark 3.4)."""
     radius: Number | None = None
     """For the iterative form, that of the ball onto which θ is projected (her eq. 38)."""
+    batch: int | None = None
+    """For the iterative form, how many independent transitions each step averages its change over."""
+
+    @property
+    def draws(self) -> int:
+        """The transitions in one step."""
+        return self.batch or 1
 
     def widths(self, features: int) -> dict[str, int]:
         """The number of entries of each weight."""
@@ -82,7 +91,7 @@ class Method:
     def work(self, features: int) -> int:
         """About the multiplications in one step."""
         traces = features * max(len(self.program.traces), 1) * (1 + (self.depth or 0))
-        return traces + self.size(features) * (self.size(features) if self.least_squares else 3)
+        return self.draws * (traces + self.size(features) * (self.size(features) if self.least_squares else 3))
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -92,7 +101,8 @@ class Method:
         if self.least_squares:
             return self._averaging(Recipe(traces, {}, clipped=self.clip is not None))
         weights = {program.before(name): node for name, node in program.weights.items()}
-        return Recipe(traces, weights, shown, projected=None if self.radius is None else next(iter(weights)))
+        recipe = Recipe(traces, weights, shown, projected=None if self.radius is None else next(iter(weights)))
+        return recipe if self.batch is None else _in_batches(recipe)
 
     def _averaging(self, recipe: Recipe) -> Recipe:
         """Adds [C b] = (1 − α)[C b] + α[H h]. A block has the key (row, column), with the column None for b."""
@@ -116,6 +126,16 @@ class Method:
                 estimates[old] = Node("add", (kept, Node("multiply", (STEP_SIZE, total))))
         updated = {Node("updated", value=x.value, vector=x.vector): node for x, node in recipe.traces.items()}
         return replace(recipe, estimates=estimates, squares=squares).changed(updated)
+
+
+def _in_batches(recipe: Recipe) -> Recipe:
+    """x′ = x + (1/B) Σ (x′ᵢ − x), where x′ᵢ is what transition i alone would make of the weights."""
+    estimates, sums = {}, {}
+    for weight, new in recipe.estimates.items():
+        total = Node("weight", value=("sum", weight.value), vector=weight.vector)
+        sums[total] = Node("add", (total, Node("subtract", (new, weight))))
+        estimates[weight] = Node("add", (weight, Node("divide", (total, BATCH))))
+    return replace(recipe, estimates=estimates, sums=sums)
 
 
 def _joined(operation: Operation, nodes: Iterable[Node]) -> Node:

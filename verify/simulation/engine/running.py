@@ -68,8 +68,9 @@ class Crew:
         work = max(learner.method.work(learner.algorithm.width) for learner in learners)
         fast = all(isinstance(learner.arithmetic, Float64) for learner in learners)
         length = (_COMPILED_WORK if fast else _INTERPRETED_WORK) // (work + 8)
-        length = min(max(length, 1), _LONGEST_STRETCH, stops[-1])
-        stretches = sampler.stretches(random, start, length, past)
+        draws = learners[0].method.draws
+        length = max(min(length, _LONGEST_STRETCH // draws, stops[-1]), 1)
+        stretches = sampler.stretches(random, start, length * draws, past)
         if fast and self._spare_cores and stops[-1] >= _AHEAD_FROM:
             stretches = _one_ahead(stretches)
         stretch, used, taken = next(stretches), 0, 0
@@ -79,7 +80,7 @@ class Crew:
                     stretch, used = next(stretches), 0
                 count = min(stop - taken, length - used)
                 for learner in learners:
-                    learner.follow(stretch, stretch.first + used, count)
+                    learner.follow(stretch, stretch.first + used * draws, count)
                 used, taken = used + count, taken + count
                 self._count(count)
                 if all(learner.diverged_at is not None for learner in learners):
@@ -100,7 +101,8 @@ def weights_at(
         return found
 
     # Short runs hold the interpreter for most of their time, so threads would only take turns.
-    return np.array(crew.map(run, runs) if stops[-1] >= _THREADS_FROM else list(map(run, range(runs))))
+    is_long = stops[-1] * algorithm.method.draws >= _THREADS_FROM
+    return np.array(crew.map(run, runs) if is_long else list(map(run, range(runs))))
 
 
 def _one_ahead(stretches: Iterator[Stretch]) -> Iterator[Stretch]:

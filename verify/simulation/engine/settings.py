@@ -21,12 +21,14 @@ from verify.models.parse.schedules import read_schedule
 from verify.models.parse.shapes import suggestion
 from verify.simulation.engine.method import Method, program_for
 from verify.simulation.engine.paths import Start
+from verify.support.spelling import option
 
 LEAST_SQUARES = {rule.least_squares: rule.name for rule in RULES.values() if rule.least_squares}
 """The least-squares forms that have names of their own, each with the name of its rule."""
 DEFAULT_METHOD = DEFAULTS["discounted"][0].least_squares or ""
 DEFAULT_TESTED = DEFAULTS["discounted"][1].name
 MOST_STEPS, MOST_RUNS, MOST_DIGITS, MOST_DEPTH = 10**12, 1000, 10_000, 10_000
+MOST_BATCH = 1 << 20
 _MOST_STORED_ENTRIES = 20_000_000
 
 
@@ -83,8 +85,24 @@ def require_trajectory(problem: Problem) -> None:
     if problem.weighting is not None:
         raise InputError(
             "this model gives `weighting` in place of the behaviour's stationary distribution, so no trajectory has "
-            "its C and b. Remove `weighting` to run an algorithm on it."
+            f"its C and b. Draw independent transitions from it with {option('batch', 1)}, or remove `weighting`."
         )
+
+
+def in_batches(problem: Problem, method: Method, batch: int, initial: "InitialCondition") -> Method:
+    """The method with each step averaged over independent transitions, unless something else needs a trajectory."""
+    problem.require_finite("batches are drawn from a finite model")
+    if method.least_squares:
+        raise InputError(
+            f"batch: a least-squares form already averages all its transitions. Choose an iterative {option('method')}."
+        )
+    if method.depth is not None:
+        raise InputError("truncate: the transitions of a batch have no past, so there is no trace to truncate.")
+    if initial.state is not None or initial.traces(method):
+        raise InputError("initial: the transitions of a batch are independent, so only the weights have a start.")
+    if batch > MOST_BATCH:
+        raise LimitError(f"batch: a simulation is limited to batches of {MOST_BATCH:,}. `predict` takes larger ones.")
+    return replace(method, batch=batch)
 
 
 def state_number(model: FiniteModel, raw: Raw, place: str) -> int:

@@ -10,10 +10,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 from theorems.methods.evaluation import divides_by_zero
-from theorems.methods.expression import TIME, Node, constant, in_order
+from theorems.methods.expression import STEP_SIZE, TIME, Node, constant, in_order
 from theorems.methods.step_fields import NO_PAST, QUANTITIES
 from theorems.methods.step_table import COLUMNS, ENDS
-from verify.simulation.engine.method import BOUND, STEP_SIZE, Recipe
+from verify.simulation.engine.method import BATCH, BOUND, Recipe
 
 FRESH = 1 << 31
 """Added to an edge of a path if that step has no past."""
@@ -43,7 +43,7 @@ Lines = list[str]
 class Loop:
     """advance(path, first, step_sizes, taken, depth, numbers, memory, *columns) takes a step along path[first],
     path[first + 1], ... for each step size, after `taken` earlier steps. It reads up to depth + 1 edges before those.
-    It returns −1, or stops and returns the number of the step that divides by 0.
+    It returns −1, or stops and returns the number of the step that divides by 0. A step of a batch takes many edges.
     """
 
     source: str
@@ -58,7 +58,7 @@ class Layout:
         factors = [node for pairs in recipe.squares.values() for pair in pairs for node in pair if node is not None]
         self.factors = {Node("updated", value=(at,), vector=True): x for at, x in enumerate(factors)}
         """Room for the vectors of the outer products."""
-        leaves = [*recipe.traces, *recipe.shown, *recipe.estimates, *self.factors]
+        leaves = [*recipe.traces, *recipe.shown, *recipe.estimates, *recipe.sums, *self.factors]
         self.rows = {leaf: row for row, leaf in enumerate(leaves, PEAK + 1)}
         self.squares = {key: len(leaves) + 1 + at * width for at, key in enumerate(recipe.squares)}
         self.height = len(leaves) + 1 + len(self.squares) * width
@@ -146,6 +146,8 @@ class _Writer:
         step = ["position = first + offset", "step_size = step_sizes[offset]"]
         if TIME in self.names:
             step.append(f"{self.names[TIME]} = one * (taken + offset + 1)")
+        if recipe.sums:
+            return [*step, *self._batch(), *self._projection()]
         if self.truncated and recipe.traces:
             # Eq. 26 of Yu (2010) is the same recursion, started afresh `depth` steps ago.
             again = [*self._arrival("moment"), *self._update(recipe.traces)]
@@ -154,6 +156,16 @@ class _Writer:
         outputs = {**recipe.traces, **recipe.shown, **recipe.estimates, **self.layout.factors}
         step += [*self._arrival("position"), *self._update(outputs, whole=True), *self._squares(), *self._projection()]
         return step
+
+    def _batch(self) -> Lines:
+        """Adds up the changes that the transitions of a batch would make, and then moves the weights."""
+        recipe, size = self.recipe, f"int({self.names[BATCH]})"
+        each = [*self._arrival("position"), *self._update({**recipe.traces, **recipe.shown, **recipe.sums}, whole=True)]
+        return [
+            f"for position in range(first + offset * {size}, first + (offset + 1) * {size}):",
+            *_indented(each),
+            *self._update({**recipe.estimates, **dict.fromkeys(recipe.sums, constant(0))}),
+        ]
 
     def _cleared(self) -> Lines:
         """Sets the traces to 0."""
