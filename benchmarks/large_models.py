@@ -65,6 +65,7 @@ JOBS = [
     car(100, 4, 8, "valley"),
     car(100, 8, 8, "valley"),
     car(100, 8, 8, "uniform"),
+    car(110, 6, 10, "uniform"),
     wide_start(5000),
     wide_start(100_000),
     rare(10_000, wells=False),
@@ -93,7 +94,7 @@ def compare(number):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true", help="add 4,096 tiles, which takes minutes and about 6 GB")
+    parser.add_argument("--full", action="store_true", help="add 4,096 tiles, which takes minutes and about 3 GB")
     parser.add_argument("--side", nargs=2, type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.side:

@@ -34,7 +34,6 @@ class Fit:
     def on(cls, space: RowSpace, gram: Block, correlation: Block, square: Block) -> "Fit":
         """`space` is the row space of G. Where each entry has its own error, the rarest features become the pivots."""
         if isinstance(gram, Doubles):
-            gram = gram.dense
             space = space.by_size(gram.mid.diagonal())
         elif isinstance(gram, Entrywise):
             space = space.by_size(gram.row_lengths)

@@ -1,5 +1,7 @@
 """The mean update x′ = Cx + b where C is enclosed in floats, and some features may be far rarer than others.
 
+With tile coding C is sparse, and it is kept so: a dense copy lives only as long as the question that needs it.
+
 Everything is done in a basis of W, the space of the updates, in which each rare feature has a coordinate of its own.
 Let B have that basis for rows. It is I at its pivots, and F at the other columns that are not 0. With A the part of C
 at the pivots, a C that is confined to W is BᵀAB, and on W it acts as A · BBᵀ, where BBᵀ = I + FFᵀ.
@@ -31,7 +33,7 @@ class FloatDynamics(MeanDynamics):
     @cached_property
     def _sizes(self) -> Floats:
         """For each weight, the largest entry in its row or its column of C."""
-        sizes = self.matrix.sizes
+        sizes = self.matrix.dense.sizes
         return np.maximum(sizes.max(axis=0), sizes.max(axis=1))
 
     @cached_property
@@ -63,7 +65,7 @@ class FloatDynamics(MeanDynamics):
 
     def approximate_action(self) -> tuple[Floats, int]:
         """A(I + FFᵀ), which costs little because F has few columns."""
-        core, (columns, entries) = self._core.mid, self._dependent
+        core, (columns, entries) = self._core.dense.mid, self._dependent
         if columns and self.confined:
             core = core + (core @ entries.mid) @ entries.mid.T
         exponent = int(np.frexp(self._sizes.max())[1])
@@ -80,7 +82,7 @@ class FloatDynamics(MeanDynamics):
         columns, entries = self._dependent
         if not self.space.rank:
             return image
-        found = solve_dense(self._core, Doubles.enclosing(image[self.frame.pivots].column))
+        found = solve_dense(self._core.dense, Doubles.enclosing(image[self.frame.pivots].column))
         if columns and self.confined:
             # That is Bx, and (I + FFᵀ)⁻¹ = I − F(I + FᵀF)⁻¹Fᵀ for the few dependent columns F.
             dependent = solve_dense(Doubles.near(np.eye(len(columns))) + entries.T @ entries, entries.T @ found)

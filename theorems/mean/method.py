@@ -134,7 +134,7 @@ class MethodMean:
         theta, space = self.flows.model.initial_weights, self.product_space
         start = Block.of(np.append(theta, filled(len(offset) - len(theta))))
         if isinstance(matrix, Doubles):
-            return FloatDynamics(matrix.dense, offset, space, start, self.confined, len(theta))
+            return FloatDynamics(matrix, offset, space, start, self.confined, len(theta))
         if isinstance(matrix, Entrywise):
             offset, matrix = matrix.enclosing(offset).integers, matrix.integers
             space = space if space.full else space.by_size(matrix.row_lengths)

@@ -40,6 +40,27 @@ def sum_error(terms: int | Indices) -> FloatArray:
     return 1.01 * UNIT_ROUNDOFF * (terms + 1)
 
 
+def without_tiny(floats: Floats) -> Floats:
+    """A copy with 0 for each entry below FLOOR. Products of such entries could underflow, which is also very slow."""
+    return np.where((floats < FLOOR) & (floats > -FLOOR), 0.0, floats)
+
+
+def residual_row_sums(target: Floats, left: Floats, right: Floats) -> Floats:
+    """Upper bounds on the row sums of |target − left @ right|, for exact floats. They are NaN or ∞ on overflow.
+
+    The product's rounding is at most ε|left||right|, whose row sums need only a matrix times a vector. So this costs
+    one product, where an enclosure of each entry costs two.
+    """
+    error = sum_error(max(right.shape) + 1)
+    with np.errstate(all="ignore"):
+        rounding = error * (np.abs(left) @ np.abs(right).sum(axis=1))
+        residual = left @ right
+        residual -= target
+        sums = np.abs(residual, out=residual).sum(axis=1)
+        # FLOOR covers whatever underflows.
+        return (sums + rounding) * ((1 + 3 * error) * UP) + FLOOR
+
+
 class Doubles(Entrywise):
     """A block whose true entries lie within `rad` of `mid`."""
 
@@ -58,13 +79,13 @@ class Doubles(Entrywise):
         if not radii.max(initial=0) < 2.0**960:
             raise ScaleError("a number too large for floats")
         if radii.min(initial=1) < FLOOR:
-            np.maximum(radii, FLOOR * (radii > 0), out=radii)
+            np.maximum(radii, FLOOR, out=radii, where=radii > 0)
         return cls(mid, rad)
 
     @classmethod
     def near(cls, floats: Floats) -> Self:
         """A point, with no error: the floats themselves, with 0 for those below FLOOR."""
-        return cls(np.where(np.abs(floats) < FLOOR, 0.0, floats), np.zeros(floats.shape))
+        return cls(without_tiny(floats), np.zeros(floats.shape))
 
     @classmethod
     def enclosing(cls, values: Numbers | Block) -> Self:
@@ -142,14 +163,15 @@ class Doubles(Entrywise):
     def __matmul__(self, other: Block) -> Self:
         """The radius of (A ± R)(B ± S) is |A|(S + ε|B|) + R(|B| + S), where ε is `sum_error`."""
         right = self.enclosing(other)
-        error, size = sum_error(self._terms), abs(right.mid)
+        error = sum_error(self._terms)
         if not _has_nonzero(self.rad):
-            rad = abs(self.mid) @ (right.rad + error * size)
+            rad = abs(self.mid) @ (error * abs(right.mid) + right.rad)
         elif not _has_nonzero(right.rad):
-            rad = (self.rad + error * abs(self.mid)) @ size
+            rad = (error * abs(self.mid) + self.rad) @ abs(right.mid)
         else:
-            rad = abs(self.mid) @ (right.rad + error * size) + self.rad @ (size + right.rad)
-        return self._result(self.mid @ right.mid, rad * ((1 + 2 * error) * UP))
+            rad = abs(self.mid) @ (error * abs(right.mid) + right.rad) + self.rad @ (abs(right.mid) + right.rad)
+        rad *= (1 + 2 * error) * UP
+        return self._result(self.mid @ right.mid, rad)
 
     @cached_property
     def _terms(self) -> int:
@@ -166,9 +188,10 @@ class Doubles(Entrywise):
         with np.errstate(all="ignore"):
             mid, rad = np.ldexp(self.mid, exponents), np.ldexp(self.rad, exponents)
         # Only an underflow is inexact.
-        lost = ((np.abs(mid) < FLOOR) & (self.mid != 0)) | ((rad < FLOOR) & (self.rad != 0))
+        lost = ((mid < FLOOR) & (mid > -FLOOR) & (self.mid != 0)) | ((rad < FLOOR) & (self.rad != 0))
         rad[lost] = (rad[lost] + FLOOR) * UP
-        return self._result(mid, np.where(np.isfinite(mid), rad, np.inf))
+        rad[~np.isfinite(mid)] = np.inf
+        return self._result(mid, rad)
 
     def exp(self) -> Self:
         """eˣ for each entry of a dense block, computed here because no library promises its own accuracy.

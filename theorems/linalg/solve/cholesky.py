@@ -11,14 +11,20 @@ import numpy as np
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Floats, Indices, Numbers
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.doubles import UP, Doubles, sum_error
+from theorems.linalg.numbers.doubles import (
+    FLOOR,
+    UNIT_ROUNDOFF,
+    UP,
+    Doubles,
+    residual_row_sums,
+    sum_error,
+    without_tiny,
+)
 
 
-def _balanced(matrix: Doubles) -> tuple[Doubles, Indices]:
-    """ESE for the diagonal E = 2^exponents that brings the diagonal of S near 1, and those exponents."""
-    sizes = np.abs(matrix.mid.diagonal()) + matrix.rad.diagonal()
-    exponents = -(np.frexp(np.where(sizes > 0, sizes, matrix.sizes.max(axis=1, initial=0)))[1] // 2)
-    return matrix.scaled(exponents[:, None] + exponents), exponents
+def _balancing_exponents(diagonal: Floats) -> Indices:
+    """The exponents of a diagonal E, of powers of 2, that brings these sizes on the diagonal of ESE near 1."""
+    return -(np.frexp(diagonal)[1] // 2)
 
 
 def is_definite(matrix: Doubles, margin: float = 0) -> bool:
@@ -28,24 +34,33 @@ def is_definite(matrix: Doubles, margin: float = 0) -> bool:
     size = len(matrix)
     if not size:
         return True
-    scaled, _ = _balanced(matrix - Doubles.near(np.eye(size) * margin) if margin else matrix)
-    if not (scaled.mid.diagonal() > 0).all():
+    diagonal = matrix.mid.diagonal() - margin
+    if not (diagonal >= FLOOR).all():
         return False
-    # Twice what Δ can be if the factorisation goes through, as the diagonal is below 2.
-    room = 2 * (scaled.rad.sum(axis=1).max() + 4 * size * sum_error(size + 2))
-    shifted = scaled - Doubles.near(np.eye(size) * room)
-    factor, failed = dpotrf(shifted.mid, clean=True)
-    if failed or not np.isfinite(factor).all():
+    scales = np.ldexp(1.0, _balancing_exponents(diagonal + matrix.rad.diagonal()))
+    with np.errstate(all="ignore"):
+        shifted = matrix.dense.mid * scales[:, None]
+        shifted *= scales
+        # The row sums of the scaled radii, with the two roundings of the diagonal, which is below 2.
+        radii = (matrix.rad @ scales) * scales * ((1 + sum_error(size)) * UP) + 8 * UNIT_ROUNDOFF
+    # Twice what Δ can be if the factorisation goes through.
+    room = 2 * (radii.max() + 4 * size * sum_error(size + 2))
+    if not room < 1:
         return False
-    upper = Doubles.near(factor)
+    np.fill_diagonal(shifted, diagonal * scales * scales - room)
+    factor, failed = dpotrf(shifted, clean=True)
+    if failed:
+        return False
+    factor = without_tiny(factor)
     # The 2-norm of a symmetric matrix is at most its largest row sum.
-    return bool((shifted - upper.T @ upper).sizes.sum(axis=1).max() * (1 + sum_error(size)) * UP < room)
+    return bool((residual_row_sums(shifted, factor.T, factor) + radii).max() * UP < room)
 
 
 def negative_direction(matrix: Doubles) -> Numbers:
     """Integers x with xᵀSx < 0. Raises if none is found."""
-    scaled, exponents = _balanced(matrix)
-    for guess in _guesses(scaled.mid):
+    sizes = np.abs(matrix.mid.diagonal()) + matrix.rad.diagonal()
+    exponents = _balancing_exponents(np.where(sizes > 0, sizes, matrix.sizes.max(axis=1, initial=0)))
+    for guess in _guesses(matrix.scaled(exponents[:, None] + exponents).mid):
         direction = Block.from_floats(guess, 40).numerators << (exponents - exponents.min()).astype(object)
         value = Block(direction).column.T @ (matrix @ Block(direction))
         if value.numerators[0] + value.radii[0] < 0:

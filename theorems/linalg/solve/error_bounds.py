@@ -7,7 +7,7 @@ import numpy as np
 from theorems.errors import LimitError, UndecidedError
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.doubles import FLOOR, UP, Doubles, FloatArray, sum_error
+from theorems.linalg.numbers.doubles import FLOOR, UP, Doubles, FloatArray, residual_row_sums, sum_error
 from theorems.linalg.solve.floating import FloatSolver
 from theorems.linalg.solve.residuals import SplitMatrix, head
 from theorems.linalg.solve.sparse import Sparse
@@ -125,8 +125,8 @@ def solve_dense(matrix: Doubles, right: Doubles) -> Doubles:
         inverse = Doubles.near(np.linalg.inv(matrix.mid))
     except np.linalg.LinAlgError:
         raise UndecidedError("whether a matrix is singular") from None
-    defect = (Doubles.near(np.eye(len(matrix))) - inverse @ matrix).sizes
-    sums = defect.sum(axis=1, keepdims=True) * (1 + sum_error(len(matrix))) * UP
+    from_radii = np.abs(inverse.mid) @ matrix.rad.sum(axis=1) * (1 + 3 * sum_error(len(matrix)))
+    sums = (residual_row_sums(np.eye(len(matrix)), inverse.mid, matrix.mid) + from_radii)[:, None] * UP
     if not sums.max() < 0.5:
         raise UndecidedError("whether a matrix is singular")
     guess = inverse.mid @ right.mid

@@ -86,9 +86,9 @@ class FloatSolver:
 
         # These matrices need no pivoting, which allows a better ordering; but hubs make that ordering slow to find.
         hubs = max(self.matrix.widest_row, np.bincount(self.matrix.columns).max(initial=0)) > _HUB_DEGREE
-        ordering: dict[str, Any] = {} if hubs else {"permc_spec": "MMD_AT_PLUS_A", "options": {"SymmetricMode": True}}
+        ordering = "COLAMD" if hubs else "MMD_AT_PLUS_A"
         try:
-            return splu(self.matrix.compressed.tocsc(), diag_pivot_thresh=0, **ordering)
+            return splu(self.matrix.compressed.tocsc(), ordering, diag_pivot_thresh=0, options={"SymmetricMode": True})
         except RuntimeError:
             raise ScaleError("a linear system too ill-conditioned for floats") from None
 

@@ -31,15 +31,16 @@ class GradedSystem:
     def __init__(self, matrix: Doubles, gram: Doubles | None, sizes: Floats) -> None:
         """`sizes` must not rise, and should be those of the rows and columns. No `gram` means G = I."""
         self.core, self.gram = matrix, gram
-        self.matrix, self.sizes, self.factor, self.defect = matrix, sizes, None, 0.0
-        if gram is not None:
+        self.sizes, self.factor, self.defect = sizes, None, 0.0
+        if gram is None:
+            self.matrix = matrix.dense
+        else:
             try:
                 self.factor = Doubles.near(np.linalg.cholesky(gram.mid))
             except np.linalg.LinAlgError:
                 raise UndecidedError("stability") from None
-            defect = (gram - self.factor @ self.factor.T).sizes
-            self.defect = float(np.sqrt((defect * defect).sum() * (1 + sum_error(defect.size))) * UP)
-            self.matrix = self.factor.T @ (matrix @ self.factor)
+            self.defect = _frobenius_norm(gram - self.factor @ self.factor.T)
+            self.matrix = self.factor.T @ (matrix.dense @ self.factor)
 
     @cached_property
     def _schur(self) -> tuple[Floats, Floats]:
@@ -69,25 +70,18 @@ class GradedSystem:
         weight = Doubles.near(np.eye(len(values)))
         if self.gram is not None and self.factor is not None:
             weight, vector = solve_dense(self.gram, weight), self.factor.mid @ vector
-        return has_growing_mode(self.core, weight, complex(values[index]), vector)
+        return has_growing_mode(self.core.dense, weight, complex(values[index]), vector)
 
     def _by_lyapunov(self) -> Stability:
         """Solve (M − σI)ᵀP + P(M − σI) = −diag(sizes + σ) in floats, check that decrease, and read the sign of P."""
-        triangle, basis = self._schur
-        identity = np.eye(len(triangle))
         # An odd fraction of the growth, so that the shift lands on no other eigenvalue of a tidy model.
-        shift = max(triangle.diagonal().max(), 0) * 53 / 97
-        sizes = self.sizes + shift
-        with np.errstate(all="ignore"):
-            shifted = triangle - shift * identity
-            proposal = basis @ _sylvester(shifted, shifted, -(basis.T * sizes) @ basis) @ basis.T
-        if self.defect > 0.01 or not np.abs(proposal).max() < 2.0**200:
+        shift = max(self._schur[0].diagonal().max(), 0) * 53 / 97
+        if self.defect > 0.01:
             raise UndecidedError("stability")
-        lyapunov, halves = Doubles.near(proposal + proposal.T), np.frexp(sizes)[1] // 2
-        left, both = lyapunov.scaled(halves - halves[:, None]), -halves - halves[:, None]
-        product = left @ (self.matrix - Doubles.near(shift * identity)).scaled(both)
-        margin = 7 * self.defect * left.norm() * self.matrix.scaled(both).norm() if self.defect else 0
-        if not is_definite(-(product + product.T), margin):
+        lyapunov = self._proposed_lyapunov(shift)
+        product, margin = self._scaled_product(lyapunov, shift)
+        product = -(product + product.T)
+        if not is_definite(product, margin):
             raise UndecidedError("stability")
         if not shift and is_definite(lyapunov):
             return Stability("stable")
@@ -96,6 +90,25 @@ class GradedSystem:
         except UndecidedError:
             raise UndecidedError("stability") from None
         return Stability("unstable")
+
+    def _proposed_lyapunov(self, shift: float) -> Doubles:
+        """P, from the Schur form."""
+        triangle, basis = self._schur
+        with np.errstate(all="ignore"):
+            shifted = triangle - shift * np.eye(len(triangle)) if shift else triangle
+            proposal = basis @ _sylvester(shifted, shifted, -(basis.T * (self.sizes + shift)) @ basis) @ basis.T
+        if not np.abs(proposal).max() < 2.0**200:
+            raise UndecidedError("stability")
+        return Doubles.near(proposal + proposal.T)
+
+    def _scaled_product(self, lyapunov: Doubles, shift: float) -> tuple[Doubles, float]:
+        """H⁻¹P(M − σI)H⁻¹, and a bound on how far the error in L can move its sum with its transpose."""
+        halves = np.frexp(self.sizes + shift)[1] // 2
+        left, right = lyapunov.scaled(halves - halves[:, None]), self.matrix.scaled(-halves - halves[:, None])
+        margin = 7 * self.defect * left.norm() * right.norm() if self.defect else 0
+        if shift:
+            right = right - Doubles.near(shift * np.eye(len(right))).scaled(-halves - halves[:, None])
+        return left @ right, margin
 
     @cached_property
     def _eigenvalues(self) -> tuple[NDArray[np.inexact], int, NDArray[np.complexfloating]]:
@@ -117,6 +130,12 @@ class GradedSystem:
         return Eigenmodes(
             values.astype(complex), from_float(leading.real), from_float(abs(leading.imag)), direction, digits
         )
+
+
+def _frobenius_norm(matrix: Doubles) -> float:
+    """An upper bound on it."""
+    sizes = matrix.sizes
+    return float(np.sqrt((sizes * sizes).sum() * (1 + sum_error(sizes.size))) * UP)
 
 
 def _sylvester(left: Floats, right: Floats, target: Floats) -> Floats:
