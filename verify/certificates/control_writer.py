@@ -65,7 +65,7 @@ def encoded_task(task: ControlTask) -> JsonObject:
         "width": table.shape[1],
         "outcomes": [
             [pair, to, text_of(chance), text_of(reward), text_of(discount), ends]
-            for (pair, to, reward, discount, ends), chance in chances.items()
+            for (pair, to, reward, discount, ends), chance in sorted(chances.items())
         ],
         "start": written(task.start),
         "time_limit": process.time_limit,
