@@ -73,6 +73,8 @@ class Curves:
         times = np.asarray(times, dtype=np.int64)
         if times[-1] > MAX_STEPS:
             raise LimitError(f"a curve is limited to {MAX_STEPS:,} steps.")
+        if schedule.exponent and self.map.form.constant_only:
+            raise LimitError("a trace of this method holds the step size, so only constant steps can be followed.")
         if not self.first.any():
             return np.zeros(len(times))
         work = int(times[-1]) * self.step_work

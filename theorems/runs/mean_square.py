@@ -36,6 +36,8 @@ _RANGE_DEGREE, _RANGE_WORK = 130, 3e7
 """Unless the rule is proportional, ranges are proved only up to this degree in α and, with a period, this much work."""
 _LONGEST_RATE = 3_000_000
 """In bits, for the growth over one period."""
+_MOST_SQUARING = 6e9
+"""In multiplications, for each step of a scan with a period."""
 _MOST_STEPPING = 2e9
 """In multiplications, for going back over a period where it cannot be done by squaring."""
 
@@ -114,6 +116,15 @@ class MeanSquare:
         """Whether a step can be decided at all."""
         work = self.period * len(self.map.source) * (self.map.size**3 + 1000)
         return self.period == 1 or self.map.can_be_written_out or work <= _MOST_STEPPING
+
+    @property
+    def can_scan(self) -> bool:
+        """Whether floats can try some dozens of steps."""
+        if self.period == 1:
+            return True
+        if self.map.can_be_written_out:
+            return self.map.unknowns**3 * self.period.bit_length() <= _MOST_SQUARING
+        return self.period * len(self.map.source) * (self.map.size**3 + 1000) <= _MOST_STEPPING / 500
 
     @property
     def can_prove_ranges(self) -> bool:

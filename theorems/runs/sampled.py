@@ -14,7 +14,7 @@ from flint import fmpq
 
 from theorems.errors import InputError, UndecidedError
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import ZERO, Floats, Indices, Numbers, filled, round_down, round_up, to_float
+from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Indices, Numbers, filled, round_down, round_up, to_float
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace
@@ -52,6 +52,8 @@ Ground = Literal[
     "undecided",
 ]
 """What an answer rests on. "some modes" are those that runs meet first, where there are too many to list."""
+LargerSteps = Literal["none stable", "none found", "some stable", "not examined"]
+"""Where the largest step is 0, what is known of the steps that are not small."""
 MAX_UNKNOWNS = 150_000
 """In the second moments of all the modes together."""
 _SOME_ENTRIES = 20_000
@@ -76,6 +78,17 @@ class LargestStep:
     """The first stretch of stable steps, if it was looked for and found."""
     infinite: bool = False
     """Whether every step is proved stable."""
+
+    @property
+    def expansions(self) -> list[Expansion]:
+        """The proofs that steps just outside the stable ones are not stable."""
+        found = (self.window.below, self.window.beyond) if self.window else (self.witness,)
+        return [proof for proof in found if isinstance(proof, Expansion)]
+
+    @property
+    def highest_stable(self) -> fmpq | None:
+        """The highest step that a range names."""
+        return max((proof.high or proof.low for proof in self.ranges), default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +167,9 @@ class SampledRuns:
         self.reduced = not self.stepper.proportional or bool(self.rule.copies_of_theta)
         """Whether the mean update is only that of the slow weights, for small steps."""
         self._verdicts: dict[fmpq, StepVerdict] = {}
+
+    def with_parameter(self, name: str, value: fmpq) -> "SampledRuns":
+        return SampledRuns(self.analysis, self.rule.with_parameters({name: value}), self.start, self.batch)
 
     @cached_property
     def mean(self) -> MethodMean | None:
@@ -397,7 +413,7 @@ class SampledRuns:
             return LargestStep("no learning")
         verdict = None if self.stability is None else self.stability.verdict
         if verdict == "unstable" and (self.listing or all(fate.bounded for fate in self.fates.values())):
-            window = self._window(False) if self._looks_past_small_steps else None
+            window = self._window(False)
             return LargestStep("unstable mean", high=ZERO, ranges=window.stable if window else (), window=window)
         if self._neutral:
             return LargestStep("neutral direction", high=ZERO)
@@ -411,20 +427,41 @@ class SampledRuns:
         return self._largest_step_of(self.second_moments, verdict)
 
     @property
-    def no_step_is_stable(self) -> bool:
-        """Whether that is proved. With batches, the mean of a proportional rule is multiplied by I + αC."""
-        ground = self.largest_step.ground
-        return ground == "neutral direction" or (ground == "unstable mean" and bool(self.batch) and not self.reduced)
+    def larger_steps(self) -> LargerSteps | None:
+        """With batches and a proportional rule the mean is multiplied by I + αC, so no step tames an unstable C."""
+        found = self.largest_step
+        if found.high != 0:
+            return None
+        if self.stable_ranges:
+            return "some stable"
+        if found.ground == "neutral direction" or (found.ground == "unstable mean" and self.batch and not self.reduced):
+            return "none stable"
+        return "none found" if found.ground == "unstable mean" and self._can_scan else "not examined"
 
     @property
-    def _looks_past_small_steps(self) -> bool:
-        if self.reduced or self.listing is None:
-            return self.reduced
-        size = self.frame.size
-        return self.batch is None and self.listing.modes.count * size * (size + 1) // 2 <= _SCANNED_UNKNOWNS
+    def stable_ranges(self) -> list[tuple[fmpq, fmpq | None]]:
+        """All that has been proved stable so far, in order. Ranges that meet are joined, and None is no end."""
+        proofs = [*self.largest_step.ranges, *(verdict.witness for verdict in self._verdicts.values())]
+        joined: list[tuple[fmpq, fmpq | None]] = []
+        for proof in sorted((x for x in proofs if isinstance(x, Contraction)), key=lambda proof: proof.low):
+            low, high = joined[-1] if joined else (ZERO, -ONE)
+            if high is not None and high < proof.low:
+                joined.append((proof.low, proof.high))
+            else:
+                joined[-1] = low, None if high is None or proof.high is None else max(high, proof.high)
+        return joined
+
+    @property
+    def _can_scan(self) -> bool:
+        """Whether a grid of steps is worth trying. For a proportional rule that seldom finds anything."""
+        if self.listing is None or not (size := self.frame.size):
+            return False
+        if not self.reduced:
+            return self.batch is None and self.listing.modes.count * size * (size + 1) // 2 <= _SCANNED_UNKNOWNS
+        return self.second_moments is not None and self.second_moments.can_scan
 
     def _window(self, small_steps_stable: bool | None) -> Window | None:
-        if self.listing is None or self.second_moments is None or not self.second_moments.affordable:
+        if not self._can_scan or self.second_moments is None:
             return None
         return first_window(self.second_moments, small_steps_stable)
 

@@ -59,6 +59,8 @@ class StepForm:
     kind: Indices
     variant: Indices
     phases: Phases = ONE_PHASE
+    constant_only: bool = False
+    """Whether a trace holds earlier step sizes, so that the terms are right only if those never change."""
 
     @cached_property
     def proportional(self) -> bool:

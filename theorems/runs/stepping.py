@@ -21,7 +21,7 @@ from theorems.linalg.numbers.arrays import ONE, Indices, Mask, Number, Numbers, 
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.symbolic.functions import FunctionField, Symbolic, Viewpoint, common_denominator, univariate
 from theorems.methods.evaluation import Values, divides_by_zero, evaluate
-from theorems.methods.expression import STEP_SIZE, TIME, Node, attribute, describe, in_order, outermost
+from theorems.methods.expression import FIXED, STEP_SIZE, TIME, Node, attribute, describe, in_order, outermost
 from theorems.methods.linear import Increment, NotLinearError
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.step_coefficients import StepCoefficients
@@ -138,6 +138,13 @@ class Stepper:
         for name in (next(iter(self.places)), *self.rule.copies_of_theta):
             found[self.places[name]] = Block.identity(width).numerators
         return found
+
+    def fixed_parts(self) -> tuple[Number, ...]:
+        """In each phase, the value of all that reads only parameters and the time. Those settle the rule's matrices."""
+        roots = [*self.program.weights.values(), *self.traces.values()]
+        parts, nowhere = outermost(roots, lambda node: node.reads <= {*FIXED, "time"}), np.zeros(1, dtype=np.int64)
+        at = self.without_past(nowhere)
+        return tuple(value[0] for phase in self.phases for value in self.values(parts, at, time=phase.time))
 
     def _any_step_size(self) -> AbstractContextManager[None]:
         """Inside this, a function of α is 0 only if it is so everywhere."""

@@ -5,7 +5,11 @@ Nor need they end: an implicit step may be stable at any size. So floats scan a 
 stable ones, and then as much of it is proved as is affordable.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
+
+from flint import fmpq
 
 from theorems.runs.mean_square import MeanSquare, rounded_step
 from theorems.runs.witnesses import Contraction, Expansion
@@ -13,6 +17,7 @@ from theorems.runs.witnesses import Contraction, Expansion
 _BELOW, _ABOVE, _FURTHEST = 10, 6, 30
 """The grid halves the first guess this often, and more with a period. It doubles it this often, and then goes on while
 steps stay stable. Neither end is sought further than `_FURTHEST` halvings or doublings from there."""
+_SLACK = 1e-6
 _DIGITS = 3
 """Of the ends of a window that is not proved throughout."""
 
@@ -27,6 +32,15 @@ class Window:
     """Ranges that cover the window if they could be proved, and otherwise its two ends."""
     below: Expansion | None
     beyond: Expansion | None
+
+    @property
+    def proved(self) -> bool:
+        """Whether its ranges join up from one end to the other."""
+        if not self.stable or any(one.high != other.low for one, other in pairwise(self.stable)):
+            return False
+        low, high = float(self.stable[0].low), self.stable[-1].high
+        reaches = high is None if self.high is None else high is not None and float(high) >= self.high * (1 - _SLACK)
+        return reaches and low <= self.low * (1 + _SLACK)
 
 
 def first_window(moments: MeanSquare, small_steps_stable: bool | None) -> Window | None:
@@ -73,15 +87,22 @@ def _ends(moments: MeanSquare, small_steps_stable: bool | None) -> tuple[_Bracke
     return lower, end(2, len(powers) + _FURTHEST)
 
 
+def narrowed(inside: fmpq, outside: fmpq, holds: Callable[[fmpq], bool], whole: bool = False) -> tuple[fmpq, fmpq]:
+    """Neighbouring short decimals, or whole numbers, of which only the first `holds`. They are found by bisection."""
+    for _ in range(_FURTHEST):
+        middle = (inside + outside) / 2
+        middle = fmpq(middle.floor()) if whole else rounded_step(float(middle), _DIGITS)
+        if middle in (inside, outside):
+            break
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside, outside
+
+
 def _proved_end(moments: MeanSquare, bracket: _Bracket | None) -> tuple[Contraction | None, Expansion | None]:
     """Proofs for two short decimals, one on each side of an end."""
     if bracket is None:
         return None, None
-    inside, outside = (rounded_step(step, _DIGITS) for step in bracket)
-    while (middle := rounded_step(float(inside + outside) / 2, _DIGITS)) not in (inside, outside):
-        if moments.seems_stable(float(middle)):
-            inside = middle
-        else:
-            outside = middle
+    ends = (rounded_step(step, _DIGITS) for step in bracket)
+    inside, outside = narrowed(next(ends), next(ends), lambda step: moments.seems_stable(float(step)))
     stable, unstable = moments.verdict(inside), moments.verdict(outside)
     return stable if isinstance(stable, Contraction) else None, unstable if isinstance(unstable, Expansion) else None

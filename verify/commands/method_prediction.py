@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from flint import fmpq
@@ -14,10 +14,19 @@ from theorems.runs.amplification import Amplification
 from theorems.runs.best_step import steps_to_try
 from theorems.runs.covariance import NoCovarianceError
 from theorems.runs.sampled import SampledRuns
+from theorems.runs.thresholds import Sought, threshold
+from theorems.runs.windows import Window
 from verify.models.methods import Choice
-from verify.results.prediction import AmplifyingCycle, ExpectedErrors, MethodPrediction, Trial
+from verify.results.prediction import (
+    AmplifyingCycle,
+    ExpectedErrors,
+    MethodPrediction,
+    ParameterThreshold,
+    StableSteps,
+    Trial,
+)
 from verify.results.traces import Walk
-from verify.results.values import Enclosure, Exact, Value, optional_array
+from verify.results.values import Enclosure, Exact, Value, as_flint, optional_array
 
 ACCURACY = fmpq(1, 100)
 _OF_THE_MODEL = {"lambda_": "λ", "discount": "discount"}
@@ -33,6 +42,9 @@ class Question:
     accuracy: fmpq = ACCURACY
     exact: bool | None = None
     estimate: bool = True
+    sought: tuple[Sought, str] | None = None
+    """The parameter whose least or largest stable value is wanted. There is then one constant step."""
+    batches: Sequence[int | None] = (None,)
 
     @property
     def times(self) -> list[int]:
@@ -44,9 +56,15 @@ class Question:
 
 
 def method_prediction(choice: Choice, runs: SampledRuns, question: Question, progress: Progress) -> MethodPrediction:
-    def announce(stage: str) -> None:
-        progress(f"{stage} of {choice.key}")
+    key = choice.key
 
+    def announce(stage: str) -> None:
+        progress(f"{stage} of {key}")
+
+    found = None if question.sought is None else _threshold(runs, question, progress)
+    if found and found.value is not None:
+        runs = runs.with_parameter(found.parameter, as_flint(found.value))
+        choice = with_setting(choice, found.parameter, str(as_flint(found.value)))
     announce("Listing the modes")
     # The curves come first, because they are what may be past a limit.
     tried = _TriedSteps(runs, question, announce)
@@ -62,7 +80,10 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
     variance = None if covariance is None else runs.value_variance(covariance)
     rate = runs.slowest_rate
     return MethodPrediction(
-        title=choice.title,
+        title=choice.title + batch_words(runs.batch, question),
+        method=key,
+        batch=runs.batch,
+        threshold=found,
         stability=None if runs.stability is None or runs.never_learns else runs.stability.verdict,
         neutral_directions=runs.neutral_directions,
         modes=None if runs.listing is None else runs.listing.modes.count,
@@ -71,6 +92,12 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
         ground=proved.ground,
         stable_up_to=Exact.of(proved.low) if proved.low else None,
         unstable_at=Exact.of(proved.high) if proved.high else None,
+        larger_steps=runs.larger_steps,
+        stable_ranges=tuple(
+            StableSteps(Exact.of(low), math.inf if high is None else Exact.of(high)) for low, high in runs.stable_ranges
+        ),
+        unstable_steps=tuple(Exact.of(x.step) for x in proved.expansions),
+        estimated_range=_estimated_range(proved.window),
         amplifying_cycle=_amplifying_cycle(runs),
         estimated_step=estimated,
         initial_error=runs.error_at(runs.initial_weights),
@@ -91,16 +118,48 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
         steady_error=steady_error,
         final_error=None if chosen is None else chosen.final_error,
         curve=curve,
+        slow_mean=runs.reduced,
         rule=runs.rule,
-        label=choice.label,
+        label=choice.label + batch_words(runs.batch, question),
+        certified_name=choice.key,
         setting={_OF_THE_MODEL[name]: Exact.of(value) for name, value in sorted(choice.overrides.items())},
         runs=runs,
     )
 
 
-def _largest_step(runs: SampledRuns) -> Value | None:
-    """An enclosure; 0 if steps as small as you like are unstable; None if it is undecided."""
+def batch_words(batch: int | None, question: Question) -> str:
+    """What tells a method from itself with another size of batch, if several were given."""
+    if len(question.batches) == 1:
+        return ""
+    return ", trajectory" if batch is None else f", batch {batch}"
+
+
+def with_setting(choice: Choice, name: str, value: str) -> Choice:
+    """Under the key and title that say so. Its rule is not changed."""
+    others = [x for x in choice.settings.split(",") if x and x.partition("=")[0].strip() != name]
+    method = choice.key.strip().removesuffix(choice.settings).rstrip(": ")
+    settings = ",".join([*others, f"{name}={value}"])
+    return replace(choice, key=f"{method}:{settings}", settings=settings)
+
+
+def _threshold(runs: SampledRuns, question: Question, progress: Progress) -> ParameterThreshold:
+    assert question.sought is not None
+    sought, name = question.sought
+    found = threshold(runs, name, sought, question.schedules[0].scale, progress)
+    before = sorted(x for x in found.verdicts if found.value is None or (x < found.value) == (sought == "least"))
+    unstable, undecided = (tuple(Exact.of(x) for x in before if found.verdicts[x] is kind) for kind in (False, None))
+    value = None if found.value is None else Exact.of(found.value)
+    return ParameterThreshold(name, sought, value, found.complete, unstable, undecided, found.whole)
+
+
+def _estimated_range(window: Window | None) -> tuple[float, float] | None:
+    return None if window is None or window.proved else (window.low, window.high or math.inf)
+
+
+def _largest_step(runs: SampledRuns) -> Value | float | None:
     proved = runs.largest_step
+    if proved.infinite:
+        return math.inf
     if proved.high == 0:
         return Exact(0)
     return Enclosure.of(proved.low, proved.high) if proved.low and proved.high else None
@@ -125,6 +184,9 @@ class _TriedSteps:
         self.single = len(question.schedules) == 1
         progress("Proving the largest step")
         schedules = question.schedules or self._searched()
+        for schedule in schedules:
+            if not schedule.exponent:
+                runs.require_defined(schedule.scale)
         finals = [self._final_error(schedule) for schedule in schedules]
         # Once the ranges are proved, a step inside them needs no proof of its own.
         progress("Proving the largest step")
@@ -151,7 +213,7 @@ class _TriedSteps:
 
     def _searched(self) -> list[Schedule]:
         steps = self._question.steps
-        if steps is None or self._curves is None or not (largest := self._runs.largest_step.low):
+        if steps is None or self._curves is None or not (largest := self._runs.largest_step.highest_stable):
             return []
         reach = steps * max(map(abs, self._runs.eigenvalues), default=0)
         tried = steps_to_try(lambda step: self._errors(Schedule.constant(step), False)[-1], to_float(largest), reach)

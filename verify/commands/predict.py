@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import product
 from typing import Annotated, Unpack
 
 from theorems.errors import InputError, LimitError
@@ -12,7 +13,8 @@ from theorems.mean.analysis import Analysis, Progress, analyze, silent
 from theorems.methods.linear import NotLinearError
 from theorems.model.schedule import Schedule
 from theorems.runs.curves import MAX_STEPS
-from theorems.runs.sampled import SampledRuns, require_runs, without_runs
+from theorems.runs.sampled import NeedsPastError, SampledRuns, require_runs, without_runs
+from theorems.runs.thresholds import Sought
 from verify.commands.declaring import Option, Switch, command
 from verify.commands.delivering import (
     prepare_certificate,
@@ -22,8 +24,9 @@ from verify.commands.delivering import (
     write_certificate,
     write_plot,
 )
-from verify.commands.method_prediction import Question, method_prediction
+from verify.commands.method_prediction import Question, batch_words, method_prediction
 from verify.commands.options import (
+    BatchesOption,
     CertificateOption,
     Count,
     DecimalOption,
@@ -38,6 +41,7 @@ from verify.commands.options import (
     TargetOption,
     Texts,
     load_with,
+    read_batches,
 )
 from verify.commands.status import Complaint, Status
 from verify.models.methods import Choice, by_overrides, read_methods, with_each_lambda, with_those_named
@@ -62,6 +66,8 @@ tdverify predict collision
 tdverify predict collision --method etd --step-sizes 1/64 --steps 2000 --plot curve.png
 tdverify predict collision --method td --method tdc --steps 20000
 tdverify predict collision --method all --lambda 0,0.9 --step-sizes 2^-18:1 --plot sweep.png
+tdverify predict baird --method td-target --batch 1 --step-sizes 0.01 --least period
+tdverify predict five-state-chain --method td-sutton --method td-momentum --batch 1:4096 --plot batches.png
 tdverify predict five-state-chain --step-sizes "20/(200+t)" --full"""
 
 
@@ -94,6 +100,12 @@ def predict(
         Count | None,
         Option(f"The length of a run, by default {USUAL_STEPS:,}. Without step sizes, it asks for the best one.", "N"),
     ] = None,
+    batch: BatchesOption = None,
+    least: Annotated[
+        str | None,
+        Option("Find the least value of this parameter, such as `period`, at which the step is stable.", "NAME"),
+    ] = None,
+    largest: Annotated[str | None, Option("Find the largest value likewise, as for `tau`.", "NAME")] = None,
     initial_weights: Annotated[
         NumbersLike | None,
         Option("A θ₀ in place of the model's: one number for every entry, or all with commas between.", "THETA"),
@@ -141,6 +153,7 @@ def predict(
     """
     schedules = [] if step_sizes is None else read_schedules(step_sizes)
     claims = _read_claims(expect, schedules)
+    batches, sought = read_batches(batch), _read_sought(least, largest, schedules)
     prepare_plot(plot)
     lambdas = []
     if isinstance(given := settings.get("lambda_"), str) and "," in given:
@@ -152,7 +165,7 @@ def predict(
     problem = loaded.problem(target)
     if certificate is not None:
         prepare_certificate(certificate, model, problem)
-    if steps is None and (schedules or plot is not None):
+    if steps is None and (schedules or (plot is not None and len(batches) == 1)):
         steps = USUAL_STEPS
     question = Question(
         schedules,
@@ -161,8 +174,11 @@ def predict(
         positive_number(accuracy, "accuracy"),
         exact,
         estimate,
+        sought,
+        batches,
     )
-    require_runs(problem)
+    for size in batches:
+        require_runs(problem, size)
     weights = None if initial_weights is None else _read_weights(initial_weights, problem.feature_count)
     choices = read_methods(methods, problem.criterion)
     choices = with_each_lambda(choices, lambdas) if lambdas else choices
@@ -190,6 +206,16 @@ def _read_claims(texts: Texts, schedules: Sequence[Schedule]) -> list[Expectatio
     return claims
 
 
+def _read_sought(least: str | None, largest: str | None, schedules: Sequence[Schedule]) -> tuple[Sought, str] | None:
+    given: list[tuple[Sought, str | None]] = [("least", least), ("largest", largest)]
+    sought = [(end, name) for end, name in given if name is not None]
+    if len(sought) > 1:
+        raise InputError(f"give {option('least')} or {option('largest')}, and not both.")
+    if sought and (len(schedules) != 1 or schedules[0].exponent):
+        raise InputError(f"{option(sought[0][0])} needs one constant step. Give it with {option('step_sizes')}.")
+    return sought[0] if sought else None
+
+
 def _failures(result: Prediction, claims: Sequence[Expectation]) -> Iterator[str]:
     for claim in claims:
         for failure in result.failures(claim):
@@ -214,21 +240,28 @@ def _predict(
         if choice.named and choice.key in unavailable:
             raise InputError(f"method {choice.key}: {unavailable[choice.key]}.")
     choices = [choice for choice in choices if choice.key not in unavailable]
-    makers: dict[str, Callable[[], SampledRuns]] = {}
+    makers: dict[str, Callable[[int | None], SampledRuns]] = {}
     for overrides, group in by_overrides(choices):
         own = load(model, **overrides).problem(target)
         own = own if weights is None else replace(own, initial_weights=weights)
         makers |= _sampled_runs(own, group, question.exact, progress)
     methods: dict[str, MethodPrediction] = {}
     errors: dict[str, tuple[FailureCause, str]] = {}
-    for choice in choices:
+    tasks = list(product(choices, question.batches))
+    for left, (choice, batch) in zip(range(len(tasks) - 1, -1, -1), tasks, strict=True):
+        key = choice.key + batch_words(batch, question)
+        claimed = any(claim.subject in (choice.key, choice.rule.name) for claim in claims)
+        last_hope = not (methods or left)
         try:
-            methods[choice.key] = method_prediction(choice, makers[choice.key](), question, progress)
-        except Exception as error:
-            claimed = any(claim.subject in (choice.key, choice.rule.name) for claim in claims)
-            if isinstance(error, InputError) or claimed or len(errors) == len(choices) - 1:
+            methods[key] = method_prediction(choice, makers[choice.key](batch), question, progress)
+        except NeedsPastError as error:
+            if choice.named or claimed or last_hope:
                 raise
-            errors[choice.key] = _described(error)
+            unavailable[key if None in question.batches else choice.key] = error.reason
+        except Exception as error:
+            if isinstance(error, InputError) or claimed or last_hope:
+                raise
+            errors[key] = _described(error)
     unavailable |= {key: reason for key, (_, reason) in errors.items()}
     result = _prediction(model, target, methods, question, unavailable)
     return replace(result, failed={key: cause for key, (cause, _) in errors.items()})
@@ -278,6 +311,7 @@ def _prediction(
         target=target,
         steps=question.steps,
         step_sizes=tuple(map(str, question.schedules)),
+        batches=tuple(question.batches),
         accuracy=Exact.of(question.accuracy),
         methods=ByName(methods.items()),
         unavailable=unavailable,
@@ -294,7 +328,7 @@ def _read_weights(raw: NumbersLike, width: int) -> Numbers:
 
 def _sampled_runs(
     problem: Problem, choices: Sequence[Choice], exact: bool | None, progress: Progress
-) -> dict[str, Callable[[], SampledRuns]]:
+) -> dict[str, Callable[[int | None], SampledRuns]]:
     """For each method, a function that analyses it. They share one analysis, unless that fails."""
     linear = {}
     for choice in choices:
@@ -309,9 +343,12 @@ def _sampled_runs(
             return analyze(problem, exact, progress, rules=linear) if len(choices) > 1 else None
         return None
 
-    def runs_of(choice: Choice) -> SampledRuns:
-        own = {key: rule for key, rule in linear.items() if key == choice.key}
-        analysis = shared() or analyze(problem, exact, progress, rules=own)
-        return SampledRuns(analysis, analysis.rules.get(choice.key, choice.rule))
+    @cache
+    def analysis_of(key: str) -> Analysis:
+        return shared() or analyze(problem, exact, progress, rules={key: linear[key]} if key in linear else {})
+
+    def runs_of(choice: Choice, batch: int | None) -> SampledRuns:
+        analysis = analysis_of(choice.key)
+        return SampledRuns(analysis, analysis.rules.get(choice.key, choice.rule), batch=batch)
 
     return {choice.key: partial(runs_of, choice) for choice in choices}

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Literal
 from theorems.linalg.spectra.polynomials import Verdict
 from theorems.methods.rule import Rule
 from theorems.model.schedule import Schedule
-from theorems.runs.sampled import Ground, SampledRuns
+from theorems.runs.sampled import Ground, LargerSteps, SampledRuns
+from theorems.runs.thresholds import Sought
 from verify.models.model import Model
 from verify.results.display import Plotted
 from verify.results.expectations import Expectation, run_facts
@@ -55,21 +56,58 @@ class AmplifyingCycle(Record):
 
 
 @dataclass(frozen=True)
+class StableSteps(Record):
+    """Every step above 0 from `low` to `high` is proved mean-square stable. `high` may be infinite, or equal `low`."""
+
+    low: Exact
+    high: Exact | float
+
+
+@dataclass(frozen=True)
+class ParameterThreshold(Record):
+    """The least or largest of the values tried, for a parameter of a method, at which the step is stable."""
+
+    parameter: str
+    sought: Sought
+    value: Exact | None
+    """None if none of them is."""
+    complete: bool
+    """Whether every value before it that the parameter can take is proved not to be stable."""
+    unstable: tuple[Exact, ...]
+    """The values before it that are proved not to be stable, in ascending order."""
+    undecided: tuple[Exact, ...]
+    whole: bool = field(compare=False, repr=False)
+    """Whether the parameter is a whole number."""
+
+
+@dataclass(frozen=True)
 class MethodPrediction(Record):
     """The fields from `step_sizes` on are about the step sizes given, or about the best of several."""
 
     title: str
+    method: str
+    """The key, less the size of the batch where several were given."""
+    batch: int | None
+    threshold: ParameterThreshold | None
+    """If one was asked for. The other fields are then for the value that was found, if any was."""
     stability: Verdict | None
     """Of the mean update. None if that is not known, or if the method learns nothing."""
     neutral_directions: int
     """How many directions no update reads, and the error does not drift along. Stability leaves them aside."""
     modes: int | None
     why_no_modes: str | None
-    largest_step: Value | None
-    """An enclosure; 0 if steps as small as you like are unstable; None if it is undecided."""
+    largest_step: Value | float | None
+    """An enclosure; 0 if steps as small as you like are unstable; infinite if none is; None if it is undecided."""
     ground: Ground
     stable_up_to: Exact | None
     unstable_at: Exact | None
+    larger_steps: LargerSteps | None
+    """Where `largest_step` is 0, what is known of the steps that are not small."""
+    stable_ranges: tuple[StableSteps, ...]
+    unstable_steps: tuple[Exact, ...]
+    """Those just outside the first stretch of stable steps that are proved not to be stable."""
+    estimated_range: tuple[float, float] | None
+    """That stretch as floats find it, where it is not proved throughout."""
     amplifying_cycle: AmplifyingCycle | None
     estimated_step: float | None
     """From simulation, where `largest_step` is undecided."""
@@ -92,9 +130,13 @@ class MethodPrediction(Record):
     steady_error: float | None
     final_error: float | None
     curve: ExpectedErrors | None
+    slow_mean: bool = field(compare=False, repr=False)
+    """Whether the mean update is only that of the slow weights, for small steps."""
     rule: Rule = field(compare=False, repr=False)
     label: str = field(compare=False, repr=False)
     """The key, less any λ or discount of the method's own."""
+    certified_name: str = field(compare=False, repr=False)
+    """The key, with the value of any parameter that was sought."""
     setting: Mapping[str, Exact] = field(compare=False, repr=False)
     """That λ and discount."""
     runs: SampledRuns | None = field(compare=False, repr=False)
@@ -117,6 +159,8 @@ class Prediction(Plotted, Record):
     target: str
     steps: int | None
     step_sizes: tuple[str, ...]
+    batches: tuple[int | None, ...]
+    """None stands for one trajectory."""
     accuracy: Exact
     methods: ByName[MethodPrediction]
     unavailable: Mapping[str, str]
@@ -128,11 +172,12 @@ class Prediction(Plotted, Record):
 
     def failures(self, expected: Expectation) -> list[str]:
         """What was found instead, at each step size at which a claim on mean-square stability is not met."""
-        own = (x for x in self.methods.values() if x.rule.name == expected.subject and not x.rule.source)
-        if not (methods := [self.methods[expected.subject]] if expected.subject in self.methods else list(own)):
+        named = [x for x in self.methods.values() if x.method == expected.subject]
+        own = [x for x in self.methods.values() if x.rule.name == expected.subject and not x.rule.source]
+        if not (methods := named or own):
             return [str(expected.unmet_by([]))]
         return [
-            f"{failure} with step {trial.step_sizes}"
+            f"{failure} with step {trial.step_sizes}" + (f" and batches of {method.batch}" if method.batch else "")
             for method in methods
             for trial in method.trials
             if (failure := expected.unmet_by(run_facts(trial.mean_square_stable, method.ground)))

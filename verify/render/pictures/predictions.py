@@ -67,7 +67,7 @@ def draw_prediction(found: Prediction, path: str | PathLike[str]) -> None:
             grid[0, 0].set_yticks([_LEAST], ["0"])
             grid[0, 0].set_yticks([], minor=True)
         _legend(figure, styles, swept)
-        figure.suptitle(runs.title(found))
+        figure.suptitle(runs.title(found) + runs.with_batches(found))
         add_notes(figure, [*_left_out(found), *_unseen(rows, low, high)])
 
 

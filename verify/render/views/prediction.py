@@ -20,7 +20,7 @@ class PredictionView(View[Prediction], of=Prediction):
     def parts(self, full: bool = False) -> list[Part]:
         found, methods = self.result, list(self.result.methods.values())
         parts: list[Part] = [
-            Group([Paragraph(f"{runs.title(found)}: what sampled runs do.", lead=True), Paragraph(runs.MEANING)])
+            Group([Paragraph(f"{runs.title(found)}: what sampled runs do.", lead=True), Paragraph(runs.meaning(found))])
         ]
         if many := len(methods) > verdicts.SIDE_BY_SIDE:
             parts.append(method_table(*runs.overview(found)))
@@ -45,9 +45,11 @@ class PredictionView(View[Prediction], of=Prediction):
         return [method_table(*runs.comparison(self.result, pair)) for pair in pairs]
 
     def plot(self, path: str | PathLike[str]) -> None:
+        from verify.render.pictures.batches import draw_batches
         from verify.render.pictures.predictions import draw_prediction
 
-        draw_prediction(self.result, path)
+        by_batch = self.result.steps is None and len(self.result.batches) > 1
+        (draw_batches if by_batch else draw_prediction)(self.result, path)
 
 
 def _in_full(found: Prediction, method: MethodPrediction) -> list[Part]:

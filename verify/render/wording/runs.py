@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from verify.render.wording.methods import heading
 from verify.render.wording.numbers import rounded_towards, shortest, shown
 from verify.render.wording.pieces import Span, Text, proposed
 from verify.render.wording.traces import walk_text
-from verify.results.prediction import MethodPrediction, Prediction, Trial
-from verify.results.values import Enclosure, as_flint
+from verify.render.wording.verdicts import listed
+from verify.results.prediction import MethodPrediction, ParameterThreshold, Prediction, StableSteps, Trial
+from verify.results.values import Enclosure, Exact, as_flint
 from verify.support.spelling import option, spelled
 from verify.support.text import counted, one_line
 
@@ -17,6 +19,24 @@ MEANING = (
     "sampling."
 )
 _STABILITY = {True: Span("stable", "good"), False: Span("unstable", "bad"), None: Span("undecided", "doubtful")}
+_LARGER_STEPS = {
+    "none stable": "; with batches, so is every larger step",
+    "none found": "; no larger step that was tried in floats is stable either",
+    "not examined": "; larger steps were not searched",
+}
+_MOST_VALUES = 24
+
+
+def with_batches(found: Prediction) -> str:
+    """For a title, where all the methods have one size of batch."""
+    return f", in batches of {found.batches[0]:,}" if len(found.batches) == 1 and found.batches[0] else ""
+
+
+def meaning(found: Prediction) -> str:
+    if not any(found.batches):
+        return MEANING
+    size = f"{found.batches[0]:,}" if len(found.batches) == 1 else "B"
+    return f"{MEANING} With a batch of {size}, each step averages that many independent transitions."
 
 
 def title(found: Prediction) -> str:
@@ -42,13 +62,102 @@ def largest_step(method: MethodPrediction) -> Span:
     """Short enough for a table."""
     if isinstance(method.largest_step, Enclosure):
         return proposed(shown(method.largest_step, 6))
+    if method.largest_step == math.inf:
+        return Span("unlimited", "good")
+    if method.larger_steps == "some stable":
+        return proposed(f"small steps fail; {_first_stretch(method)}")
     if method.largest_step is not None:
-        return Span(f"none ({method.ground})", "bad")
+        unsure = method.slow_mean and method.larger_steps != "none stable"
+        return Span(f"{'small steps fail' if unsure else 'none'} ({method.ground})", "bad")
+    if method.estimated_range:
+        return proposed(f"not proved; {_first_stretch(method)}")
     if method.ground == "no learning":
         return Span("any: it learns nothing", "doubtful")
     estimate = "" if method.estimated_step is None else f"; simulation suggests {shown(method.estimated_step)}"
     ceiling = "" if method.unstable_at is None else f", at most {rounded_towards(as_flint(method.unstable_at), True)}"
     return proposed(f"undecided{estimate or ceiling}")
+
+
+def _stretch(steps: StableSteps) -> str:
+    low = shown(steps.low, 9)
+    if steps.high == math.inf:
+        return f"every step from {low}" if steps.low else "every step"
+    if steps.high == steps.low:
+        return low
+    return f"every step {f'from {low}' if steps.low else 'up'} to {shown(steps.high, 9)}"
+
+
+def _first_stretch(method: MethodPrediction) -> str:
+    """The first stable steps, in few digits."""
+    if method.estimated_range:
+        low, high = method.estimated_range
+        start = f"from {shown(low, 3)}" if low else "up"
+        return "all seem stable" if (low, high) == (0, math.inf) else f"seems stable {start} to {shown(high, 3)}"
+    first = method.stable_ranges[0]
+    if first.low == first.high:
+        return f"{shown(first.low)} is stable"
+    end = "upwards" if isinstance(first.high, float) else f"to {rounded_towards(as_flint(first.high), False)}"
+    return f"stable from {rounded_towards(as_flint(first.low), True)} {end}"
+
+
+def _proved(method: MethodPrediction) -> str:
+    """All the steps that are proved stable, and those just beyond that are proved not to be."""
+    facts, ranges, unstable = [], method.stable_ranges, method.unstable_steps
+    if ranges:
+        stretches = list(map(_stretch, ranges))
+        stretches = stretches if len(ranges) <= 4 else [*stretches[:2], f"{len(ranges) - 3} more", stretches[-1]]
+        facts.append(f"{listed(stretches)} {'is' if len(ranges) == 1 else 'are'} mean-square stable")
+    if unstable:
+        verb = "is" if len(unstable) == 1 else "are"
+        facts.append(f"{listed([shown(x, 9) for x in unstable])} {verb} not{'' if facts else ' mean-square stable'}")
+    rest = "; the other steps in that stretch are judged only in floats" if method.estimated_range else ""
+    return f"proved: {', and '.join(facts)}{rest}" if facts else ""
+
+
+def threshold_label(found: ParameterThreshold) -> str:
+    return f"{found.sought.title()} {one_line(found.parameter, 20)}"
+
+
+def threshold_value(method: MethodPrediction) -> Span:
+    if (found := method.threshold) is None or found.value is None:
+        return Span("none found", "bad")
+    doubt = "" if found.complete else ", of those tried"
+    return Span(_value(found.value, found) + doubt, "good")
+
+
+def _value(value: Exact, found: ParameterThreshold) -> str:
+    return str(value) if found.whole else shown(float(value), 6)
+
+
+def _values(values: Sequence[Exact], found: ParameterThreshold) -> str:
+    """Three or more whole numbers in a row are given by their ends."""
+    texts = []
+    for _, group in groupby(enumerate(values), lambda pair: pair[1] - pair[0] if found.whole else pair[0]):
+        own = [_value(value, found) for _, value in group]
+        texts += own if len(own) < 3 else [f"{own[0]} to {own[-1]}"]
+    if len(texts) > _MOST_VALUES:
+        texts = [*texts[:4], f"{len(texts) - 8} more", *texts[-4:]]
+    return listed(texts)
+
+
+def why_threshold(method: MethodPrediction) -> str:
+    """What is proved of each value that was tried, and that nothing is known of the rest."""
+    found = method.threshold
+    assert found is not None
+    name, facts = one_line(found.parameter, 20), []
+    if found.value is not None:
+        facts.append(f"the step is mean-square stable with {name} {_value(found.value, found)}")
+    if found.unstable:
+        start = "not with" if facts else f"the step is not mean-square stable with {name}"
+        facts.append(f"{start} {_values(found.unstable, found)}")
+    parts = [f"proved: {', and '.join(facts)}"] if facts else []
+    if found.undecided:
+        parts.append(f"undecided with {_values(found.undecided, found)}")
+    if found.value is None:
+        parts.append(f"no other value was tried. The rows below have {name} {method.rule.parameters[found.parameter]}")
+    elif not found.complete:
+        parts.append(f"no other {'smaller' if found.sought == 'least' else 'larger'} value was tried")
+    return "; ".join(parts)
 
 
 def why(method: MethodPrediction) -> Text:
@@ -63,21 +172,19 @@ def why(method: MethodPrediction) -> Text:
             "small the step, even if almost every run converges"
         )
     if method.ground == "unstable mean":
-        return "the mean update is unstable, and so is every step that is small enough to follow it"
+        small = "the mean update is unstable, and so is every step that is small enough to follow it"
+        if method.larger_steps == "some stable":
+            return f"{small}; ", proposed(_proved(method))
+        return small + (_LARGER_STEPS[method.larger_steps or ""] if method.slow_mean or method.batch else "")
     if method.ground == "marginal mean":
         return "the mean update is only marginal, and with the noise every small enough step is unstable"
     if method.ground == "neutral direction":
         return "the weights can move in a direction that no update shrinks. The curve shows whether the error drifts"
     if method.ground == "no learning":
         return "every update changes no value or, with average reward, only shifts all values alike"
-    facts = []
-    if method.stable_up_to:
-        facts.append(f"every step up to {shown(method.stable_up_to, 9)} is mean-square stable")
-    if method.unstable_at:
-        facts.append(f"{shown(method.unstable_at, 9)} is not{'' if facts else ' mean-square stable'}")
-    proved = f"proved: {', and '.join(facts)}" if facts else ""
+    proved = _proved(method)
     if method.why_no_modes is None:
-        if method.largest_step:
+        if method.largest_step or method.estimated_range:
             return proposed(proved)
         return proposed(f"{proved}; floats found no other proof" if proved else "floats found no proof")
     return one_line(method.why_no_modes, 400), proposed(f"; {proved}" if proved else "")
@@ -87,7 +194,8 @@ def why_no_curve(method: MethodPrediction) -> str:
     if method.modes is None:
         return f"no curve can be computed, but {_sampling()} samples one"
     if method.largest_step == 0:
-        return f"no step is safe: {method.ground}; choose one with {option('step_sizes')}"
+        certain = method.larger_steps == "none stable" or method.ground == "amplifying cycle"
+        return f"{'no step' if certain else 'no small step'} is safe: {method.ground}; choose one with {option('step_sizes')}"
     return f"no step was found to be safe; choose one with {option('step_sizes')}"
 
 
@@ -95,7 +203,8 @@ def mean_update(method: MethodPrediction) -> str:
     if method.ground == "no learning":
         return "none: it learns nothing"
     allowed = "" if method.mean_step is None else f"; alone it would allow steps up to {shown(method.mean_step, 3)}"
-    return (method.stability or "not known") + _apart(method) + allowed
+    small = " for small steps" if method.slow_mean and method.stability else ""
+    return (method.stability or "not known") + small + _apart(method) + allowed
 
 
 def _apart(method: MethodPrediction) -> str:
@@ -153,7 +262,10 @@ def comparison(found: Prediction, methods: Sequence[MethodPrediction]) -> list[l
 
     trials = [trial for trial in map(chosen, methods) if trial]
     constant = any(trial.step is not None for trial in trials)
-    rows = [row("", heading), row("Largest step", largest_step), row("Why", why), row("Mean update", mean_update)]
+    rows = [row("", heading)]
+    if sought := methods[0].threshold:
+        rows += [row(threshold_label(sought), threshold_value), row("Why", why_threshold)]
+    rows += [row("Largest step", largest_step), row("Why", why), row("Mean update", mean_update)]
     if trials:
         rows.append(row(_step_label(found), _chosen_steps))
     if constant:
@@ -178,6 +290,8 @@ def _chosen_steps(method: MethodPrediction) -> str:
 def overview(found: Prediction) -> list[list[Text]]:
     """A header, and a row for each method."""
     columns: dict[str, Callable[[MethodPrediction], Text]] = {"Largest step": largest_step}
+    if sought := next(iter(found.methods.values())).threshold:
+        columns = {threshold_label(sought): threshold_value} | columns
     if found.steps is None:
         columns["Slowest rate"] = lambda x: "none" if x.slowest_rate is None else shown(x.slowest_rate)
         columns[f"Steps to within {shown(found.accuracy)}"] = steps_needed
