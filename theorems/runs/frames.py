@@ -17,6 +17,7 @@ import numpy as np
 from theorems.linalg.numbers.arrays import Numbers, filled, nonzero
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import integer_product
+from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace, row_space
 from theorems.model.finite import FiniteModel
 
@@ -39,6 +40,13 @@ class Frame:
     @property
     def size(self) -> int:
         return len(self.reading)
+
+    def rest_point(self, matrix: Block, offset: Block, start: Block) -> Block | None:
+        """The one x = start + basis · y at which these coordinates of matrix · x + offset are 0, if there is one."""
+        if not self.size:
+            return None
+        change = dense.solve(self.reading @ matrix @ self.basis, -(self.reading @ (matrix @ start + offset)))
+        return None if change is None else (start + self.basis @ change).reduced()
 
     def keeping(self, kept: RowSpace, hidden: bool = True) -> "Frame":
         """The rows of `kept` become the coordinates, so the directions that are orthogonal to them are left out."""

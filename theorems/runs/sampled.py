@@ -345,17 +345,11 @@ class SampledRuns:
         """The one fixed point that runs can reach; where they can rest at many, the limit of the mean path."""
         if self.dynamics is None:
             return None
-        if self.reduced or (self.frame.visible is not None and self.dynamics.limit is not None):
-            return None if self.dynamics.limit is None else self.dynamics.limit.reduced()
-        return self._rest_of(self.dynamics.matrix, self.dynamics.offset)
-
-    def _rest_of(self, matrix: Block, offset: Block) -> Block | None:
-        """The one point that the frame reaches from x₀ at which matrix · x + offset = 0 in its coordinates."""
-        frame, start = self.frame, self.initial_weights
-        if not frame.size:
-            return None
-        change = dense.solve(frame.reading @ matrix @ frame.basis, -(frame.reading @ (matrix @ start + offset)))
-        return None if change is None else (start + frame.basis @ change).reduced()
+        dynamics = self.dynamics
+        if self.frame.visible is not None and dynamics.limit is not None:
+            return dynamics.limit.reduced()
+        start = dynamics.initial_weights if self.reduced else self.initial_weights
+        return self.mean_frame.rest_point(dynamics.matrix, dynamics.offset, start)
 
     @property
     def _origin(self) -> Block:
@@ -367,7 +361,7 @@ class SampledRuns:
             if modes.form.defined_at(_TYPICAL_STEP):
                 both = modes.mean(self.analysis.finite_quantities.arithmetic, _TYPICAL_STEP)
                 with suppress(UndecidedError):
-                    found = self._rest_of(both[:, :-1], both[:, -1])
+                    found = self.frame.rest_point(both[:, :-1], both[:, -1], self.initial_weights)
         return found or self.initial_weights
 
     @cached_property

@@ -44,7 +44,7 @@ def draw_batches(found: Prediction, path: str | PathLike[str]) -> None:
         batches = sorted({method.batch or 1 for method in methods})
         label_plainly(axes.yaxis)
         ticks = batches[:: len(batches) // _MOST_TICKS + 1]
-        axes.set_xticks(ticks, [f"{batch:,}" for batch in ticks])
+        axes.set_xticks(ticks, list(map(str, ticks)))
         axes.grid(alpha=0.25)
         figure.legend(loc="outside right center")
         add_notes(figure, _notes(found, lines))

@@ -195,7 +195,8 @@ def why_no_curve(method: MethodPrediction) -> str:
         return f"no curve can be computed, but {_sampling()} samples one"
     if method.largest_step == 0:
         certain = method.larger_steps == "none stable" or method.ground == "amplifying cycle"
-        return f"{'no step' if certain else 'no small step'} is safe: {method.ground}; choose one with {option('step_sizes')}"
+        which = "no step" if certain else "no small step"
+        return f"{which} is safe: {method.ground}; choose one with {option('step_sizes')}"
     return f"no step was found to be safe; choose one with {option('step_sizes')}"
 
 
