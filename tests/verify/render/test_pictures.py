@@ -22,7 +22,7 @@ def notes(figure):
 def test_a_method_without_a_curve_is_named_with_the_reason(saved, tmp_path):
     verify.predict("theta-2theta", methods=["td", "tdc"], steps=50, initial_weights=1).plot(tmp_path / "a.png")
     assert saved[0].legends[0].get_texts()[0].get_text() == "tdc"
-    assert "Not drawn: td (no step is safe" in notes(saved[0])
+    assert "Not drawn: td (no small step is safe" in notes(saved[0])
 
 
 def test_a_curve_under_another_is_named(saved, tmp_path):
