@@ -14,10 +14,11 @@ from flint import fmpq
 from theorems.control.sparse_matrix import SparseMatrix
 from theorems.control.task import ControlTask, Policy
 from theorems.errors import UndecidedError
-from theorems.linalg.numbers.arrays import ZERO
+from theorems.linalg.numbers.arrays import ZERO, filled
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.numbers.doubles import Doubles
 from theorems.linalg.solve import dense
+from theorems.linalg.solve.spaces import eliminate
 from theorems.linalg.spectra.polynomials import Verdict
 from theorems.linalg.spectra.stability import stability
 
@@ -51,6 +52,18 @@ class Piece(NamedTuple):
     def zero(self) -> Block | None:
         """The one x that is mapped to 0, or None if the matrix is singular. An enclosure that cannot tell raises."""
         return dense.solve(self.matrix, -self.offset)
+
+    def some_zero(self) -> Block | None:
+        """Any x that is mapped to 0, or None if there is none. An exact matrix may be singular, or not square."""
+        height, width = self.matrix.shape
+        if height == width and (point := self.zero()) is not None:
+            return point
+        reduced, pivots = eliminate(Block.beside([self.matrix, -self.offset]).values())
+        if width in pivots:
+            return None
+        values = filled(width)
+        values[pivots] = reduced[:, -1]
+        return Block.of(values)
 
 
 class Moments(NamedTuple):

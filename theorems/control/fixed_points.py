@@ -19,13 +19,16 @@ from theorems.control.policies import Fan, policies_meeting, policy_among
 from theorems.control.returns import state_values
 from theorems.control.task import ControlTask, Policy, surely_positive
 from theorems.errors import UndecidedError
-from theorems.linalg.numbers.arrays import nonzero, vector
+from theorems.linalg.numbers.arrays import Indices, nonzero, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.spaces import row_space
 from theorems.linalg.symbolic.algebraic import Algebraic
 
 PointKind: TypeAlias = Literal["interior", "tie", "set", "sliding"]
 PointStability: TypeAlias = Literal["stable", "marginal", "unstable", "undecided"]
+
+_MOST_ENCLOSED_TIES = 60
+_MOST_EQUATIONS_IN_A_TIE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +100,8 @@ def zeros_within(piece: Piece, walls: Iterable[Vector]) -> tuple[Block, bool] | 
 
 def fixed_point_near(field: MeanField, policy: Policy, rounds: int = 1) -> FixedPoint | None:
     """The fixed point of a proposed policy, if it has one. Further rounds try the policy that is greedy instead."""
-    task = field.task
-    for equation in field.equation(policy).attempts():
+    task, attempts = field.task, field.equation(policy).attempts()
+    for equation in attempts:
         try:
             point = equation.zero()
         except UndecidedError:
@@ -115,7 +118,32 @@ def fixed_point_near(field: MeanField, policy: Policy, rounds: int = 1) -> Fixed
             # On a tie the proposed policy may not be representable, and then its field is not the method's.
             found = located(task, None, point)
             return found if field.is_continuous or field.equation(found.policies[0]).at(point).may_be_zero() else None
+        if equation is attempts[-1]:
+            return _enclosed_tie(field, policy, point, np.flatnonzero(task.rivals(policy))[~surely_positive(margins)])
     return None
+
+
+def _enclosed_tie(field: MeanField, policy: Policy, point: Block, rivals: Indices) -> FixedPoint | None:
+    """The enclosed zero of a policy's equation, if it is proved to tie with each rival that it does not surely beat.
+
+    A rival's row g of G has gᵀx = 0 if g = Cᵀy and bᵀy = 0. A tie that the task's structure forces has such a y with
+    few entries, and floats show which.
+    """
+    task, (matrix, offset) = field.task, field.equation(policy)
+    if len(rivals) > _MOST_ENCLOSED_TIES:
+        return None
+    gaps = task.features.dense[np.array(policy)[task.state[rivals]]] - task.features.dense[rivals]
+    rows = Block.beside([matrix, offset])
+    floats = matrix.floats()
+    sizes = np.abs(np.linalg.solve((floats / np.abs(floats).max(axis=1, keepdims=True)).T, gaps.floats().T)).T
+    for index, size in enumerate(sizes):
+        used = np.flatnonzero(size > 1e-7 * size.max())
+        wanted = Block(np.append(gaps.numerators[index], 0), gaps.denominator)
+        if len(used) > _MOST_EQUATIONS_IN_A_TIE or Piece(rows[used].T, -wanted).some_zero() is None:
+            return None
+    greedy = np.isin(np.arange(task.pair_count), [*policy, *rivals])
+    representable = policy_among(task, greedy)
+    return FixedPoint("tie", point, (representable,)) if field.is_continuous or representable == policy else None
 
 
 def fixed_point_of_table(task: ControlTask, fan: Fan | None, epsilon: fmpq) -> FixedPoint:
@@ -138,7 +166,7 @@ def fixed_point_of_table(task: ControlTask, fan: Fan | None, epsilon: fmpq) -> F
 def with_stability(dynamics: Dynamics, fan: Fan | None, found: FixedPoint) -> FixedPoint:
     if found.kind == "interior":
         return replace(found, stability=dynamics.stability(found.policies[0]) or "undecided")
-    if found.kind == "set" or found.blend is not None:
+    if found.kind == "set" or found.blend is not None or not found.point.exact:
         return found
     if any(_leaves(dynamics, policy, found.point) for policy in found.policies):
         return replace(found, stability="unstable")

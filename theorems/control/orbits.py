@@ -16,7 +16,6 @@ from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import ONE, Mask, filled, magnitude
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import Doubles
-from theorems.linalg.solve.spaces import eliminate
 from theorems.linalg.spectra.eigenpair import growing_eigenpair
 
 
@@ -95,7 +94,7 @@ def ray(dynamics: Dynamics, policies: Sequence[Policy]) -> Ray | None:
         if (mode := growing_mode(dynamics, policies)) is None:
             return None
         task, (maps, change) = dynamics.task, _round(dynamics, policies)
-        if (centre := _some_zero(change)) is None:
+        if (centre := change.some_zero()) is None:
             return None
     except UndecidedError:
         return None
@@ -105,17 +104,6 @@ def ray(dynamics: Dynamics, policies: Sequence[Policy]) -> Ray | None:
         behind, gains = (task.margins(policy, x).bounds()[0] for x in (to.at(centre), to.matrix @ mode.direction))
         least = max([least, *(-behind / gains)])
     return Ray(policies, mode, centre, centre + mode.direction.shifted(magnitude(least) + 2))
-
-
-def _some_zero(piece: Piece) -> Block | None:
-    if (point := piece.zero()) is not None:
-        return point
-    reduced, pivots = eliminate(Block.beside([piece.matrix, -piece.offset]).values())
-    if len(piece.matrix) in pivots:
-        return None
-    values = filled(len(piece.matrix))
-    values[pivots] = reduced[:, -1]
-    return Block.of(values)
 
 
 def cycle(dynamics: Dynamics, policies: Sequence[Policy]) -> Cycle | None:

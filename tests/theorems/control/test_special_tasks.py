@@ -10,6 +10,7 @@ from scipy.optimize import nnls
 
 import verify
 from theorems.control import analysis, quadratic
+from theorems.control.fields import Piece
 from theorems.linalg.numbers.block import Block
 
 EVERY_METHOD = ["q-learning", "q-learning:epsilon=1/4", "sarsa:epsilon=1/4", "fitted-q", "lspi"]
@@ -135,3 +136,15 @@ def test_the_exact_check_rejects_a_spoilt_certificate():
     for factor in (0, -1, 10**9):
         multipliers = [Block(own.numerators * factor, own.denominator) for own in sector.multipliers]
         assert not quadratic.holds(replace(sector, multipliers=multipliers), discrete=False)
+
+
+@pytest.mark.parametrize(("other_reward", "kinds"), [(1, ["tie"]), (1 + Fraction(1, 10**30), [])])
+def test_an_enclosed_point_is_called_a_tie_only_if_it_is_one(other_reward, kinds, monkeypatch):
+    monkeypatch.setattr(analysis, "representable_policies", lambda task: None)
+    monkeypatch.setattr(Piece, "attempts", lambda piece: [piece.enclosed()])
+    rows = [(0, 0, 1, 0), (0, 1, 1, 0), (1, 0, None, 1), (1, 1, None, other_reward)]
+    model = model_of(rows, [[[1, 0, 0], [1, 0, 0]], [[0, 1, 0], [0, 0, 1]]], discount="1/3", start=0)
+    points = only(model).fixed_points
+    assert [point.kind for point in points] == kinds
+    for point in points:
+        assert all(value in weight for value, weight in zip([Fraction(1, 3), 1, 1], point.theta, strict=True))
