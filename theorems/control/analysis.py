@@ -47,6 +47,8 @@ _MOST_JUMPING_WORK = 30_000
 """Under an ε-greedy behaviour each listed policy has a chain of its own. This bounds the policies times the states."""
 _LARGEST_SIZE = fmpq(10**40)
 """Floats must be able to propose with products of several such numbers."""
+_MOST_SOLVING_WORK = 3 * 10**9
+"""The policies times the cube of the dimension times the bits of C."""
 _FEW_POLICIES = 200
 _REPAIRS = 4
 
@@ -91,10 +93,7 @@ class ControlAnalysis:
         task = self.task
         require_suited(task, method)
         if (key := (method.epsilon, method.on_policy)) not in self._searches:
-            field, fan = MeanField(task, *key), self.fan
-            if fan is not None and not field.is_continuous and len(fan) * task.state_count > _MOST_JUMPING_WORK:
-                fan = None
-            self._searches[key] = _Search(field, fan)
+            self._searches[key] = _Search(MeanField(task, *key), self.fan)
         search = self._searches[key]
         by_pairs = self._by_pairs if method.update != "incremental" or task.moves_coordinates_apart else None
         if task.is_table and by_pairs:
@@ -113,7 +112,16 @@ class _Search:
     """The fixed points of one field: those of every policy if they are listed, and otherwise of proposed ones."""
 
     def __init__(self, field: MeanField, fan: Fan | None) -> None:
-        self.field, self.fan = field, fan
+        self.field, self._listed = field, fan
+
+    @cached_property
+    def fan(self) -> Fan | None:
+        """The list of policies, unless it would take too long to solve the equation of each."""
+        task, fan = self.field.task, self._listed
+        if fan is None or (not self.field.is_continuous and len(fan) * task.state_count > _MOST_JUMPING_WORK):
+            return None
+        length = self.field.equation(next(iter(fan))).matrix.length
+        return fan if len(fan) * task.dimension**3 * length <= _MOST_SOLVING_WORK else None
 
     @cached_property
     def proposals(self) -> Proposals:
@@ -121,7 +129,7 @@ class _Search:
 
     @cached_property
     def point_of_table(self) -> FixedPoint:
-        return fixed_point_of_table(self.field.task, self.fan, self.field.backed_up_epsilon)
+        return fixed_point_of_table(self.field.task, self._listed, self.field.backed_up_epsilon)
 
     def _proposed_rounds(self) -> Iterator[Round]:
         yield from self.proposals.by_policy_iteration
