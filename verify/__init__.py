@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from verify.results.region import Regions as Regions
     from verify.results.region import SampledMap as SampledMap
     from verify.results.report import Report as Report
+    from verify.results.sampled_region import SampledRegions as SampledRegions
     from verify.results.search import Search as Search
     from verify.results.simulation import Simulation as Simulation
     from verify.results.sweep import Sweep as Sweep
@@ -100,6 +101,7 @@ _HOMES = {
     "verify.results.prediction": ("Prediction",),
     "verify.results.recheck": ("Recheck",),
     "verify.results.region": ("Regions", "SampledMap"),
+    "verify.results.sampled_region": ("SampledRegions",),
     "verify.results.report": ("Report",),
     "verify.results.search": ("Search",),
     "verify.results.simulation": ("Simulation",),

@@ -250,8 +250,12 @@ class MethodFamily:
         """Whether fitted value iteration converges. None if the method is never updated."""
         return is_schur(self._of_iteration) if self._product.space.rank else None
 
-    def error(self) -> Number | None:
-        """The error at the limit, or None if there is no limit."""
+    def error_ends(self) -> tuple[Number, ...]:
+        """The error at the limit, which is exact and so has one end, or nothing if there is no limit."""
+        error = self._error()
+        return () if error is None else (error,)
+
+    def _error(self) -> Number | None:
         dynamics, polynomial = self._on_entered_space()
         verdict = locate_roots(polynomial)[0]
         if verdict == "unstable":

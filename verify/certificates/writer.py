@@ -52,6 +52,7 @@ def _other_certificate(result: object) -> dict[str, Any]:
     from verify.results.control import Control
     from verify.results.prediction import Prediction
     from verify.results.region import Regions
+    from verify.results.sampled_region import SampledRegions
 
     if isinstance(result, Prediction):
         return steps_certificate(result)
@@ -59,6 +60,11 @@ def _other_certificate(result: object) -> dict[str, Any]:
         return range_certificate(result)
     if isinstance(result, Control):
         return control_certificate(result)
+    if isinstance(result, SampledRegions):
+        raise InputError(
+            "a certificate of a range needs exact regions, and these are chosen values. Call `region` with exact=True, "
+            "or certify a `check` at each end of a bracket."
+        )
     raise InputError(
         "a certificate is for one result of `check`, `predict` or `control`, or of `region` with one parameter. With "
         "several targets, pass results[name]."

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import product
 from operator import attrgetter
 from typing import Annotated, TypeVar, Unpack
 
 from flint import fmpq
 
-from theorems.errors import InputError
+from theorems.errors import InputError, LimitError, UndecidedError
 from theorems.linalg.numbers.arrays import round_down, to_float
 from theorems.linalg.symbolic.algebraic import Algebraic, between
 from theorems.linalg.symbolic.cells import Cell
-from theorems.mean.analysis import Progress, silent
+from theorems.mean.analysis import Problem, Progress, silent
 from theorems.mean.regions import Layers, MethodFamily, TraceFamily, merged
+from theorems.mean.sampled_regions import FEWEST_POINTS, MOST_POINTS, MethodAtPoint, TraceAtPoint
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
     prepare_certificate,
@@ -23,6 +25,7 @@ from verify.commands.delivering import (
 )
 from verify.commands.options import (
     CertificateOption,
+    Count,
     DecimalOption,
     LatexOption,
     MethodsOption,
@@ -37,8 +40,10 @@ from verify.commands.options import (
     split_at_commas,
 )
 from verify.commands.region_map import sampled_map
+from verify.commands.region_sampled import sampled_regions
 from verify.models.methods import with_those_named
 from verify.models.parse.entries import EntryReader, is_list
+from verify.models.parse.given_numbers import whole_number
 from verify.models.varying import Ends, ParametricModel, visible_range
 from verify.results.expectations import (
     MODEL_TRACES,
@@ -62,11 +67,14 @@ from verify.results.region import (
     Regions,
     SampledMap,
 )
+from verify.results.sampled_region import SampledRegions
 from verify.results.values import as_flint
 from verify.support.spelling import option
 from verify.support.text import one_or_many
 
 _CURVE_POINTS = 80
+_QUICK_SYMBOLIC_WORK = 3_000_000
+_MOST_POINTS_ASKED = 10_000
 Answer = TypeVar("Answer")
 EXAMPLES = """\
 tdverify region baird --vary discount
@@ -74,6 +82,7 @@ tdverify region baird --method etd-beta --vary beta
 tdverify region collision --vary lambda --where "error(etd) < error(td)"
 tdverify region theta-2theta --vary lambda --where td=contracts
 tdverify region kolter --vary p --range 0.5:0.9 --plot pole.png
+tdverify region mine.yaml --vary discount --range 0.9:1 --points 100
 tdverify region theta-2theta --vary discount --vary lambda --plot map.png"""
 
 
@@ -109,6 +118,18 @@ def region(
             in_python="It maps a name to its two ends.",
         ),
     ] = None,
+    exact: Annotated[
+        bool,
+        Option("Find exact regions even if that takes minutes. By default a large model is checked at chosen values."),
+    ] = False,
+    points: Annotated[
+        Count | None,
+        Option(
+            "Check so many values across the range, and narrow each change by bisection. By default a large model "
+            f"gets from {FEWEST_POINTS} to {MOST_POINTS}.",
+            "N",
+        ),
+    ] = None,
     latex: LatexOption = False,
     plot: PlotOption = None,
     certificate: CertificateOption = None,
@@ -116,11 +137,12 @@ def region(
     decimal: DecimalOption = False,
     progress: ProgressOption = silent,
     **settings: Unpack[ModelSettings],
-) -> Regions | SampledMap:
-    """Find exactly the values of a parameter at which the verdicts change.
+) -> Regions | SampledRegions | SampledMap:
+    """Find the values of a parameter at which the verdicts change.
 
     Returns:
-        The `Regions` of one parameter, or a `SampledMap` of two. Either has `plot(path)`.
+        The exact `Regions` of one parameter, its `SampledRegions` if the model is large, or a `SampledMap` of two.
+        Each has `plot(path)`.
 
     Example:
         >>> import verify
@@ -136,16 +158,38 @@ def region(
     if len(set(names)) != len(names) or len(names) not in (1, 2):
         raise InputError("vary one parameter for exact regions, or two different ones for a map.")
     if len(names) == 2:
-        _refuse_for_a_map(where=bool(claims), certificate=certificate is not None, latex=latex)
+        _refuse_for_a_map(
+            where=bool(claims), certificate=certificate is not None, latex=latex, exact=exact, points=points is not None
+        )
     ends = _ends_of_each(family, names, ranges or {})
     if certificate is not None:
         prepare_certificate(certificate, model, problem)
-    family.require_symbolic()
+    _refuse_claims_on_other_traces(claims, problem)
+    points = None if points is None else whole_number(points, "points", 2, _MOST_POINTS_ASKED)
+    why_sampled = None
+    if len(names) == 2:
+        family.require_symbolic()
+    elif exact or certificate is not None:
+        _require_exact(family, option("exact", True) if exact else option("certificate"), points)
+    else:
+        family.require_linear()
+        why_sampled = None if points else _why_not_symbolic(family)
     prepare_plot(plot)
 
-    found: Regions | SampledMap
+    found: Regions | SampledRegions | SampledMap
     if len(names) == 2:
         found = sampled_map(family, names, ends, progress)
+    elif points or why_sampled:
+        found = sampled_regions(
+            family,
+            names[0],
+            ends[0],
+            where=[str(claim) for claim in claims],
+            all_hold=partial(_all_hold, family, claims),
+            points=points,
+            why_sampled=why_sampled,
+            progress=progress,
+        )
     else:
         found = _exact(family, names[0], ends[0], claims, progress)
         if certificate is not None:
@@ -155,14 +199,46 @@ def region(
     return found
 
 
-def _refuse_for_a_map(*, where: bool, certificate: bool, latex: bool) -> None:
+def _refuse_for_a_map(*, latex: bool, **given: bool) -> None:
     if latex:
         raise InputError(f"{option('latex')} is for one parameter. For two, draw a .pdf with {option('plot')}.")
-    if where or certificate:
+    if keywords := [keyword for keyword, is_given in given.items() if is_given]:
         raise InputError(
-            f"{option('where' if where else 'certificate')} is for one parameter. Fix the other with "
+            f"{option(keywords[0])} is for one parameter. Fix the other with "
             f"{option('parameters')}, {option('discount')} or {option('lambda_')}."
         )
+
+
+def _refuse_claims_on_other_traces(claims: Sequence[Expectation | Comparison], problem: Problem) -> None:
+    for claim in claims:
+        if isinstance(claim, Expectation) and claim.methods and claim.wanted in OF_TRACES:
+            covered = " and ".join(MODEL_TRACES)
+            raise InputError(f"{option('where')} {claim}: regions are found for the traces {covered} alone.")
+        if not claim.methods and (problem.time_limit is not None or problem.criterion == "average"):
+            raise InputError(
+                f"{option('where')} {claim}: regions are not found for traces under a time limit or with average "
+                "reward. `check` decides them."
+            )
+
+
+def _require_exact(family: ParametricModel, asked_by: str, points: int | None) -> None:
+    if points:
+        raise InputError(f"{asked_by} is for exact regions, and {option('points')} tries chosen values. Drop one.")
+    family.require_linear()
+    if limit := family.past_symbolic_limit():
+        raise LimitError(
+            f"{asked_by} is for exact regions, but {limit} Without it, chosen values are tried, and `check` can write "
+            "a certificate at each end of a bracket."
+        )
+
+
+def _why_not_symbolic(family: ParametricModel) -> str | None:
+    """Why exact regions are not found by default. None if they are."""
+    if limit := family.past_symbolic_limit():
+        return limit[0].upper() + limit[1:]
+    if family.symbolic_work > _QUICK_SYMBOLIC_WORK:
+        return f"Exact regions could take a minute or more. Ask for them with {option('exact', True)}."
+    return None
 
 
 def _ends_of_each(
@@ -186,10 +262,6 @@ def _ends(name: str, raw: Sequence[NumberLike]) -> Ends:
 def _exact(
     family: ParametricModel, name: str, ends: Ends, claims: Sequence[Expectation | Comparison], progress: Progress
 ) -> Regions:
-    for claim in claims:
-        if isinstance(claim, Expectation) and claim.methods and claim.wanted in OF_TRACES:
-            covered = " and ".join(MODEL_TRACES)
-            raise InputError(f"{option('where')} {claim}: regions are found for the traces {covered} alone.")
     errors = any(isinstance(claim, Comparison) for claim in claims)
     layers = Layers(lambda value: family.analyses({name: value}), *ends, progress, errors)
     structure = layers.structure()
@@ -215,9 +287,6 @@ def _exact(
             )
     progress("Isolating the boundaries for the traces")
     traces = {key: _partition(layers.trace(key)) for key in ("eligibility", "follow_on") if family.of_the_model(name)}
-    keys = {choice.rule.name: choice.key for choice in family.choices} | {
-        choice.key: choice.key for choice in family.choices
-    }
     valid = _partition(structure)
     return Regions(
         format=FORMAT,
@@ -229,27 +298,35 @@ def _exact(
         methods=ByName(methods),
         traces=ByName({key: found for key, found in traces.items() if found.regions}),
         where=tuple(map(str, claims)),
-        claims=_partition(layers.claim(partial(_all_hold, claims, keys))) if claims else None,
+        claims=_partition(layers.claim(partial(_all_hold, family, claims))) if claims else None,
         family=family,
         find_error_curves=partial(_error_curves, family, name, valid.regions, methods),
     )
 
 
 def _all_hold(
+    family: ParametricModel,
     claims: Sequence[Expectation | Comparison],
-    keys: Mapping[str, str],
-    methods: Mapping[str, MethodFamily],
-    traces: Mapping[str, TraceFamily],
+    methods: Mapping[str, MethodFamily | MethodAtPoint],
+    traces: Mapping[str, TraceFamily | TraceAtPoint],
 ) -> ClaimVerdict:
+    keys = {x.rule.name: x.key for x in family.choices} | {x.key: x.key for x in family.choices}
+
     def holds(claim: Expectation | Comparison) -> bool:
         if any(keys[name] not in methods for name in claim.methods):
             return False
         if isinstance(claim, Comparison):
-            sides = [methods[keys[x]].error() if isinstance(x, str) else as_flint(x) for x in (claim.left, claim.right)]
-            return all(side is not None for side in sides) and claim.relates(*sides)
+            sides = [
+                methods[keys[x]].error_ends() if isinstance(x, str) else [as_flint(x)]
+                for x in (claim.left, claim.right)
+            ]
+            outcomes = {claim.relates(left, right) for left, right in product(*sides)}
+            if len(outcomes) > 1:
+                raise UndecidedError(f"the enclosures of the two sides of {claim} overlap")
+            return True in outcomes
         if is_of_the_operator(claim):
-            family = methods[keys[claim.subject]]
-            below_one = family.contracts() if claim.of_the_modulus else family.fitted_stable()
+            method = methods[keys[claim.subject]]
+            below_one = method.contracts() if claim.of_the_modulus else method.fitted_stable()
             return claim.wanted == claim.operator_fact(below_one)
         if claim.methods:
             verdict = methods[keys[claim.subject]].verdict()

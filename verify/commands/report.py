@@ -63,6 +63,7 @@ from verify.results.report import (
     Reported,
     Sketch,
 )
+from verify.results.sampled_region import SampledRegions
 from verify.simulation.engine.settings import MOST_STEPS
 from verify.support.spelling import naming_flags, option
 from verify.support.text import one_line, one_or_many
@@ -284,7 +285,10 @@ class _Batch:
             sections,
             hand_proof(result, self.contents.claims) if "proof" in sections else None,
             [
-                cast(Regions, region(result.model, name, methods=checked, target=result.target, progress=progress))
+                cast(
+                    Regions | SampledRegions,
+                    region(result.model, name, methods=checked, target=result.target, progress=progress),
+                )
                 for name in self.contents.varied
             ],
             runs,

@@ -153,8 +153,26 @@ class ParametricModel:
         except InputError:
             return []
 
-    def require_symbolic(self) -> None:
-        """Refuse at once what would be too slow, or is no linear rule."""
+    def own_value(self, name: str) -> fmpq | None:
+        """The value that the model or its methods give a variable, if that is one number."""
+        spec = self.model.spec
+        if name in ("discount", "lambda"):
+            finite = self.model.problem(self.target).finite
+            given = () if finite is None else finite.edges.discount if name == "discount" else finite.lambda_
+            # A discount of 0 only marks where episodes end.
+            values = {value for value in given if value}
+            return values.pop() if len(values) == 1 else None
+        value = spec.parameters[name] if name in spec.parameters else self.of_methods[name]
+        return fmpq(value) if isinstance(value, int | fmpq) else None
+
+    @property
+    def weight_counts(self) -> list[int]:
+        """For each method, how many numbers its vectors of weights hold."""
+        features = self.model.problem(self.target).feature_count
+        return [features * list(choice.rule.weights.values()).count("vector") for choice in self.choices]
+
+    def require_linear(self) -> None:
+        """Refuse at once a method that is no linear rule on this model."""
         problem = self.model.problem(self.target)
         for choice in self.choices:
             load(self.model, **choice.overrides)
@@ -162,24 +180,38 @@ class ParametricModel:
                 choice.rule.bound(problem.form, problem.criterion)
             elif choice.named:
                 raise InputError(f"method {choice.key} has no mean update on this model: {reason}.")
+
+    @property
+    def symbolic_work(self) -> int:
+        """States × weights³ × the bits in an entry of C, which the time of symbolic work roughly follows."""
+        problem = self.model.problem(self.target)
+        return problem.size * max(self.weight_counts) ** 3 * exact_bits(problem.finite) if problem.finite else 0
+
+    def past_symbolic_limit(self) -> str | None:
+        """A sentence on the limit of symbolic work that this model passes, if it passes one."""
+        problem = self.model.problem(self.target)
         if problem.size > MAX_STATES or problem.feature_count > MAX_FEATURES:
-            raise LimitError(
+            return (
                 f"symbolic work is limited to {MAX_STATES} states and {MAX_FEATURES} features, and this model has "
-                f"{problem.size:,} and {problem.feature_count:,}. Run `check` at chosen values instead."
+                f"{problem.size:,} and {problem.feature_count:,}."
             )
         if (problem.time_limit or 0) > MAX_TIME_LIMIT:
-            raise LimitError(
+            return (
                 f"symbolic work is limited to a time limit of {MAX_TIME_LIMIT}, the degree of its polynomials. "
                 f"Drop the limit with {option('time_limit', None)}."
             )
-        width = problem.feature_count * max(
-            list(choice.rule.weights.values()).count("vector") for choice in self.choices
-        )
-        if problem.finite and (work := problem.size * width**3 * exact_bits(problem.finite)) > MAX_WORK:
-            raise LimitError(
+        if (work := self.symbolic_work) > MAX_WORK:
+            return (
                 f"symbolic work is limited to states × weights³ × bits in an entry of C of {MAX_WORK:,}, and this "
-                f"has about {work:,}. Use fewer features or shorter probabilities, or run `check` at chosen values."
+                f"has about {work:,}. It needs fewer features or shorter probabilities."
             )
+        return None
+
+    def require_symbolic(self) -> None:
+        """Refuse at once what would be too slow, or is no linear rule."""
+        self.require_linear()
+        if limit := self.past_symbolic_limit():
+            raise LimitError(f"{limit} At any size, `region` can try chosen values of one parameter.")
 
 
 def visible_range(ends: Sequence[Algebraic | None]) -> tuple[fmpq, fmpq]:

@@ -14,6 +14,7 @@ from verify.results.prediction import Prediction
 from verify.results.proof import HandProof
 from verify.results.records import Record
 from verify.results.region import Regions
+from verify.results.sampled_region import SampledRegions
 from verify.results.simulation import Simulation
 
 FORMAT = "tdverify-report/1"
@@ -93,7 +94,7 @@ class Findings(Record):
     digest: str
     sections: Sequence[str] = FULL
     proof: HandProof | None = None
-    regions: Sequence[Regions] = ()
+    regions: Sequence[Regions | SampledRegions] = ()
     runs: Prediction | str = ""
     """Or why there is no prediction."""
 

@@ -157,7 +157,7 @@ def test_a_model_past_the_size_limit_is_refused(tdverify, tmp_path):
         tmp_path / "ring.json"
     )
     assert (
-        tdverify("region", tmp_path / "ring.json", "--vary", "lambda")[0]
+        tdverify("region", tmp_path / "ring.json", "--vary", "lambda", "--exact")[0]
         == tdverify("formulas", tmp_path / "ring.json")[0]
         == 3
     )

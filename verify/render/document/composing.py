@@ -15,7 +15,7 @@ from verify.render.sections.ledger import ledger_section
 from verify.render.sections.verdicts import opening, verdict_parts
 from verify.render.views.prediction import TITLE as RUNS_TITLE
 from verify.render.views.prediction import PredictionView
-from verify.render.views.region import RegionsView
+from verify.render.views.view import view_of
 from verify.render.wording.forms import size_text
 from verify.render.wording.methods import fate, heading, stability_badge
 from verify.render.wording.pieces import Span, Text
@@ -38,7 +38,7 @@ def document(found: Findings, name: str) -> Section:
         "summary": lambda: opening(result),
         "verdicts": lambda: [Section("Verdicts", verdict_parts(result))],
         "runs": lambda: [_sampled_runs(found.runs, f"{arguments} {shlex.join(origin.methods)}")],
-        "regions": lambda: [RegionsView(regions).section() for regions in found.regions],
+        "regions": lambda: [view_of(regions).section() for regions in found.regions],
         "theorems": lambda: [ledger_section(result)],
         "quantities": lambda: [quantities_section(result)],
         "pictures": lambda: [Section("Pictures", _pictures(found, name, graph_alone=False))],

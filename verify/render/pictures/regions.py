@@ -13,27 +13,34 @@ from theorems.linalg.numbers.arrays import Floats
 from verify.render.pictures.figures import INK, figure_file, label_plainly
 from verify.render.wording.methods import heading
 from verify.results.region import ErrorCurves, Region, Regions, SampledMap
+from verify.results.sampled_region import SampledRegions, TriedValue
 from verify.support.text import one_line
 
 _IDLE = "never updated"
 _SHADES = {"stable": "#d7ebf7", "marginal": "#a3a3a3", "unstable": "#f9c9a8", _IDLE: "#cfc3e6", None: "#ececec"}
+_STRIPES = _SHADES | {"stable": "#a9d3ee", "unstable": "#f3a269", None: "#dedede"}
+"""Darker, since they are thin."""
 _CURVE = "#12436d"
 _COLUMNS = 3
 _NAMED_SHARE = 0.18
 """An unstable zone that takes this share of the axis has room for its label."""
+_Drawn = Regions | SampledRegions | SampledMap
 
 
-def draw(found: Regions | SampledMap, path: str | PathLike[str]) -> None:
+def draw(found: _Drawn, path: str | PathLike[str]) -> None:
     if isinstance(found, SampledMap):
         with _panels(found, path, "stability", found.family.label(found.parameters[1])) as panels:
             _draw_map(found, panels)
+    elif isinstance(found, SampledRegions):
+        with _panels(found, path, "proved at the stripes, and not between them", "weighted squared error") as panels:
+            _draw_samples(found, found.find_error_curves(), panels)
     else:
         with _panels(found, path, "exact regions, sampled curve", "weighted squared error") as panels:
             _draw_regions(found, found.find_error_curves(), panels)
 
 
 @contextmanager
-def _panels(found: Regions | SampledMap, path: str | PathLike[str], title: str, up: str) -> Iterator[dict[str, Axes]]:
+def _panels(found: _Drawn, path: str | PathLike[str], title: str, up: str) -> Iterator[dict[str, Axes]]:
     """A panel for each method. Once they are drawn on, they get their legend and are saved."""
     keys, columns = list(found.methods), min(len(found.methods), _COLUMNS)
     rows = -(-len(keys) // columns)
@@ -48,19 +55,22 @@ def _panels(found: Regions | SampledMap, path: str | PathLike[str], title: str, 
             axes.set_ylabel(up)
         figure.suptitle(f"{one_line(found.name, 60)}: {title}")
         yield panels
-        lines, _ = grid[0, 0].get_legend_handles_labels()
+        lines = {line.get_label(): line for axes in panels.values() for line in axes.get_legend_handles_labels()[0]}
+        shades, no_verdict = (_STRIPES, "no verdict") if isinstance(found, SampledRegions) else (_SHADES, "invalid")
         patches = [
-            Patch(color=colour, label=verdict or "invalid")
-            for verdict, colour in _SHADES.items()
+            Patch(color=colour, label=verdict or no_verdict)
+            for verdict, colour in shades.items()
             if verdict != _IDLE or _has_idle(found)
         ]
-        figure.legend(handles=[*lines, *patches], loc="outside lower center", ncols=6)
+        figure.legend(handles=[*lines.values(), *patches], loc="outside lower center", ncols=4 if len(lines) > 2 else 6)
 
 
-def _has_idle(found: Regions | SampledMap) -> bool:
+def _has_idle(found: _Drawn) -> bool:
     """Whether some method never updates somewhere. That is rare, so the legend names it only then."""
     if isinstance(found, SampledMap):
         return any(_IDLE in row for grid in found.methods.values() for row in grid)
+    if isinstance(found, SampledRegions):
+        return any(_stability(point) == _IDLE for own in found.methods.values() for point in own.points)
     return any(region.verdict.stability == _IDLE for own in found.methods.values() for region in own.regions)
 
 
@@ -99,7 +109,36 @@ def _draw_regions(found: Regions, curves: ErrorCurves, panels: Mapping[str, Axes
         axes.plot(places, errors[:, 1], color=_CURVE, linestyle=":", label="best possible")
         axes.set(xlim=(low, high), xlabel=found.letter)
         drawn.append(errors)
-    positive = (errors := np.concatenate(drawn))[(errors > 0) & (errors < np.inf)]
+    _scale_to(axes, np.concatenate(drawn))
+
+
+def _stability(point: TriedValue) -> str | None:
+    return getattr(point.verdict, "stability", None)
+
+
+def _draw_samples(found: SampledRegions, curves: ErrorCurves, panels: Mapping[str, Axes]) -> None:
+    """A stripe at each value tried, and dots. Nothing is shaded or joined, since nothing is known in between."""
+    drawn = []
+    for key, axes in panels.items():
+        samples = found.methods[key]
+        for point in samples.points:
+            axes.axvline(float(point.value), color=_STRIPES[_stability(point)], linewidth=2.5, zorder=1)
+        for bracket in samples.brackets:
+            if "stability" in bracket.changes:
+                for end in (bracket.low, bracket.high):
+                    axes.axvline(float(end), color=INK, linewidth=0.8, linestyle="--", label="stability changes")
+        places, errors = _broken(curves, key, [])
+        axes.plot(places, errors[:, 0], "o", color=_CURVE, markersize=3.5, label="at the limit from θ₀")
+        axes.plot(places, errors[:, 1], "_", color=_CURVE, markersize=6, label="best possible")
+        axes.set_xlabel(found.letter)
+        axes.grid(False)
+        drawn.append(errors)
+    _scale_to(axes, np.concatenate(drawn))
+
+
+def _scale_to(axes: Axes, errors: Floats) -> None:
+    """Fit the vertical axis, which the panels share, to all their errors."""
+    positive = errors[(errors > 0) & (errors < np.inf)]
     if len(positive) and positive.max() > 100 * positive.min():
         axes.set_yscale("log", nonpositive="mask")
         label_plainly(axes.yaxis)

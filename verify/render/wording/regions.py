@@ -1,9 +1,10 @@
 """Regions of a parameter in words, for the terminal and for reports alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
+from verify.models.varying import ParametricModel
 from verify.render.wording.methods import TraceAnswers, heading
 from verify.results.region import Boundary, ClaimVerdict, Curve, Partition, Region, Regions, Root
 from verify.results.values import Exact
@@ -13,7 +14,8 @@ from verify.support.text import counted, one_line
 _TRACE_NAMES = {"eligibility": "Eligibility trace", "follow_on": "Follow-on trace"}
 _LONGEST_POLYNOMIAL = 70
 _LONGEST_FRACTION = 24
-_Wording = Callable[[Any], list[str]]
+Found = TypeVar("Found")
+CellWording = Callable[[Any], list[str]]
 """From the verdict of a region, whose class depends on the partition, to three cells."""
 
 
@@ -22,9 +24,8 @@ class _MethodVerdict(Protocol):
 
     stability: str
     negative_definite: bool
-    negative_semidefinite: bool
+    negative_semidefinite: bool | None
     fixed_points: str
-    pole: bool
 
 
 class _Structure(Protocol):
@@ -51,10 +52,13 @@ def interval_text(region: Region, letter: str) -> str:
 def _method_cells(verdict: _MethodVerdict) -> list[str]:
     if verdict.negative_definite:
         kind = "negative definite"
+    elif verdict.negative_semidefinite is None:
+        kind = "not definite"
     else:
         kind = "semidefinite" if verdict.negative_semidefinite else "not semidefinite"
     points = {"none": "no fixed point", "one": "one fixed point", "many": "many fixed points"}[verdict.fixed_points]
-    return [verdict.stability, f"C {kind}", points + (" (a pole)" if verdict.pole else "")]
+    # A check at one value cannot tell a pole.
+    return [verdict.stability, f"C {kind}", points + (" (a pole)" if getattr(verdict, "pole", False) else "")]
 
 
 def _trace_cells(verdict: TraceAnswers) -> list[str]:
@@ -74,13 +78,17 @@ def _claim_cells(verdict: ClaimVerdict) -> list[str]:
     return ["true" if verdict.holds else "false", "", ""]
 
 
-def _partitions(found: Regions) -> list[tuple[str, Partition, _Wording]]:
-    """Each with its heading, and the function that words its verdicts."""
-    listed: list[tuple[str, Partition, _Wording]] = []
-    if found.claims is not None:
-        listed.append(("The claim", found.claims, _claim_cells))
-    listed += [(heading(found.family.choice(key)), part, _method_cells) for key, part in found.methods.items()]
-    listed += [(_TRACE_NAMES[name], part, _trace_cells) for name, part in found.traces.items()]
+def subjects(
+    family: ParametricModel, claims: Found | None, methods: Mapping[str, Found], traces: Mapping[str, Found]
+) -> list[tuple[str, Found, CellWording]]:
+    """What was found for each subject, with its heading and the function that words its verdicts."""
+    listed: list[tuple[str, Found, CellWording]] = [] if claims is None else [("The claim", claims, _claim_cells)]
+    listed += [(heading(family.choice(key)), part, _method_cells) for key, part in methods.items()]
+    return listed + [(_TRACE_NAMES[name], part, _trace_cells) for name, part in traces.items()]
+
+
+def _partitions(found: Regions) -> list[tuple[str, Partition, CellWording]]:
+    listed = subjects(found.family, found.claims, found.methods, found.traces)
     # Where a method merely has no mean, a note says so.
     shapes = {region.verdict for region in found.structure.regions if len(region.verdict.ranks) == len(found.methods)}
     if len(shapes) > 1:
