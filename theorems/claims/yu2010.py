@@ -102,9 +102,9 @@ def _named(point: "RestPoint") -> str:
     return f"the fixed point {theta}" if point.fixed else f"{theta} on the boundary"
 
 
-def limit_set(found: "RestPoints") -> str:
+def limit_set(found: "RestPoints", mode: Mode) -> str:
     """What Proposition 4.1 gives for one set. Unless the rest points attract, there may be other limit sets."""
-    subject, count = f"TD(λ), kept within {found.within.words}, converges almost surely to", len(found.points)
+    subject, count = f"TD(λ), kept within {found.within.words}, converges {mode} to", len(found.points)
     if found.gap is not None:
         goal = "a connected set of rest points" if found.attract else "a limit set"
         return f"{subject} {goal} of the projected mean equation. The rest points are not all listed: {found.gap}."
@@ -126,23 +126,24 @@ def proposition_4_1(
     hypotheses: Sequence[Hypothesis],
     resting: "RestPoints | None",
     model_reductions: Sequence[str] = (),
+    mode: Mode = "almost surely",
 ) -> Claim:
     """Constrained TD(λ). The hypotheses differ between a finite model and one on an interval."""
     convergent = resting is None and dynamics.definite_on_space and dynamics.space.rank > 0
 
     def conclusion() -> Conclusion:
         if resting is not None:
-            return limit_set(resting)
+            return limit_set(resting, mode)
         if not convergent:
             return (
-                "Constrained TD(λ) converges almost surely to a limit set of the projected mean equation. C is not "
+                f"Constrained TD(λ) converges {mode} to a limit set of the projected mean equation. C is not "
                 "negative definite, so the paper does not say that this is the fixed point."
             )
         start = "" if dynamics.space.full else " Started in W, it reaches the one of least norm."
         return (
             "TD(λ), constrained to a ball of any radius above ",
             Proposed(at_most(ball_radius(dynamics))),
-            f" around 0, converges almost surely to the fixed point.{start} The paper leaves unconstrained TD(λ) open.",
+            f" around 0, converges {mode} to the fixed point.{start} The paper leaves unconstrained TD(λ) open.",
         )
 
     on_the_span = [reductions.ON_THE_SPAN] if convergent and not dynamics.space.full else []

@@ -126,5 +126,5 @@ def _of_the_algorithms(
             reductions=[reductions.ON_AN_INTERVAL],
             promise=yu2010.lstd_promise("Remark 3.5", _ALMOST_EVERY_START),
         ),
-        yu2010.proposition_4_1(dynamics, harmonic, resting, [reductions.ON_AN_INTERVAL]),
+        yu2010.proposition_4_1(dynamics, harmonic, resting, [reductions.ON_AN_INTERVAL], _ALMOST_EVERY_START),
     ]

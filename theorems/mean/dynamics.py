@@ -185,6 +185,11 @@ class MeanDynamics:
                 return None
             coordinates = applied(decaying[:-1], self.restricted, self._first_velocity) * scalar(1 / decaying[-1])
             return self.initial_weights + self._embedded(coordinates)
+        return self.reachable_fixed_point
+
+    @cached_property
+    def reachable_fixed_point(self) -> Block | None:
+        """The one in θ₀ + W, for an M that is known to be invertible."""
         if self.confined and (self.space.full or self.initial_weights.may_be_zero()):
             return self.fixed_points.least_norm
         travelled = self._moved_to(-(self.matrix @ self.initial_weights + self.offset))

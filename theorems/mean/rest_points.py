@@ -198,7 +198,8 @@ def _evaluated(point: Algebraic, centre: Sequence[Number], direction: Sequence[N
         if not isinstance(value, Symbolic):
             return value
         top, bottom = (univariate(part) for part in (value.top, value.bottom))
-        return top(place) / bottom(place) if point.rational else arb_poly(top)(place) / arb_poly(bottom)(place)
+        above, below = (part(place) if point.rational else arb_poly(part)(place) for part in (top, bottom))
+        return above / below
 
     if point.rational and (square := fmpq(at(room, point.low))).p.is_square() and square.q.is_square():
         root = fmpq(square.p.isqrt(), square.q.isqrt())
@@ -277,7 +278,7 @@ class _BoxSearch:
         nullity, centre, directions = found[1].shape[1], corner.copy(), filled((self.size, found[1].shape[1]))
         centre[free], directions[free] = found[0].values(), found[1].values()
         # Each condition on θ = centre + directions · y is a row of slopes · y + slack ≥ 0.
-        outwards = np.where(corner == self.box.high, ONE, -ONE)[~free]
+        outwards = vector(ONE if end == self.box.high else -ONE for end in corner[~free])
         matrix, offset = self.matrix.values()[~free] * outwards[:, None], self.offset.values()[~free] * outwards
         slopes = np.vstack([directions[free], -directions[free], matrix @ directions])
         slack = np.concatenate([centre[free] - self.box.low, self.box.high - centre[free], matrix @ centre + offset])

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
 from flint import fmpq
+
+from theorems.linalg.numbers.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,9 @@ class Ball:
     def words(self) -> str:
         return f"the ball of radius {_short(self.radius)}"
 
+    def holds(self, theta: Floats) -> bool:
+        return bool(np.linalg.norm(theta) <= float(self.radius))
+
 
 @dataclass(frozen=True)
 class Box:
@@ -33,6 +39,9 @@ class Box:
     @property
     def words(self) -> str:
         return f"the box from {_short(self.low)} to {_short(self.high)}"
+
+    def holds(self, theta: Floats) -> bool:
+        return bool(float(self.low) <= theta.min() and theta.max() <= float(self.high))
 
 
 Constraint: TypeAlias = Ball | Box

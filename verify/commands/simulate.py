@@ -31,6 +31,7 @@ from verify.commands.workers import MOST_WORKERS
 from verify.models.methods import MethodSource
 from verify.models.model import ModelSource, load
 from verify.models.parse.given_numbers import whole_number
+from verify.models.psi import PsiSource
 from verify.results.check import Result
 from verify.results.simulation import Simulation
 from verify.simulation.engine import settings as run_settings
@@ -43,7 +44,9 @@ tdverify simulate collision --method tdc:eta=1/2 --step-sizes 0.01 --steps 20000
 tdverify simulate baird --method td-target:period=100 --step-sizes 0.01 --batch 32
 tdverify simulate yu-appendix --steps 1e7 --runs 4 --plot yu.png
 tdverify simulate yu-appendix --steps 1e5 --digits 50 --truncate 8
-tdverify simulate theta-2theta --method td --radius 10 --initial theta=5 --initial state=low"""
+tdverify simulate theta-2theta --method td --within ball:10 --initial theta=5 --initial state=low
+tdverify simulate baird --method lspe
+tdverify simulate five-state-chain --psi "ratio*reward^2" --clip 100"""
 NOTES = "The exit status is 1 if the verdict is `disagrees`, and 0 if it is `agrees` or `inconclusive`."
 
 
@@ -65,8 +68,8 @@ def simulate(
     method: Annotated[
         MethodSource,
         Option(
-            f"One of {', '.join(run_settings.LEAST_SQUARES)}; a built-in method with any settings, such as "
-            "`tdc:eta=1/8`; or `FILE.py:NAME` for a rule of your own.",
+            f"One of {', '.join([*run_settings.LEAST_SQUARES, run_settings.FITTED])}; a built-in method with any "
+            "settings, such as `tdc:eta=1/8`; or `FILE.py:NAME` for a rule of your own.",
             "M",
             in_python="It may also be a `verify.rule`.",
         ),
@@ -102,9 +105,18 @@ def simulate(
         NumberLike | None,
         Option("Bound each entry of the increment of a least-squares form, as in Remark 3.4 of Yu (2010).", "K"),
     ] = None,
-    radius: Annotated[
-        NumberLike | None, Option("Project θ onto the ball of this radius, as in eq. 38 of Yu (2010).", "R")
+    psi: Annotated[
+        PsiSource | None,
+        Option(
+            "Average the trace times this function of the step, such as `ratio*reward`, as in eq. 11 of Yu (2010).",
+            "EXPRESSION",
+            in_python="It may also be a function of a `Step`.",
+        ),
     ] = None,
+    within: Annotated[
+        str | None, Option("Project θ onto `ball:R` or `box:LOW:HIGH`, as in eq. 38 of Yu (2010).", "SET")
+    ] = None,
+    radius: Annotated[NumberLike | None, Option("Project θ onto the ball of this radius.", "R")] = None,
     initial: Annotated[
         Mapping[str, NumbersLike | Iterable[NumbersLike]] | None,
         Option(
@@ -139,19 +151,22 @@ def simulate(
     prepare_plot(plot)
     progress = silent if progress is None else progress
     progress("Reading the model")
-    choice, named_so = run_settings.read_choice(method)
+    choice, named_so, fitted = run_settings.read_simulated(method, psi)
+    constraint = run_settings.read_within(within, radius)
     loaded, target = (model.model, model.target) if isinstance(model, Result) else (model, target)
     loaded = load(load_with(loaded, settings), **choice.overrides)
     problem = loaded.problem(target)
     if (batch := read_batch(batch)) is None:
         run_settings.require_trajectory(problem)
-    form = run_settings.read_method(problem, choice, least_squares or named_so, truncate, clip, radius)
+    form = run_settings.read_method(problem, choice, least_squares or named_so, truncate, clip, constraint)
+    form = run_settings.as_fitted(form) if fitted else form
     start = run_settings.read_initial(problem, form, initial)
     if batch is not None:
         form = run_settings.in_batches(problem, form, batch, start)
     request = SimulationRequest(
         choice=choice,
         method=form,
+        psi=None if psi is None else "the given function" if callable(psi) else str(psi),
         seed=whole_number(seed, "seed", 0),
         runs=run_settings.read_runs(runs, form.size(problem.feature_count)),
         digits=None if digits is None else whole_number(digits, "digits", 16, run_settings.MOST_DIGITS),

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from theorems.methods.notation import RuleReading
 from verify.results.display import Plotted
+from verify.results.projection import RestPointResult
 from verify.results.records import Json, Record, fields_to_json, to_json
-from verify.results.values import Array
+from verify.results.values import Array, Exact
 
 Verdict = Literal["agrees", "disagrees", "inconclusive"]
 Vector = tuple[Any, ...]
@@ -55,6 +56,16 @@ class ExactMean(Record):
     theta: Array | None
     stability: str
     value_error: float | None
+    rest_points: tuple[RestPointResult, ...] | None = None
+    """For a constrained θ, as `check` lists them."""
+
+
+@dataclass(frozen=True)
+class ClipBias(Record):
+    """Proved bounds on how far a clip moves the limit of any entry of C, and of b. None where none was found."""
+
+    C: Exact | None
+    b: Exact | None
 
 
 @dataclass(frozen=True)
@@ -158,7 +169,12 @@ class Simulation(Plotted, Record):
     digits: int | None
     truncate: int | None
     clip: float | None
+    clip_bias: ClipBias | None
+    """None unless there is a clip, on the trace of TD(λ) in a finite model."""
     radius: float | None
+    within: str | None
+    psi: str | None
+    """If this is not None, each run's b is the average G of the trace times this ψ, and the exact b is its limit."""
     notes: tuple[str, ...]
     prediction: ExactMean | None
     """None for a rule that has no mean update."""

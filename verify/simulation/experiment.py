@@ -12,19 +12,27 @@ from theorems.mean.analysis import Analysis, Progress
 from theorems.methods.linear import NotLinearError
 from theorems.methods.notation import ignored_by_mean, readings
 from theorems.methods.rule import ratio_looks_ahead
+from theorems.model.constraint import Ball
 from theorems.model.schedule import Schedule
 from verify.models.methods import Choice
 from verify.models.model import Problem
 from verify.models.parse.given_numbers import checked_floats
-from verify.results.simulation import ExactCheck, LearningCurve, LongRunCheck, Run, Simulation, WeightsCheck
+from verify.results.simulation import ExactCheck, ExactMean, LearningCurve, LongRunCheck, Run, Simulation, WeightsCheck
 from verify.results.values import Exact, as_flint
 from verify.simulation.crosschecks import exact_side
 from verify.simulation.crosschecks.exact_check import exact_check
 from verify.simulation.crosschecks.long_run import averages, long_run_check
 from verify.simulation.crosschecks.planning import USUAL_STEPS, Planner
 from verify.simulation.crosschecks.runs import Measures, equation_error, requested_runs, spread_times, weights_error
-from verify.simulation.crosschecks.verdict import by_weights_alone, first_overflow, overall, weights_behaviour
+from verify.simulation.crosschecks.verdict import (
+    by_weights_alone,
+    first_overflow,
+    fitted_behaviour,
+    overall,
+    weights_behaviour,
+)
 from verify.simulation.crosschecks.weights_check import Forecast, Unpredictable, tested_times, weights_check
+from verify.simulation.engine.fitted import steps_between_fits
 from verify.simulation.engine.learner import Algorithm
 from verify.simulation.engine.method import Method
 from verify.simulation.engine.running import Crew
@@ -52,6 +60,8 @@ class SimulationRequest:
     schedule: Schedule | None
     resolution: float
     workers: int | None
+    psi: str | None = None
+    """If the method is the average of the trace times a given ψ, that ψ as it is shown."""
 
 
 class Experiment:
@@ -75,8 +85,9 @@ class Experiment:
         long_run, gain = self._long_run_check()
         schedule = request.schedule or self._usual_schedule(gain)
         first = initial.estimate(method, self.problem.initial_weights)
-        algorithm = Algorithm(method, self.problem.feature_count, schedule, first, initial.traces(method))
         theta = checked_floats(self.problem.initial_weights, "θ₀")
+        fitted_from = theta if method.fitted else None
+        algorithm = Algorithm(method, self.problem.feature_count, schedule, first, initial.traces(method), fitted_from)
 
         measures, weights, predicted = self._measures(theta), None, tuple[float, ...]()
         if not method.least_squares:
@@ -101,12 +112,14 @@ class Experiment:
             ending = None
             if mean and not method.least_squares:
                 ending = weights_behaviour(runs, mean, theta, not schedule.exponent, curve, request.resolution)
+            elif mean and method.fitted:
+                ending = fitted_behaviour(runs, mean, theta, request.resolution)
             verdict, reason, left_out = overall(exact, long_run, weights, runs, ending, self.steps)
         return Simulation(
             model=model_name,
             target=target_name,
             method=request.choice.key,
-            title=_title(request.choice, method),
+            title=_title(request.choice, method) if request.psi is None else f"G for ψ = {request.psi}",
             least_squares=method.least_squares,
             verdict=verdict,
             reason=reason,
@@ -119,9 +132,12 @@ class Experiment:
             digits=request.digits,
             truncate=method.depth,
             clip=None if method.clip is None else to_float(method.clip),
-            radius=None if method.radius is None else to_float(method.radius),
+            clip_bias=mean.clip_bias(request.psi is not None) if mean else None,
+            radius=to_float(method.within.radius) if isinstance(method.within, Ball) else None,
+            within=None if method.within is None else str(method.within),
+            psi=request.psi,
             notes=(*self._notes_on_method(), *self.notes),
-            prediction=mean.prediction if mean else None,
+            prediction=self._prediction(),
             runs=runs,
             exact_check=exact,
             rounding_check=rounding,
@@ -130,6 +146,12 @@ class Experiment:
             curve=curve,
             readings=readings({request.choice.key: method.rule}, self.analysis.problem),
         )
+
+    def _prediction(self) -> ExactMean | None:
+        """An average of some other ψ estimates no values, and so has no value error."""
+        if self.mean is None:
+            return None
+        return self.mean.prediction if self.request.psi is None else replace(self.mean.prediction, value_error=None)
 
     def _usual_schedule(self, gain: float) -> Schedule:
         """Target networks and batches are run with a constant step. For the rest the theorems want a falling one."""
@@ -146,6 +168,10 @@ class Experiment:
         notes = [f"This is {rule.variant}."] if rule.variant and not self.method.least_squares else []
         if self.mean and (ignored := ignored_by_mean({rule.name: rule}, self.problem)):
             notes.append(f"The exact limit is that for small steps, and so ignores {ignored[rule.name]}.")
+        if self.method.fitted and (gap := steps_between_fits(self.steps, self.problem.feature_count)) > 1:
+            notes.append(f"The estimates follow every step, and θ is refitted every {gap:,} steps.")
+        if self.request.psi is not None:
+            notes.append("G is run as the b of a least-squares form whose C is −I, and the checks call it b.")
         return notes
 
     def _measures(self, first: Floats) -> Measures:
@@ -153,7 +179,7 @@ class Experiment:
         mean = self.mean
         value_error = mean.value_errors if mean else exact_side.value_errors(self.analysis)
         if mean is not None and mean.method.least_squares:
-            return Measures(equation_error(mean.equation), True, value_error)
+            return Measures(equation_error(mean.equation), True, value_error if self.request.psi is None else None)
         if mean is None or mean.prediction.theta is None:
             return Measures(lambda estimate: float(np.abs(estimate[0, : len(first)]).max()), False, value_error)
         limit = mean.prediction.theta.to_numpy()
@@ -250,7 +276,7 @@ def _lengths(request: SimulationRequest, width: int, weights_alone: bool) -> tup
 
 def _with_first_weights(problem: Problem, request: SimulationRequest) -> tuple[Problem, tuple[str, ...]]:
     """The problem with the θ₀ that the runs have, so that the exact side has it too, and any note on that."""
-    if request.method.least_squares:
+    if request.method.least_squares and not request.method.fitted:
         return problem, ()
     if (theta := request.initial.values.get(next(iter(request.method.program.weights)))) is not None:
         return replace(problem, initial_weights=theta), ()
@@ -271,7 +297,9 @@ def _learning_curve(runs: tuple[Run, ...], measures: Measures, predicted: tuple[
 def _title(choice: Choice, method: Method) -> str:
     """What the method is called at the head of the result."""
     rule, title = choice.rule, choice.rule.label
-    if method.least_squares:
+    if method.fitted:
+        title = "LSPE(λ)"
+    elif method.least_squares:
         title = f"{rule.least_squares.upper()}(λ)" if rule.least_squares else f"Least-squares {title}"
     elif rule.title[:2].isalpha():
         title = title[0].upper() + title[1:]

@@ -89,7 +89,7 @@ def _largest_root(polynomial: Polynomial) -> Bounds:
             sizes.append((size := abs(factor[0] * ONE / factor[1]), size))
             continue
         with precision(_ROOT_BITS):
-            sizes += [ends(abs(root)) for root, _ in factor.complex_roots()]
+            sizes += [ends(abs(root)) for root, _ in factor.complex_roots()]  # type: ignore[misc, has-type]
     return max(low for low, _ in sizes), max(high for _, high in sizes)
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from verify.render.parts import Fields, Group, Paragraph, Part, Table, line, paragraphs
 from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
-from verify.render.wording.numbers import elision, shown_list
+from verify.render.wording.numbers import elision, rounded_towards, shown_list
 from verify.render.wording.simulation import headline
-from verify.results.simulation import FALSE_ALARM, LongRunCheck, MeanComparison, Run, Simulation
+from verify.results.simulation import FALSE_ALARM, ExactMean, LongRunCheck, MeanComparison, Run, Simulation
+from verify.results.values import as_flint
 from verify.support.decimals import percent
 from verify.support.spelling import spelled
 from verify.support.text import WIDTH, counted
@@ -65,6 +66,8 @@ def _settings(found: Simulation) -> str:
         settings.append(f"increments clipped at ±{found.clip:g}")
     if found.radius is not None:
         settings.append(f"θ kept within radius {found.radius:g}")
+    elif found.within is not None:
+        settings.append(f"θ kept within {found.within}")
     return f"{', '.join(settings)}, seed {found.seed}."
 
 
@@ -81,19 +84,52 @@ def _vector(values: Sequence[Any], most: int) -> str:
 def _estimates(found: Simulation) -> Table:
     """A row for the exact answer and for each of the first runs. A column that nothing fills is left out."""
     exact = found.prediction
+    if found.psi is not None:
+        return _averages(found)
     # With one feature, C and b are numbers, and there is room for them.
     single = exact is not None and found.least_squares and len(exact.b) == 1
     error = "error in C, b" if found.least_squares else "error in θ"
     rows = [["", "C", "b", "θ", error, "value error", "trace peak"]]
     if exact is not None:
-        why = "constrained" if found.radius else exact.stability
-        missing = "no fixed point" if found.least_squares else f"no limit ({why})"
+        missing = _why_no_theta(found, exact)
         system = [shown_list(exact.C[0]), shown_list(exact.b)] if single else ["", ""]
         theta = missing if exact.theta is None else shown_list(exact.theta, _WEIGHTS_SHOWN)
         rows.append(["exact", *system, theta, "", "" if exact.value_error is None else _number(exact.value_error), ""])
     rows += [[f"run {number}", *_run_cells(run, single)] for number, run in enumerate(found.runs[:_RUNS_SHOWN], 1)]
     header, *body = zip(*(column for column in zip(*rows, strict=True) if any(column[1:])), strict=True)
     return Table(header, body, wrap_at=_CELL_WIDTH)
+
+
+def _why_no_theta(found: Simulation, exact: ExactMean) -> str:
+    if found.method.lower().startswith("lspe"):
+        return "no limit"
+    if found.least_squares:
+        return "no fixed point"
+    if stable := sum(point.stability == "stable" and not point.dimension for point in exact.rest_points or ()):
+        return counted(stable, "stable rest point")
+    return f"no limit ({'constrained' if found.within else exact.stability})"
+
+
+def _averages(found: Simulation) -> Table:
+    """The same for the G of a given ψ."""
+    rows = [] if found.prediction is None else [["exact", shown_list(found.prediction.b, _WEIGHTS_SHOWN), ""]]
+    for number, run in enumerate(found.runs[:_RUNS_SHOWN], 1):
+        average = f"diverged at step {run.diverged_at:,}" if run.diverged_at else _vector(run.b or (), _WEIGHTS_SHOWN)
+        rows.append([f"run {number}", average, _number(run.peak_trace)])
+    return Table(["", "G", "trace peak"], rows, wrap_at=_CELL_WIDTH)
+
+
+def _clip_bias(found: Simulation) -> str:
+    if found.clip_bias is None:
+        return "A bound on the bias of the clip is computed only for the trace of TD(λ), in a finite model."
+    bounds = {"G": found.clip_bias.b} if found.psi else {"C": found.clip_bias.C, "b": found.clip_bias.b}
+    known = {name: as_flint(bound) for name, bound in bounds.items() if bound is not None}
+    if len(known) < len(bounds):
+        return "No bound on the bias of the clip was found: the trace's tail is too heavy."
+    if not any(known.values()):
+        return "The clip causes no bias."
+    sizes = (f"{rounded_towards(bound, up=True) if bound else 0} in {name}" for name, bound in known.items())
+    return f"The clip moves the limit of each entry by at most {' and '.join(sizes)}."
 
 
 def _run_cells(run: Run, single: bool) -> list[str]:
@@ -112,13 +148,16 @@ def _about_estimates(found: Simulation) -> Iterator[str]:
         diverged = sum(run.diverged_at is not None for run in hidden)
         of_which = f", of which {diverged:,} diverged" if diverged else ""
         yield f"… and {len(hidden):,} more{of_which}; {spelled('--json', '`runs`')} has them all."
+    if found.clip is not None:
+        yield _clip_bias(found)
     if (curve := found.curve) and curve.expected is not None:
         average = f", and the runs average {_number(curve.sampled[-1])}" if len(found.runs) > 1 else ""
         yield f"The expected value error at the last step is {_number(curve.expected)}{average}."
     if found.digits is not None and not found.runs[0].diverged_at:
         digits = min(found.digits, WIDTH - 20)
-        for index, value in enumerate(found.runs[0].theta[:_WEIGHTS_SHOWN]):
-            yield f"θ[{index}] = {_number(value, min(digits, 15) if isinstance(value, float) else digits)}"
+        name, values = ("G", found.runs[0].b or ()) if found.psi else ("θ", found.runs[0].theta)
+        for index, value in enumerate(values[:_WEIGHTS_SHOWN]):
+            yield f"{name}[{index}] = {_number(value, min(digits, 15) if isinstance(value, float) else digits)}"
 
 
 def _long_run_summary(found: LongRunCheck) -> str:

@@ -39,7 +39,7 @@ def exact_check(moves: Moves, tables: StepTable, algorithm: Algorithm) -> ExactC
     The weights are correlated with the traces, so their mean is not a function of C and b. The update is therefore
     applied to the same fixed weights at every step, as in eq. 39 of Yu (2010).
     """
-    model, method = moves.model, replace(algorithm.method, clip=None, radius=None)
+    model, method = moves.model, replace(algorithm.method, clip=None, within=None, fitted=False)
     starts, horizon, paths = _affordable(moves, replace(method, depth=None).work(model.feature_count))
     if horizon < _SHORTEST:
         return ExactCheck("skipped", f"Even {_SHORTEST} steps from one state are too much work in fractions.")
@@ -87,7 +87,7 @@ def _reason(method: Method, starts: list[Place], states: int, horizon: int, path
     if starts[0].clock:
         origin += " just before the time limit"
     what = "C and b" if method.least_squares else "the update of a fixed θ"
-    plain = f", without the {'clipping' if method.clip else 'projection'}" if method.clip or method.radius else ""
+    plain = f", without the {'clipping' if method.clip else 'projection'}" if method.clip or method.within else ""
     return (
         f"Over all {paths:,} paths of {horizon} steps from {origin}, in fractions{plain}, the mean of {what} equals "
         "the finite-time expectation."

@@ -6,12 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from theorems.errors import LimitError
-from theorems.linalg.numbers.arrays import ZERO, Floats, from_float, to_float
+from theorems.linalg.numbers.arrays import ZERO, Floats, from_float, round_up, to_float
+from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.spaces import row_space
 from theorems.mean.analysis import Analysis, Progress, analyze
 from theorems.mean.fit import Fit
 from theorems.mean.flows import Flows
+from theorems.mean.projection import DecidedNumber, ProjectionFacts
 from theorems.mean.quantities import Quantities
+from theorems.mean.rest_points import RestPoints, rest_points
 from theorems.mean.restarts import sees_restarts
 from theorems.methods.linear import LinearRule, NotLinearError
 from theorems.methods.periods import NotPeriodicError
@@ -24,13 +27,16 @@ from theorems.runs.float_chain import FloatChain
 from theorems.runs.markov_form import needs_recall
 from theorems.runs.sampled import NeedsPastError
 from theorems.runs.stepping import Stepper
+from theorems.traces.clip_bias import clip_biases
 from verify.models.model import Problem
-from verify.results.simulation import ExactMean
-from verify.results.values import Array
+from verify.results.projection import RestPointResult
+from verify.results.simulation import ClipBias, ExactMean
+from verify.results.values import Array, Exact
 from verify.simulation.engine.finite_sampler import BatchSampler, FiniteSampler
 from verify.simulation.engine.interval_sampler import IntervalSampler
 from verify.simulation.engine.method import ELIGIBILITY, Method
 from verify.simulation.engine.paths import Sampler
+from verify.simulation.engine.settings import DEFAULT_METHOD
 
 _IDENTITY = ("update", "parameters", "starts", "by_interest", "name")
 
@@ -121,15 +127,53 @@ class MeanUpdate:
 
     @cached_property
     def prediction(self) -> ExactMean:
-        dynamics, method, fit = self.dynamics, self.method, self.analysis.fit
-        weights = dynamics.fixed_points.least_norm if method.least_squares else dynamics.limit
+        dynamics, weights, fit = self.dynamics, self._goal(), self.analysis.fit
         theta = None if weights is None else Array(weights[: dynamics.width])
-        if theta is not None and method.radius and np.linalg.norm(theta.to_numpy()) > to_float(method.radius):
-            theta = None
         squared = None
-        if theta is not None and weights is not None and fit is not None:
+        if weights is not None and fit is not None:
             squared = float(fit.enough_to_show(weights[: dynamics.width]).floats()[0])
-        return ExactMean(Array(dynamics.matrix), Array(dynamics.offset), theta, dynamics.stability.verdict, squared)
+        points = self.resting and tuple(RestPointResult.of(point, fit) for point in self.resting.points)
+        return ExactMean(
+            Array(dynamics.matrix), Array(dynamics.offset), theta, dynamics.stability.verdict, squared, points
+        )
+
+    def _goal(self) -> Block | None:
+        """The weights at which the runs should end, if the exact results single out any."""
+        dynamics, method = self.dynamics, self.method
+        if method.fitted:
+            return dynamics.reachable_fixed_point if self.fitted_radius.below_one else None
+        if method.least_squares:
+            return dynamics.fixed_points.least_norm
+        if (found := self.resting) and found.attract and len(found.points) == 1 and not found.points[0].dimension:
+            return found.points[0].theta
+        if method.within is None or dynamics.limit is None:
+            return dynamics.limit
+        return dynamics.limit if method.within.holds(dynamics.limit[: dynamics.width].floats()) else None
+
+    @cached_property
+    def resting(self) -> RestPoints | None:
+        """Where a constrained θ can rest, if it is the only weight."""
+        if self.method.within is None or len(self.method.rule.weights) > 1:
+            return None
+        return rest_points(self.dynamics, self.method.within)
+
+    @cached_property
+    def fitted_radius(self) -> DecidedNumber:
+        """The rate of LSPE(λ)."""
+        return ProjectionFacts(self.analysis, self.key).radius
+
+    def clip_bias(self, of_psi: bool) -> ClipBias | None:
+        """None unless there is a clip, on averages of TD(λ)'s trace along a finite chain."""
+        method, problem = self.method, self.analysis.problem
+        if method.clip is None or problem.finite is None or not (of_psi or method.rule.least_squares == DEFAULT_METHOD):
+            return None
+        mean, traces = self.analysis.finite_mean(self.key), self.analysis.traces
+        bound = traces.eligibility.bound if traces and not method.rule.by_interest else None
+        matrix, offset = (
+            None if bias is None else Exact.of(round_up(bias, 24) if bias else bias)
+            for bias in clip_biases(mean.flows.steps, mean.linear, method.rule.by_interest, method.clip, bound)
+        )
+        return ClipBias(None if of_psi else matrix, offset)
 
     @cached_property
     def value_errors(self) -> ValueErrors | None:

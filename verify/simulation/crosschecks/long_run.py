@@ -34,7 +34,7 @@ def averages(sampler: Sampler, method: Method, planner: Planner, plan: Plan, see
     """
     depth, steps, width = plan.spread.depth, plan.steps, planner.width
     forms = [
-        replace(method, least_squares=True, clip=None, radius=None, depth=x)
+        replace(method, least_squares=True, clip=None, within=None, fitted=False, depth=x)
         for x in dict.fromkeys([depth, method.depth])
     ]
     algorithms = [Algorithm(form, width, _PLAIN_AVERAGE, filled((planner.size, planner.size + 1))) for form in forms]

@@ -10,6 +10,7 @@ from verify.results.simulation import History, RoundingCheck, Run, Vector
 from verify.simulation.crosschecks.exact_side import ValueErrors
 from verify.simulation.crosschecks.rounding_check import DEFAULT_DIGITS, affordable_steps, rounding_check
 from verify.simulation.engine.arithmetic import Float64, LongFloats
+from verify.simulation.engine.fitted import SINGULAR_BELOW, FittedIteration
 from verify.simulation.engine.learner import Algorithm, Learner
 from verify.simulation.engine.paths import Sampler, Start, generator
 from verify.simulation.engine.running import Crew
@@ -17,7 +18,6 @@ from verify.simulation.engine.running import Crew
 ErrorMeasure = Callable[[Floats], float]
 _STREAM, _POINTS, DRAWN_RUNS = 0, 200, 8
 _LONG_SOLVE_UP_TO = 60
-_SINGULAR_BELOW = 1e-11
 
 
 class Measures(NamedTuple):
@@ -45,7 +45,11 @@ class Recorder:
         self.learner, self.measures = learner, measures
         points = _POINTS if detailed else 1
         self.window_ends = {-(-steps * index // points) for index in range(1, points + 1)}
-        self.stops = sorted({*self.window_ends, *spread_times(steps, points), *measures.curve_times})
+        first = learner.algorithm.fitted_from
+        self.fitted = None if first is None else FittedIteration(first, steps)
+        fits = self.fitted.times if self.fitted else ()
+        self.noted = {*self.window_ends, *spread_times(steps, points), *measures.curve_times}
+        self.stops = sorted({*self.noted, *fits})
         self.thetas = dict.fromkeys(measures.curve_times, np.full(learner.algorithm.width, np.inf))
         self.detailed = detailed
         self.errors: dict[int, float] = {}
@@ -53,7 +57,9 @@ class Recorder:
 
     def look(self, closing: bool = False) -> None:
         taken, estimate = self.learner.taken, self.learner.floats()
-        if self.detailed or closing:
+        if self.fitted and not closing:
+            self.fitted.refit(self.learner)
+        if closing or (self.detailed and taken in self.noted):
             self.errors[taken] = self.measures.error(estimate)
         if taken in self.thetas:
             self.thetas[taken] = estimate[0, : self.learner.algorithm.width]
@@ -68,12 +74,13 @@ class Recorder:
         weights, matrix, offset = rows[0], None, None
         if learner.method.least_squares:
             matrix, offset = tuple(row[:-1] for row in rows), tuple(row[-1] for row in rows)
-            weights = _solution(learner, matrix, offset)
+            weights = tuple(self.fitted.theta.tolist()) if self.fitted else _solution(learner, matrix, offset)
+        diverged_at = (self.fitted.diverged_at if self.fitted else None) or learner.diverged_at
         theta, value_error = weights[: learner.algorithm.width], None
-        if self.measures.value_error is not None and not learner.diverged_at:
+        if self.measures.value_error is not None and not diverged_at:
             value_error = float(self.measures.value_error(np.array(theta, dtype=float)))
         return Run(
-            diverged_at=learner.diverged_at,
+            diverged_at=diverged_at,
             theta=theta,
             other_weights=weights[len(theta) :],
             C=matrix,
@@ -107,9 +114,9 @@ def _solution(learner: Learner, matrix: Sequence[Vector], offset: Vector) -> Vec
     columns[columns == 0] = 1
     if not np.isfinite(equation).all():
         return (np.nan,) * width
-    solution, _, rank, _ = np.linalg.lstsq(equation[:, :width] / columns, -equation[:, width], rcond=_SINGULAR_BELOW)
+    solution, _, rank, _ = np.linalg.lstsq(equation[:, :width] / columns, -equation[:, width], rcond=SINGULAR_BELOW)
     if rank < width:
-        return tuple(np.linalg.lstsq(equation[:, :width], -equation[:, width], rcond=_SINGULAR_BELOW)[0].tolist())
+        return tuple(np.linalg.lstsq(equation[:, :width], -equation[:, width], rcond=SINGULAR_BELOW)[0].tolist())
     if not isinstance(learner.arithmetic, LongFloats) or width > _LONG_SOLVE_UP_TO:
         return tuple((solution / columns).tolist())
     try:

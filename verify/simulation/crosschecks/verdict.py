@@ -96,11 +96,48 @@ def weights_behaviour(
         return Ending(False, "θ ends exactly where it began, which says nothing of the update")
     if runs[0].error is not None:
         return _ending_near_a_limit(runs, mean, constant, curve, resolution)
-    if mean.method.radius is not None:
-        return Ending(False, "the exact results give the constrained θ no limit to compare with")
+    if mean.method.within is not None:
+        return _ending_at_rest(runs, mean, resolution)
     if stability != "unstable":
         return Ending(False, "the exact results give θ no limit to compare with")
     return _ending_of_unstable_runs(runs, mean, first)
+
+
+def _distance(run: Run, goal: Floats, scale: float = 0) -> float:
+    """As a share of the largest entry of the goal, or else of `scale`."""
+    return float(np.abs(np.array(run.theta, dtype=float) - goal).max() / (np.abs(goal).max() or scale or 1))
+
+
+def _ending_at_rest(runs: Sequence[Run], mean: MeanUpdate, resolution: float) -> Ending:
+    """For a constrained θ that has no one limit."""
+    points = mean.prediction.rest_points or ()
+    stable = [point.theta.to_numpy() for point in points if point.stability == "stable" and not point.dimension]
+    if not stable:
+        return Ending(False, "the exact results give the constrained θ no limit to compare with")
+    error = median_high(min(_distance(run, point) for point in stable) for run in runs)
+    if error <= resolution:
+        return Ending(True, f"θ ends within {percent(max(error, 1e-4))} of a stable rest point")
+    distance = "far" if error > 1 else percent(error)
+    return Ending(False, f"θ ends {distance} from the nearest stable rest point, so try more steps or other step sizes")
+
+
+def fitted_behaviour(runs: Sequence[Run], mean: MeanUpdate, first: Floats, resolution: float) -> Ending:
+    """How the runs of LSPE(λ) ended. They began at θ = `first`."""
+    bounds, limit = mean.fitted_radius.bounds, mean.prediction.theta
+    if mean.method.depth is not None:
+        return Ending(False, "the exact results say nothing of where θ goes with a truncated trace")
+    if bounds is None or (limit is None and bounds[0] <= 1):
+        return Ending(False, "the exact results give θ no limit to compare with")
+    prediction = f"as the radius {float(bounds[1]):.4g} of fitted iteration predicts"
+    if limit is None:
+        size = median_low(max(map(abs, run.theta)) for run in runs)
+        if size > _CLEAR_GROWTH * max(np.abs(first).max(), mean.natural_size):
+            return Ending(True, f"θ diverges, {prediction}")
+        return Ending(False, f"θ has not yet diverged {prediction}")
+    error = median_high(_distance(run, limit.to_numpy(), np.abs(first).max()) for run in runs)
+    if error <= resolution:
+        return Ending(True, f"θ ends within {percent(max(error, 1e-4))} of its exact limit, {prediction}")
+    return Ending(False, f"θ ends {'far' if error > 1 else percent(error)} from its exact limit, so try more steps")
 
 
 def _ending_near_a_limit(

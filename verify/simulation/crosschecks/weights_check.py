@@ -45,8 +45,8 @@ class Forecast:
         if reason := without_runs(analysis.problem, algorithm.method.batch):
             raise Unpredictable(reason)
         method, model = algorithm.method, analysis.problem.require_finite()
-        if method.depth is not None or method.radius is not None:
-            raise Unpredictable("the trace is truncated" if method.radius is None else "θ is constrained")
+        if method.depth is not None or method.within is not None:
+            raise Unpredictable("the trace is truncated" if method.within is None else "θ is constrained")
         usual = InitialCondition(None, {}).estimate(method, algorithm.estimate[0, : algorithm.width])
         if algorithm.traces or nonzero(algorithm.estimate - usual).any():
             raise Unpredictable("a trace or a second weight is given a start of its own")

@@ -13,7 +13,7 @@ from theorems.methods.expression import Node
 from theorems.methods.step_table import StepTable
 from theorems.model.schedule import Schedule
 from verify.simulation.engine.arithmetic import LoopArithmetic, Table
-from verify.simulation.engine.method import BATCH, BOUND, Method
+from verify.simulation.engine.method import BATCH, BOUND, GRAM, LOWER_BOUND, Method
 from verify.simulation.engine.paths import Stretch
 from verify.simulation.engine.source import PEAK, Layout, Loop, loop
 
@@ -30,6 +30,8 @@ class Algorithm:
     schedule: Schedule
     estimate: Numbers
     traces: Mapping[str, Numbers] = field(default_factory=dict)
+    fitted_from: Floats | None = None
+    """For LSPE(λ), the first θ."""
     _loops: dict[tuple[bool, bool], Loop] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -73,8 +75,8 @@ class Algorithm:
         """The value of a constant or a parameter."""
         if leaf is BATCH:
             return ONE * self.method.draws
-        if leaf is BOUND:
-            return self.method.clip or self.method.radius or ZERO
+        if leaf is BOUND or leaf is LOWER_BOUND:
+            return self.method.bound(leaf)
         return leaf.value if leaf.operation == "constant" else self.method.rule.parameters[leaf.value]
 
 
@@ -155,6 +157,12 @@ class Learner:
     def estimate(self) -> Numbers:
         """[C b], or all the weights as one row."""
         return np.asarray(self.memory, dtype=getattr(self.memory, "dtype", object)).take(self.algorithm.estimate_places)
+
+    @property
+    def gram(self) -> Floats:
+        """For LSPE(λ), the estimate of the Gram matrix."""
+        first = self.algorithm.layout.squares[GRAM]
+        return np.array(self.memory[first : first + self.algorithm.width], dtype=object).astype(float)
 
     def reset_estimate(self) -> None:
         """Put the weights back to where they started. The traces stay."""

@@ -9,15 +9,19 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
-from theorems.linalg.numbers.arrays import Number
+from theorems.linalg.numbers.arrays import ZERO, Number
 from theorems.methods.expression import STEP_SIZE, Node, Operation, attribute, constant
 from theorems.methods.library.variants import whole_ratio_form
 from theorems.methods.linear import linear_rule
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.tracing import Program
 from theorems.methods.variants import ratio_outside, rewriter, rewritten, vector_traces, with_trace_renamed
+from theorems.model.constraint import Ball, Box, Constraint
 
 BOUND, BATCH = Node("parameter", value=("bound",)), Node("parameter", value=("batch",))
+LOWER_BOUND = Node("parameter", value=("lower bound",))
+GRAM = ("gram",)
+"""The key of the square block that averages φφᵀ."""
 ELIGIBILITY = "e"
 """What Yu calls the vector trace, and so its key for the rules of her papers."""
 
@@ -70,10 +74,12 @@ class Method:
     """Traces keep only what entered them in this many earlier steps (Yu 2010, eq. 26)."""
     clip: Number | None = None
     """For least squares, a bound on each entry of [H h] (her Remark 3.4)."""
-    radius: Number | None = None
-    """For the iterative form, that of the ball onto which θ is projected (her eq. 38)."""
+    within: Constraint | None = None
+    """For the iterative form, the set onto which θ is projected (her eq. 38)."""
     batch: int | None = None
     """For the iterative form, how many independent transitions each step averages its change over."""
+    fitted: bool = False
+    """For least squares, whether θ follows LSPE(λ), for which the Gram matrix of the features is averaged too."""
 
     @property
     def draws(self) -> int:
@@ -101,8 +107,19 @@ class Method:
         if self.least_squares:
             return self._averaging(Recipe(traces, {}, clipped=self.clip is not None))
         weights = {program.before(name): node for name, node in program.weights.items()}
-        recipe = Recipe(traces, weights, shown, projected=None if self.radius is None else next(iter(weights)))
-        return recipe if self.batch is None else _in_batches(recipe)
+        theta = next(iter(weights))
+        recipe = Recipe(traces, weights, shown, projected=theta if isinstance(self.within, Ball) else None)
+        recipe = recipe if self.batch is None else _in_batches(recipe)
+        if isinstance(self.within, Box):
+            held = Node("minimum", (Node("maximum", (recipe.estimates[theta], LOWER_BOUND)), BOUND))
+            return replace(recipe, estimates={**recipe.estimates, theta: held})
+        return recipe
+
+    def bound(self, leaf: Node) -> Number:
+        """The value of BOUND or LOWER_BOUND."""
+        if isinstance(self.within, Box):
+            return self.within.high if leaf is BOUND else self.within.low
+        return self.within.radius if self.within else self.clip or ZERO
 
     def _averaging(self, recipe: Recipe) -> Recipe:
         """Adds [C b] = (1 − α)[C b] + α[H h]. A block has the key (row, column), with the column None for b."""
@@ -124,6 +141,10 @@ class Method:
                 old = Node("weight", value=(row, column), vector=tall or wide)
                 kept = Node("multiply", (Node("subtract", (constant(1), STEP_SIZE)), old))
                 estimates[old] = Node("add", (kept, Node("multiply", (STEP_SIZE, total))))
+        if self.fitted:
+            features = attribute("features")
+            weighted = Node("multiply", (attribute("interest"), features)) if self.rule.by_interest else features
+            squares[GRAM] = [(weighted, features)]
         updated = {Node("updated", value=x.value, vector=x.vector): node for x, node in recipe.traces.items()}
         return replace(recipe, estimates=estimates, squares=squares).changed(updated)
 

@@ -10,15 +10,18 @@ from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Numbers, filled, to_float, vector
 from theorems.methods.library import DEFAULTS, RULES
 from theorems.methods.rule import Rule, ratio_looks_ahead
+from theorems.model.constraint import Ball, Constraint
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 from verify.models.methods import Choice, MethodSource, read_methods
 from verify.models.model import Problem
+from verify.models.parse.constraints import read_constraint
 from verify.models.parse.entries import described, is_list, plain
 from verify.models.parse.given_numbers import checked_floats, exact_number, exact_numbers, positive_number, whole_number
 from verify.models.parse.raw import Raw
 from verify.models.parse.schedules import read_schedule
 from verify.models.parse.shapes import suggestion
+from verify.models.psi import PsiSource, average_rule
 from verify.simulation.engine.method import Method, program_for
 from verify.simulation.engine.paths import Start
 from verify.support.spelling import option
@@ -26,6 +29,7 @@ from verify.support.spelling import option
 LEAST_SQUARES = {rule.least_squares: rule.name for rule in RULES.values() if rule.least_squares}
 """The least-squares forms that have names of their own, each with the name of its rule."""
 DEFAULT_METHOD = DEFAULTS["discounted"][0].least_squares or ""
+FITTED = "lspe"
 DEFAULT_TESTED = DEFAULTS["discounted"][1].name
 MOST_STEPS, MOST_RUNS, MOST_DIGITS, MOST_DEPTH = 10**12, 1000, 10_000, 10_000
 MOST_BATCH = 1 << 20
@@ -51,7 +55,7 @@ def read_method(
     least_squares: bool,
     truncate: Raw = None,
     clip: Raw = None,
-    radius: Raw = None,
+    within: Constraint | None = None,
 ) -> Method:
     """The chosen rule in the form in which it runs on this model."""
     rule = choice.rule.suited_to(problem)
@@ -62,16 +66,42 @@ def read_method(
         _require_least_squares_form(rule, problem)
     if clip is not None and not least_squares:
         raise InputError("clip: it bounds the increments of a least-squares form. To constrain θ, give a radius.")
-    if radius is not None and least_squares:
-        raise InputError("radius: it constrains θ. To bound the increments of a least-squares form, give clip.")
+    if within is not None and least_squares:
+        raise InputError("a ball or a box constrains θ. To bound the increments of a least-squares form, give clip.")
     if truncate is not None and any(node.reads & {"weight", "step_size", "time"} for node in program.traces.values()):
         raise InputError(
             f"truncate: the traces of {choice.key} read the weights, the step size or the time, so they stay whole."
         )
     depth = None if truncate is None else whole_number(truncate, "truncate", 0, MOST_DEPTH)
     clip = None if clip is None else positive_number(clip, "clip")
-    radius = None if radius is None else positive_number(radius, "radius")
-    return Method(rule, program, least_squares, depth, clip, radius)
+    return Method(rule, program, least_squares, depth, clip, within)
+
+
+def read_within(within: Raw, radius: Raw) -> Constraint | None:
+    """A `radius` is short for a ball."""
+    if radius is None:
+        return None if within is None else read_constraint(within)
+    if within is not None:
+        raise InputError(f"give {option('within')} or {option('radius')}, and not both.")
+    return Ball(positive_number(radius, "radius"))
+
+
+def read_simulated(source: MethodSource, psi: PsiSource | None) -> tuple[Choice, bool, bool]:
+    """As `read_choice`, for `simulate`, which also runs LSPE(λ) and averages of any ψ. The last says if it is LSPE."""
+    name, colon, rest = source.strip().partition(":") if isinstance(source, str) else ("", "", "")
+    if psi is not None:
+        if name.lower() != DEFAULT_METHOD or rest:
+            raise InputError(f"psi: it is averaged with the trace of {DEFAULT_METHOD}, so give no other method.")
+        return Choice("G", average_rule(psi)), True, False
+    if name.lower() == FITTED:
+        return replace(read_choice(DEFAULT_METHOD + colon + rest)[0], key=name + colon + rest), True, True
+    return *read_choice(source), False
+
+
+def as_fitted(method: Method) -> Method:
+    if method.clip is not None:
+        raise InputError(f"clip: it is for the estimates of C and b alone, so use {DEFAULT_METHOD}.")
+    return replace(method, fitted=True)
 
 
 def _require_least_squares_form(rule: Rule, problem: Problem) -> None:
@@ -151,7 +181,7 @@ def read_initial(problem: Problem, method: Method, raw: Raw) -> InitialCondition
     names = [name for name, node in program.traces.items() if node.arguments]
     shapes: dict[str, tuple[int, ...]] = {
         name: (problem.feature_count,) if program.shapes[name] == "vector" else ()
-        for name in [*names, *(() if method.least_squares else program.weights)]
+        for name in [*names, *(() if method.least_squares and not method.fitted else program.weights)]
     }
     shapes |= {"C": (size, size), "b": (size,)} if method.least_squares else {}
     if raw is not None and not hasattr(raw, "items"):
