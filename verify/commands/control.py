@@ -9,10 +9,19 @@ from theorems.errors import InputError
 from theorems.mean.analysis import silent
 from verify.commands.control_results import control_result
 from verify.commands.declaring import Option, command
-from verify.commands.delivering import keeping, printing, require_met, require_output, write_certificate
+from verify.commands.delivering import (
+    keeping,
+    prepare_plot,
+    printing,
+    require_met,
+    require_output,
+    write_certificate,
+    write_plot,
+)
 from verify.commands.options import (
     CertificateOption,
     DecimalOption,
+    FilePath,
     ModelArgument,
     ModelSettings,
     ProgressOption,
@@ -61,6 +70,14 @@ def control(
         ),
     ] = (),
     certificate: CertificateOption = None,
+    plot: Annotated[
+        FilePath | None,
+        Option(
+            "With two weights, draw their plane in this .png, .svg or .pdf file: the greedy regions, the flow, the "
+            "fixed points and a sampled run.",
+            "FILE",
+        ),
+    ] = None,
     full: Annotated[bool, Option("Print every fixed point, weight and greedy action.")] = False,
     decimal: DecimalOption = False,
     progress: ProgressOption = silent,
@@ -89,6 +106,11 @@ def control(
     task = control_task(loaded)
     for method in chosen:
         require_suited(task, method)
+    if plot is not None:
+        from verify.commands.control_plane import require_plane
+
+        prepare_plot(plot)
+        require_plane(task)
     if certificate is not None:
         from verify.certificates.control_writer import require_certifiable_task
 
@@ -103,6 +125,7 @@ def control(
     if certificate is not None:
         with keeping(result):
             write_certificate(result, certificate, progress)
+    write_plot(result, plot, progress)
     require_met(result, _failures(result, claims))
     return result
 

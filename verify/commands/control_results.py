@@ -1,6 +1,7 @@
 """Turns what `theorems.control` finds into a result: coordinates become weights, and policies get names and returns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from flint import fmpq
@@ -23,6 +24,7 @@ from verify.results.control import (
     ControlPoint,
     CycleStep,
     NamedPolicy,
+    Plane,
     ProofKind,
     Weights,
 )
@@ -33,6 +35,7 @@ POLICIES_PER_POINT = 256
 
 
 def control_result(model: Model, analysis: ControlAnalysis, findings: Sequence[Finding]) -> Control:
+    methods = (_with_trial_runs(analysis.task, method_result(analysis, finding)) for finding in findings)
     return Control(
         format=FORMAT,
         name=model.name,
@@ -41,23 +44,40 @@ def control_result(model: Model, analysis: ControlAnalysis, findings: Sequence[F
         policies=None if analysis.fan is None else len(analysis.fan),
         optimal_return=_exact(analysis.returns.optimal),
         best_return=_exact(analysis.best_return),
-        methods=ByName({finding.method.key: _method_result(analysis, finding) for finding in findings}),
+        methods=ByName({found.finding.method.key: found for found in methods}),
         notes=(*notes_that_outlast(model.spec.notes, {"target": None}), *model.spec.changes),
         model=model,
         analysis=analysis,
+        plane_of=_plane_of,
     )
 
 
-def _method_result(analysis: ControlAnalysis, finding: Finding) -> ControlMethodResult:
+def _plane_of(result: Control, method: ControlMethodResult) -> Plane:
+    from verify.commands.control_plane import plane_of
+
+    return plane_of(result, method)
+
+
+def _with_trial_runs(task: ControlTask, found: ControlMethodResult) -> ControlMethodResult:
+    """Where nothing is proved, what sampled runs suggest."""
+    if found.verdict != "undecided":
+        return found
+    from verify.simulation.control_runs import ControlRunner
+    from verify.simulation.engine.running import Crew
+
+    return replace(found, sampled=ControlRunner(task, found, 0, Crew()).trial_runs())
+
+
+def method_result(analysis: ControlAnalysis, finding: Finding) -> ControlMethodResult:
     task, witness = analysis.task, finding.witness
     divergence = cycle = None
     if isinstance(witness, Ray):
         start, direction = (_weights(task, point) for point in (witness.start, witness.mode.direction))
-        policies = tuple(_named(task, policy) for policy in witness.policies)
+        policies = tuple(named_policy(task, policy) for policy in witness.policies)
         divergence = ControlDivergence(start, direction, value_of(witness.mode.rate), policies, witness.mode.fastest)
     if isinstance(witness, Cycle):
         cycle = tuple(
-            CycleStep(_weights(task, point), _named(task, policy), _exact(analysis.returns.of(policy)))
+            CycleStep(_weights(task, point), named_policy(task, policy), _exact(analysis.returns.of(policy)))
             for policy, point in zip(witness.policies, witness.points, strict=True)
         )
     stable_first = sorted(finding.fixed_points, key=lambda found: (found.stability != "stable", found.kind != "set"))
@@ -88,7 +108,7 @@ def _point(analysis: ControlAnalysis, found: FixedPoint) -> ControlPoint:
         theta=_weights_of(task, found),
         stability=found.stability,
         policy_count=None if found.kind == "tie" and len(found.policies) == 1 else len(found.policies),
-        policies=tuple(_named(task, policy) for policy in policies),
+        policies=tuple(named_policy(task, policy) for policy in policies),
         returns=tuple(_exact(analysis.returns.of(policy)) for policy in policies),
         shared_tie=(found.kind == "sliding" or found.blend is not None) and int(switching.sum()) > 1,
     )
@@ -108,7 +128,7 @@ def _weights(task: ControlTask, point: Block) -> Weights:
     return tuple(map(value_between, *task.weights_at(point).bounds()))
 
 
-def _named(task: ControlTask, policy: Policy) -> NamedPolicy:
+def named_policy(task: ControlTask, policy: Policy) -> NamedPolicy:
     taken = np.flatnonzero(task.leader == np.array(policy)[task.state])
     names: list[list[str]] = [[] for _ in policy]
     for state, action in zip(task.state[taken].tolist(), task.action[taken].tolist(), strict=True):

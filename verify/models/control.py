@@ -1,5 +1,6 @@
 """Makes a model into a task of control, and reads the names of the methods of control."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,12 @@ from verify.models.parse.shapes import suggestion
 from verify.support.text import one_line
 
 METHOD_FORMS = ("q-learning", "q-learning:epsilon=E", "sarsa:epsilon=E", "fitted-q", "lspi")
+
+
+def names_control_method(text: object) -> bool:
+    """Whether a method, or a claim about one, begins with the name of a method of control."""
+    name = re.split("[:=]", text)[0] if isinstance(text, str) else ""
+    return name.strip().lower().replace("_", "-") in CONTROL_METHODS
 
 
 def read_control_method(text: object) -> ControlMethod:

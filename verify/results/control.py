@@ -1,12 +1,14 @@
 """What `control` returns."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from theorems.control.analysis import ControlAnalysis, ControlVerdict, Finding
 from theorems.control.fixed_points import PointKind, PointStability
+from theorems.linalg.numbers.arrays import Floats
 from verify.models.model import Model
-from verify.results.display import Displayed
+from verify.results.display import Plotted
 from verify.results.records import ByName, Record
 from verify.results.values import Exact, Value
 
@@ -15,6 +17,7 @@ FORMAT = "tdverify-control/1"
 ProofKind: TypeAlias = Literal[
     "max-norm", "sector", "common", "s-procedure", "bounded", "ray", "cycle", "policy-graph", "stable-points"
 ]
+RunEnding: TypeAlias = Literal["fixed-point", "grows", "proved-cycle", "cycle", "elsewhere"]
 Weights: TypeAlias = tuple[Value, ...]
 """θ, within the span of the features. An entry is enclosed if it is irrational, or if the model is large."""
 NamedPolicy: TypeAlias = tuple[str, ...]
@@ -61,6 +64,49 @@ class CycleStep(Record):
 
 
 @dataclass(frozen=True)
+class ControlRun(Record):
+    """One sampled run, in floats. It proves nothing."""
+
+    start: tuple[float, ...]
+    steps: int
+    """Fewer than were asked for, if it overflowed. For a batch method, its iterations."""
+    theta: tuple[float, ...]
+    average: tuple[float, ...]
+    """Of θ over the second half of the run. For a batch method it is the last θ."""
+    ending: RunEnding
+    nearest: int | None
+    """The index of the listed fixed point that `average` is nearest to. None if there is none, or if the run grows."""
+    distance: float | None
+    """From that point: the largest difference in an action value, as a share of its largest value or reward."""
+    times: tuple[int, ...] = field(compare=False, repr=False)
+    path: Floats = field(compare=False, repr=False)
+    """θ at each of the `times`."""
+
+
+@dataclass(frozen=True)
+class GreedyRegion:
+    """With two weights, the angles of θ between which a policy is greedy."""
+
+    low: float
+    high: float
+    policy: NamedPolicy
+    return_: Exact | None
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """What the picture of one method is drawn from. It covers the square within `reach` of `centre`."""
+
+    centre: Floats
+    reach: float
+    regions: Sequence[GreedyRegion]
+    grid: Floats
+    motion: Floats
+    """How θ moves at each point of the `grid`."""
+    run: ControlRun
+
+
+@dataclass(frozen=True)
 class ControlMethodResult(Record):
     """What is proved about one method."""
 
@@ -73,6 +119,8 @@ class ControlMethodResult(Record):
     cycle: tuple[CycleStep, ...] | None
     finding: Finding = field(compare=False, repr=False)
     """The method and the witnesses, in the coordinates of the span."""
+    sampled: tuple[ControlRun, ...] = ()
+    """If the verdict is undecided, a few runs from random starts."""
 
     def meets(self, wanted: str) -> bool:
         """Whether a claimed verdict is proved. Weights that converge are bounded too."""
@@ -80,7 +128,7 @@ class ControlMethodResult(Record):
 
 
 @dataclass(frozen=True, repr=False)
-class Control(Displayed, Record):
+class Control(Plotted, Record):
     """The verdict and the fixed points of each method, with the returns to hold them against."""
 
     format: str
@@ -99,3 +147,5 @@ class Control(Displayed, Record):
     notes: tuple[str, ...]
     model: Model = field(compare=False)
     analysis: ControlAnalysis = field(compare=False)
+    plane_of: Callable[["Control", ControlMethodResult], Plane] = field(compare=False)
+    """Works out a method's picture when one is wanted, since a renderer runs no analysis."""

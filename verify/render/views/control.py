@@ -1,8 +1,11 @@
 """What `control` shows: for each method its verdict and proof, its fixed points, and how good their policies are."""
 
+from os import PathLike
+
 from verify.render.parts import Fields, Group, Paragraph, Part, Section, line, notes
 from verify.render.views.view import View
 from verify.render.wording import control as words
+from verify.render.wording.control_simulation import suggestion
 from verify.results.control import Control, ControlMethodResult
 from verify.support.spelling import option
 
@@ -23,8 +26,15 @@ class ControlView(View[Control], of=Control):
             Group(closing),
         ]
 
+    def plot(self, path: str | PathLike[str]) -> None:
+        from verify.render.pictures.control import draw_planes
+
+        draw_planes(self.result, path)
+
     def _method(self, method: ControlMethodResult, full: bool) -> Section:
         rows = [("verdict", words.verdict(method, full))]
+        if method.sampled:
+            rows.append(("sampled runs", suggestion(method)))
         steps = method.cycle or ()
         for number, step in enumerate(steps if full else steps[:_POINTS_SHOWN], 1):
             greedy = words.policy(self.result, step.policy, step.return_, full)

@@ -24,7 +24,7 @@ class Crew:
     """The threads of one simulation. They count their steps together, to report progress, and stop together."""
 
     def __init__(self, workers: int | None = None, progress: Callable[[str], None] | None = None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpucount() or 1
         self.workers, self.progress = workers or cores, progress
         self._spare_cores = False
         self._stopped, self._lock = threading.Event(), threading.Lock()
@@ -46,7 +46,8 @@ class Crew:
                 self._stopped.set()
                 raise
 
-    def _count(self, steps: int) -> None:
+    def count(self, steps: int) -> None:
+        """Record steps that were taken. It raises if another thread has failed."""
         if self._stopped.is_set():
             raise CancelledError
         with self._lock:
@@ -82,7 +83,7 @@ class Crew:
                 for learner in learners:
                     learner.follow(stretch, stretch.first + used * draws, count)
                 used, taken = used + count, taken + count
-                self._count(count)
+                self.count(count)
                 if all(learner.diverged_at is not None for learner in learners):
                     return
             yield stop
