@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from theorems.errors import TdverifyError
-from theorems.methods.expression import STEP_SIZE, TIME, Node, attribute, in_order
+from theorems.methods.expression import STEP_SIZE, TIME, Node, attribute, field, in_order
 from theorems.methods.rule import Rule, ratio_looks_ahead
-from theorems.methods.step_fields import FIELDS
+from theorems.methods.step_fields import ACTION_ROWS, FIELDS
 from theorems.methods.tracing import Program
 from theorems.model.finite import FiniteModel
 from theorems.model.interval import CompactModel
@@ -49,7 +49,8 @@ def readings(
         # A rule that cannot be read has no verdict, and its refusal is reported where that would stand.
         with suppress(TdverifyError):
             if not rule.built_in and not rule.unfit(model.form, model.criterion):
-                written = equations(rule.suited_to(model), action_values, model.criterion, varied)
+                rule = rule.suited_to(model)
+                written = equations(rule, action_values, model.criterion, varied)
                 starts = {_letter(copy): _letter(original) for copy, original in rule.starts.items()}
                 found.append(RuleReading(key, written, rule.program(action_values).reads_lambda, starts))
     return tuple(found)
@@ -86,6 +87,7 @@ def equations(
 def _equations(program: Program, values: Mapping[Node, str]) -> dict[str, str]:
     """`values` has the text of each parameter, and of any field that is not to have its symbol."""
     names = {attribute(name): own.symbol for name, own in FIELDS.items()} | {STEP_SIZE: "α", TIME: "t", **values}
+    names |= {field(name, "next"): f"φ′[{action}]" for action, name in enumerate(ACTION_ROWS)}
     names |= {program.before(name): _letter(name) for name in program.shapes}
     outputs = {**program.traces, **program.weights}
     # A weight that keeps something of the last step, such as an old value, is clearer written out where it is reused.

@@ -13,7 +13,7 @@ from theorems.linalg.numbers.arrays import ONE, Indices, distinct, filled
 from theorems.methods.expression import moved
 from theorems.methods.linear import LinearRule
 from theorems.methods.step_coefficients import StepCoefficients
-from theorems.methods.step_fields import NO_PAST, QUANTITIES
+from theorems.methods.step_fields import ACTION_ROWS, NO_PAST, QUANTITIES
 from theorems.model.finite import NOT_CUT, FiniteModel
 
 MAX_EDGES = 2_000_000
@@ -74,7 +74,7 @@ def _recalling(steps: StepCoefficients, arrival: Indices) -> StepCoefficients:
         for quantity, value in NO_PAST.items()
     }
     # What the model works out from its edges, such as the expected features, would come out wrong on the copies.
-    held = {own.name for own in fields(model)}
+    held = {*(own.name for own in fields(model)), *ACTION_ROWS}
     worked_out = [name for name, quantity in QUANTITIES.items() if quantity.per == "state" and name not in held]
     return StepCoefficients(
         larger,

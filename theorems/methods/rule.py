@@ -22,6 +22,7 @@ from flint import fmpq
 
 from theorems.errors import InputError, LimitError, TdverifyError
 from theorems.linalg.numbers.arrays import Number
+from theorems.methods.action_rows import NeedsActionsError, action_count
 from theorems.methods.affine import AffineForm, affine_form
 from theorems.methods.expression import Node, attribute, constant, number
 from theorems.methods.linear import LinearRule, NotLinearError, NotProportionalError, linear_rule
@@ -51,6 +52,7 @@ class _Setting(NamedTuple):
     action_values: bool
     by_interest: bool
     counts: tuple[int, ...]
+    actions: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,8 @@ class Rule:
     """For a weight that starts as a copy of another, that other. The rest start at 0, apart from θ."""
     by_interest: bool = False
     """Whether `step.weight` is the interest, and not 1."""
+    actions: int = 0
+    """The model's number of actions, if the function reads `step.next_action_features`."""
     title: str = ""
     summary: str = ""
     source: str = ""
@@ -145,17 +149,33 @@ class Rule:
         return replace(self, parameters={**self.parameters, **values})
 
     def weighted_by_interest(self) -> "Rule":
-        if not self.program(False).reads_weight:
+        if not self.program(self.actions > 0).reads_weight:
             raise InputError(f"method {self.name} cannot be weighted by interest, as it does not read step.weight.")
         # The theorems of its paper are about the rule as published.
         return replace(self, by_interest=True, theory=None)
 
     def suited_to(self, model: FiniteModel | CompactModel) -> "Rule":
         """Where the target is undefined a method must not learn, so there one that can be is weighted by interest."""
+        rule = self._with_actions_of(model.require_finite()) if model.form == "action values" else self
         plain = (
-            model.partial_target and not self.by_interest and self.program(ratio_looks_ahead(model.form)).reads_weight
+            model.partial_target and not rule.by_interest and rule.program(ratio_looks_ahead(model.form)).reads_weight
         )
-        return self.weighted_by_interest() if plain else self
+        return rule.weighted_by_interest() if plain else rule
+
+    def _with_actions_of(self, model: FiniteModel) -> "Rule":
+        """With the model's number of actions, if it reads a row for each."""
+        reads_them = self.actions > 0
+        # Any other fault of the function is reported where its verdict would stand.
+        with suppress(TdverifyError):
+            try:
+                self.program(True)
+            except NeedsActionsError:
+                reads_them = True
+        if not reads_them:
+            return self
+        with _blaming(self.name):
+            actions = action_count(model)
+        return self if actions == self.actions else replace(self, actions=actions)
 
     def unfit(self, form: str, criterion: str) -> str | None:
         """Why the method is not defined for such a model, if it is not."""
@@ -164,7 +184,8 @@ class Rule:
         return None if criterion in self.criteria else f"it needs `criterion: {self.criteria[0]}`"
 
     def _setting(self, action_values: bool) -> _Setting:
-        return _Setting(action_values, self.by_interest, tuple(int(self.parameters[name]) for name in self.counts))
+        counts = tuple(int(self.parameters[name]) for name in self.counts)
+        return _Setting(action_values, self.by_interest, counts, self.actions if action_values else 0)
 
     def _call(self, setting: _Setting) -> Call:
         """The built-in rules are held to the same guards as a user's, but by the tests, which saves time here."""
@@ -176,7 +197,9 @@ class Rule:
             from theorems.methods.reach import guarded
 
             update = guarded(update)
-        return Call(update, self.weights, traces, arguments, setting.action_values, setting.by_interest)
+        return Call(
+            update, self.weights, traces, arguments, setting.action_values, setting.by_interest, setting.actions
+        )
 
     def program(self, action_values: bool) -> Program:
         """Parameters stay in it as leaves. `action_values` says that a step's ratio is that of the next action."""

@@ -19,7 +19,9 @@ from dataclasses import dataclass, field, fields
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
-from theorems.linalg.numbers.arrays import Floats, Numbers
+import numpy as np
+
+from theorems.linalg.numbers.arrays import Floats, Indices, Numbers
 from theorems.model.finite import FiniteModel
 
 Scalar: TypeAlias = float
@@ -53,6 +55,25 @@ _EXPECTED_FEATURES = Quantity("expected_features", "state", lambda model: model.
 _LAMBDA = Quantity("lambda_", "state", lambda model: model.lambda_)
 _INTEREST = Quantity("interest", "state", lambda model: model.interest)
 _AVERAGE_REWARD = Quantity("average_reward", "model", None)
+
+
+def pairs_by_action(model: FiniteModel) -> Indices:
+    """For each pair of a state and an action, the pair of that state with each action, or −1 if the model has none."""
+    states, actions = np.divmod(model.origin, len(model.actions))
+    pairs = np.full((states.max() + 1, len(model.actions)), -1)
+    pairs[states, actions] = np.arange(model.size)
+    return pairs[states]
+
+
+def _action_row(action: int) -> Quantity:
+    def values(model: FiniteModel) -> Numbers:
+        return model.features[pairs_by_action(model)[:, action]]
+
+    return Quantity(f"next_action_features_{action}", "state", values, vector=True)
+
+
+ACTION_ROWS = {quantity.name: quantity for quantity in map(_action_row, range(32))}
+"""With action values, the features of each action in the state of a pair. Only a rule that asks for them reads them."""
 
 
 class StoredField(NamedTuple):
@@ -115,6 +136,8 @@ class Step:
     """α, the step size."""
     time: int = 1
     """t, the number of this step in the whole run. It counts from 1, and goes on across episodes."""
+    next_action_features: Floats | None = None
+    """With action values, the features of each action in the next state, with a row for each."""
     weight: Scalar
     """The interest if the method is weighted by interest, and otherwise 1."""
     action_values: bool
@@ -125,7 +148,7 @@ FIELDS: dict[str, StoredField] = {own.name: own.metadata["stored"] for own in fi
 DERIVED_FIELDS: dict[str, Callable[[Step], Scalar | Vector]] = {
     own.name: own.metadata["derived"] for own in fields(Step) if "derived" in own.metadata
 }
-QUANTITIES = {own.quantity.name: own.quantity for own in FIELDS.values()}
+QUANTITIES = {own.quantity.name: own.quantity for own in FIELDS.values()} | ACTION_ROWS
 NO_PAST = {name: own.without_past for name, own in QUANTITIES.items() if own.without_past is not None}
 """The previous edge, as a step with no past sees it."""
 

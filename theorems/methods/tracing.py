@@ -11,8 +11,9 @@ from functools import cache, cached_property
 from typing import Any, Literal, TypeAlias, cast
 
 from theorems.errors import InputError, LimitError
-from theorems.methods.expression import STEP_SIZE, TIME, Node, attribute, constant, in_order, substituted
-from theorems.methods.step_fields import DERIVED_FIELDS, FIELDS, Step
+from theorems.methods.action_rows import ByAction, NeedsActionsError
+from theorems.methods.expression import STEP_SIZE, TIME, Node, attribute, constant, field, in_order, substituted
+from theorems.methods.step_fields import ACTION_ROWS, DERIVED_FIELDS, FIELDS, Step
 from theorems.methods.symbols import Branch, Symbol, node_of
 
 Shape = Literal["scalar", "vector"]
@@ -21,6 +22,10 @@ Memory: TypeAlias = dict[str, Any]
 Update: TypeAlias = Callable[..., Mapping[str, object] | None]
 """update(memory, step, **parameters). It returns the new weights and traces, or changes them in `memory`."""
 MAX_BRANCHES = 1024
+_NEEDS_ACTIONS = (
+    "it reads step.next_action_features, which needs one model with action values, as `simulate`, `check`, `predict`, "
+    "`replay` and `assert_update` can be given"
+)
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,13 @@ class Call:
     """Its own parameters: a leaf for each that can be varied, and the value of each that counts something."""
     action_values: bool
     by_interest: bool
+    actions: int = 0
+    """The rows of `step.next_action_features`, or 0 if they are not known."""
+
+    @property
+    def action_rows(self) -> list[Node]:
+        """The leaf for each of those rows."""
+        return [field(name, "next") for name in list(ACTION_ROWS)[: self.actions]]
 
     def field(self, name: str) -> Node:
         """The leaf for a stored field. With state values the expected next features are just the next features."""
@@ -157,6 +169,10 @@ class _SymbolicStep:
             value = Symbol(self._call.field(name), self._branch)
         elif name in DERIVED_FIELDS:
             value = DERIVED_FIELDS[name](cast(Step, self))
+        elif name == "next_action_features":
+            if not self._call.actions:
+                self._branch.refuse(_NEEDS_ACTIONS, NeedsActionsError)
+            value = ByAction([Symbol(row, self._branch) for row in self._call.action_rows])
         elif name == "weight":
             value = Symbol(attribute("interest") if self._call.by_interest else constant(1), self._branch)
         else:

@@ -56,6 +56,7 @@ def require_same_on_floats(call: Call, program: Program) -> None:
             by_interest=call.by_interest,
             action_values=call.action_values,
         )
+        fields["next_action_features"] = np.array([drawn(row) for row in call.action_rows])
         returned = call.update(
             memory, SimpleNamespace(**fields), **{name: drawn(x) for name, x in call.arguments.items()}
         )

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from theorems.linalg.numbers.arrays import Floats, Indices, Mask, Number, to_floats
+from theorems.methods.step_fields import ACTION_ROWS
 from theorems.methods.step_table import COLUMNS, ENDS, Column, StepTable, exact_table
 from theorems.model.clock import successor
 from theorems.model.finite import FiniteModel
@@ -45,10 +46,11 @@ class FiniteSampler:
     def __init__(self, model: FiniteModel, stationary: Floats, average_reward: Number) -> None:
         edges, self.model = model.edges, model
         self.exact = exact_table(model, average_reward)
-        # Every column is converted now, so that a number past the range of floats is refused before any run.
-        self.floats = StepTable(
-            {name: _for_compiled_loops(name, getattr(self.exact, name)) for name in COLUMNS}.__getitem__
-        )
+        self.floats = self.exact.converted(_for_compiled_loops)
+        # The columns are converted now, so that a number past the range of floats is refused before any run.
+        for name in COLUMNS:
+            if name not in ACTION_ROWS:
+                getattr(self.floats, name)
         self._probability = probability = checked_floats(edges.probability, "the behaviour")
         self._stationary = np.maximum(stationary, 0)
         order = np.argsort(edges.source, kind="stable")

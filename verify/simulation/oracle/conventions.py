@@ -17,6 +17,7 @@ from theorems.methods.variants import replacing, rewritten
 from theorems.model.finite import FiniteModel
 from verify.simulation.engine.method import Method, as_yu_names_it, program_for
 from verify.simulation.oracle.outcomes import ONLY_CONVENTION
+from verify.simulation.oracle.rule_mistakes import copying_first
 
 TRACE_KINDS = ("accumulating", "replacing", "dutch")
 CLEARING = "+clearing"
@@ -32,6 +33,7 @@ _OF_VARIANTS = {
     "ratio-on-w": "ρₜ on all of w's update",
     "ratio-on-both": "ρₜ on all of both updates",
     "clearing": CLEARING_MEANING,
+    "copy-first": "a target that is updated at the start of the next step",
 }
 
 Form = TypeVar("Form")
@@ -67,6 +69,9 @@ def conventions(model: FiniteModel, method: Method, trace: str, only: str | None
         programs = {ONLY_CONVENTION: next(iter(programs.values()))}
 
     programs |= _with_ratio_on_estimate(model, method, programs)
+    # A user's own rule is taken as it is written.
+    for copy in method.rule.copies_of_theta if method.rule.built_in else ():
+        programs |= {f"{name}+copy-first": copying_first(program, copy, -1) for name, program in programs.items()}
     if trace == "replacing":
         programs = {name: _replacing(method, program) for name, program in programs.items()}
         # A truncated trace is worked out afresh in each step, so nothing that is cleared would stay cleared.

@@ -1,12 +1,16 @@
 """The method that a function under test should be: a rule, or a method for control. Both have one interface."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Protocol
 
 from flint import fmpq
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import is_constant, nonzero, vector
+from theorems.methods.linear import NotLinearError
+from theorems.methods.periods import NotPeriodicError
 from theorems.model.schedule import Schedule
 from verify.models.methods import MethodSource
 from verify.models.model import Model
@@ -24,6 +28,7 @@ from verify.simulation.oracle.control import (
 )
 from verify.simulation.oracle.conventions import conventions
 from verify.simulation.oracle.reference import RuleReference
+from verify.simulation.oracle.rule_mistakes import rule_mistakes
 from verify.simulation.oracle.transitions import StepMaker
 from verify.simulation.oracle.trial import Course, QuantityNames
 
@@ -43,6 +48,9 @@ class ExpectedMethod(Protocol):
         """The method on this model, in each convention."""
 
     def names(self, course: Course, traces_only: bool) -> QuantityNames: ...
+
+    def period(self, course: Course) -> int:
+        """The steps after which its use of the time repeats. It is 1 if there is none, or if that never repeats."""
 
     def mistakes(self, course: Course) -> Iterator[tuple[str, Course]]:
         """Each known mistake in words, with the method as it is when that is made."""
@@ -104,8 +112,24 @@ class _ExpectedRule:
         stored = [name for name in traces if name in program.traces]
         return QuantityNames(stored, traces, [] if traces_only else list(first.estimates))
 
+    def period(self, course: Course) -> int:
+        rule = self._choice.rule.suited_to(course.steps.problem)
+        with suppress(NotPeriodicError):
+            return sum(phase.length for phase in rule.phases(course.steps.action_values))
+        return 1
+
     def mistakes(self, course: Course) -> Iterator[tuple[str, Course]]:
-        return iter(())
+        convention, reference = next(iter(course.references.items()))
+        assert isinstance(reference, RuleReference)
+        algorithm = reference.learner.algorithm
+        method = algorithm.method
+        with suppress(NotLinearError):
+            if method.rule.linear(course.steps.action_values) is not None:
+                return
+        for mistake, program in rule_mistakes(method.rule, method.program):
+            mistaken = replace(algorithm, method=replace(method, program=program))
+            references = {convention: RuleReference.of(mistaken, self._arithmetic, reference.clears_other_actions)}
+            yield mistake, Course(course.steps, references, {convention: course.meanings[convention]})
 
 
 class _ExpectedControl:
@@ -139,6 +163,9 @@ class _ExpectedControl:
         if traces_only:
             raise InputError(f"traces_only: for {self._name} only theta is compared.")
         return QuantityNames(list(next(iter(course.references.values())).traces), [], ["theta"])
+
+    def period(self, course: Course) -> int:
+        return 1
 
     def mistakes(self, course: Course) -> Iterator[tuple[str, Course]]:
         discount = max(course.steps.problem.edges.discount)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from flint import fmpq
 
 from theorems.linalg.numbers.arrays import Number, Numbers, nonzero, round_down, to_float
 from theorems.model.schedule import Schedule
@@ -91,7 +92,7 @@ class ShortenedFractions(Fractions):
 
 
 class JitteredFloats(Converted):
-    """Floats in which every input, and memory before every step, is off by a random share of up to JITTER.
+    """Floats in which every fraction, and memory before every step, is off by a random share of up to JITTER.
 
     How far a run in these strays from the exact one shows how much the path magnifies rounding errors.
     """
@@ -100,6 +101,9 @@ class JitteredFloats(Converted):
         self._random = random.Random(seed)
 
     def number(self, value: Number) -> float:
+        # A float holds a whole number exactly, and the time and its period must stay whole.
+        if isinstance(value, fmpq) and value.q == 1:
+            return to_float(value)
         return to_float(value) * (1 + self._random.uniform(-JITTER, JITTER))
 
     def copy(self, array: Numbers) -> list[list[float]]:

@@ -1,10 +1,12 @@
 """Walking a user's update along the paths of a model, beside a reference for each convention that it may follow."""
 
+import random
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from string import digits
 from typing import Any, NamedTuple, TypeAlias
@@ -32,6 +34,7 @@ _CLEAR_CHANGE = 10
 _LARGEST_NUMBER, _LONGEST_FRACTION = 1e20, 6000
 """A single path ends where float32 could overflow, or where the function's fractions would become slow."""
 _HALF_PRECISION, _LIKE_ROUNDING = 1e-3, 1e-4
+_PERIOD_HINT = "It is right on short paths. Look at what it does at the end of a period. step.time counts from 1."
 _SHOWN_INPUTS = ("ratio", "previous_ratio", "discount", "next_discount", "lambda_", "interest")
 
 
@@ -103,6 +106,16 @@ def lasting_move(walk: TrialPath) -> Move:
     return max(walk.maker.moves.leaving(walk.place), key=merit)
 
 
+def _wandering_move(period: int, walk: TrialPath) -> Move:
+    """Any move that the target can make, so that θ keeps changing and episodes end. The same path is always taken.
+
+    At the end of a period it bootstraps, which shows what the target network holds there.
+    """
+    moves, problem = list(walk.maker.moves.leaving(walk.place)), walk.maker.problem
+    telling = problem.edges.ratio if (len(walk.moves) + 1) % period else problem.discounted_ratio
+    return random.Random(len(walk.moves)).choice([move for move in moves if telling[move.edge]] or moves)
+
+
 class _BeyondFloats(Exception):
     """On this path rounding alone could explain any answer."""
 
@@ -121,6 +134,8 @@ class UpdateTrial:
     """What the function has returned or changed."""
     _largest_changes: dict[str, float] = field(default_factory=dict)
     """Of each estimate in one step, as a share of its scale."""
+    _telling_times: set[int] = field(default_factory=set)
+    """Those of the steps that were right, and changed the first estimate clearly."""
 
     @property
     def compared(self) -> list[str]:
@@ -152,6 +167,18 @@ class UpdateTrial:
                 if (longer := self._step(walk, route(walk), size, hint)) is None:
                     return
                 walk = longer
+
+    def whole_periods(self, course: Course, period: int, step_sizes: Sequence[Number]) -> None:
+        """Follow one path past the ends of some periods, and refuse the test if a copy there could have gone wrong."""
+        __tracebackhide__ = True
+        walk = self.start(course, starting_places(course.steps)[0])
+        self.one_path(walk, partial(_wandering_move, period), step_sizes, _PERIOD_HINT)
+        # A copy that is one step early or late, or is made before the update, differs only by what θ does in a step.
+        if self.names.estimates and not any(time % period == 0 for time in self._telling_times):
+            raise InputError(
+                f"no path shows {self.names.estimates[0]} changing clearly at the end of a period of {period:,} steps, "
+                "so wrong code could pass. Use a shorter period, other step sizes, or a tolerance that is not 0."
+            )
 
     def retrace(self, course: Course, other: TrialPath) -> None:
         """Follow the path of another walk."""
@@ -281,6 +308,8 @@ class UpdateTrial:
             numbers |= {name: value, f"change in {name}": change}
             share = float(np.abs(change).max() / max(np.abs(value).max(), 1))
             self._largest_changes[name] = max(self._largest_changes.get(name, 0), share)
+            if name == self.names.estimates[0] and share > _CLEAR_CHANGE * self.tolerance.share:
+                self._telling_times.add(step.time)
             shows_traces |= share > _CLEAR_CHANGE * self.tolerance.share
         self.coverage.include({name: in_floats(x) for name, x in numbers.items()}, after.episode if shows_traces else 0)
 

@@ -1,16 +1,16 @@
 """`verify.assert_update`: a user's own update function, held against the exact one.
 
 The function is run along every short path of a model. On the default model it then meets large numbers, which expose a
-clip. Last come long paths, which expose a trace that is cut.
+clip. Last come long paths, which expose a trace that is cut. A method with a period is also followed for two periods.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
 from flint import fmpq
 
-from theorems.errors import InputError
+from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Number, to_float
 from theorems.runs.moves import Move, Place
 from verify.models.methods import MethodSource
@@ -45,6 +45,8 @@ _PAST_WINDOW = 3
 _PATHS_PAST_WINDOW = 6
 _LONG_PATH_WORK = 200_000
 """The entries of the estimates times the steps, on a long path of a user's own model."""
+_PERIODS, _LEAST_PERIODIC_PATH, _LONGEST_PERIOD = 2, 40, 10_000
+"""Two periods tell a copy that comes late from a period that is too long, or from a copy that is made only once."""
 _CLIP_HINT = "It is right on small numbers, and here {} large. Look for a clip."
 _CUT_HINT = "It is right on short paths. Look for a trace that is cut, or for a clip."
 
@@ -123,12 +125,22 @@ def assert_update(
 
     course = course_on(model)
     trial = UpdateTrial(update, expected.names(course, traces_only), dict(course.meanings), allowed)
-    sizes = Fractions().step_sizes(expected.schedule, 0, max(horizon, LONG))
+    period = expected.period(course)
+    if period > _LONGEST_PERIOD:
+        raise LimitError(f"method: a period is followed step by step, so it may be at most {_LONGEST_PERIOD:,} here.")
+    sizes = Fractions().step_sizes(expected.schedule, 0, max(horizon, LONG, _PERIODS * period + 2))
+
+    def try_periods(own_trial: UpdateTrial, own_course: Course) -> None:
+        __tracebackhide__ = True
+        if period > 1:
+            own_trial.whole_periods(own_course, period, sizes[: max(_PERIODS * period + 2, _LEAST_PERIODIC_PATH)])
+
     try:
         allowed.terms_are_large = document is not None and sizes[0] >= _LARGE_STEP
         trial.every_path(course, sizes[:horizon])
         allowed.terms_are_large = False
         trial.require_a_real_test()
+        try_periods(trial, course)
         if document is None:
             _try_long_paths(trial, course, expected.window, sizes)
         else:
@@ -138,7 +150,8 @@ def assert_update(
                 start = trial.start(course_on(from_dict(long)), Place(0))
                 trial.one_path(start, likeliest_move, sizes[:LONG], _CUT_HINT)
     except WrongStep as fault:
-        cause = _cause(trial, expected, course, fault.walk, sizes[:horizon]) if fault.walk.maker is course.steps else ""
+        explained = fault.walk.maker is course.steps and (period > 1 or len(fault.walk.moves) <= horizon)
+        cause = _cause(trial, expected, course, fault.walk, sizes[:horizon], try_periods) if explained else ""
         raise fault.mismatch(cause) from None
     return Match(
         tuple(trial.compared),
@@ -194,20 +207,24 @@ def _try_long_paths(trial: UpdateTrial, course: Course, window: int | None, size
 
 
 def _cause(
-    trial: UpdateTrial, expected: ExpectedMethod, course: Course, failed: TrialPath, sizes: Sequence[Number]
+    trial: UpdateTrial,
+    expected: ExpectedMethod,
+    course: Course,
+    failed: TrialPath,
+    sizes: Sequence[Number],
+    try_periods: Callable[[UpdateTrial, Course], None],
 ) -> str:
     """A line that names a known mistake, if one gives the function's numbers on the path that failed."""
-    if len(failed.moves) > len(sizes):
-        return ""
     suspects = []
     for mistake, mistaken in expected.mistakes(course):
         on_the_path, on_every_path = (
             UpdateTrial(trial.update, trial.names, dict(mistaken.meanings), trial.tolerance) for _ in range(2)
         )
-        with suppress(WrongStep):
+        with suppress(WrongStep, InputError):
             on_the_path.retrace(mistaken, failed)
             suspects.append(mistake)
             on_every_path.every_path(mistaken, sizes)
+            try_periods(on_every_path, mistaken)
             return paragraph(f"{mistake}.", "  mistake   ")
     if len(set(suspects)) != 1:
         return ""
