@@ -58,6 +58,7 @@ Local Notation at_most := (fun x y : R => is_true (x <= y)).
 Local Notation below := (fun x y : R => is_true (x < y)).
 Local Notation power := (fun (x : R) n => x ^+ n).
 
+(* The field is an ordered ring in the sense of Coq's checker. *)
 Lemma ordered : SOR 0 1 +%R *%R minus -%R eq at_most below.
 Proof.
 split=> //; try by congruence.
@@ -75,6 +76,7 @@ split=> //; try by congruence.
 - by apply/eqP; rewrite eq_sym oner_eq0.
 Qed.
 
+(* Fractions serve as its coefficients. *)
 Lemma coefficients : SORaddon 0 1 +%R *%R minus -%R eq at_most
   (Qmake 0 1) (Qmake 1 1) Qplus Qmult Qminus Qopp Qeq_bool Qle_bool constant N.to_nat power.
 Proof.
@@ -92,6 +94,7 @@ Definition relation_holds env : Formula Q -> Prop :=
 Definition implication (premises : seq (Formula Q)) (conclusion : Formula Q) : Tauto.BFormula (Formula Q) Tauto.isProp :=
   foldr (fun premise => Tauto.IMPL (Tauto.A Tauto.isProp premise tt) None) (Tauto.A Tauto.isProp conclusion tt) premises.
 
+(* If the checker accepts the witness, the premises imply the conclusion. *)
 Theorem sound unknowns premises conclusion witness :
   QMicromega.QTautoChecker (implication premises conclusion) witness = true ->
   let holds := relation_holds (unknown unknowns) in

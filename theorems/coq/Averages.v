@@ -15,8 +15,10 @@ Variables (R : archimedean_field) (n q : nat) (p : proper_run R n q) (bounded_tr
 Variables (V : history q -> R) (time : nat -> nat).
 Hypotheses (ok : diminishing a) (V_tame : tame p bounded_traces V).
 
+(* The mean cost of the move a(t) V, with V read at the given time. *)
 Definition mean_cost t := expectation p (time t) (fun h => cost (a t * V h)).
 
+(* Split V at level k of its light tails. *)
 Lemma mean_cost_le K A rho k t : light_with p K A rho V ->
   mean_cost t <= 4%:R * (a t * (K * A ^+ k)) ^+ 2 + 8%:R * (a t * (K * rho ^+ k)).
 Proof.
@@ -85,6 +87,7 @@ Proof. exact: tame_sub (tame_sub (tame_add f_tame U_tame) (tame_const _ _ x)) (t
 Fact slip_ge0 t : 0 <= 2%:R * slip t.
 Proof. by rewrite mulr_ge0 ?ler0n // addr_ge0 ?sqr_ge0. Qed.
 
+(* A step shrinks Huber's function of W in mean, but for the error. The tangent's term has mean 0. *)
 Lemma huber_drift h : let t := size h in possible p h -> a t <= 1 ->
   next_mean p (fun h => huber (W h)) h <= (1 - a t) * huber (W h) + next_mean p (error t) h.
 Proof.
@@ -96,11 +99,13 @@ apply: (@le_trans _ _ (next_mean p (fun h' => huber w + 2%:R * clip w * a t * no
 apply: next_le => // e _; pose rest := a t ^+ 2 * U h + (a t.+1 - a t) * U (e :: h).
 have -> : W (e :: h) = w + a t * noise (e :: h) + rest by rewrite /w /W /noise /rest /= -/t; lra.
 have : `|rest| <= slip t * `|ends (e :: h)|.
-  apply: le_trans (ler_normD _ _) _; rewrite [`|_ * U h|]normrM ger0_norm ?sqr_ge0 // normrM [`|ends _|]ger0_norm ?addr_ge0 //.
+  apply: le_trans (ler_normD _ _) _;
+    rewrite [`|_ * U h|]normrM ger0_norm ?sqr_ge0 // normrM [`|ends _|]ger0_norm ?addr_ge0 //.
   by rewrite [X in _ <= X]mulrDl lerD // ler_wpM2l ?sqr_ge0 ?lerDl ?lerDr.
 by move: (huber_lipschitz (w + a t * noise (e :: h)) rest) (huber_smooth w (a t * noise (e :: h))); rewrite /error; lra.
 Qed.
 
+(* The part of the error that comes from the steps' squares and changes has a finite sum. *)
 Lemma slips_summable : summable (fun t => 2%:R * slip t * expectation p t.+1 (fun h => `|ends h|)).
 Proof.
 have [K K_ge0 mean] := light_mean (tame_add (tame_size U_tame) (tame_size (tame_delayed U_tame))).1.
@@ -112,6 +117,7 @@ Lemma mean_error t : expectation p t (fun h => next_mean p (error (size h)) h) =
   mean_cost p a noise succn t + 2%:R * slip t * expectation p t.+1 (fun h => `|ends h|).
 Proof. by rewrite -expect_scale -expect_add expect_next; apply: expect_eq => h ->. Qed.
 
+(* By Chung's lemma, Huber's function of W vanishes in mean. *)
 Lemma huber_vanishes : vanishes_in_mean p (fun h => huber (W h)).
 Proof.
 apply: (chung (steps_nonnegative ok) _ (steps_sum_to_infinity ok) slips_summable) => [t|eps eps_gt0].
@@ -122,6 +128,7 @@ rewrite -addrA -mean_error expect_next -expect_scale -expect_add.
 by apply: expect_le => h now valid; rewrite -now huber_drift ?now.
 Qed.
 
+(* So W vanishes in mean; and almost surely, by the maximal inequality, if the costs have a finite sum. *)
 Lemma W_vanishes : vanishes_given p (order_1_over_t a \/ bounded_traces) (fun h => `|W h|).
 Proof.
 split=> [|fast] eps /(small_multiple 1)[d [d_gt0 d_le1]]; rewrite mul1r => d_small.
@@ -138,6 +145,7 @@ apply: (@robbins_siegmund _ _ _ p _ (fun h => next_mean p (error (size h)) h)) h
 by apply: summable_le (summable_add (mean_cost_summable succn ok noise_tame fast) slips_summable) => t; rewrite mean_error.
 Qed.
 
+(* So does a U, by which W differs from the error of the average. *)
 Lemma shift_vanishes : vanishes_given p (order_1_over_t a \/ bounded_traces) (fun h => `|a (size h) * U h|).
 Proof.
 have a_ge0 := steps_nonnegative ok; split=> [|fast] eps eps_gt0.
@@ -151,6 +159,7 @@ apply: borel_cantelli (cost_gt0 eps_gt0) => [h|]; first exact: cost_ge0.
 by apply: summable_le (mean_cost_summable id ok U_tame fast) => t; apply: expect_le => h ->.
 Qed.
 
+(* The average tends to x in mean, and almost surely if the steps are of order 1/t or the traces are bounded. *)
 Theorem average_converges :
   vanishes_given p (order_1_over_t a \/ bounded_traces) (fun h => `|running_average a f start h - x|).
 Proof.

@@ -19,6 +19,7 @@ Proof. by rewrite numbers big_map. Qed.
 Lemma numbered_is_edge i : numbered_edge i \in edges m.
 Proof. by rewrite numbers map_f ?mem_index_enum. Qed.
 
+(* The chances are probabilities if the behaviour's are. *)
 Lemma numbered_stochastic : (forall e, e \in edges m -> 0 < probability e) ->
   (forall s, \sum_(e <- edges m | source e == s) probability e = 1) -> stochastic c.
 Proof. by move=> positive sums; split=> [i | s]; [apply/positive/numbered_is_edge | rewrite -(sums s) sum_over_edges]. Qed.
@@ -26,6 +27,7 @@ Proof. by move=> positive sums; split=> [i | s]; [apply/positive/numbered_is_edg
 Lemma numbered_positive : stochastic c -> forall e, e \in edges m -> 0 < probability e.
 Proof. by case=> positive _ e; rewrite numbers => /mapP[i _ ->]; apply: positive. Qed.
 
+(* A walk from the current state continues a possible history. *)
 Lemma walk_continues s0 path t h : let p := Run c s0 in possible p h -> walk m (current p h) path t ->
   exists later, [/\ possible p (later ++ h), current p (later ++ h) = t & path = map numbered_edge (rev later)].
 Proof.
@@ -35,12 +37,14 @@ have [|later [? ? ->]] := IH (i :: h) _ continues; first by rewrite /= starts.
 by exists (rcons later i); rewrite cat_rcons rev_rcons.
 Qed.
 
+(* In an irreducible model, some history leads from each state to each. *)
 Lemma numbered_communicating : irreducible m -> communicating c.
 Proof.
 move=> connected s t; have [path /(@walk_continues s _ _ [::] isT)[later [? ? _]]] := connected s t.
 by exists (later ++ [::]).
 Qed.
 
+(* A stationary distribution of the model is one of the chain. *)
 Lemma numbered_equilibrium d : stationary m d -> equilibrium c d.
 Proof. by case=> _ total balance; split=> // t; rewrite balance sum_over_edges; apply: eq_bigr => i _; rewrite mulrC. Qed.
 End Numbered.
@@ -77,6 +81,7 @@ rewrite -2![X in _ <= X]mulrA ler_pM2l ?(behaviour_stochastic formed).1 // mulrA
 by rewrite mulrC smaller.
 Qed.
 
+(* So a valid model meets the hypotheses of the theorems on LSTD and TD. *)
 Lemma valid_sampled d : valid m -> irreducible m -> stationary m d -> sampled_under m d.
 Proof.
 move=> m_valid connected balance; have formed := m_valid.1; split=> //; first exact: behaviour_stochastic.

@@ -26,12 +26,14 @@ Proof. by apply/in_spanP; rewrite trmxK row_sub. Qed.
 Lemma in_span_full x : \rank W = k -> in_span W x.
 Proof. by move/eqP => full; apply/in_spanP/submx_full. Qed.
 
+(* A negative definite C has a Lyapunov matrix. *)
 Lemma definite_is_stable C b : updates_stay_in W C b -> negative_definite C -> stable_on W C.
 Proof.
 case/basis_exists => M basis definite; do 4!eexists; split; first exact: basis.
 by apply: (definite_witness basis) => y _ /definite.
 Qed.
 
+(* A stable C has a fixed point in start + W. *)
 Lemma stable_fixed_point C b start :
   updates_stay_in W C b -> stable_on W C -> exists2 limit, C *m limit + b = 0 & in_span W (start - limit).
 Proof.
@@ -53,12 +55,14 @@ move=> connected balance H_linear g_linear stays [r [B [M [P [basis witness]]]]]
 have [/row_freeP[E inverse] _ represents] := basis.
 have coordinates (y : 'cV_k) : in_span W y -> B^T *m (E^T *m y) = y.
   by case/(in_span_basis basis) => x ->; rewrite [E^T *m _]mulmxA -trmx_mul inverse trmx1 mul1mx.
-pose H' h := E^T *m H h *m B^T; pose g' h := E^T *m (H h *m limit + g h); pose y := iterates a H' g' (E^T *m (start - limit)).
+pose H' h := E^T *m H h *m B^T; pose g' h := E^T *m (H h *m limit + g h); pose y :=
+  iterates a H' g' (E^T *m (start - limit)).
 have H'_linear : linear_with_mean p d bounded_traces H' M.
   apply: (with_mean_same (with_mean_right B^T (with_mean_left E^T H_linear))) => //.
   by rewrite -mulmxA represents mulmxA -trmx_mul inverse trmx1 mul1mx.
 have g'_linear : linear_with_mean p d bounded_traces g' 0.
-  by apply: (with_mean_same (with_mean_left E^T (with_mean_add (with_mean_right limit H_linear) g_linear))); rewrite // fixed mulmx0.
+  by apply: (with_mean_same (with_mean_left E^T (with_mean_add (with_mean_right limit H_linear) g_linear)));
+    rewrite // fixed mulmx0.
 have in_basis h : possible p h -> iterates a H g start h - limit = B^T *m y h.
   elim: h => [_ | e h IH valid]; first by rewrite coordinates.
   have {}IH := IH (possible_before valid); rewrite /y /= -/y addrAC mulmxDr -scalemxAr; congr (_ + _ *: _) => //.

@@ -76,7 +76,7 @@ have -> : \sum_j M i j * imaginary_part y j 0 = Im (\sum_j Mc i j * y j 0).
 by case: (\sum_j _) (y i 0) z => [? ?] [? ?] [? ?].
 Qed.
 
-Let root_eigenpair z : root (char_poly Mc) z -> exists u v, eigenpair M (Re z) (Im z) u v.
+Lemma root_eigenpair z : root (char_poly Mc) z -> exists u v, eigenpair M (Re z) (Im z) u v.
 Proof.
 rewrite -eigenvalue_root_char /eigenvalue /eigenspace kermx_eq0 row_free_unit -unitmx_tr.
 rewrite -row_free_unit -kermx_eq0 => /rowV0Pn[y /sub_kermxP/(congr1 trmx)].

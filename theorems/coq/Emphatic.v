@@ -14,6 +14,7 @@ Variables (R : realFieldType) (n k : nat) (m : model R n k).
 Lemma reward_mean : mean_by_state m (@weighted_reward R n) = mean_reward m.
 Proof. by apply/colP => s; rewrite !mxE; apply: eq_bigr => e _; rewrite mxE mulrA. Qed.
 
+(* A difference of features has the mean (K - I) Phi, if the share of the current features has mean 1. *)
 Lemma difference_mean (psi : edge R n -> 'rV_k) (share : edge R n -> R) :
   (forall s, \sum_(e <- edges m | source e == s) probability e * share e = 1) ->
   (forall e j, psi e 0 j = ratio e * discount e * features m (destination e) j - share e * features m (source e) j) ->
@@ -39,6 +40,7 @@ rewrite /follow_on -[X in X - _^T]trmx1 -linearB /= -trmx_inv !mxE.
 by apply: eq_bigr => t _; rewrite !mxE mulrC.
 Qed.
 
+(* A multiple of phi(s) lies in W, if it is 0 where s has no weight. *)
 Lemma weighted_in_span w s c : (~~ (0 < w s) -> c = 0) -> in_span (features_on m w) (c *: phi m s).
 Proof.
 have [weighted _ | _ /(_ isT)->] := boolP (0 < w s); last by rewrite scale0r; apply: in_span_zero.
@@ -71,6 +73,7 @@ have [/(numbered_positive (edges_numbered m)) positive connected balance _] := s
 exact: stationary_positive positive connected d balance s.
 Qed.
 
+(* The matrix of the follow-on trace's gain is K, and that of the eligibility trace's is K Lambda. *)
 Lemma follow_on_transition : transition p (fun i => follow_on_factor (edge_at i)) = K m.
 Proof.
 apply/matrixP => s t; rewrite !mxE (sum_over_edges (edges_numbered m)); apply: eq_bigr => i _.
@@ -86,6 +89,7 @@ Qed.
 Lemma by_states_one : by_states (fun=> 1) d.
 Proof. by eexists; [apply: Constant | move=> s; rewrite -behaviour_equilibrium.2]. Qed.
 
+(* An affine function of a process, with coefficients from the current state, has the same function as its mean. *)
 Lemma by_states_affine (u v : 'I_n -> R) f g y y' : by_states f y ->
   (forall i h, g (i :: h) = u (enters p i) * f (i :: h) + v (enters p i)) ->
   (forall s, y' s = u s * y s + v s * d s) -> by_states g y'.
@@ -100,23 +104,28 @@ Qed.
 (** * The means of the traces *)
 
 (* The trace z has the mean of Statements.v, for the weighting w. *)
-Definition weighted_by (z : history (size (edges m)) -> 'cV[R]_k) w := forall j, by_states (fun h => z h j 0) (mean_traces m w j).
+Definition weighted_by (z : history (size (edges m)) -> 'cV[R]_k) w :=
+  forall j, by_states (fun h => z h j 0) (mean_traces m w j).
 
+(* If the emphasis M has the means w, the eligibility trace is weighted by w. *)
 Lemma eligibility_weighted M w z0 : by_states M w ->
   (bounded_traces -> always_bounded p (fun h => l1 (eligibility_trace M z0 h))) -> weighted_by (eligibility_trace M z0) w.
 Proof.
 move=> emphasized bounded j; rewrite /mean_traces -eligibility_transition.
 apply: (@by_states_traced _ _ _ p _ _ _ _ (fun h => features m (current p h) j * M h)) => [||i h|].
-- by apply: (by_states_affine (u := features m ^~ j) (v := fun=> 0) emphasized) => [i h | s]; rewrite ?mul_diag ?mxE /=; lra.
+- by apply: (by_states_affine (u := features m ^~ j) (v := fun=> 0) emphasized) => [i h | s];
+    rewrite ?mul_diag ?mxE /=; lra.
 - by case: sampled.
 - by rewrite /= !mxE [M _ * _]mulrC.
 case/bounded => bound below; exists bound => h /below; apply: le_trans.
 exact: le_trans (entry_le_l1 _ j 0) (ler_norm _).
 Qed.
 
+(* TD's trace is weighted by d. *)
 Lemma td_weighted z0 : (bounded_traces -> always_bounded p (fun h => l1 (td_trace z0 h))) -> weighted_by (td_trace z0) d.
 Proof. exact: eligibility_weighted by_states_one. Qed.
 
+(* ETD's trace is weighted by the emphasis of Statements.v. *)
 Lemma etd_weighted F0 e0 : fades (behaviour m) (fun i => follow_on_factor (edge_at i)) ->
   (bounded_traces -> always_bounded p (follow_on_trace F0) /\ always_bounded p (fun h => l1 (etd_trace F0 e0 h))) ->
   weighted_by (etd_trace F0 e0) (emphasis m d).
@@ -131,6 +140,7 @@ apply: (by_states_affine (u := fun s => 1 - lambda m s) (v := fun s => lambda m 
 by rewrite /emphasis follow_on_as_row; lra.
 Qed.
 
+(* The trace times a row psi has the mean of Yu (2010), equation (13). *)
 Lemma sample_mean z w l (psi : edge R n -> 'rV_l) :
   weighted_by z w -> linear_with_mean p d bounded_traces (sample z psi) (mean_traces m w *m mean_by_state m psi).
 Proof.
@@ -154,6 +164,7 @@ move=> e past x /possible_before/inside spanned _.
 by rewrite /= -mulmxA -mulmxDr [_ + _]mx11_scalar mul_mx_scalar; apply: in_span_scale.
 Qed.
 
+(* With the model's rewards, the limit is the fixed point in start + W. *)
 Lemma traced_rule_reaches z w psi a start : nonnegative w ->
   weighted_by z w -> mean_by_state m psi = (K m - 1%:M) *m features m ->
   (forall h, possible p h -> in_span (features_on m w) (z h)) -> stable_on (features_on m w) (C m w) ->
@@ -167,6 +178,7 @@ Qed.
 
 (** * The traces stay in W *)
 
+(* The trace stays in W if it starts there, and states of no weight get no emphasis. *)
 Lemma eligibility_in_span w M z0 : in_span (features_on m w) z0 ->
   (forall i h, possible p (i :: h) -> ~~ (0 < w (enters p i)) -> M (i :: h) = 0) ->
   forall h, possible p h -> in_span (features_on m w) (eligibility_trace M z0 h).
@@ -213,6 +225,7 @@ Variables (R : archimedean_field) (n k : nat) (m : model R n k) (d : 'I_n -> R) 
 Hypothesis ok : diminishing a.
 Local Notation p := (Run (behaviour m) s0).
 
+(* TD converges wherever it is stable. *)
 Theorem td_converges z0 theta0 : let z := td_trace z0 in
   sampled_under m d -> stable_on (features_on m d) (C m d) -> in_span (features_on m d) z0 ->
   order_1_over_t a \/ always_bounded p (fun h => l1 (z h)) ->
@@ -237,6 +250,7 @@ Proof.
 by apply: etd_weighted => //; apply: valid_fades => // i; rewrite ger0_norm ?follow_on_factor_ge0 //; case: m_valid.
 Qed.
 
+(* ETD is always stable on W, so it converges if its trace stays there. *)
 Theorem etd_converges_in_span F0 e0 theta0 : let z := etd_trace F0 e0 in
   order_1_over_t a -> (forall h, possible p h -> in_span (features_on m w) (z h)) ->
   reaches_fixed_point p w (iterates a (sample z (etd_difference m)) (sample z (@weighted_reward R n)) theta0).

@@ -17,7 +17,9 @@ Definition huber x := 2%:R * clip x * x - clip x ^+ 2.
 Definition cost y := Num.min (y ^+ 2) (4%:R * `|y|).
 
 Lemma clipP x : [\/ x <= -1 /\ clip x = -1, 1 <= x /\ clip x = 1 | [/\ -1 <= x, x <= 1 & clip x = x]].
-Proof. by rewrite /clip; case: ltrP => [/ltW|]; last case: ltrP => [/ltW|]; [constructor 1 | constructor 2 | constructor 3]. Qed.
+Proof.
+by rewrite /clip; case: ltrP => [/ltW|]; last case: ltrP => [/ltW|]; [constructor 1 | constructor 2 | constructor 3].
+Qed.
 
 Lemma clip_range x : -1 <= clip x /\ clip x <= 1.
 Proof. by case: (clipP x) => -[] *; split; lra. Qed.
@@ -35,12 +37,14 @@ Proof. by apply: le_trans (@huber_tangent x 0 _ _); lra. Qed.
 Lemma between_sizes y : - `|y| <= y /\ y <= `|y|.
 Proof. by apply/andP; rewrite -ler_norml. Qed.
 
+(* Its slope is at most 2. *)
 Lemma huber_lipschitz x y : huber (x + y) <= huber x + 2%:R * `|y|.
 Proof.
 have [low high] := clip_range (x + y); have := huber_tangent x low high; have [? ?] := between_sizes y.
 by rewrite [huber (x + y)]/huber; nra.
 Qed.
 
+(* It lies below its tangent plus the cost of the move. *)
 Lemma huber_smooth x y : huber (x + y) <= huber x + 2%:R * clip x * y + cost y.
 Proof.
 rewrite -lerBlDl le_min; apply/andP; split.
@@ -49,6 +53,7 @@ rewrite -lerBlDl le_min; apply/andP; split.
 by have [? ?] := clip_range x; have [? ?] := between_sizes y; move: (huber_lipschitz x y); nra.
 Qed.
 
+(* Shrinking x shrinks it at least in proportion. *)
 Lemma huber_scale c x : 0 <= c -> c <= 1 -> huber (c * x) <= c * huber x.
 Proof.
 move=> c_ge0 c_le1; have [low high] := clip_range (c * x).
@@ -56,6 +61,7 @@ move: (ler_wpM2l c_ge0 (huber_tangent x low high)) (ler_wpM2l (sqr_ge0 (clip (c 
 by rewrite [huber (c * x)]/huber; lra.
 Qed.
 
+(* Where it is small, so is x. *)
 Lemma huber_controls x d : 0 < d -> d <= 1 -> 2%:R * d * `|x| <= huber x + d ^+ 2.
 Proof.
 move=> d_gt0 d_le1; rewrite -lerBlDr; case: (ger0P x) => _; first by apply: huber_tangent; lra.
@@ -68,6 +74,7 @@ Proof. by rewrite le_min sqr_ge0 mulr_ge0 ?ler0n. Qed.
 Lemma cost_gt0 y : 0 < y -> 0 < cost y.
 Proof. by move=> y_gt0; rewrite lt_min exprn_gt0 // mulr_gt0 ?ltr0n // gtr0_norm. Qed.
 
+(* The cost grows with the size of the move. *)
 Lemma cost_le y v : `|y| <= `|v| -> cost y <= cost v.
 Proof.
 move=> smaller; rewrite le_min !ge_min -[y ^+ 2]real_normK ?num_real // -[v ^+ 2]real_normK ?num_real //.

@@ -15,6 +15,7 @@ Section OneStep.
 Variables (R : realFieldType) (k : nat) (C : 'M[R]_k) (norm : 'cV[R]_k -> R) (kappa mu short : R).
 Hypothesis contracting : contraction C norm kappa mu short.
 
+(* While G and u are small, the norm of w bounds y. *)
 Lemma before_shift (G : 'M[R]_k) (u y : 'cV_k) eta : 2%:R * eta <= 1 -> l1 G <= eta -> l1 u <= eta ->
   l1 y <= 2%:R * norm (y - (G *m y + u)) + 2%:R * eta.
 Proof.
@@ -22,6 +23,7 @@ move=> half G_small /(l1_affine y G_small); move: (G *m y + u) => shift.
 by move: (l1_add (y - shift) shift) (norm_above contracting (y - shift)) (ler_wpM2l (l1_ge0 y) half); rewrite subrK; lra.
 Qed.
 
+(* One step contracts the norm of w, but for a term in eta N. Primes mark the values after the step. *)
 Lemma shifted_step (H G G' : 'M[R]_k) (g u u' y y' : 'cV_k) s eta N :
   G' = G + s *: (H - C - G) -> u' = u + s *: (g - u) -> y' = y + s *: (H *m y + g) ->
   0 <= s -> s <= short -> 2%:R * eta <= 1 -> l1 G <= eta -> l1 G' <= eta -> l1 u <= eta ->
@@ -76,6 +78,7 @@ Hypothesis g_mean : vanishes_almost_surely p (fun h => l1 (running_averages a g 
 Hypothesis N_mean : vanishes_almost_surely p (fun h => `|running_average a N 0 h - L|).
 Hypothesis N_above : forall h, possible p h -> l1 (H h) + l1 (g h) <= N h.
 
+(* Once the averages are near their limits, (1 - A) (norm w + x) obeys Chung's lemma along each path. *)
 Theorem iterates_vanish start : vanishes_almost_surely p (fun h => l1 (iterates a H g start h)).
 Proof.
 move=> eps /(small_multiple 18%:R)[x [x_gt0 x_le1 x_small]]; set y := iterates a H g start.
@@ -112,7 +115,8 @@ have N'_ge0 := le_trans ler01 N'_ge1.
 apply: (absorb contracting (addr_ge0 (v_ge0 h) (ltW x_gt0)) (a_ge0 t) (ltW x_gt0) (mulr_ge0 (ltW unit_gt0) N'_ge0)) => //.
   by rewrite /A /N' /= now; lra.
 have : v (e :: h) <= (1 - mu * a t) * v h + c * eta * a t * N' * (v h + 1).
-  apply: (shifted_step contracting (H := H (e :: h)) (g := g (e :: h)) (G := G h) (u := u h) (y := y h)); rewrite // -now //.
+  apply: (shifted_step contracting (H := H (e :: h)) (g := g (e :: h)) (G := G h) (u := u h) (y := y h));
+    rewrite // -now //.
     by apply/matrixP => i j; rewrite !mxE /=; lra.
   by apply/matrixP => i j; rewrite !mxE /=; lra.
 have : c * eta * (v h + 1) <= unit * (v h + x).

@@ -8,7 +8,9 @@ Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
 Local Open Scope ring_scope.
 
-Lemma least_squares_from_estimates (R : realFieldType) n k (m : model R n k) (p : proper_run R n (size (edges m))) a Ct bt C b :
+(* If the estimates of C and b converge, so does theta, by continuity and Markov's inequality. *)
+Lemma least_squares_from_estimates (R : realFieldType) n k (m : model R n k) (p : proper_run R n (size (edges m)))
+  a Ct bt C b :
   vanishes_with p a (fun h => l1 (Ct h - C)) -> vanishes_with p a (fun h => l1 (bt h - b)) ->
   least_squares_converge p a Ct bt C b.
 Proof.
@@ -35,13 +37,16 @@ Section AnyTrace.
 Variables (sampled : sampled_under m d) (z : history (size (edges m)) -> 'cV[R]_k) (w : 'I_n -> R).
 Hypothesis weighted : weighted_by s0 false sampled z w.
 
+(* The running average of the trace times any row tends to its mean. *)
 Theorem sample_averages_converge l (psi : edge R n -> 'rV_l) G0 :
   vanishes_with p a (fun h => l1 (running_averages a (sample z psi) G0 h - mean_traces m w *m mean_by_state m psi)).
 Proof.
-have := linear_averages (behaviour_communicating s0 sampled) (behaviour_equilibrium s0 sampled) ok G0 (sample_mean psi weighted).
+have := linear_averages (behaviour_communicating s0 sampled) (behaviour_equilibrium s0 sampled)
+  ok G0 (sample_mean psi weighted).
 by apply: (@vanishes_weaken _ _ _ (behaviour_run s0 sampled)); left.
 Qed.
 
+(* So least squares converges with any such trace, and any way of counting the reward. *)
 Theorem traced_least_squares psi earned C0 b0 : mean_by_state m psi = (K m - 1%:M) *m features m ->
   least_squares_converge p a (running_averages a (sample z psi) C0) (running_averages a (sample z earned) b0)
     (C m w) (mean_traces m w *m mean_by_state m earned).

@@ -26,15 +26,18 @@ Lemma after_step T s z :
   after T s z = departing p (fun i => if T is U.+1 then after U (enters p i) (stepped i z) else f (edge_at i) z) s.
 Proof. by case: T => [|T]; rewrite /= (sum_over_edges (edges_numbered m)). Qed.
 
+(* The mean of f after T steps depends on the present trace by at most K rho^T times its size. *)
 Lemma trace_forgotten : exists K rho, [/\ 0 <= K, 0 < rho < 1 &
   forall T s z, `|after T s z - after T s 0| <= K * rho ^+ T * l1 z].
 Proof.
 have [_ _ _ /(@fading_rate _ _ _ p)[u [rho [in_range u_ge1 falls]]]] := sampled; have /andP[/ltW rho_ge0 _] := in_range.
-have [L close] := f_lipschitz; have scale_ge0 T z : 0 <= `|L| * rho ^+ T * l1 (z : 'cV_k) by rewrite !mulr_ge0 ?exprn_ge0 ?l1_ge0.
+have [L close] := f_lipschitz; have scale_ge0 T z :
+  0 <= `|L| * rho ^+ T * l1 (z : 'cV_k) by rewrite !mulr_ge0 ?exprn_ge0 ?l1_ge0.
 have weighted T s z z' : `|after T s z - after T s z'| <= `|L| * rho ^+ T * l1 (z - z') * u s.
   elim: T s z z' => [|T IH] s z z'; rewrite 2!after_step -departing_sub; apply: le_trans (departing_size _ _ _) _.
     rewrite -[X in _ <= X](departing_const p _ s); apply: departing_le => i _.
-    apply: le_trans (close _ (numbered_is_edge (edges_numbered m) i) z z') (le_trans _ (ler_peMr (scale_ge0 _ _) (u_ge1 s))).
+    apply: le_trans (close _ (numbered_is_edge (edges_numbered m) i) z z')
+      (le_trans _ (ler_peMr (scale_ge0 _ _) (u_ge1 s))).
     by rewrite mulr1 ler_wpM2r ?l1_ge0 ?ler_norm.
   apply: le_trans (le_trans (ler_wpM2l (scale_ge0 T (z - z')) (falls s)) _); last by rewrite exprS; lra.
   rewrite -departing_scale; apply: departing_le => i _; apply: le_trans (IH _ _ _) _.
@@ -45,6 +48,7 @@ apply: le_trans (weighted _ _ _ _) _; rewrite subr0.
 by move: (ler_wpM2l (scale_ge0 T z) (le_trans (ler_norm _) (u_le s))); lra.
 Qed.
 
+(* So successive truncated means differ by a geometric sequence. *)
 Lemma truncated_means_close : exists K rho, [/\ 0 <= K, 0 < rho < 1 &
   forall T, `|truncated_mean m f d T.+1 - truncated_mean m f d T| <= K * rho ^+ T].
 Proof.
@@ -66,8 +70,10 @@ Local Notation tame := (tame p false).
 Lemma Z_weighted : weighted_by s0 false sampled Z d.
 Proof. exact: td_weighted. Qed.
 
+(* A Lipschitz function of the trace is tame. *)
 Lemma tame_in_trace (I : finType) (g : I -> 'cV[R]_k -> R) (pick : history _ -> I) (before : history _ -> history _) L :
-  (forall i z, `|g i z - g i 0| <= L * l1 z) -> tame (fun h => l1 (Z (before h))) -> tame (fun h => g (pick h) (Z (before h))).
+  (forall i z, `|g i z - g i 0| <= L * l1 z) -> tame (fun h => l1 (Z (before h))) ->
+    tame (fun h => g (pick h) (Z (before h))).
 Proof.
 move=> close size_tame; apply: (tame_bound (c := 1 + `|L|) _ size_tame (tame_finite _ _ (g^~ 0) pick)) => [|e h _].
   by rewrite addr_ge0 ?ler01.
@@ -87,12 +93,14 @@ Qed.
 Let lasting T h := after T (current p h) (Z h) - after T (current p h) 0.
 Let truncated T h := observed f Z h - lasting T (behead h).
 
+(* Poisson's equation for what is left is solved by the sum of the first T means, plus a function of the state. *)
 Lemma truncated_converges T :
   vanishes_with p a (fun h => `|running_average a (truncated T) G0 h - truncated_mean m f d T|).
 Proof.
 have [K [rho [_ _ forgets]]] := trace_forgotten.
 have after_tame i : tame (fun h => after i (current p h) (Z h)) := tame_in_trace (current p) (forgets i) size_of_trace_tame.
-have [v solves] := poisson_on_states (behaviour_communicating s0 sampled) (behaviour_equilibrium s0 sampled) (fun s => after T s 0).
+have [v solves] := poisson_on_states (behaviour_communicating s0 sampled) (behaviour_equilibrium s0 sampled)
+  (fun s => after T s 0).
 pose U h := \sum_(0 <= i < T) after i (current p h) (Z h) + v (current p h).
 apply: (@vanishes_weaken _ _ _ p (order_1_over_t a \/ false)); first by left.
 apply: (average_converges (U := U) G0 ok) => [||h _].
@@ -109,7 +117,8 @@ apply: (average_converges (U := U) G0 ok) => [||h _].
 rewrite /next_mean /truncated /U /lasting; cbn [observed behead]; move: (current p h) => s.
 have moves i : Z (i :: h) = stepped i (Z h) by rewrite /stepped /td_trace /= scale1r.
 rewrite departing_add departing_sub departing_const departing_add -(after_step 0).
-have -> : departing p (fun i => \sum_(0 <= j < T) after j (current p (i :: h)) (Z (i :: h))) s = \sum_(0 <= j < T) after j.+1 s (Z h).
+have -> : departing p (fun i => \sum_(0 <= j < T) after j (current p (i :: h)) (Z (i :: h))) s =
+  \sum_(0 <= j < T) after j.+1 s (Z h).
   rewrite /departing; under eq_bigr do rewrite mulr_sumr moves.
   by rewrite exchange_big; apply: eq_bigr => j _; rewrite after_step.
 have : \sum_(0 <= j < T) after j s (Z h) + after T s (Z h) = after 0 s (Z h) + \sum_(0 <= j < T) after j.+1 s (Z h).
@@ -117,10 +126,12 @@ have : \sum_(0 <= j < T) after j s (Z h) + after T s (Z h) = after 0 s (Z h) + \
 by move: (solves s); rewrite -/(truncated_mean m f d T); move: after => later; lra.
 Qed.
 
+(* Choose T so that both what was taken and the error of the truncated mean are small. *)
 Theorem lipschitz_average_converges limit : tends_to_zero (fun T => `|truncated_mean m f d T - limit|) ->
   vanishes_with p a (fun h => `|running_average a (observed f Z) G0 h - limit|).
 Proof.
-move=> limits; apply: vanishes_nearly => eps /half_positive half; have [K [rho [K_ge0 in_range forgets]]] := trace_forgotten.
+move=> limits; apply: vanishes_nearly => eps /half_positive half; have [K [rho [K_ge0 in_range forgets]]] :=
+  trace_forgotten.
 have [N [L [N_linear N_above]]] := l1_dominated (sample_mean (fun=> 1%:M) Z_weighted).
 have [T [[tiny small] near]] := eventually_once (eventually_and
   (eventually_and (powers_small (K * `|L|) in_range half) (powers_small K in_range ltr01)) (limits _ half)).
@@ -128,7 +139,8 @@ have scale_ge0 : 0 <= K * rho ^+ T by case/andP: in_range => /ltW ? _; rewrite m
 have N_near := linear_average (behaviour_communicating s0 sampled) (behaviour_equilibrium s0 sampled) ok 0 N_linear.
 eexists; first exact: vanishes_add (truncated_converges T) (vanishes_weaken (@or_introl _ _) N_near).
 have close h : possible p h ->
-    `|running_average a (observed f Z) G0 h - running_average a (truncated T) G0 h| <= K * rho ^+ T * running_average a N 0 h.
+    `|running_average a (observed f Z) G0 h - running_average a (truncated T)
+      G0 h| <= K * rho ^+ T * running_average a N 0 h.
   elim: h => [_ | e h IH /[dup]/N_above + /possible_before/IH]; first by rewrite /= subrr normr0 mulr0.
   rewrite [sample _ _ _]/= mulmx1 => /(ler_wpM2l scale_ge0)/(le_trans (forgets T (current p h) (Z h))).
   cbn [running_average]; rewrite opprD addrACA -!mulrBr [truncated T (e :: h)]/truncated subKr -/(lasting T h).

@@ -34,6 +34,7 @@ Proof. by rewrite -scaleN1r l1_scale normrN normr1 mul1r. Qed.
 Lemma l1_sub k l (A B : 'M[R]_(k, l)) : l1 (A - B) <= l1 A + l1 B.
 Proof. by rewrite -(l1_opp B) l1_add. Qed.
 
+(* The norm of a product is at most the product of the norms. *)
 Lemma l1_mul k l r (A : 'M[R]_(k, l)) (B : 'M_(l, r)) : l1 (A *m B) <= l1 A * l1 B.
 Proof.
 rewrite mulr_suml; apply: ler_sum => i _; apply: (@le_trans _ _ (\sum_j \sum_c `|A i c * B c j|)).
@@ -45,7 +46,9 @@ Qed.
 Lemma l1_column k (x : 'cV[R]_k) : l1 x = \sum_i `|x i 0|.
 Proof. by apply: eq_bigr => i _; rewrite big_ord1. Qed.
 
-Lemma l1_affine k (G : 'M[R]_k) (y g : 'cV_k) bound : l1 G <= bound -> l1 g <= bound -> l1 (G *m y + g) <= bound * (l1 y + 1).
+(* A bound on G and g bounds G y + g. *)
+Lemma l1_affine k (G : 'M[R]_k) (y g : 'cV_k) bound :
+  l1 G <= bound -> l1 g <= bound -> l1 (G *m y + g) <= bound * (l1 y + 1).
 Proof. by move=> G_le g_le; move: (l1_add (G *m y) g) (l1_mul G y) (ler_wpM2r (l1_ge0 y) G_le); lra. Qed.
 
 (* Near an invertible C every matrix is invertible, and the solution moves little. *)
@@ -63,7 +66,8 @@ have expands (y : 'cV_k) : l1 y <= 2%:R * l1 (invmx C) * l1 (C' *m y).
   move: (ler_wpM2l inverse_ge0 (le_trans (l1_sub (C' *m y) _) (lerD (lexx _) (l1_mul (C' - C) y)))).
   by move: (ler_wpM2r (l1_ge0 y) small); lra.
 have invertible' : C' \in unitmx.
-  by apply: injective_invertible => y null; apply/l1_le0/(le_trans (expands y)); rewrite null -(scale0r 0) l1_scale normr0; lra.
+  by apply: injective_invertible => y null; apply/l1_le0/(le_trans (expands y));
+    rewrite null -(scale0r 0) l1_scale normr0; lra.
 split=> //; apply: le_trans (expands _) (le_trans _ fits); rewrite -[X in _ <= X]mulrA ler_wpM2l ?mulr_ge0 ?ler0n //.
 have -> : C' *m (- invmx C' *m b' - x) = - ((C' - C) *m x + (b' - b)).
   have solves (A : 'M[R]_k) (y : 'cV_k) : A \in unitmx -> A *m (- invmx A *m y) = - y.

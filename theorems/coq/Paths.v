@@ -20,11 +20,14 @@ Lemma since_first h : since (size h) event h = event h.
 Proof. by case: h => [|e h] /=; rewrite ?since_early // ?ltnSn orbF. Qed.
 
 Lemma since_later N later h : since N event h -> since N event (later ++ h).
-Proof. by move=> was; elim: later => //= e later; case: (later ++ h) => [|? ?] /[dup] /andP[/leqW-> _] ->; rewrite orbT. Qed.
+Proof.
+by move=> was; elim: later => //= e later; case: (later ++ h) => [|? ?] /[dup] /andP[/leqW-> _] ->; rewrite orbT.
+Qed.
 
 Lemma since_next N e h : since N event h -> since N event (e :: h).
 Proof. exact: (since_later [:: e]). Qed.
 
+(* The event held since N exactly if it holds of some earlier history of length at least N. *)
 Lemma sinceP N h : reflect (exists later past, [/\ h = later ++ past, (N <= size past)%N & event past]) (since N event h).
 Proof.
 apply: (iffP idP) => [|[later [past [-> late holds]]]]; last exact/since_later/since_now.
@@ -34,7 +37,8 @@ Qed.
 End Since.
 
 (* A run, with the proof that its chances are probabilities. *)
-Record proper_run (R : realFieldType) (n q : nat) := ProperRun { plain_run :> run R n q; is_stochastic : stochastic plain_run }.
+Record proper_run (R : realFieldType) (n q : nat) :=
+  ProperRun { plain_run :> run R n q; is_stochastic : stochastic plain_run }.
 
 Section Expectation.
 Variables (R : realFieldType) (n q : nat) (p : proper_run R n q).
@@ -110,6 +114,7 @@ rewrite mulr_sumr [RHS]big_mkcond; apply: eq_bigr => e _.
 by rewrite andbT big_cons mulrCA mulrA.
 Qed.
 
+(* Expectation is monotone, and only possible histories count. *)
 Lemma expect_le t f g : (forall h, size h = t -> possible p h -> f h <= g h) -> expectation p t f <= expectation p t g.
 Proof.
 elim: t f g => [|t IH] f g below; first by rewrite 2!expect_start below.
@@ -134,6 +139,7 @@ Proof. by rewrite mulr_sumr; apply: eq_bigr => h _; rewrite mulrCA. Qed.
 Lemma expect_ge0 t f : (forall h, 0 <= f h) -> 0 <= expectation p t f.
 Proof. by move=> f_ge0; rewrite -(expect_const t 0) expect_le. Qed.
 
+(* A value from one step earlier has the expectation that it had then. *)
 Lemma expect_delayed t f : expectation p t.+1 (fun h => f (behead h)) = expectation p t f.
 Proof. by rewrite expect_next; apply: expect_eq => h _ _; apply: (departing_const (f h)). Qed.
 
@@ -173,13 +179,15 @@ Theorem robbins_siegmund Y r eps : (forall h, 0 <= Y h) -> (forall h, 0 <= r h) 
   vanishes_in_mean p Y -> summable (fun t => expectation p t r) -> 0 < eps -> finally p (fun h => Y h < eps).
 Proof.
 move=> Y_ge0 r_ge0 /eventually_onwards drift small tails eps_gt0 delta /(mulr_gt0 eps_gt0)/half_positive half.
-apply: (eventually_implies (eventually_and drift (eventually_and (small _ half) (tails _ half)))) => N [step [start tail]] M.
+apply: (eventually_implies (eventually_and drift (eventually_and (small _ half) (tails _ half)))) =>
+  N [step [start tail]] M.
 rewrite -(ler_pM2l eps_gt0); apply: le_trans (maximal_inequality M Y_ge0 r_ge0 _ _) _.
 - by move=> h; rewrite -leNgt.
 - by move=> h /step; apply.
 by move: (tail M); lra.
 Qed.
 
+(* If the means of Y are summable, Y is finally below any eps. *)
 Theorem borel_cantelli Y eps :
   (forall h, 0 <= Y h) -> summable (fun t => expectation p t Y) -> 0 < eps -> finally p (fun h => Y h < eps).
 Proof.
@@ -208,6 +216,7 @@ move=> delta /ltW delta_ge0; apply: eventually_always => N M; rewrite -(expect_c
 by case: sinceP => // -[? [? []]].
 Qed.
 
+(* If two events finally hold, so do both at once. *)
 Lemma finally_and good good' : finally p good -> finally p good' -> finally p (fun h => good h && good' h).
 Proof.
 move=> first second delta /half_positive half.
@@ -228,6 +237,7 @@ exists N' => t late M; apply: le_trans (rare M); apply: probability_le => h _ + 
 by rewrite split => /possible_past valid /(contraR (then_good _ (leq_trans late old) past erefl valid))/since_later.
 Qed.
 
+(* So does whatever follows from one on possible histories. *)
 Lemma finally_implies good good' : finally p good -> (forall h, possible p h -> good h -> good' h) -> finally p good'.
 Proof.
 move=> holds implies; apply: (finally_pathwise holds); apply: eventually_always => N; exists N => t late h now valid never.
@@ -241,6 +251,7 @@ case/(_ _ (half_positive ltr01))/eventually_once => N /(_ N) + never.
 by rewrite probability_certain => [|h <- /never]; [apply/negP; rewrite -ltNge; lra | rewrite since_first].
 Qed.
 
+(* What always holds does so infinitely often. *)
 Lemma always_often good : (forall h, good h) -> infinitely_often p good.
 Proof.
 move=> holds N delta /ltW delta_ge0; exists N => //; rewrite -(expect_const N delta); apply: expect_le => h <- _.
@@ -270,7 +281,8 @@ have bound : forall t, (N <= t)%N -> forall h, size h = t -> possible p h -> ~~ 
   have good_before : good h by apply: contraR never => fails; apply: since_now; rewrite ?now.
   rewrite big_nat_recr //=; apply: product_step (IH h now (possible_before valid) never); rewrite ?a_ge0 ?sumr_ge0 //.
   by move: (falls e h now valid good_before good_now); lra.
-apply: (eventually_implies (eventually_and (ex_intro _ N bound) (infinite N (B / eps)))) => t [shrunk long] h now valid never.
+apply: (eventually_implies (eventually_and (ex_intro _ N bound) (infinite N (B / eps)))) =>
+  t [shrunk long] h now valid never.
 by rewrite -lerBlDr; apply: product_end long (shrunk h now valid never); rewrite ?sumr_ge0.
 Qed.
 
@@ -279,6 +291,7 @@ Qed.
 (* In mean, and also almost surely if the condition holds. *)
 Definition vanishes_given (condition : Prop) f := vanishes_in_mean p f /\ (condition -> vanishes_almost_surely p f).
 
+(* What lies below an error that vanishes does so too. *)
 Lemma vanishes_le condition f g :
   vanishes_given condition f -> (forall h, possible p h -> g h <= f h) -> vanishes_given condition g.
 Proof.
@@ -287,6 +300,7 @@ move=> [in_mean surely] below; split=> [eps /in_mean small | met eps /(surely me
 by apply: (finally_implies small) => h /below; apply: le_trans.
 Qed.
 
+(* A sum of errors that vanish does so too. *)
 Lemma vanishes_add condition f g :
   vanishes_given condition f -> vanishes_given condition g -> vanishes_given condition (fun h => f h + g h).
 Proof.
@@ -304,6 +318,7 @@ split=> [| _] eps /ltW eps_ge0; last exact: finally_implies finally_true _.
 by apply: eventually_always => t; rewrite expect_const.
 Qed.
 
+(* So does what comes within every eps of such an error. *)
 Lemma vanishes_nearly condition g : (forall eps, 0 < eps ->
   exists2 f, vanishes_given condition f & forall h, possible p h -> g h <= f h + eps) -> vanishes_given condition g.
 Proof.

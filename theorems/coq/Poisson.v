@@ -21,9 +21,12 @@ transitivity (departing p x s * arriving p y s).
 by rewrite [LHS]mulr_suml; apply: eq_bigr => e /eqP->; rewrite mulrA.
 Qed.
 
-Definition transition gain : 'M[R]_n := \matrix_(s, t) \sum_(e | (leaves p e == s) && (enters p e == t)) chance p e * gain e.
+(* The matrix of the mean gain from s to t. *)
+Definition transition gain : 'M[R]_n :=
+  \matrix_(s, t) \sum_(e | (leaves p e == s) && (enters p e == t)) chance p e * gain e.
 
-Lemma transition_column gain (v : 'cV_n) s : (transition gain *m v) s 0 = departing p (fun e => gain e * v (enters p e) 0) s.
+Lemma transition_column gain (v : 'cV_n) s :
+  (transition gain *m v) s 0 = departing p (fun e => gain e * v (enters p e) 0) s.
 Proof.
 rewrite mxE [RHS](partition_big (enters p) xpredT) //; apply: eq_bigr => t _.
 by rewrite mxE mulr_suml; apply: eq_bigr => e /andP[_ /eqP->]; rewrite mulrA.
@@ -50,7 +53,8 @@ by apply: le_trans (departing_size _ _ _) (departing_le _) => e _; rewrite normr
 Qed.
 
 (* What a unit of the trace in each state will earn, if it earns x on each edge. *)
-Lemma future_earnings gain x : fades p gain -> exists v, forall s, v s = departing p (fun e => (x e + v (enters p e)) * gain e) s.
+Lemma future_earnings gain x : fades p gain ->
+  exists v, forall s, v s = departing p (fun e => (x e + v (enters p e)) * gain e) s.
 Proof.
 move/fading_invertible/mulKVmx/(_ (\col_s departing p (fun e => x e * gain e) s)); move: (invmx _ *m _) => v.
 rewrite mulmxBl mul1mx => /(canRL (subrK _)) solves; exists (fun s => v s 0) => s.
@@ -69,12 +73,14 @@ Qed.
 Variable d : 'I_n -> R.
 Hypotheses (connected : communicating p) (balance : equilibrium p d).
 
+(* A mean over the states is one over the edges. *)
 Lemma stationary_mean x : \sum_s d s * departing p x s = \sum_e chance p e * (x e * d (leaves p e)).
 Proof.
 rewrite [RHS](partition_big (leaves p) xpredT) //; apply: eq_bigr => s _.
 by rewrite mulrC mulr_suml; apply: eq_bigr => e /eqP->; rewrite mulrA.
 Qed.
 
+(* A step leaves the stationary mean of v as it is. *)
 Lemma stationary_step v : \sum_s d s * departing p (fun e => v (enters p e)) s = \sum_s d s * v s.
 Proof.
 rewrite stationary_mean (partition_big (enters p) xpredT) //; apply: eq_bigr => s _.

@@ -17,10 +17,12 @@ Implicit Types (h : history q) (f g : history q -> R) (mean : 'I_q -> R).
 
 (** * More ways to build a linear process *)
 
+(* A linear process times a function of the newest edge is one. *)
 Lemma linear_scaled (factor : 'I_q -> R) f g mean mean' : linear f mean ->
   (forall e h, g (e :: h) = factor e * f (e :: h)) -> (forall e, mean' e = factor e * mean e) -> linear g mean'.
 Proof. by move=> /(Scaled factor)/Equivalent + process means; apply=> [e h | e]; rewrite ?process ?means. Qed.
 
+(* So is a function of the newest edge alone. *)
 Lemma linear_on_edge (x : 'I_q -> R) f mean :
   (forall e h, f (e :: h) = x e) -> (forall e, mean e = x e * d (leaves p e)) -> linear f mean.
 Proof. by move=> process; apply: (linear_scaled (Constant _ _ _)) => e h; rewrite process mulr1. Qed.
@@ -28,6 +30,7 @@ Proof. by move=> process; apply: (linear_scaled (Constant _ _ _)) => e h; rewrit
 Lemma linear_zero : linear (fun=> 0) (fun=> 0).
 Proof. by apply: (@linear_on_edge (fun=> 0)) => // e; rewrite mul0r. Qed.
 
+(* So is a finite sum of linear processes. *)
 Lemma sum_is_linear (I : Type) (l : seq I) (f : I -> history q -> R) (mean : I -> 'I_q -> R) :
   (forall i, linear (f i) (mean i)) -> linear (fun h => \sum_(i <- l) f i h) (fun e => \sum_(i <- l) mean i e).
 Proof.
@@ -57,7 +60,8 @@ Qed.
 Lemma averages_to_sum (I : Type) (l : seq I) (f : I -> history q -> R) x :
   (forall i, averages_to (f i) (x i)) -> averages_to (fun h => \sum_(i <- l) f i h) (\sum_(i <- l) x i).
 Proof.
-move=> each; elim: l => [|i l IH]; last by apply: (averages_to_same (averages_to_add (each i) IH)) => [e h|]; rewrite big_cons.
+move=> each; elim: l => [|i l IH]; last by apply: (averages_to_same (averages_to_add (each i) IH)) => [e h|];
+  rewrite big_cons.
 exists (fun=> 0); first by apply: (Equivalent linear_zero) => // e h; rewrite big_nil.
 by rewrite big_nil big1 // => e _; rewrite mulr0.
 Qed.
@@ -111,15 +115,18 @@ Qed.
 
 Definition by_states f (y : 'I_n -> R) := exists2 mean, linear f mean & arriving p mean =1 y.
 
+(* Read one step late, it has the mean of the state that the edge leaves. *)
 Lemma by_states_delayed f y : by_states f y -> linear (fun h => f (behead h)) (fun e => y (leaves p e)).
 Proof. by case=> mean /Delayed process means; apply: (Equivalent process) => // e; apply: means. Qed.
 
+(* If the input has the means X, the trace has the means X (I - T)^-1, where T is the matrix of its gain. *)
 Lemma by_states_traced k gain input z (X : 'M_(k, n)) j : by_states input (X j) -> fades p gain ->
   (forall e h, z (e :: h) = gain e * z h + input (e :: h)) -> (bounded_traces -> always_bounded p z) ->
   by_states z ((X *m invmx (1%:M - transition p gain)) j).
 Proof.
 case=> mean process means fading follows bounded; have := mulmxKV (fading_invertible fading) X.
-move: (X *m invmx _) => Y; rewrite mulmxBr mulmx1 => /(canRL (subrK _))/(congr1 (row j)); rewrite linearD /= row_mul => solves.
+move: (X *m invmx _) => Y; rewrite mulmxBr mulmx1 => /(canRL (subrK _))/(congr1 (row j));
+  rewrite linearD /= row_mul => solves.
 have arrives : arriving p (fun e => gain e * Y j (leaves p e) + mean e) =1 Y j.
   move=> s; have /rowP/(_ s) := solves; rewrite [LHS]mxE [RHS]mxE row_transition mxE -means => ->.
   by rewrite -big_split; apply: eq_bigr => e _ /=; rewrite mxE; lra.
@@ -128,6 +135,7 @@ Qed.
 
 (** * Tails, Poisson's equation and the law of large numbers *)
 
+(* A linear process has light tails, and is bounded if its traces are. *)
 Lemma linear_tame f mean : linear f mean -> tame f.
 Proof.
 elim=> {f mean} [| factor f _ _ IH | f g _ _ _ IH _ IH' | f _ _ IH | gain input ? z ? _ IH fading follows _ bounded
@@ -180,6 +188,7 @@ Variable a : nat -> R.
 Hypothesis ok : diminishing a.
 Local Notation vanishes := (vanishes_given p (order_1_over_t a \/ bounded_traces)).
 
+(* The law of large numbers: the running average of a linear process tends to its mean. *)
 Theorem linear_average f x start : averages_to f x -> vanishes (fun h => `|running_average a f start h - x|).
 Proof.
 case=> mean process ->; have [U U_tame solves] := linear_poisson process (fun=> 1).
@@ -188,6 +197,7 @@ under [in RHS]eq_bigr do rewrite -[mean _]mul1r.
 by rewrite -solves; apply: departing_eq => e _; rewrite mul1r.
 Qed.
 
+(* The same for a matrix of them. *)
 Theorem linear_averages k l (F : history q -> 'M[R]_(k, l)) X start :
   with_mean F X -> vanishes (fun h => l1 (running_averages a F start h - X)).
 Proof.
@@ -197,6 +207,7 @@ Qed.
 
 (** * Domination *)
 
+(* On possible histories, the size of f is at most some linear process. *)
 Definition dominated f := exists g mean, linear g mean /\ forall h, possible p h -> `|f h| <= g h.
 
 Lemma dominated_after_start f g mean :
@@ -243,6 +254,7 @@ move=> each; elim: l => [|i l IH]; first by apply: bounded_dominated; exists 0 =
 by apply: (dominated_add (each i) IH) => h; rewrite big_cons ler_normD.
 Qed.
 
+(* The norm of a matrix of linear processes is at most a linear process. *)
 Lemma l1_dominated k l (F : history q -> 'M[R]_(k, l)) X :
   with_mean F X -> exists N L, averages_to N L /\ forall h, possible p h -> l1 (F h) <= N h.
 Proof.

@@ -19,7 +19,8 @@ Variables (R : realFieldType) (p : problem).
 Lemma steps_enumerated : steps p = map (fun e : 'I_(size (steps p)) => step_at p e) (index_enum _).
 Proof. by rewrite /index_enum unlock -enumT (map_comp (step_at p) val) val_enum_ord -/(mkseq _ _) mkseq_nth. Qed.
 
-Lemma steps_are_edges : edges (model_of R p) = map (fun e : 'I_(size (steps p)) => edge_of R p (step_at p e)) (index_enum _).
+Lemma steps_are_edges : edges (model_of R p) =
+  map (fun e : 'I_(size (steps p)) => edge_of R p (step_at p e)) (index_enum _).
 Proof. by rewrite [LHS]/= [in LHS]steps_enumerated -map_comp. Qed.
 
 Lemma sum_over_steps (chosen : pred step) (f : step -> R) :
@@ -29,6 +30,7 @@ Proof. by rewrite [in LHS]steps_enumerated big_map. Qed.
 Lemma on_edges_entry l a (A : 'M[R]_(_, l)) e j : (on_edges p R a *m A) e j = number R (a (step_at p e)) * A e j.
 Proof. by rewrite diag_mul /entries mxE; erewrite nth_map => //; reflexivity. Qed.
 
+(* What the checker proves of a gain is that it fades. *)
 Lemma shrinks_fades a : shrinks R p a -> fades (step_chain R p) (fun e => number R (a (step_at p e))).
 Proof.
 case=> u falls; exists (u^~ 0) => s; have [positive smaller] := falls s; split=> //; apply: le_lt_trans smaller.
@@ -55,6 +57,7 @@ Definition has_means (f : history q -> 'rV[R]_k) (A : 'M[R]_(q, k)) := forall j,
 Definition all_have_means values means :=
   size values = size means /\ forall m, has_means (nth (fun=> 0) values m) (nth 0 means m).
 
+(* What enters each state has the mean that Rules.v calls entering. *)
 Lemma entering_means past f A j : has_means f A ->
   by_states step_run (entries d) bounded_traces (fun h => coefficient_now R past h * f h 0 j) ((entering past A)^T j).
 Proof.
@@ -63,6 +66,7 @@ move=> s; rewrite 2!mxE [LHS]big_mkcond; apply: eq_bigr => e _; rewrite 2!on_edg
 by case: eqP; rewrite ?mul1r ?mul0r.
 Qed.
 
+(* So on the next step it has the mean that Rules.v gives to the past. *)
 Lemma previous_means past f A : has_means f A ->
   has_means (fun h => coefficient_now R past (behead h) *: f (behead h)) (leaving (entering past A)).
 Proof.
@@ -70,6 +74,7 @@ move=> means j; apply: (Equivalent (by_states_delayed (entering_means past j mea
 by rewrite [LHS]mxE [RHS]mxE.
 Qed.
 
+(* A term has the mean of Rules.v if the earlier traces do. *)
 Lemma term_has_means values means t : all_have_means values means -> has_means (term_value values t) (term_mean d means t).
 Proof.
 case=> _ earlier; have visits : has_means (fun=> const_mx 1) (leaving (d *m const_mx 1)).
@@ -78,7 +83,8 @@ rewrite /term_mean; set A := match term_memory t with Now => _ | _ => _ end.
 have remembered : has_means (remembered_value values (term_memory t)) A.
   rewrite /A; case: (term_memory t) => [|past|past m|m]; [exact: visits | exact: previous_means visits | | exact: earlier].
   exact: previous_means (earlier m).
-move=> j; apply: (linear_scaled (factor := fun e => on_edge (term_factor t) e * table p R (term_vector t) e j) (remembered j)).
+move=> j; apply: (linear_scaled (factor := fun e => on_edge (term_factor t) e * table p R (term_vector t) e j)
+  (remembered j)).
   by move=> e h; rewrite mxE mxE [vector_now _ _ _ _ _]mxE mulrA mulrAC.
 by move=> e; rewrite on_edges_entry mxE mulrA mulrAC.
 Qed.
@@ -93,7 +99,8 @@ have input : has_means (fun h => \sum_(t <- inputs m) term_value values t h) fre
   move=> i; have each t := term_has_means t earlier i.
   by apply: (Equivalent (sum_is_linear (inputs m) each)) => [e h | e]; rewrite summxE.
 pose carried h := coefficient_now R (trace_past m) h * trace_value values m h 0 j.
-have [|/bounded[bound below]|mean process arrives] := by_states_traced (z := carried) (entering_means (trace_past m) j input) fading.
+have [|/bounded[bound below]|mean process arrives] :=
+  by_states_traced (z := carried) (entering_means (trace_past m) j input) fading.
 - by move=> e h; rewrite /carried /trace_gain /= number_mul 3!mxE; lra.
 - have [c c_ge1 small] := finitely_many_bounded (on_edge (trace_past m)); exists (c * bound) => h /below large.
   rewrite normrM ler_pM //; first by case: h {large} => [|e past]; [rewrite normr0; lra | apply: small].
@@ -109,12 +116,14 @@ Qed.
 Hypothesis has_a_mean : rule_has_a_mean p R r.
 Hypothesis bounded : bounded_traces -> traces_bounded R r s0.
 
+(* So all the traces do, one after another. *)
 Lemma traces_have_means : all_have_means (trace_values R p r) (trace_means d r).
 Proof.
 have : all_have_means [::] [::].
   by split=> // m j; apply: (Equivalent (linear_zero _ _ _)) => [e h | e]; rewrite nth_nil mxE.
 move: has_a_mean bounded; rewrite /rule_has_a_mean /traces_bounded /trace_values /trace_means.
-elim: (traces r) (Nil (history q -> 'rV[R]_k)) (Nil 'M[R]_(q, k)) => // m later IH values means [shrinking rest] all_bounded earlier.
+elim: (traces r) (Nil (history q -> 'rV[R]_k)) (Nil 'M[R]_(q, k)) =>
+  // m later IH values means [shrinking rest] all_bounded earlier.
 apply: (IH _ _ rest all_bounded); have [same_size each] := earlier; split=> [|i]; first by rewrite 2!size_rcons same_size.
 rewrite 2!nth_rcons -same_size; case: ltngtP => [_ | beyond | _]; first exact: each.
   by have := each i; rewrite !nth_default -?same_size // ltnW.
@@ -122,6 +131,7 @@ apply: trace_has_means => // /all_bounded/(_ (size values)).
 by rewrite [foldl _ _ _]/= nth_appended ?size_rcons // nth_rcons ltnn eqxx.
 Qed.
 
+(* The mean of t v^T is what Rules.v calls its average. *)
 Lemma outer_mean t v : with_mean (outer R r t v) (average d r t v).
 Proof.
 move=> i j; eexists.

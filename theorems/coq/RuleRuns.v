@@ -29,7 +29,8 @@ Definition remembered_value (earlier : seq process) memory : process := fun h =>
   end.
 
 Definition term_value earlier t : process := fun h =>
-  coefficient_now (term_factor t) h *: entrywise (remembered_value earlier (term_memory t) h) (vector_now (term_vector t) h).
+  coefficient_now (term_factor t) h *:
+  entrywise (remembered_value earlier (term_memory t) h) (vector_now (term_vector t) h).
 
 Fixpoint trace_value earlier m h : 'rV[R]_k := if h is _ :: before then
     \sum_(t <- inputs m) term_value earlier t h +
@@ -71,7 +72,10 @@ End OnAProblem.
 Record kind := Kind { is_scalar : bool; is_vector : bool }.
 
 Definition term_kind (earlier : seq kind) t :=
-  let remembered := match term_memory t with Old _ m | New m => nth (Kind false false) earlier m | _ => Kind true false end in
+  let remembered := match term_memory t with
+    | Now | Previous _ => Kind true false
+    | Old _ m | New m => nth (Kind false false) earlier m
+    end in
   if term_vector t is Ones then remembered else Kind false (is_scalar remembered).
 
 Definition trace_kind earlier m :=
@@ -81,7 +85,8 @@ Definition trace_kinds r := foldl (fun earlier m => rcons earlier (trace_kind ea
 
 Definition well_typed_increment r i := match i with
   | Add row t | AddTerm row t _ _ =>
-      (row < size (weights r))%N && if nth Scalar (weights r) row is Vector then is_vector (term_kind (trace_kinds r) t) else true
+      (row < size (weights r))%N &&
+        if nth Scalar (weights r) row is Vector then is_vector (term_kind (trace_kinds r) t) else true
   | AddVector row v _ _ =>
       (row < size (weights r))%N && if (nth Scalar (weights r) row, v) is (Vector, Ones) then false else true
   | AddWeight row _ _ => (row < size (weights r))%N

@@ -72,16 +72,18 @@ Proof. by rewrite -(number0 R) => /BigQ.eqb_eq/(rational_same R). Qed.
 Lemma nth_on_steps (test : step -> bool) (e : 'I_q) : nth false (map test (steps p)) e = test (step_at p e).
 Proof. exact: nth_map. Qed.
 
+(* A coefficient is 0 off its support. *)
 Lemma off_support c (e : 'I_q) h : ~~ nth false (support p c) e -> coefficient_now R c (e :: h) = 0.
 Proof. by rewrite nth_on_steps negbK => /number_is_zero. Qed.
 
 Lemma numbered_at s : numbered p s = position p s :> nat.
 Proof. exact: val_insubd. Qed.
 
-(* A process is dead on a history if it is 0 there unless its newest edge is chosen. *)
+(* On this history f is 0, unless its newest edge is chosen. *)
 Definition dead_off chosen (f : history q -> 'rV[R]_k) (h : history q) :=
   if h is e :: _ then ~~ nth false chosen e -> f h = 0 else True.
 
+(* The past is 0 on an edge that follows none of the chosen edges. *)
 Lemma not_following past chosen f e h : (possible h -> dead_off chosen f h) ->
   possible (e :: h) -> ~~ nth false (following p past chosen) e -> coefficient_now R past h *: f h = 0.
 Proof.
@@ -91,13 +93,15 @@ move/(contra (@mem_map_mask _ _ (fun e => position p (to e)) _ _ _ _ (ltn_ord e'
 by case/orP => [/(dead valid)-> | /off_support->]; rewrite ?scaler0 ?scale0r.
 Qed.
 
-Definition named_entries (name : bool * nat) := if name.1 then expected_features_at p name.2 else state_features (state_at p name.2).
+Definition named_entries (name : bool * nat) :=
+  if name.1 then expected_features_at p name.2 else state_features (state_at p name.2).
 Definition row_of l (entries : seq bigQ) : 'rV[R]_l := matrix_of R 1 l [:: entries].
 
 (* The rows of Z span each of the named vectors. *)
 Definition spans z (Z : 'M[R]_(z, k)) (names : seq (bool * nat)) :=
   forall name, name \in names -> (name.2 < state_count p)%N -> (row_of k (named_entries name) <= Z)%MS.
 
+(* On a chosen edge, the vector is one of those named. *)
 Lemma vector_named z (Z : 'M_(z, k)) v chosen (e : 'I_q) h : (if v is Ones then false else true) ->
   spans Z (named p v chosen) -> nth false chosen e -> (vector_now R v (e :: h) <= Z)%MS.
 Proof.
@@ -120,8 +124,10 @@ Record describes reach kind (f : history q -> 'rV[R]_k) : Prop := Describes {
 Definition all_described reaches kinds values :=
   forall m, describes (nth nowhere reaches m) (nth neither kinds m) (nth (fun=> 0) values m).
 
+(* Reading a process on the previous edge moves its live edges on by one. *)
 Lemma previous_described past reach kind f : describes reach kind f ->
-  describes (Reach (following p past (live reach)) (built_from reach)) kind (fun h => coefficient_now R past (behead h) *: f (behead h)).
+  describes (Reach (following p past (live reach)) (built_from reach)) kind
+    (fun h => coefficient_now R past (behead h) *: f (behead h)).
 Proof.
 case=> _ dead scalar vector; split=> [_ | e h | /scalar + h | /vector inside z Z h spanned valid].
 - by rewrite size_map.
@@ -130,6 +136,7 @@ case=> _ dead scalar vector; split=> [_ | e h | /scalar + h | /vector inside z Z
 by rewrite scalemx_sub // inside //; case: h valid => // e h /andP[].
 Qed.
 
+(* The reach of a term describes it, if those of the earlier traces do. *)
 Lemma term_described reaches kinds values t :
   all_described reaches kinds values -> describes (term_reach p reaches t) (term_kind kinds t) (term_value values t).
 Proof.
@@ -144,7 +151,8 @@ have : describes reach kind (remembered_value values (term_memory t)).
 move: reach kind (remembered_value _ _) => reach kind f [sized dead scalar vector]; set chosen := both _ _.
 have by_ones (A : 'rV[R]_k) : entrywise A (const_mx 1) = A by apply/rowP => j; rewrite !mxE mulr1.
 have by_scalar c (A : 'rV[R]_k) : entrywise (c *: const_mx 1) A = c *: A by apply/rowP => j; rewrite !mxE mulr1.
-have zero e h v : possible (e :: h) -> ~~ nth false chosen e -> coefficient_now R (term_factor t) (e :: h) *: entrywise (f (e :: h)) v = 0.
+have zero e h v : possible (e :: h) -> ~~ nth false chosen e ->
+  coefficient_now R (term_factor t) (e :: h) *: entrywise (f (e :: h)) v = 0.
   move=> valid; rewrite nth_both negb_and => /orP[/off_support-> | /(dead _ _ valid)->]; first exact: scale0r.
   by rewrite -(scale0r (const_mx 1)) by_scalar !scale0r scaler0.
 split=> [typed | e h | | typed z Z [|e h] spanned valid]; [| exact: zero | | by rewrite scale0r sub0mx |].
@@ -154,10 +162,12 @@ split=> [typed | e h | | typed z Z [|e h] spanned valid]; [| exact: zero | | by 
 have [is_live | /(zero _ _ _ valid)->] := boolP (nth false chosen e); last exact: sub0mx.
 move: spanned; rewrite [built_from _]/= (nth_has_id is_live) => spanned; apply: scalemx_sub.
 have named_spanned : spans Z (named p (term_vector t) chosen) by move=> name listed; apply: spanned; rewrite mem_cat listed.
-case: (term_vector t) typed spanned named_spanned => [/vector inside spanned _ |||]; first by rewrite vector_ones by_ones inside.
+case: (term_vector t) typed spanned named_spanned => [/vector inside spanned _ |||];
+  first by rewrite vector_ones by_ones inside.
 all: by case/scalar/(_ (e :: h)) => c -> _ named_spanned; rewrite by_scalar scalemx_sub // (vector_named _ _ named_spanned).
 Qed.
 
+(* A sum of terms is live where any is, and built from what they all are. *)
 Lemma inputs_described reaches kinds values terms : all_described reaches kinds values ->
   let parts := map (term_reach p reaches) terms in
   let kind := Kind (all (is_scalar \o term_kind kinds) terms) (all (is_vector \o term_kind kinds) terms) in
@@ -180,12 +190,14 @@ split=> [_ | e h valid | /andP[/scalar first /scalar' rest] h | /andP[/vector fi
 by rewrite big_cons addmx_sub // (first, rest) // => name listed; apply: spanned; rewrite mem_cat listed ?orbT.
 Qed.
 
+(* A trace is also live wherever it is carried to. *)
 Lemma trace_described reaches kinds values m : all_described reaches kinds values ->
   is_scalar (trace_kind kinds m) || is_vector (trace_kind kinds m) ->
   describes (trace_reach p reaches m) (trace_kind kinds m) (trace_value values m).
 Proof.
 move=> earlier typed; have [/(_ typed) sized dead scalar vector] := inputs_described earlier typed.
-have [y _||] := saturate_closed (more := fun y => both (support p (trace_factor m)) (following p (trace_past m) y)) (rounds := q) _ sized.
+have [y _||] := saturate_closed (more := fun y => both (support p (trace_factor m)) (following p (trace_past m) y))
+  (rounds := q) _ sized.
 - by rewrite size_both !size_map minnn.
 - exact: leq_addl.
 rewrite -[saturate _ _ _]/(live (trace_reach p reaches m)) => final_size closed.
@@ -219,6 +231,7 @@ Hypothesis shaped : well_shaped p.
 Local Notation weight := (weight p R r).
 Local Notation W := (matrix_of R (size (spanning_rows p r)) (total_width p r) (spanning_rows p r)).
 
+(* Placing a vector in the weight w pads it with zeros. *)
 Lemma row_of_weight w entries : (size entries <= minn k (width p r w))%N ->
   row_of k entries *m weight w = row_of _ (nseq (offset p r w) BigQ.zero ++ entries).
 Proof.
@@ -247,6 +260,7 @@ move: (size (spanning_rows p r)) W => count rows; rewrite /spanning_rows -/reach
 by rewrite inE; cbn [map flatten foldr]; rewrite all_cat all_map => /orP[/eqP<- /andP[] // | /IH later /andP[_]].
 Qed.
 
+(* A weight that can move in every direction has them all in W. *)
 Lemma free_weight w (v : 'rV_k) : (w < size (weights r))%N -> has fst (map (directions p reaches r w) (increments r)) ->
   (v *m weight w <= W)%MS.
 Proof.
@@ -255,7 +269,8 @@ apply/(submx_trans (submxMl _ _))/row_subP => i; have [inside | beyond] := ltnP 
   by rewrite (_ : row i _ = 0) ?sub0mx //; apply/rowP => j; rewrite !mxE ltnNge beyond.
 have := listed i; rewrite mem_iota inside => /(_ isT); rewrite /preim /= -row_of_weight; last first.
   by rewrite size_rcons size_nseq leq_min inside ltn_ord.
-rewrite rowE (_ : row_of k _ = delta_mx 0 i) //; apply/rowP => j; rewrite !mxE /= nth_rcons size_nseq nth_nseq if_same -val_eqE /=.
+rewrite rowE (_ : row_of k _ = delta_mx 0 i) //; apply/rowP => j;
+  rewrite !mxE /= nth_rcons size_nseq nth_nseq if_same -val_eqE /=.
 by case: ltngtP; rewrite ?number0 ?number1.
 Qed.
 
@@ -265,7 +280,9 @@ Let movable w := kermx (weight w *m cokermx W).
 Lemma movableE w (v : 'rV_k) : (v <= movable w)%MS = (v *m weight w <= W)%MS.
 Proof. by rewrite sub_kermx mulmxA -submxE. Qed.
 
-Lemma directions_in_W w i : (w < size (weights r))%N -> List.In i (increments r) -> let found := directions p reaches r w i in
+(* The directions of each increment are among those that its weight can move along. *)
+Lemma directions_in_W w i : (w < size (weights r))%N -> List.In i (increments r) ->
+  let found := directions p reaches r w i in
   (found.1 -> forall v : 'rV_k, (v <= movable w)%MS) /\ (nth Scalar (weights r) w = Vector -> spans (movable w) found.2).
 Proof.
 move=> known listed found; have [free | bound] := boolP (has fst (map (directions p reaches r w) (increments r))).
@@ -279,20 +296,24 @@ have /and5P[_ /allP features /allP expected _ _] := shaped; rewrite /width is_ve
 by case: (name.1); rewrite (eqP (expected _ _), eqP (features _ _)) // mem_iota.
 Qed.
 
+(* So each increment lies in W. *)
 Lemma increment_in_W i e h x : List.In i (increments r) -> well_typed_increment r i -> possible (e :: h) ->
   in_span W (H_part R r i (e :: h) *m x + g_part R r i (e :: h)).
 Proof.
 move=> listed + valid.
-have moves w (v : 'rV_k) l (y : 'M_(1, l)) (y' : 'cV_l) : (v <= movable w)%MS -> in_span W ((weight w)^T *m (v^T *m y) *m y').
+have moves w (v : 'rV_k) l (y : 'M_(1, l)) (y' : 'cV_l) :
+  (v <= movable w)%MS -> in_span W ((weight w)^T *m (v^T *m y) *m y').
   by rewrite movableE => inside; apply/in_spanP; rewrite !trmx_mul !trmxK -mulmxA 2?(submx_trans (submxMl _ _)).
 have silent t : ~~ has id (live (term_reach p reaches t)) -> term_value (trace_values R p r) t (e :: h) = 0.
   by move/(contra (@nth_has_id _ e)); apply: (dead_is_zero (term_described t traces_described) valid).
 have along w t : let found := term_reach p reaches t in
     let directed := if nth Scalar (weights r) w is Scalar then (has id (live found), [::]) else (false, built_from found) in
-    (directed.1 -> forall v : 'rV_k, (v <= movable w)%MS) /\ (nth Scalar (weights r) w = Vector -> spans (movable w) directed.2) ->
+    (directed.1 -> forall v : 'rV_k, (v <= movable w)%MS)
+      /\ (nth Scalar (weights r) w = Vector -> spans (movable w) directed.2) ->
     (if nth Scalar (weights r) w is Vector then is_vector (term_kind (trace_kinds r) t) else true) ->
     (term_value (trace_values R p r) t (e :: h) <= movable w)%MS.
-  cbv zeta; case: (nth Scalar _ w) => [[free _] _ | [_ /(_ erefl) spanned] /(vector_value (term_described t traces_described))]; last exact.
+  cbv zeta; case: (nth Scalar _ w) =>
+    [[free _] _ | [_ /(_ erefl) spanned] /(vector_value (term_described t traces_described))]; last exact.
   by have [/free | /silent->] := boolP (has id (live (term_reach p reaches t))); rewrite ?sub0mx.
 case: i listed => [w t | w t v column | w v t column | w t column] listed; cbn [H_part g_part well_typed_increment].
 - case/andP => known; have := directions_in_W known listed; rewrite /directions eqxx mul0mx add0r => /along/[apply].

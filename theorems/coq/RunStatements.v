@@ -202,7 +202,8 @@ Definition sample z l (psi : edge R n -> 'rV[R]_l) h := if h is i :: past then z
 Definition mean_by_state l (psi : edge R n -> 'rV[R]_l) : 'M[R]_(n, l) :=
   \matrix_(s, j) \sum_(e <- edges m | source e == s) probability e * psi e 0 j.
 
-(* The rows that give b and C. Yu (2010), equation (12), leaves the ratio off the current features, and Yu (2015) does not. *)
+(* The rows that give b and C. Yu (2010), equation (12), leaves the ratio off the current features,
+   and Yu (2015) does not. *)
 Definition weighted_reward e : 'rV[R]_1 := (ratio e * reward e)%:M.
 Definition td_difference e := ((ratio e * discount e) *: phi (destination e) - phi (source e))^T.
 Definition etd_difference e := (ratio e *: (discount e *: phi (destination e) - phi (source e)))^T.
@@ -320,6 +321,10 @@ Definition etd_converges_on_span := forall (R : archimedean_field) n k (m : mode
     (iterates a (sample z (etd_difference m)) (sample z (@weighted_reward R n)) theta0).
 
 (** ** Stable rules *)
+
+(* Lyapunov's theorem. So among the reals, stable_on says just that every eigenvalue on W has a negative real part. *)
+Definition stable_has_witness := forall (R : rcfType) n k (W : 'M[R]_(n, k)) C b,
+  updates_stay_in W C b -> stable W C -> stable_on W C.
 
 (* Any rule x := x + a (H x + g) whose increments lie in W, and whose mean is stable there.
    If its traces are bounded, the steps may fall more slowly than 1/t. *)

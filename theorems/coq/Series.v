@@ -33,6 +33,7 @@ Implicit Types (v r a : nat -> R) (eps : R).
 Lemma half_positive eps : 0 < eps -> 0 < eps / 2%:R.
 Proof. by lra. Qed.
 
+(* Any c has a positive multiple below eps. *)
 Lemma small_multiple (c eps : R) : 0 < eps -> exists x, [/\ 0 < x, x <= 1 & c * x <= eps].
 Proof.
 move=> eps_gt0; have c_le := ler_norm c; have size_ge0 := normr_ge0 c; have positive : 0 < `|c| + eps by lra.
@@ -55,6 +56,7 @@ apply: (eventually_implies (eventually_and (tails _ half) (tails' _ half))) => N
 by rewrite big_split /=; move: (small M) (small' M); lra.
 Qed.
 
+(* The comparison test. *)
 Lemma summable_compare c r r' :
   0 <= c -> eventually (fun t => r' t <= c * r t) -> summable r -> summable r'.
 Proof.
@@ -73,6 +75,7 @@ Proof. by move=> tails eps /tails small; apply: (eventually_implies small) => N 
 Lemma summable_shift r : summable r -> summable (fun t => r t.+1).
 Proof. by move=> tails eps /tails[N small]; exists N => t /leqW/small/(_ _.+1) + M => /(_ M); rewrite big_add1. Qed.
 
+(* The differences of a sequence that tends to 0 telescope. *)
 Lemma summable_differences v : (forall t, 0 <= v t) -> tends_to_zero v -> summable (fun t => v t - v t.+1).
 Proof.
 move=> v_ge0 limit eps eps_gt0; apply: (eventually_implies (limit _ eps_gt0)) => N small M.
@@ -80,6 +83,7 @@ have [empty | /ltnW ordered] := leqP M N; first by rewrite big_geq // ltW.
 by under eq_bigr do rewrite -opprB; rewrite sumrN telescope_sumr //; move: (v_ge0 M); lra.
 Qed.
 
+(* More terms that are not negative make a larger sum. *)
 Lemma sum_widen r low N M high : (forall t, 0 <= r t) -> (low <= N)%N -> (M <= high)%N ->
   \sum_(N <= t < M) r t <= \sum_(low <= t < high) r t.
 Proof.
@@ -126,6 +130,7 @@ Section Geometric.
 Variable R : archimedean_field.
 Implicit Type r : nat -> R.
 
+(* A geometric sequence falls below every eps. *)
 Lemma powers_small (scale rho eps : R) : 0 < rho < 1 -> 0 < eps -> eventually (fun t => scale * rho ^+ t <= eps).
 Proof.
 case/andP => rho_gt0 rho_lt1 eps_gt0.

@@ -13,6 +13,7 @@ move=> ok eps eps_gt0; have := summable_tends_to_zero (squares_summable ok) (exp
 by move/eventually_implies; apply=> t; nra.
 Qed.
 
+(* Steps that eventually fall have a finite total variation. *)
 Theorem assumption_2_2_suffices (R : realFieldType) (a : nat -> R) : assumption_2_2 a -> diminishing a.
 Proof.
 case=> in_range falls infinite squares; have a_ge0 t : 0 <= a t by case/andP: (in_range t) => /ltW.
@@ -33,6 +34,7 @@ rewrite exprVn -natrX ler_pdivlMr ?ltr0n ?expn_gt0 // -(ler_nat R) -mulrA => lat
 by rewrite ler_wpM2l // expr2 ler_pM ?ler0n.
 Qed.
 
+(* Both the squares and the changes of such steps are of order 1/t^2. *)
 Theorem slowly_varying_suffices (a : nat -> R) : (forall t, 0 < a t) -> sums_to_infinity a ->
   order_1_over_t a -> order_1_over_t (fun t => `|a t - a t.+1| / a t) -> diminishing a.
 Proof.
@@ -76,6 +78,7 @@ exists M => t late; apply: le_trans enough (le_trans sum (sum_widen _ (leqnn N) 
 exact/ltW/harmonic_positive.
 Qed.
 
+(* The steps c1 / (c2 + t) are of order 1/t, and so is their relative decrease. *)
 Theorem harmonic_suffices : diminishing a /\ order_1_over_t a.
 Proof.
 have order : order_1_over_t a by exists c1 => t; move: (harmonic_equation t) (harmonic_positive t); nra.

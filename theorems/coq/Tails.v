@@ -29,12 +29,14 @@ Section Tails.
 Variables (R : realFieldType) (n q : nat) (p : proper_run R n q).
 Implicit Types (h : history q) (f g z : history q -> R).
 
+(* At all times, the mean excess of f over the level K A^k is at most K rho^k. *)
 Record light_with (K A rho : R) f : Prop := Light {
   light_constants : [/\ 0 <= K, 1 <= A & 0 < rho < 1];
   light_tails : forall k t, expectation p t (fun h => excess (K * A ^+ k) (f h)) <= K * rho ^+ k }.
 
 Definition light f := exists K A rho, light_with K A rho f.
 
+(* Larger constants will do. *)
 Lemma light_weaken K A rho K' A' rho' f :
   light_with K A rho f -> K <= K' -> A <= A' -> rho <= rho' < 1 -> light_with K' A' rho' f.
 Proof.
@@ -47,6 +49,7 @@ apply: excess_le (excess_ge0 _ _) _.
 by move: (excess_covers (K * A ^+ k) (f h)) (grows A A' k (le_trans ler01 A_ge1) faster); lra.
 Qed.
 
+(* A light process has a bounded mean size. *)
 Lemma light_mean f : light f -> exists2 bound, 0 <= bound & forall t, expectation p t (fun h => `|f h|) <= bound.
 Proof.
 case=> K [A [rho [[K_ge0 _ _] /(_ 0%N)]]]; rewrite !expr0 mulr1 => tails; exists (K + K) => [|t]; first exact: addr_ge0.
@@ -54,6 +57,7 @@ apply: le_trans (expect_le (fun h _ _ => excess_covers K (f h))) _.
 by rewrite expect_add expect_const lerD2l.
 Qed.
 
+(* A bounded process is light. *)
 Lemma bounded_light f : always_bounded p f -> light f.
 Proof.
 case=> K below; have K_ge0 : 0 <= K by apply: le_trans (below [::] isT).
@@ -75,6 +79,7 @@ apply: le_trans (le_trans (tails k t) _); last by nra.
 by apply: expect_le => h _ _; apply: excess_le (excess_ge0 _ _) _; move: (excess_covers (K * A ^+ k) (f h)); nra.
 Qed.
 
+(* What is at most a multiple of two light processes is light. *)
 Lemma light_bound c f g z : 0 <= c -> light f -> light g ->
   (forall e h, possible p (e :: h) -> `|z (e :: h)| <= c * (`|f (e :: h)| + `|g (e :: h)|)) -> light z.
 Proof.
@@ -92,6 +97,7 @@ apply: (@le_trans _ _ (expectation p t.+1 (fun h => c * (excess (K * A ^+ k) (f 
 by rewrite expect_scale expect_add; move: (ler_wpM2l c_ge0 (lerD (f_tails k t.+1) (g_tails k t.+1))); lra.
 Qed.
 
+(* So is a light process read one step late. *)
 Lemma light_delayed f : light f -> light (fun h => f (behead h)).
 Proof.
 case=> K [A [rho [constants tails]]]; apply: (light_from_time_1 constants) => k t.
@@ -136,7 +142,8 @@ have step k level slack t : 0 <= slack -> (M + 1) * (K * A ^+ k) <= level + slac
   apply: (@le_trans _ _ (expectation p t.+1 (fun h => carried h + U * (excess old (input h) + slack)))).
     apply: expect_le => -[|e h] // _ _; rewrite /weighted /= follows.
     have rest_ge0 := addr_ge0 (excess_ge0 old (input (e :: h))) slack_ge0.
-    have : excess level (gain e * z h + input (e :: h)) <= `|gain e| * excess old (z h) + (excess old (input (e :: h)) + slack).
+    have : excess level (gain e * z h + input (e :: h)) <= `|gain e| * excess old (z h)
+      + (excess old (input (e :: h)) + slack).
       apply: excess_le; first by rewrite addr_ge0 // mulr_ge0 ?excess_ge0.
       apply: le_trans (ler_normD _ _) _; rewrite normrM; have := excess_covers old (input (e :: h)).
       by move: (ler_wpM2l (normr_ge0 (gain e)) (excess_covers old (z h))) (ler_wpM2r old_ge0 (gain_le e)); lra.
@@ -176,6 +183,7 @@ Definition tame f := light f /\ (bounded_traces -> always_bounded p f).
 Lemma bounded_tame f : always_bounded p f -> tame f.
 Proof. by move=> bounded; split=> //; apply: bounded_light. Qed.
 
+(* A process with finitely many values is tame. *)
 Lemma tame_finite (I : finType) (x : I -> R) (pick : history q -> I) : tame (fun h => x (pick h)).
 Proof. by have [bound _ below] := finitely_many_bounded x; apply: bounded_tame; exists bound. Qed.
 
@@ -192,7 +200,9 @@ by apply: le_trans (below _ _ valid) _; rewrite ler_wpM2l // lerD ?f_le ?g_le.
 Qed.
 
 Lemma tame_le c f z : 0 <= c -> tame f -> (forall e h, possible p (e :: h) -> `|z (e :: h)| <= c * `|f (e :: h)|) -> tame z.
-Proof. by move=> c_ge0 f_tame below; apply: (tame_bound c_ge0 f_tame (tame_const 0)) => e h /below; rewrite normr0 addr0. Qed.
+Proof.
+by move=> c_ge0 f_tame below; apply: (tame_bound c_ge0 f_tame (tame_const 0)) => e h /below; rewrite normr0 addr0.
+Qed.
 
 Lemma tame_add f g : tame f -> tame g -> tame (fun h => f h + g h).
 Proof. by move=> f_tame g_tame; apply: (tame_bound ler01 f_tame g_tame) => e h _; rewrite mul1r ler_normD. Qed.
@@ -203,6 +213,7 @@ Proof. by move=> f_tame g_tame; apply: (tame_bound ler01 f_tame g_tame) => e h _
 Lemma tame_size f : tame f -> tame (fun h => `|f h|).
 Proof. by move=> f_tame; apply: (tame_le ler01 f_tame) => e h _; rewrite mul1r normr_id. Qed.
 
+(* A factor that depends on the newest edge keeps a process tame. *)
 Lemma tame_scaled (x : 'I_q -> R) f z : tame f -> (forall e h, z (e :: h) = x e * f (e :: h)) -> tame z.
 Proof.
 move=> f_tame scaled; have [c c_ge1 below] := finitely_many_bounded x.

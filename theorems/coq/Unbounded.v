@@ -17,6 +17,7 @@ Fixpoint missed t h : R := if t is u.+1 then next_mean p (missed u) h else (~~ s
 Lemma expect_missed t u : expectation p t (missed u) = expectation p (u + t) (missed 0).
 Proof. by elim: u t => // u IH t; rewrite -[LHS]expect_next IH addnS. Qed.
 
+(* A miss can only become less likely, with one more step taken or one more to come. *)
 Lemma missed_falls e h : missed 0 (e :: h) <= missed 0 h.
 Proof. by rewrite ler_nat; case: (boolP (since 0 aim h)) => [/(since_next e)-> | _]; rewrite ?leq_b1. Qed.
 
@@ -39,7 +40,8 @@ Proof.
 case/andP => c_ge0 c_le1 likely; elim/last_ind: later L h => [L h _ _ hit | later e IH [|L] h]; rewrite ?size_rcons //.
   by apply: le_trans (missed_now L h) _; rewrite /= since_now // subr_ge0 exprn_ile1.
 rewrite cat_rcons ltnS => short valid /(IH _ _ short valid) rest; have /andP[starts _] := possible_past valid.
-rewrite lerBrDr addrC -lerBrDr -[X in _ <= X - _](departing_const p 1 (current p h)) -departing_sub /departing (bigD1 e) //=.
+rewrite lerBrDr addrC -lerBrDr -[X in _ <= X - _](departing_const p 1 (current p h))
+  -departing_sub /departing (bigD1 e) //=.
 rewrite -/missed; apply: ler_wpDr; last by rewrite exprS ler_pM ?exprn_ge0 //; lra.
 by apply: sumr_ge0 => e' _; rewrite pmulr_rge0 ?chance_gt0 // subr_ge0 missed_le1.
 Qed.
@@ -60,12 +62,15 @@ rewrite lerD2r; move: M late {rare}; apply: induction_from => [|t late].
   by rewrite -expect_scale; apply: expect_le => h now valid; rewrite /Y -now since_first; case: ifP => // /(fresh _ valid).
 apply: le_trans; rewrite expect_next; apply: expect_le => h _ valid; rewrite {2}/Y; case: ifP => was.
   by apply: le_trans (missed_sooner L h); apply: next_le => // e _; rewrite /Y since_next.
-rewrite -[X in _ <= X](next_const p _ h); apply: next_le => // e valid'; apply: le_trans (ler_wpM2l r_ge0 (missed_falls e h)).
+rewrite -[X in _ <= X](next_const p _ h); apply: next_le => // e valid';
+  apply: le_trans (ler_wpM2l r_ge0 (missed_falls e h)).
 by rewrite /Y [since N _ _]/= was orbF; case: ifP => // /andP[_ /(fresh _ valid')].
 Qed.
 
+(* If good times recur, and from each a short path reaches the aim, it is reached with probability 1. *)
 Theorem keeps_trying good L : infinitely_often p good ->
-  (forall h, possible p h -> good h -> exists later, [/\ (size later <= L)%N, possible p (later ++ h) & aim (later ++ h)]) ->
+  (forall h, possible p h -> good h -> exists later, [/\ (size later <= L)%N, possible p (later ++ h) & aim (later
+    ++ h)]) ->
   happens_after p 0 aim.
 Proof.
 move=> often paths delta /half_positive half; have [B B_ge1 unlikely] := finitely_many_bounded (fun e => (chance p e)^-1).
@@ -88,6 +93,7 @@ End Chances.
 Section Growth.
 Variables (R : archimedean_field) (n k : nat) (m : model R n k) (a : edge R n -> R) (c : 'I_n -> R) (s : 'I_n).
 
+(* One number of trips round the cycle passes the bound from every z that keeps away from nu. *)
 Lemma far_from_nu cycle radius bound : walk m s cycle s -> 1 < `|gain a cycle| -> 0 < radius ->
   exists2 path, walk m s path s & forall z, radius <= `|z - nu a c cycle| -> bound < `|trace_after a c path z|.
 Proof.
@@ -117,7 +123,8 @@ exists (maxn (size trips) (size escape)) => z; have [/passes | /ltW near] := ler
   by exists trips; rewrite leq_maxl.
 exists escape; split; rewrite ?leq_maxr //.
 have := lerB_dist (trace_after a c escape (nu a c cycle)) (trace_after a c escape z).
-rewrite [in X in _ <= X]trace_affine [in X in _ <= X](trace_affine a c escape z) opprD addrACA subrr addr0 -mulrBr normrM distrC.
+rewrite [in X in _ <= X]trace_affine [in X in _ <= X](trace_affine a c escape z)
+  opprD addrACA subrr addr0 -mulrBr normrM distrC.
 by move: (ler_wpM2l (normr_ge0 (gain a escape)) near); lra.
 Qed.
 
@@ -126,8 +133,10 @@ Hypothesis markov : stochastic (behaviour m).
 Let p := @ProperRun _ _ _ (Run (behaviour m) s0) markov.
 Local Notation Z := (@scalar_trace _ _ _ m a c z0).
 
+(* The trace passes the bound if short walks pass it from times that recur. *)
 Lemma passes_by_walks good L bound : infinitely_often p good ->
-  (forall h, good h -> exists path, [/\ walk m (current p h) path s, (size path <= L)%N & bound < `|trace_after a c path (Z h)|]) ->
+  (forall h, good h -> exists path, [/\ walk m (current p h) path s, (size path <= L)%N & bound < `|trace_after a c
+    path (Z h)|]) ->
   happens_after p 0 (fun h => bound < `|Z h|).
 Proof.
 move=> often walks; apply: (keeps_trying (L := L) often) => h valid /walks[path [leads + +]].
