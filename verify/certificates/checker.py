@@ -584,21 +584,25 @@ def applied(operation: str, operands: list[Polynomial], unknown: Polynomial) -> 
 class Rule:
     """One step of a method. An operand is a string, or the index of a term."""
 
+    FIELDS, ARITY = FIELDS, ARITY
+
     def __init__(self, node: Node) -> None:
         self.node = node
         weights, traces = node["weights"].items(1, MAX_WEIGHTS), node["traces"].items(0, MAX_TRACES)
         memory = [row.items(3) for row in weights + traces]
         names = [name.text(NAME, "a name") for name, _, _ in memory]
-        node.expect(len(set(names) - FIELDS - set(ARITY)) == len(names), "distinct names that mean nothing else")
+        node.expect(
+            len(set(names) - self.FIELDS - set(self.ARITY)) == len(names), "distinct names that mean nothing else"
+        )
         self.weights, self.traces = names[: len(weights)], names[len(weights) :]
         shapes = {name.value: shape.text("vector|scalar") for name, shape, _ in memory}
         self.vectors: set[Operand] = {*VECTORS, *(name for name in names if shapes[name] == "vector")}
-        self.reads: dict[Operand, set[str]] = {name: {name} for name in (*FIELDS, *names)}
+        self.reads: dict[Operand, set[str]] = {name: {name} for name in (*self.FIELDS, *names)}
         self.constants: dict[Any, Value] = {}
         self.terms: list[tuple[str, list[Operand]]] = []
         for index, term in enumerate(node["terms"].items(0, MAX_TERMS)):
-            operation = term.items(2, 4)[0].text("|".join(map(re.escape, ARITY)), "an operation")
-            operands = [self.operand(item) for item in term.items(1 + ARITY[operation])[1:]]
+            operation = term.items(2, 4)[0].text("|".join(map(re.escape, self.ARITY)), "an operation")
+            operands = [self.operand(item) for item in term.items(1 + self.ARITY[operation])[1:]]
             term.expect(operation != "@" or self.vectors.issuperset(operands), "two vectors")
             self.vectors |= {index} if operation != "@" and self.vectors.intersection(operands) else set()
             self.reads[index] = set().union(*(self.reads[x] for x in operands))
@@ -621,7 +625,7 @@ class Rule:
         """The whole rule as text. A new value has a prime, and any other term that is used twice has a number."""
         uses = Counter([*self.new.values(), *(x for _, operands in self.terms for x in operands)])
         primed: dict[Operand, str] = {x: f"{name}′" for name, x in self.new.items() if type(x) is int}
-        binding = {"<": 0, "==": 0, "+": 1, "-": 1, "*": 2, "/": 2, "@": 2}
+        binding = {"<": 0, "==": 0, "+": 1, "-": 1, "*": 2, "/": 2, "@": 2, "%": 2}
         texts: dict[Any, tuple[str, int]] = {}
         lines = []
 
@@ -644,6 +648,9 @@ class Rule:
         listed = {kind: [shaped[name] for name in names] for kind, names in kinds.items()}
         return ["; ".join(f"{kind} {', '.join(names)}" for kind, names in listed.items() if names), *lines]
 
+    def applied(self, operation: str, operands: list[Polynomial], unknown: Polynomial) -> Polynomial:
+        return applied(operation, operands, unknown)
+
     def evaluate(self, given: dict[Any, Value], dot: Any, indices: Iterable[int] | None = None) -> dict[Any, Value]:
         """The terms that are not given. `dot(a, b)` is an inner product, or None if that is unknown."""
         values = self.constants | given
@@ -656,7 +663,7 @@ class Rule:
                 values[index] = [unknown if (inner := dot(*operands)) is None else inner]
             else:
                 places = range(max(map(len, operands)))
-                values[index] = [applied(operation, [x[j % len(x)] for x in operands], unknown) for j in places]
+                values[index] = [self.applied(operation, [x[j % len(x)] for x in operands], unknown) for j in places]
             for polynomial in values[index]:
                 small = all(len(key) <= MAX_DEGREE and bits(x) <= 4 * MAX_DIGITS for key, x in polynomial.items())
                 self.node.expect(small and len(polynomial) <= MAX_TERMS // 10, "a shorter rule, once multiplied out")
@@ -1419,9 +1426,12 @@ class Certificate:
             f"the traces' tail indices, moments and gain per step, {others}, and the ledger",
         ]
 
+    def read_rule(self, node: Node) -> Rule:
+        return Rule(node)
+
     def described(self, number: int, name: str, node: Node) -> tuple[str, Rule, Model]:
         """Record a method's equations. Its name proves nothing, so its label is a number unless the caller knows it."""
-        rule, (model, changes) = Rule(node["rule"]), self.model.for_method(node)
+        rule, (model, changes) = self.read_rule(node["rule"]), self.model.for_method(node)
         known = self.identify(name, node.value, self.model)
         if known:
             built_in, colon, settings = known.partition(":")

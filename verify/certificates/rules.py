@@ -16,13 +16,15 @@ from verify.models.methods import Choice, read_methods
 
 _OPERATIONS = {
     "add": "+", "subtract": "-", "multiply": "*", "divide": "/", "dot": "@", "minimum": "min", "maximum": "max",
-    "absolute": "abs", "less": "<", "equal": "==", "where": "where",
+    "absolute": "abs", "less": "<", "equal": "==", "where": "where", "modulo": "%",
 }  # fmt: skip
 
 
 SMALL_STEPS = "small-steps-of-"
 """Begins the name of the linear rule that a method follows for small steps, which is not the method itself."""
 UNCHECKED_REDUCTION = f"that a method follows, for small steps, the rule that is called {SMALL_STEPS[:-1]} it"
+_BATCH = re.compile(r", (batch [0-9]+|trajectory)$")
+"""Ends the name of a method that is there with several sizes of batch. The claims themselves give the size."""
 
 
 def reduced_name(key: str, rule: Rule, action_values: bool) -> str:
@@ -48,16 +50,19 @@ def encoded_rule(rule: Rule, action_values: bool, varied: str | None = None) -> 
     """The update as it was written, with the values of its parameters, and t for one that is varied."""
     program = rule.program(action_values)
     try:
-        if (linear := rule.linear(action_values)) is None:
-            raise InputError(f"method {rule.name} cannot be certified: it is not a linear rule as it stands.")
-        traces = [trace.name for trace in linear.traces]
+        linear = rule.linear(action_values)
     except NotLinearError:
-        traces = list(program.traces)
-    return _encoded(rule, program, traces, varied)
+        return _encoded(rule, program, list(program.traces), varied)
+    if linear is not None:
+        return _encoded(rule, program, [trace.name for trace in linear.traces], varied)
+    program = rule.affine(action_values).program
+    return _encoded(rule, program, list(program.traces), varied, rule.copies_of_theta)
 
 
-def _encoded(rule: Rule, program: Program, traces: list[str], varied: str | None) -> JsonObject:
-    """`traces` has their names, in the order in which they are updated."""
+def _encoded(
+    rule: Rule, program: Program, traces: list[str], varied: str | None, copies: Iterable[str] = ()
+) -> JsonObject:
+    """`traces` has their names, in the order in which they are updated. `copies` start as θ does."""
     names, new = _plain_names([*program.weights, *traces], varied), {**program.weights, **program.traces}
     operands: dict[Node, str | int] = {}
     terms: list[list[str | int]] = []
@@ -74,19 +79,20 @@ def _encoded(rule: Rule, program: Program, traces: list[str], varied: str | None
             if name not in checker.FIELDS:
                 raise InputError(f"method {rule.name}: the format of certificates has no field called {name}.")
         else:
-            operands[node] = "step_size" if node.operation == "step_size" else names[node.value]
+            operands[node] = node.operation if node.operation in ("step_size", "time") else names[node.value]
 
     def rows(memory: Iterable[str]) -> list[list[str | int]]:
         return [[names[name], program.shapes[name], operands[new[name]]] for name in memory]
 
-    return {"weights": rows(program.weights), "traces": rows(traces), "terms": terms}
+    encoded = {"weights": rows(program.weights), "traces": rows(traces), "terms": terms}
+    return {**encoded, "copies": [names[name] for name in copies]} if copies else encoded
 
 
 def _plain_names(names: list[str], varied: str | None) -> dict[str, str]:
     """A name that could be misread in the printed equations gives way to a numbered one."""
     taken = {*names, *checker.FIELDS, *checker.ARITY}
     spare = (name for number in range(1, 2 * len(names) + 1) if (name := f"m{number}") not in taken)
-    reserved = checker.FIELDS | checker.ARITY.keys() | ({"t"} if varied else set())
+    reserved = checker.FIELDS | checker.ARITY.keys() | ({"t"} if varied else set()) | {"time"}
     return {name: name if re.fullmatch(checker.NAME, name) and name not in reserved else next(spare) for name in names}
 
 
@@ -99,7 +105,7 @@ def reads_behavior(encoded: JsonObject) -> bool:
 def claimed_by(name: str) -> Choice | None:
     """The built-in method, with its settings, that a name stands for."""
     # `read_methods` runs the file in FILE.py:NAME, and nothing in a certificate may cause that.
-    method = name.removeprefix(SMALL_STEPS)
+    method = _BATCH.sub("", name.removeprefix(SMALL_STEPS))
     if method.partition(":")[0].strip().lower() not in RULES or ".py" in name or not name.isprintable():
         return None
     try:
@@ -110,7 +116,7 @@ def claimed_by(name: str) -> Choice | None:
 
 def true_name(name: str, choice: Choice, varied: str | None) -> str:
     """The name of a built-in method, with t for any of its parameters that a range varies."""
-    _, _, written = name.partition(":")
+    _, _, written = _BATCH.sub("", name).partition(":")
     settings = [setting.strip() for setting in written.split(",") if setting.strip()]
     if varied in choice.rule.parameters:
         settings = [setting for setting in settings if setting.partition("=")[0].strip() != varied]

@@ -1,15 +1,18 @@
 """Verify a certificate of `tdverify predict`: python -I -S steps_checker.py FILE [--fingerprint HEX]
 
 Keep checker.py in the same folder. docs/proofs/certificates.md has the format and proofs. A step takes the weights to
-x + α B (x, 1), where B = [H h] depends on the edge and on the *situation*: the state with what the rule remembers.
+x + B(α) (x, 1), where B = [H h] depends on the edge, on the phase of the time, and on the *situation*: the state with
+what the rule remembers. Its entries are quotients of polynomials in the step size α.
 """
 
 import os
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from fractions import Fraction
-from math import prod
+from functools import cache
+from itertools import groupby
+from math import gcd, inf, lcm, prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING or __package__:
@@ -20,8 +23,11 @@ else:
 
 MAX_SITUATIONS, MAX_RANGES, MAX_ORDERS = 20_000, 1000, 1000
 MAX_TRIPS, MAX_POLYNOMIAL_TRIPS, MAX_PIECES = 2**14, 2**40, 10_000
+MAX_PERIOD, MAX_PHASES, MAX_BATCH, MAX_RANGE_DEGREE = 10**6, 1024, 10**9, 400
+EXACT_PERIOD, BITS = 8, 256
+"""For one step and a longer period than the first, the moments are bounded from above, to so many binary digits."""
 Future = tuple[int, frozenset[tuple[tuple[int, int], Fraction]]]
-"""A mode, and the chance of each pair of a matrix and a next mode from one of its situations."""
+"""A mode, and the chance of each pair of a kind of step and a next mode from one of its situations."""
 Mixture = list[tuple[Any, core.Matrix]]
 """Σ factor · matrix, with factors that are whole numbers or fractions."""
 
@@ -35,12 +41,67 @@ class Situation(NamedTuple):
     traces: dict[str, core.Value]
 
 
+def times(*factors: core.Polynomial) -> core.Polynomial:
+    found = core.constant(1)
+    for factor in factors:
+        found = core.applied("*", [found, factor], {})
+    return found
+
+
+class AffineRule(core.Rule):
+    """It may also read the time, divide by a polynomial in α, and have weights that start as `copies` of θ.
+
+    The symbol "/j" stands for 1 over divisor number j.
+    """
+
+    FIELDS, ARITY = core.FIELDS | {"time"}, core.ARITY | {"%": 2}
+
+    def __init__(self, node: core.Node) -> None:
+        super().__init__(node)
+        copies = node["copies"].items(1, core.MAX_WEIGHTS) if "copies" in node.value else []
+        self.copies = list(dict.fromkeys(item.text(core.NAME, "a name") for item in copies))
+        node.expect(all(x in self.weights[1:] and x in self.vectors for x in self.copies), "copies that are vectors")
+        self.divisors: list[core.Polynomial] = []
+
+    def equations(self) -> list[str]:
+        return [*super().equations(), *(f"{name} starts as a copy of {self.weights[0]}" for name in self.copies)]
+
+    def applied(self, operation: str, operands: list[core.Polynomial], unknown: core.Polynomial) -> core.Polynomial:
+        if operation == "%":
+            top, bottom = map(core.number_in, operands)
+            return core.constant(top % bottom) if top is not None and bottom else unknown
+        symbols = {x for key in operands[-1] for x in key}
+        if operation != "/" or not symbols or not all(x == "α" or x[0] == "/" for x in symbols):
+            return core.applied(operation, operands, unknown)
+        (divisor,), cleared = self.cleared(operands[1:])
+        if not divisor:
+            return unknown
+        leading = divisor[max(divisor)]
+        if (monic := {key: x / leading for key, x in divisor.items()}) not in self.divisors:
+            self.divisors.append(monic)
+        return times(operands[0], cleared, {(f"/{self.divisors.index(monic)}",): 1 / leading})
+
+    def cleared(self, entries: list[core.Polynomial]) -> tuple[list[core.Polynomial], core.Polynomial]:
+        """The entries times a polynomial in α that rids them of every "/j"; and that polynomial."""
+        keys = {key for entry in entries for key in entry}
+        most = {x: max(key.count(x) for key in keys) for x in {x for key in keys for x in key if x[0] == "/"}}
+        self.node.expect(sum(most.values()) <= core.MAX_DEGREE, "a shorter rule, once multiplied out")
+
+        def missing(key: tuple[str, ...]) -> core.Polynomial:
+            return times(*(self.divisors[int(x[1:])] for x, power in most.items() for _ in range(power - key.count(x))))
+
+        if not most:
+            return entries, core.constant(1)
+        whole = {key: times({tuple(x for x in key if x not in most): core.ONE}, missing(key)) for key in keys}
+        sums = (((own, x * y) for key, x in entry.items() for own, y in whole[key].items()) for entry in entries)
+        return list(map(core.summed, sums)), missing(())
+
+
 class Runs(core.Steps):
-    """The steps of a rule that is linear in its weights, whatever its traces do."""
+    """The steps of a rule that is affine in its weights, whatever its traces do."""
 
     def __init__(self, rule: core.Rule, model: core.Model) -> None:
         super().__init__(rule, model)
-        rule.node.expect(not model.weighting, "a model without a weighting")
         needed = core.reached(rule.weights, ((name, x) for name, new in rule.new.items() for x in rule.reads[new]))
         self.traces = [name for name in rule.traces if name in needed]
         roots = [rule.new[name] for name in (*rule.weights, *self.traces)]
@@ -55,14 +116,73 @@ class Runs(core.Steps):
         self.widths = {name: model.k if name in rule.vectors else 1 for name in rule.new}
         self.symbols = {name: [core.symbol(f"{name}[{j}]") for j in range(self.widths[name])] for name in rule.weights}
         entries = [key for name in rule.weights for (key,) in self.symbols[name]]
-        self.columns = {(*key, "α"): j for j, key in enumerate([*entries, ()])}
+        self.columns = {key: j for j, key in enumerate([*entries, ()])}
+        self.is_affine = isinstance(rule, AffineRule)
+        """Otherwise every B must be α times a matrix."""
+        copies = rule.copies if isinstance(rule, AffineRule) else []
+        self.copies = [(self.columns[key], j) for x in copies for j, (key,) in enumerate(self.symbols[x])]
+        """Pairs of an entry of x and the entry of θ at which it starts."""
+        self.phases = self.phases_of_time(roots)
         self.size = len(entries)
         self.starts = {(time, s) for time, s, *_ in model.arrivals} if model.limit else {(0, s) for s in model.visited}
+
+    def phases_of_time(self, roots: list[core.Operand]) -> list[tuple[int, int]]:
+        """The first time and the length of each stretch of the period on which the rule stays the same."""
+        rule, period = self.rule, 1
+        clock = [j for j in self.used if rule.reads[j] <= {"time"}] if self.is_affine else []
+        if not self.is_affine or not any("time" in rule.reads[x] for x in roots):
+            return [(1, 1)]
+        untimed = not any("time" in rule.reads[rule.new[name]] for name in self.traces)
+        rule.node.expect(untimed, "traces that do not read the time")
+
+        def values(time: int) -> dict[Any, core.Value]:
+            return rule.evaluate({"time": [core.constant(time)]}, None, clock)
+
+        # The time, plus or minus a constant, may go only into a remainder. Then the rule repeats itself.
+        running: set[core.Operand] = {"time"}
+        for j in self.used:
+            operation, operands = rule.terms[j]
+            if running.isdisjoint(operands):
+                continue
+            shifts = operation in ("+", "-") and not all(rule.reads[x] for x in operands)
+            running |= {j} if shifts else set()
+            if not shifts:
+                rule.node.expect(operation == "%" and not rule.reads[operands[1]], "the time only in remainders")
+                divisor = core.number_in(values(1)[operands[1]][0]) or core.ZERO
+                rule.node.expect(divisor > 0 and divisor.denominator == 1, "a whole divisor of the time")
+                period = lcm(period, int(divisor))
+        rule.node.expect(running.isdisjoint(roots) and period <= MAX_PERIOD, f"a period of at most {MAX_PERIOD}")
+        handed_on = {*roots, *(x for j in set(self.used) - set(clock) for x in rule.terms[j][1])}.intersection(clock)
+        alike = groupby(range(1, period + 1), lambda time: list(map(values(time).get, handed_on)))
+        firsts = [next(group) for _, group in alike]
+        rule.node.expect(len(firsts) <= MAX_PHASES, f"at most {MAX_PHASES} phases")
+        ends = [*firsts[1:], period + 1 if firsts[1:] else 2]
+        return [(first, end - first) for first, end in zip(firsts, ends, strict=True)]
+
+    def on_start(self, row: list[int]) -> list[int]:
+        """A row of B with the column of each copy added to that of θ, so that θ's columns give what it does to x₀."""
+        row = list(row)
+        for copy, original in self.copies:
+            row[original] += row[copy]
+        return row
+
+    def entered(self, matrices: list[core.Matrix]) -> core.Matrix:
+        """Rows that span W. It is found with each copy measured from θ, as all other weights then start at 0."""
+        measured = [list(map(self.on_start, matrix)) for matrix in matrices]
+        for matrix in measured:
+            for copy, original in self.copies:
+                matrix[copy] = [x - y for x, y in zip(matrix[copy], matrix[original], strict=True)]
+        by_column = (dict(enumerate(map(core.as_sparse, zip(*x, strict=True)))) for x in measured)
+        rows = core.entered_directions(by_column, self.model.k, self.size, self.size).rows(self.size)
+        for row in rows:
+            for copy, original in self.copies:
+                row[copy] += row[original]
+        return rows
 
     def without_past(self, time: int, state: int) -> Situation:
         return Situation(time, state, -1, {name: [{}] * self.widths[name] for name in self.traces})
 
-    def values(self, at: Situation, edge: int | None) -> dict[Any, core.Value]:
+    def values(self, at: Situation, edge: int | None, time: int = 1) -> dict[Any, core.Value]:
         """On an edge; or before one is taken, and then only the terms that are settled."""
 
         def dot(left: core.Value, right: core.Value) -> core.Polynomial:
@@ -74,6 +194,7 @@ class Runs(core.Steps):
         if edge is None:
             return self.rule.evaluate(known, dot, self.early)
         known |= {name: list(map(core.constant, self.vector(name, edge))) for name in core.VECTORS[1:]}
+        known |= {"time": [core.constant(time)]} if self.is_affine else {}
         return self.rule.evaluate(known | self.symbols | {"step_size": [core.symbol("α")]}, dot, self.used)
 
     def key(self, at: Situation) -> Hashable:
@@ -81,21 +202,31 @@ class Runs(core.Steps):
         values = self.values(at, None)
         return at.time, at.state, tuple(frozenset(entry.items()) for x in self.remembered for entry in values[x])
 
-    def step(self, at: Situation, edge: int) -> tuple[list[list[core.Polynomial]], Situation]:
-        """B, and the situation that follows if the traces are kept. Only symbols for sequences, "~…", may remain."""
-        values, rule = self.values(at, edge), self.rule
+    def step(self, at: Situation, edge: int, time: int = 1) -> tuple[list[list[core.Polynomial]], Situation]:
+        """B, and the situation that follows if the traces are kept. Only α, "/j" and sequences "~j" may remain."""
+        values, rule = self.values(at, edge, time), self.rule
         new = {x: (values[rule.new[x]] * self.widths[x])[: self.widths[x]] for x in (*rule.weights, *self.traces)}
-        fits = all(x[0] == "~" for name in self.traces for entry in new[name] for key in entry for x in key)
+        free = "~α/" if self.is_affine else "~"
+        fits = all(x[0] in free for name in self.traces for entry in new[name] for key in entry for x in key)
         rows: list[list[core.Polynomial]] = []
         for pair in (pair for name in rule.weights for pair in zip(new[name], self.symbols[name], strict=True)):
             rows.append([{} for _ in self.columns])
             for key, number in core.applied("-", list(pair), {}).items():
-                column = self.columns.get(tuple(x for x in key if x[0] != "~"))
-                fits = fits and column is not None
-                rows[-1][column or 0][tuple(x for x in key if x[0] == "~")] = number
+                column = self.columns.get(tuple(x for x in key if x[0] not in "~α/"))
+                fits = fits and column is not None and (self.is_affine or key.count("α") == 1)
+                rows[-1][column or 0][tuple(x for x in key if x[0] in "~α/")] = number
         rule.node.require(fits, "every step is defined, and linear in the weights")
-        time = at.time + 1 if self.model.limit else 0
-        return rows, Situation(time, self.model.edges[edge].t, edge, {name: new[name] for name in self.traces})
+        clock = at.time + 1 if self.model.limit else 0
+        return rows, Situation(clock, self.model.edges[edge].t, edge, {name: new[name] for name in self.traces})
+
+    def quotient(self, b: list[list[core.Polynomial]]) -> "Quotient":
+        """The same B over one divisor."""
+        entries, divisor = [x for row in b for x in row], core.constant(1)
+        if isinstance(self.rule, AffineRule):
+            entries, divisor = self.rule.cleared(entries)
+        powers = sorted({len(key) for entry in entries for key in entry} or {1})
+        terms = tuple((power, tuple(entry.get(("α",) * power, 0) for entry in entries)) for power in powers)
+        return Quotient(tuple(divisor.get(("α",) * power, 0) for power in range(len(max(divisor)) + 1)), terms)
 
     def outcomes(self, after: Situation) -> list[tuple[Fraction, Situation]]:
         """Where the run goes on after a step, and with what chance."""
@@ -118,27 +249,34 @@ class Runs(core.Steps):
         return self.step(at, node.value)
 
 
-class Listing:
-    """Situations that runs are shown to reach, and their `moves`: (chance, which B, the situation or None)."""
+class Quotient(NamedTuple):
+    """Σ αʲ M / divisor(α). The divisor has its coefficients from the constant up, and each term is a pair (j, M)."""
 
-    def __init__(self, node: core.Node, runs: Runs) -> None:
-        listed = [runs.started(item) for item in node["starts"].items(1, MAX_SITUATIONS)]
-        begun = {at[:2] for at in listed}
-        for earlier, edge in (item.items(2) for item in node["steps"].items(0, MAX_SITUATIONS)):
-            listed.append(runs.followed(listed[earlier.index(len(listed))], edge)[1])
-        places = {runs.key(at): j for j, at in enumerate(listed)}
-        node.expect(len(places) == len(listed), "situations that differ")
-        kinds: dict[Any, int] = {}
-        self.moves: list[list[tuple[Fraction, int, int | None]]] = [[] for _ in listed]
-        for at, moves in zip(listed, self.moves, strict=True):
-            for taken in runs.model.leaving[at.state]:
-                b, after = runs.step(at, taken)
-                kind = kinds.setdefault(tuple(tuple(x.get((), 0) for x in row) for row in b), len(kinds))
-                chance = runs.model.edges[taken].p
-                moves += [(chance * share, kind, places.get(runs.key(x))) for share, x in runs.outcomes(after)]
-        self.complete = begun == runs.starts and all(j is not None for moves in self.moves for *_, j in moves)
-        rows, self.over = core.as_array([list(row) for kind in kinds for row in kind])
+    divisor: tuple[Fraction | int, ...]
+    terms: tuple[tuple[int, Any], ...]
+
+
+class Listing:
+    """Situations that runs are shown to reach, and their `moves`: (chance, kind of step, the situation or None).
+
+    With batches there is one situation, whose moves are the transitions that can be drawn.
+    """
+
+    def __init__(self, node: core.Node, runs: Runs, batch: int | None = None) -> None:
+        self.runs = runs
+        self._kinds: dict[tuple[Quotient, ...], int] = {}
+        self.moves: list[list[tuple[Fraction, int, int | None]]] = []
+        self.complete = self._draw(node) if batch else self._follow(node)
+        width, flat = runs.size + 1, [entries for kind in self._kinds for b in kind for _, entries in b.terms]
+        rows, self.over = core.as_array([list(x[j : j + width]) for x in flat for j in range(0, len(x), width)])
         self.matrices = [rows[j : j + runs.size] for j in range(0, len(rows), runs.size)]
+        """Those of all the terms."""
+        places = iter(range(len(flat)))
+        self.kinds = [
+            [Quotient(b.divisor, tuple((power, next(places)) for power, _ in b.terms)) for b in kind]
+            for kind in self._kinds
+        ]
+        """For each kind of step and each phase, B with the places of its terms among the `matrices`."""
         directions, first = set(), 0
         for width in (runs.widths[name] for name in runs.rule.weights):
             columns = (x for matrix in self.matrices for x in zip(*matrix[first : first + width], strict=True))
@@ -149,13 +287,47 @@ class Listing:
         self.entered = self.directions
         """Rows that span W, as far as the listed steps show it. With θ alone, those are the same."""
         if len(runs.rule.weights) > 1:
-            by_column = (dict(enumerate(map(core.as_sparse, zip(*x, strict=True)))) for x in self.matrices)
-            self.entered = core.entered_directions(by_column, runs.model.k, runs.size, runs.size).rows(runs.size)
+            self.entered = runs.entered(self.matrices)
+
+    def _kind(self, at: Situation, edge: int) -> tuple[int, Situation]:
+        steps = [self.runs.step(at, edge, time) for time, _ in self.runs.phases]
+        return self._kinds.setdefault(tuple(self.runs.quotient(b) for b, _ in steps), len(self._kinds)), steps[0][1]
+
+    def _follow(self, node: core.Node) -> bool:
+        """List the moves along a trajectory, and say whether the situations are all that runs reach."""
+        runs = self.runs
+        node.expect(not runs.model.weighting, "a model without a weighting")
+        listed = [runs.started(item) for item in node["starts"].items(1, MAX_SITUATIONS)]
+        begun = {at[:2] for at in listed}
+        for earlier, edge in (item.items(2) for item in node["steps"].items(0, MAX_SITUATIONS)):
+            listed.append(runs.followed(listed[earlier.index(len(listed))], edge)[1])
+        places = {runs.key(at): j for j, at in enumerate(listed)}
+        node.expect(len(places) == len(listed), "situations that differ")
+        for at in listed:
+            self.moves.append(moves := [])
+            for taken in runs.model.leaving[at.state]:
+                (kind, after), chance = self._kind(at, taken), runs.model.edges[taken].p
+                moves += [(chance * share, kind, places.get(runs.key(x))) for share, x in runs.outcomes(after)]
+        return begun == runs.starts and all(j is not None for moves in self.moves for *_, j in moves)
+
+    def _draw(self, node: core.Node) -> bool:
+        """List the transitions from d, or from the weighting. They are always all."""
+        runs, visits = self.runs, [x for (x,) in self.runs.model.d.rows]
+        node.require((total := sum(visits)) > 0, "some state has a positive weight")
+        self.moves.append(moves := [])
+        for number, edge in enumerate(runs.model.edges):
+            if visits[edge.s]:
+                kind, after = self._kind(runs.without_past(0, edge.s), number)
+                fresh = runs.key(after) == runs.key(runs.without_past(after.time, after.state))
+                node.require(fresh or edge.clears or runs.model.limit == 1, "the rule needs no past")
+                moves.append((edge.p * visits[edge.s] / total, kind, 0))
+        return True
 
 
 def is_positive(matrix: core.Matrix, strictly: bool = True) -> bool:
     """Whether a symmetric matrix is definite, or semidefinite. Bareiss's pivots are its leading minors."""
-    divisor = 1
+    divisor, common = 1, gcd(*(x for row in matrix for x in row)) or 1
+    matrix = [[x // common for x in row] for row in matrix]
     while matrix:
         (pivot, *first), *rest = matrix
         if pivot < 0 or (pivot == 0 and (strictly or any(first))):
@@ -168,10 +340,57 @@ def is_positive(matrix: core.Matrix, strictly: bool = True) -> bool:
     return True
 
 
-def mixture(terms: Mixture) -> core.Matrix:
-    """A positive multiple of Σ factor · matrix, and the sum itself if the factors are whole."""
-    factors = [core.as_row([Fraction(factor) for factor, _ in terms]).entries]
-    return [core.product(factors, list(rows))[0] for rows in zip(*(matrix for _, matrix in terms), strict=True)]
+def mixture(terms: Mixture) -> core.Array:
+    """Σ factor · matrix."""
+    factors, over = core.as_row([Fraction(factor) for factor, _ in terms])
+    rows = zip(*(matrix for _, matrix in terms), strict=True)
+    return core.Array([core.product([factors], list(same))[0] for same in rows], over)
+
+
+def share_of(factor: Fraction | int, array: core.Array) -> tuple[Fraction, core.Matrix]:
+    """As a term for `mixture`."""
+    return Fraction(factor, array.over), array.rows
+
+
+def plus_identity(matrix: core.Matrix, multiple: int) -> core.Matrix:
+    return [[x + multiple * (i == j) for j, x in enumerate(row)] for i, row in enumerate(matrix)]
+
+
+def value_of(coefficients: Iterable[Fraction | int], point: Fraction) -> Fraction:
+    return sum((x * point**power for power, x in enumerate(coefficients)), core.ZERO)
+
+
+@cache
+def lagrange(count: int) -> core.Table:
+    """For each j below `count`, the coefficients of the polynomial that is 1 at j, and 0 at the others."""
+    found = []
+    for j in range(count):
+        top, others = [1], [i for i in range(count) if i != j]
+        for i in others:
+            top = [x - i * y for x, y in zip([0, *top], [*top, 0], strict=True)]
+        bottom = prod(j - i for i in others)
+        found.append([Fraction(x, bottom) for x in top])
+    return found
+
+
+class Ball(NamedTuple):
+    """A matrix (rows + E) · 2^exponent, where the sizes of the entries in each row of E sum to at most `error`."""
+
+    rows: core.Matrix
+    error: int
+    exponent: int
+
+    def times(self, other: "Ball") -> "Ball":
+        """An enclosure of the product, cut to `BITS` digits."""
+        left, right = (max(sum(map(abs, row)) for row in x.rows) for x in (self, other))
+        rows, error = core.product(self.rows, other.rows), left * other.error + self.error * (right + other.error)
+        longest = max(error, *(abs(x) for row in rows for x in row)).bit_length()
+        return Ball(rows, error, self.exponent + other.exponent).cut(max(longest - BITS, 0))
+
+    def cut(self, digits: int) -> "Ball":
+        """An enclosure without so many binary digits."""
+        rows = [[x >> digits for x in row] for row in self.rows]
+        return Ball(rows, (self.error >> digits) + 1 + len(rows[0]), self.exponent + digits)
 
 
 def written(number: Fraction) -> str:
@@ -183,15 +402,17 @@ def written(number: Fraction) -> str:
 class Moments:
     """The second moments on W, in the coordinates of a span. A matrix P is the same for all situations of a *mode*."""
 
-    def __init__(self, node: core.Node, runs: Runs, is_current: bool) -> None:
+    def __init__(self, node: core.Node, runs: Runs, is_current: bool, batch: int | None = None) -> None:
         """Format 1 is not current. Its span is one of the `directions`, and it ignores only a shift of the values."""
-        self.node, self.listing, self.model = node, Listing(node, runs), runs.model
+        self.node, self.listing, self.model = node, Listing(node, runs, batch), runs.model
+        self.batch, self.lengths = batch, [length for _, length in runs.phases]
         span = core.Span(node["span"], self.listing.entered if is_current else self.listing.directions, runs.size)
         self.basis, self.size = core.transpose(span.basis.rows), span.rank
         self.over = self.listing.over * span.basis.over
         self.matrices = [core.product([x[j][:-1] for j in span.pivots], self.basis) for x in self.listing.matrices]
-        self.from_start = [x[j][: runs.model.k] + x[j][-1:] for x in self.listing.matrices for j in span.pivots]
-        """The columns of each B for θ and for the constant, with a row for each row of the `matrices`."""
+        rows = (runs.on_start(x[j]) for x in self.listing.matrices for j in span.pivots)
+        self.from_start = [row[: runs.model.k] + row[-1:] for row in rows]
+        """What each term does to θ₀ and to the constant, with a row for each row of the `matrices`."""
         if is_current:
             ignored = node["ignored"].items(0, self.size)
         else:
@@ -204,8 +425,14 @@ class Moments:
         modes = [item.index(len(self.listing.moves)) for item in node["modes"].items(len(self.listing.moves))]
         self.count = max(modes) + 1
         node.expect(len(set(modes)) == self.count, "a situation in each mode")
-        futures = (core.summed(((kind, modes[j]), p) for p, kind, j in x if j is not None) for x in self.listing.moves)
-        self.futures = {(mode, frozenset(future.items())) for mode, future in zip(modes, futures, strict=True)}
+        futures = [core.summed(((kind, modes[j]), p) for p, kind, j in x if j is not None) for x in self.listing.moves]
+        if batch and batch > 1:
+            # A batch has the moments of one transition with chance 1/B, and otherwise of the mean step, of kind −1.
+            single = {move: chance / batch for move, chance in futures[0].items()}
+            futures = [single | {(-1, 0): 1 - Fraction(1, batch)}]
+        distinct = {(mode, frozenset(future.items())) for mode, future in zip(modes, futures, strict=True)}
+        self.futures: list[Future] = sorted(distinct, key=lambda future: future[0])
+        node.expect(sum(self.lengths) == 1 or len(self.futures) == self.count, "one future for each mode")
 
     def ignore(self, nodes: list[core.Node], is_current: bool) -> tuple[str, str]:
         """Go over to W modulo some harmless vectors u, and return the words that this adds to the claims.
@@ -262,47 +489,138 @@ class Moments:
         node.expect(all(x == core.transpose(x) for x in matrices), "symmetric matrices")
         return matrices
 
-    def falls(self, p: list[core.Matrix], future: Future, a: Fraction, b: Fraction) -> Iterator[Mixture]:
-        """G(a, a; P), 2 G(a, b; P) and G(b, b; P) in one situation, each as terms for `mixture`."""
-        mode, moves = future
-        chances = core.as_row([chance for _, chance in moves] or [core.ZERO])
-        ahead: dict[int, Mixture] = {}
-        for ((kind, goal), _), chance in zip(moves, chances.entries, strict=False):
-            ahead.setdefault(kind, []).append((chance, p[goal]))
-        parts = [[mixture([(0, p[mode])])] * 3]
-        for kind, terms in ahead.items():
-            right = core.product(total := mixture(terms), h := self.matrices[kind])
-            parts.append([total, core.minus_symmetrized(right), core.product(core.transpose(h), right)])
-        plain, once, twice = (mixture([(1, x) for x in column]) for column in zip(*parts, strict=True))
-        a, b, share = a / self.over, b / self.over, Fraction(1, chances.over)
-        for x, y, times in ((a, a, 1), (a, b, 2), (b, b, 1)):
-            ahead_of: Mixture = [(-share, plain), (share * (x + y) / 2, once), (-share * x * y, twice)]
-            yield [(times * factor, matrix) for factor, matrix in [(1, p[mode]), *ahead_of]]
+    def jumps(self, step: Fraction, phase: int) -> list[core.Array]:
+        """T = I + H(α) for each kind of step. With batches, the last is their mean."""
+        found = []
+        for divisor, terms in (kind[phase] for kind in self.listing.kinds):
+            self.node.require(bool(bottom := value_of(divisor, step) * self.over), "the rule is defined at that step")
+            rows, over = mixture([(step**power / bottom, self.matrices[place]) for power, place in terms])
+            found.append(core.Array(plus_identity(rows, over), over))
+        if self.batch:
+            found.append(mixture([share_of(chance, found[kind]) for chance, kind, _ in self.listing.moves[0]]))
+        return found
 
-    def check_stable(self, node: core.Node) -> tuple[Fraction, Fraction]:
-        """The ends of a range of steps on which G(α, α; P(α)) ≻ 0 and P(α) ≻ 0, for a polynomial P."""
-        low, high = node["low"].number(), node["high"].number()
-        node.expect(0 <= low <= high > 0, "0 ≤ low ≤ high, and high > 0")
+    def back(self, p: list[core.Array], jumps: list[core.Array]) -> list[core.Array]:
+        """Σ p Tᵀ P(mode′) T for each future."""
+        found = []
+        for mode, moves in self.futures:
+            ahead: dict[int, Mixture] = {}
+            for (kind, goal), chance in moves:
+                ahead.setdefault(kind, []).append(share_of(chance, p[goal]))
+            terms: Mixture = [(0, p[mode].rows)]
+            for kind, own in ahead.items():
+                total, (t, over) = mixture(own), jumps[kind]
+                terms.append((Fraction(1, total.over * over**2), core.product(core.transpose(t), total.rows, t)))
+            found.append(mixture(terms))
+        return found
+
+    def over_a_period(self, p: list[core.Matrix], step: Fraction, exactly: bool) -> list[core.Array]:
+        """L(α) P, which is P taken back over a period; or else matrices just above it in the order ⪰.
+
+        A step back keeps that order, and nI outweighs errors below 1 in the entries of an n × n matrix.
+        """
+        found, period = [core.Array(matrix, 1) for matrix in p], sum(self.lengths)
+        exactly = exactly or period <= EXACT_PERIOD
+        stepping = 2 * period * sum(len({kind for (kind, _), _ in moves}) for _, moves in self.futures) * self.size**3
+        if not exactly and (self.count * self.size * (self.size + 1) // 2) ** 3 * period.bit_length() < stepping:
+            return self.by_squaring(p, step)
+        for phase, length in reversed(list(enumerate(self.lengths))):
+            jumps = self.jumps(step, phase)
+            for _ in range(length):
+                found = self.back(found, jumps)
+                if not exactly:
+                    floors = ([[(x << BITS) // over for x in row] for row in rows] for rows, over in found)
+                    found = [core.Array(plus_identity(rows, self.size), 1 << BITS) for rows in floors]
+        return found
+
+    def by_squaring(self, p: list[core.Matrix], step: Fraction) -> list[core.Array]:
+        """The same upper bound, from powers of the matrix of `back` on the entries on and above the diagonals."""
+        pairs = [(i, j) for i in range(self.size) for j in range(i, self.size)]
+        column = Ball([[matrix[i][j]] for matrix in p for i, j in pairs], 0, 0)
+        for phase, length in reversed(list(enumerate(self.lengths))):
+            square = self.back_matrix(self.jumps(step, phase), pairs)
+            while length:
+                column = square.times(column) if length & 1 else column
+                square = square.times(square) if (length := length >> 1) else square
+        self.node.expect(column.exponent <= 4 * core.MAX_DIGITS, "a period over which the moments grow less")
+        column = column.cut(max(-BITS - column.exponent, 0))
+        entries, found = (x for (x,) in column.rows), []
+        for _ in p:
+            own = {pair: next(entries) for pair in pairs}
+            rows = [[own[min(i, j), max(i, j)] for j in range(self.size)] for i in range(self.size)]
+            found.append(mixture([(Fraction(2) ** column.exponent, plus_identity(rows, self.size * column.error))]))
+        return found
+
+    def back_matrix(self, jumps: list[core.Array], pairs: list[tuple[int, int]]) -> Ball:
+        """Entry [a, b] of the result takes Σ p T[i, a] T[j, b] of P[i, j], and as much again of P[j, i]."""
+        rows = []
+        for _, moves in self.futures:
+            factors, over = core.as_row([chance / jumps[kind].over ** 2 for (kind, _), chance in moves] or [core.ZERO])
+            for a, b in pairs:
+                row = [0] * (self.count * len(pairs))
+                for ((kind, goal), _), factor in zip(moves, factors, strict=False):
+                    t = jumps[kind].rows
+                    for place, (i, j) in enumerate(pairs, goal * len(pairs)):
+                        row[place] += factor * (t[i][a] * t[j][b] + (i != j) * t[j][a] * t[i][b])
+                rows.append([(x << BITS) // over for x in row])
+        return Ball(rows, len(rows), -BITS)
+
+    def falls(
+        self, p: list[core.Matrix], step: Fraction, rate: Fraction | int = 1, exactly: bool = False
+    ) -> list[core.Array]:
+        """G(α; P) + (rate − 1) P = rate · P − L(α) P for each future; unless `exactly`, perhaps a little less."""
+        pairs = zip(self.futures, self.over_a_period(p, step, exactly), strict=True)
+        return [mixture([(rate, p[mode]), share_of(-1, ahead)]) for (mode, _), ahead in pairs]
+
+    def coefficients(
+        self, polynomial: list[list[core.Matrix]], low: Fraction, high: Fraction | None
+    ) -> list[list[core.Matrix]]:
+        """For each future, those of (w^D q(α))^2K G(α; Σ uʳ Pᵣ) as a polynomial in u, from its values at 0, 1, …
+
+        Here α = (low + u · high)/w with w = 1 + u; or α = low · (1 + u) and w = 1, if the range has no end. K is the
+        period, q is the product of the divisors, and D is the greatest degree of q and qH.
+        """
+        quotients, twice = [b for kind in self.listing.kinds for b in kind], 2 * sum(self.lengths)
+        divisors = {b.divisor for b in quotients}
+        excess = max(0, *(power + 1 - len(b.divisor) for b in quotients for power, _ in b.terms))
+        degree = sum(len(divisor) - 1 for divisor in divisors) + excess
+        self.node.expect(twice * degree <= MAX_RANGE_DEGREE, f"a range of degree at most {MAX_RANGE_DEGREE}")
+        count, scales, values = twice * degree + len(polynomial), [], []
+        for u in range(count):
+            step, w = (low * (1 + u), 1) if high is None else ((low + u * high) / (1 + u), 1 + u)
+            p = [mixture([(u**r, x) for r, x in enumerate(own)]).rows for own in zip(*polynomial, strict=True)]
+            scales.append((w**degree * prod(value_of(divisor, step) for divisor in divisors)) ** twice)
+            values.append(self.falls(p, step, exactly=True))
+        shares = [[row[r] * scale for row, scale in zip(lagrange(count), scales, strict=True)] for r in range(count)]
+        return [[mixture(list(map(share_of, row, own))).rows for row in shares] for own in zip(*values, strict=True)]
+
+    def check_stable(self, node: core.Node) -> tuple[Fraction, Fraction | float]:
+        """The ends of a range of steps on which G(α; P(α)) ≻ 0 and P(α) ≻ 0, for a polynomial P."""
+        endless = self.listing.runs.is_affine and node["high"].value == "inf"
+        low, high = node["low"].number(), None if endless else node["high"].number()
+        node.expect(low > 0 if high is None else 0 <= low <= high > 0, "0 ≤ low ≤ high, and an end that is a step")
         polynomial = [self.read(item) for item in node["matrices"].items(1, core.MAX_DEGREE)]
         node.require(self.listing.complete, "every situation that runs reach is listed")
         node.require(all(map(is_positive, polynomial[-1])), "the last P is positive definite")
-        for future in self.futures:
-            sums: list[Mixture] = [[] for _ in range(len(polynomial) + 2)]
-            for power, p in enumerate(polynomial):
-                for offset, terms in enumerate(self.falls(p, future, low, high)):
-                    sums[power + offset] += terms
-            falling = all(is_positive(mixture(terms), bool(power or low)) for power, terms in enumerate(sums))
-            node.require(falling, "the form falls on average, at every step size in the range")
-        return low, high
+        if low == high and len(polynomial) == 1:
+            falling = all(is_positive(fall.rows) for fall in self.falls(polynomial[0], low))
+        else:
+            # A sum of semidefinite terms is definite if one is, and at an end only that end's term is left.
+            ends = [place for place, end in ((0, low), (-1, high)) if end]
+            falling = all(
+                all(is_positive(x, strictly=False) for x in own) and all(is_positive(own[place]) for place in ends)
+                for own in self.coefficients(polynomial, low, high)
+            )
+        node.require(falling, "the form falls on average, at every step size in the range")
+        return low, inf if high is None else high
 
     def check_unstable(self, node: core.Node) -> Fraction:
-        """A step with G(α, α; P) + (rate − 1) P ⪰ 0, although xᵀPx < 0 for some x."""
+        """A step with G(α; P) + (rate − 1) P ⪰ 0, although xᵀPx < 0 for some x."""
         step, rate, p = node["step"].number(), node["rate"].number(), self.read(node["matrix"])
         node.expect(step > 0 and rate >= 1, "a positive step, and a rate of at least 1")
         core.check_negative_direction(node["vector"], p[node["mode"].index(self.count)])
-        for future in self.futures:
-            terms = [(rate - 1, p[future[0]]), *next(self.falls(p, future, step, step))]
-            node.require(is_positive(mixture(terms), strictly=False), "the form grows by at most the rate, on average")
+        holds = all(is_positive(fall.rows, strictly=False) for fall in self.falls(p, step, rate))
+        node.require(holds, "the form grows by at most the rate, on average")
         return step
 
     def check_neutral(self, node: core.Node) -> None:
@@ -315,7 +633,7 @@ class Moments:
     def check(self) -> list[str]:
         """The sentences that are verified. Ranges that meet are joined."""
         node = self.node
-        joined: list[tuple[Fraction, Fraction]] = []
+        joined: list[tuple[Fraction, Any]] = []
         for low, high in sorted(map(self.check_stable, node["stable"].items(0, MAX_RANGES))):
             earlier = joined.pop() if joined and low <= joined[-1][1] else (low, high)
             joined.append((earlier[0], max(earlier[1], high)))
@@ -323,14 +641,19 @@ class Moments:
         stable = []
         for low, high in joined:
             steps = f"every constant step from {written(low)} to" if low else "every constant step up to"
-            stable.append(f"{steps if low < high else 'the constant step'} {written(high)} is mean-square stable")
+            if high == inf:
+                stable.append(f"every constant step{f' from {written(low)}' if low else ''} is mean-square stable")
+            else:
+                stable.append(f"{steps if low < high else 'the constant step'} {written(high)} is mean-square stable")
         not_stable = [f"the constant step {written(step)} is not mean-square stable" for step in unstable]
         if unstable and joined and not joined[0][0]:
             not_stable.append(f"the largest step lies from {written(joined[0][1])} to {written(unstable[0])}")
         if node["neutral"].value is not None:
             self.check_neutral(node["neutral"])
             not_stable.append("a neutral direction leaves no constant step mean-square stable")
-        return [x + self.proviso for x in stable] + [x + self.proviso + self.doubt for x in not_stable]
+        setting = f"with batches of {self.batch}, " if self.batch else ""
+        sentences = [x + self.proviso for x in stable] + [x + self.proviso + self.doubt for x in not_stable]
+        return [setting + sentence for sentence in sentences]
 
 
 class Sequence(dict):
@@ -420,19 +743,23 @@ def check_amplification(node: core.Node, runs: Runs, is_current: bool) -> str:
     """
     step, at = node["step"].number(), runs.started(node["start"])
     node.expect(step > 0 and not runs.model.limit, "a positive step, and no time limit")
+    node.expect(not (runs.model.weighting or runs.copies or runs.phases[1:]), "no weighting, copies or period")
     rows = [item.items(2) for item in node["orders"].items(1, MAX_ORDERS)]
     orders = {f"~{j}": (base.number(), power.index(core.MAX_DEGREE)) for j, (base, power) in enumerate(rows)}
     node.expect(all(base > 0 for base, _ in orders.values()), "positive bases")
 
-    def sequence(polynomial: core.Polynomial) -> Any:
-        terms = (prod((Sequence({orders[x]: 1}) for x in key), start=c) for key, c in polynomial.items())
+    def sequence(polynomial: core.Polynomial, *factors: str) -> Any:
+        """With the factors taken out of each term."""
+        plain = all(tuple(x for x in key if x not in orders) == factors for key in polynomial)
+        node.require(plain, "each step is α times an increment, and no trace holds α")
+        terms = (prod((Sequence({orders[x]: 1}) for x in key if x in orders), start=c) for key, c in polynomial.items())
         return sum(terms, Sequence())
 
     def walk(at: Situation, edges: list[core.Node]) -> tuple[list[SequenceMatrix], Situation]:
         matrices = []
         for edge in edges:
             b, at = runs.followed(at, edge)
-            matrices.append([[sequence(x) for x in row] for row in b])
+            matrices.append([[sequence(x, "α") for x in row] for row in b])
         return matrices, at
 
     def entries(at: Situation) -> list[Sequence]:
@@ -469,13 +796,22 @@ class Certificate(core.Certificate):
             "whatever is not said above of the steps, and the learning curves, covariance and rates"
         )
 
+    def read_rule(self, node: core.Node) -> core.Rule:
+        return AffineRule(node) if self.is_current else core.Rule(node)
+
     def check_method(self, node: core.Node, rule: core.Rule, model: core.Model, solutions: list[Any]) -> list[str]:
-        runs = Runs(rule, model)
-        claims = [] if node["mean"].value is None else super().check_method(node["mean"], rule, model, solutions)
-        claims += [] if node["moments"].value is None else Moments(node["moments"], runs, self.is_current).check()
-        return claims + [
-            check_amplification(item, runs, self.is_current) for item in node["cycles"].items(0, MAX_RANGES)
-        ]
+        runs, claims = Runs(rule, model), []
+        batch = node["batch"].index(MAX_BATCH + 1) if self.is_current and "batch" in node.value else None
+        node.expect(batch != 0, "a batch of at least 1")
+        if node["mean"].value is not None:
+            # The mean is that of a linear rule, which has neither the time nor copies.
+            node.expect(not runs.copies, "no mean for a rule with copies")
+            claims += super().check_method(node["mean"], core.Rule(node["rule"]), model, solutions)
+        if node["moments"].value is not None:
+            claims += Moments(node["moments"], runs, self.is_current, batch).check()
+        cycles = node["cycles"].items(0, MAX_RANGES)
+        node.expect(not (batch and cycles), "no cycles with batches")
+        return claims + [check_amplification(item, runs, self.is_current) for item in cycles]
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from verify.certificates import checker, opening, steps_checker
 from verify.certificates.encoding import Encoding, JsonObject, written
 from verify.certificates.mean_witnesses import mean_witnesses
 from verify.certificates.method_witnesses import span_witness
-from verify.certificates.rules import encoded_rule
+from verify.certificates.rules import encoded_mean, encoded_rule, reduced_name
 from verify.results.prediction import MethodPrediction, Prediction
 from verify.results.values import as_flint
 
@@ -36,23 +36,34 @@ def steps_certificate(result: Prediction) -> JsonObject:
     sampled = {key: found.runs for key, found in result.methods.items() if found.runs is not None}
     if len(sampled) < len(result.methods):
         raise InputError("a pickled prediction has lost its witnesses. Certify it where it was computed.")
-    rules = {key: encoded_rule(runs.rule, ratio_looks_ahead(model.form)) for key, runs in sampled.items()}
+    looks_ahead = ratio_looks_ahead(model.form)
+    rules = {key: encoded_rule(runs.rule, looks_ahead) for key, runs in sampled.items()}
     shared, read = opening.opening(encoding := Encoding(model), analyze(model, True, rules={}), rules.values())
     solutions: list[JsonObject] = []
-    methods = {}
+    methods: dict[str, JsonObject] = {}
     for key, runs in sampled.items():
-        found, mean = result.methods[key], None
+        found = result.methods[key]
         overrides = {name.replace("λ", "lambda_"): as_flint(x) for name, x in found.setting.items()}
         with opening.certifying(key):
             method = opening.method_entry(rules[key], encoding, runs.model, overrides)
-            if runs.mean is not None:
-                exact_mean = analyze(runs.model, True, rules={key: runs.rule}).finite_mean(key)
-                mean = mean_witnesses(method, read, exact_mean, solutions)
             node = checker.Node(method, "method", {})
-            checked = steps_checker.Runs(checker.Rule(node["rule"]), read.for_method(node)[0])
+            checked = steps_checker.Runs(steps_checker.AffineRule(node["rule"]), read.for_method(node)[0])
             witnesses = _Witnesses(found, runs, checked, encoding)
-            claims = {"mean": mean, "moments": witnesses.moments(), "cycles": witnesses.cycles()}
-        methods[opening.stored_name(key, method, read)] = method | claims
+            claims = {"mean": None, "moments": witnesses.moments(), "cycles": witnesses.cycles()}
+            name = opening.stored_name(found.certified_name + key.removeprefix(found.method), method, read)
+            methods[name] = method | ({"batch": runs.batch} if runs.batch else {}) | claims
+            if runs.mean is None:
+                continue
+            if runs.rule.linear(looks_ahead) is None:
+                # The mean is that of another rule, which stands beside this one under a name that says so.
+                method = method | {"rule": encoded_mean(runs.rule, looks_ahead)}
+                name = opening.stored_name(reduced_name(found.certified_name, runs.rule, looks_ahead), method, read)
+                if name in methods:
+                    continue
+                methods[name] = method | {"mean": None, "moments": None, "cycles": []}
+            exact_mean = analyze(runs.model, True, rules={key: runs.rule}).finite_mean(key)
+            methods[name]["mean"] = mean_witnesses(method, read, exact_mean, solutions)
+    opening.require_few(methods)
     head = {"format": steps_checker.Certificate.FORMAT, "name": result.name}
     return head | shared | {"solutions": solutions, "methods": methods}
 
@@ -64,7 +75,9 @@ class _Witnesses:
         self.runs, self.checked, self.encoding = runs, checked, encoding
         steps = [trial.schedule.scale for trial in found.trials if not trial.schedule.exponent]
         verdicts, largest = [runs.mean_square(step) for step in steps], runs.largest_step
-        self.proofs = list(dict.fromkeys([*largest.ranges, largest.witness, *(x.witness for x in verdicts)]))
+        self.proofs = list(
+            dict.fromkeys([*largest.ranges, largest.witness, *largest.expansions, *(x.witness for x in verdicts)])
+        )
         self.neutral = "neutral direction" in {largest.ground, *(x.ground for x in verdicts)}
 
     def moments(self) -> JsonObject | None:
@@ -76,7 +89,7 @@ class _Witnesses:
         listing, moments = self.runs.listing or self.runs.first_modes, self.runs.second_moments
         assert listing is not None and moments is not None
         situations = self._situations(listing)
-        read = steps_checker.Listing(checker.Node(situations, "moments", {}), self.checked)
+        read = steps_checker.Listing(checker.Node(situations, "moments", {}), self.checked, self.runs.batch)
         directions = Block(np.array(read.entered, dtype=object).reshape(-1, self.checked.size))
         space, frame = row_space(directions), self.runs.frame_of(listing)
         if not read.complete:
@@ -91,7 +104,9 @@ class _Witnesses:
         return situations | {
             "span": span_witness(space, directions),
             "ignored": ignored,
-            "stable": [{"low": str(x.low), "high": str(x.high), "matrices": written(list(x.matrices))} for x in stable],
+            "stable": [
+                {"low": str(x.low), "high": str(x.high or "inf"), "matrices": written(list(x.matrices))} for x in stable
+            ],
             "unstable": [
                 {"step": str(x.step), "rate": str(x.rate), "mode": x.mode}
                 | {"matrix": written(x.matrix), "vector": written(x.vector)}
@@ -102,13 +117,17 @@ class _Witnesses:
 
     def _situations(self, listing: Listing) -> JsonObject:
         """Those with no past come first. Each of the others is named by the move on which it was found."""
-        unfolding, at = listing.unfolding, listing.unfolding.situations
-        taken = sum(len(self.checked.model.leaving[state]) for state in at.state.tolist())
+        unfolding, leaving = listing.unfolding, self.checked.model.leaving
+        states = range(len(leaving)) if unfolding is None else unfolding.situations.state.tolist()
+        taken = sum(len(leaving[state]) for state in states) * len(self.checked.phases)
         if (entries := taken * self.checked.size**2) > MAX_ENTRIES:
             raise LimitError(
                 f"the checker works out the matrix of every step, and is limited to {MAX_ENTRIES:,} entries for a "
                 f"method. Method {self.runs.rule.name} has {entries:,}."
             )
+        if unfolding is None:
+            return {"modes": [0]}
+        at = unfolding.situations
         starts, later = np.flatnonzero(at.previous == NO_EDGE), np.flatnonzero(at.previous != NO_EDGE)
         order = np.append(starts, later)
         goals, first_moves = np.unique(unfolding.destination, return_index=True)

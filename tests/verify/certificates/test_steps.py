@@ -55,10 +55,23 @@ def cycling(certificate, **keys):
     return edited(certificate, {"methods.m.moments": None, "methods.m.cycles": [cycle]})
 
 
+def batched(certificate, batch):
+    certificate = edited(certificate, {"methods.m.batch": batch, "methods.m.moments.modes": [0]})
+    for key in ("starts", "steps"):
+        del certificate["methods"]["m"]["moments"][key]
+    return certificate
+
+
+def kicked(period, excess):
+    """With α = 1/2, θ is halved on all steps but the last of a period. Over the period it gains 1 + excess/2^period."""
+    return planted(("where", ("%", "time", period), -1, 2**period - 2 + excess))
+
+
 # θ is multiplied by 1 − 2α or by 1, so its mean square by 1 − 2α + 2α². That is below 1 for 0 < α < 1.
 FLIP = planted(("-", 0, "ratio"))
 REMEMBERING = planted(("-", 0, "previous_ratio"))
 DOUBLING = planted(("-", 0, "F"), traces={"F": ("+", ("*", "ratio", "F"), 1)})
+IMPLICIT = planted(("/", ("-", 0, "ratio"), ("+", 1, ("*", "step_size", "ratio"))))
 SWAP = [(0, 1, 1, 1, 1), (1, 0, 1, 1, 1)]
 
 
@@ -87,6 +100,8 @@ LISTED, FALLS = (
 GROWS, GOES_ON = "the form grows by at most the rate, on average", "the edge goes on from there, and keeps the traces"
 LINEAR, NEUTRAL = "every step is defined, and linear in the weights", "no step changes this direction"
 NEXT_TERM, NEVER_0 = "a trip takes each sequence to its next term", "no step has determinant 0"
+DEFINED, WEIGHTED = "the rule is defined at that step", "some state has a positive weight"
+PROPORTIONAL = "each step is α times an increment, and no trace holds α"
 TRUTHS = [
     (claiming(FLIP, stable=stable(0, "99/100", 1), unstable=unstable(1)), "the largest step lies from 0.99 to 1"),
     (claiming(FLIP, stable=stable("1/3", "1/3", 5)), "the constant step 1/3 is mean-square stable"),
@@ -95,12 +110,35 @@ TRUTHS = [
     (claiming(REMEMBERING, steps=[[0, 0], [0, 1]], modes=[0] * 3), None),
     (claiming(DIFFERENCES, ignored=[["1", "0"]], modes=[0, 1], unstable=[]), None),
     (claiming(DIFFERENCES, neutral={"side": "right", "vector": ["1", "0"]}), "leaves no constant step"),
+    # In batches of B, FLIP multiplies the mean square by 1 − 2α + (1 + 1/B)α².
+    (
+        batched(claiming(FLIP, stable=stable(0, "149/100", 1), unstable=unstable("3/2")), 3),
+        "with batches of 3, the largest step lies from 1.49 to 1.5",
+    ),
+    (claiming(IMPLICIT, stable=stable(0, 1, 1) + stable(1, "inf", 1)), "every constant step is mean-square stable"),
+    (claiming(planted(("-", 0, "step_size")), stable=stable("1/9", "7/5", 1)), "step from 1/9 to 1.4 is mean-square"),
+    *((claiming(kicked(n, -1), stable=stable(HALF, HALF, 1)), "0.5 is mean-square stable") for n in (3, 100)),
+    *((claiming(kicked(n, 1), unstable=unstable(HALF)), "0.5 is not mean-square stable") for n in (3, 100)),
     (cycling(DOUBLING), "so the largest step is 0"),
 ]
 FORGERIES = [
     (FALLS, claiming(FLIP, stable=stable(0, 1, 1))),
     (FALLS, claiming(FLIP, stable=stable(1, 1, 1))),
     (FALLS, claiming(FLIP, stable=stable("1/4", HALF, -1, 1))),
+    (FALLS, batched(claiming(FLIP, stable=stable(0, "3/2", 1)), 3)),
+    (FALLS, batched(claiming(FLIP, stable=stable(0, "149/100", 1)), 2)),
+    (FALLS, claiming(FLIP, stable=stable(HALF, "inf", 1))),
+    (FALLS, claiming(planted(("-", 0, "step_size")), stable=stable("1/9", "3/2", 1))),
+    # θ is multiplied by 1 − α/(1 − α)², which is in order at both ends of the range and has a pole between them.
+    (FALLS, claiming(planted(("/", -1, ("*", *[("-", 1, "step_size")] * 2))), stable=stable("1/10", 4, 1))),
+    *((FALLS, claiming(kicked(n, 0), stable=stable(HALF, HALF, 1))) for n in (3, 100)),
+    (FALLS, claiming(kicked(3, -1), stable=stable(0, HALF, 1))),
+    *((GROWS, claiming(kicked(n, -1), unstable=unstable(HALF))) for n in (3, 100)),
+    (GROWS, batched(claiming(FLIP, unstable=unstable("149/100")), 3)),
+    (DEFINED, claiming(planted(("/", -1, ("-", 1, "step_size"))), unstable=unstable(1))),
+    ("the rule needs no past", batched(REMEMBERING, 2)),
+    (WEIGHTED, edited(batched(FLIP, 2), {"model.weighting": ["0"], "stationary": None})),
+    (PROPORTIONAL, cycling(planted(("*", "step_size", "F"), traces={"F": ("+", ("*", "ratio", "F"), 1)}))),
     ("the last P is positive definite", claiming(FLIP, stable=stable(2, 3, -1))),
     (LISTED, claiming(REMEMBERING, stable=stable(1, 1, 1))),
     (
@@ -123,7 +161,7 @@ FORGERIES = [
     (GOES_ON, claiming(planted("previous_ratio", cuts=[0, None], start=["1"]), steps=[[0, 0]], modes=[0, 0])),
     (LINEAR, planted(("@", "features", "theta"))),
     (LINEAR, planted(("/", 1, "ratio"))),
-    (LINEAR, planted("step_size")),
+    (LINEAR, in_format_1(planted("step_size"))),
     (LINEAR, planted(("-", "F", 1), traces={"F": ("@", "features", "theta")})),
     (NEUTRAL, claiming(FLIP, neutral={"side": "right", "vector": ["1"]})),
     (NEUTRAL, claiming(DIFFERENCES, neutral={"side": "left", "vector": ["1", "0"]})),
@@ -161,7 +199,7 @@ def test_a_forgery_is_rejected_for_its_fault(condition, certificate):
     outcome = verify.recheck(certificate)
     assert outcome.reason.endswith(f"it is not true that {condition}")
     assert not outcome.verified
-    if condition not in (LINEAR, GOES_ON):  # past these, what follows has no meaning
+    if condition not in (LINEAR, GOES_ON, DEFINED, WEIGHTED, PROPORTIONAL):  # past these, what follows has no meaning
         assert {text for _, text in broken_conditions(certificate, steps_checker)} == {condition}
 
 
@@ -177,6 +215,14 @@ def test_no_condition_lacks_a_forgery():
         claiming(FLIP, stable=stable(HALF, 0, 1)),
         claiming(FLIP, stable=stable(-1, 0, 1)),
         claiming(FLIP, ignored=[["0"]]),
+        claiming(FLIP, stable=stable(0, "inf", 1)),
+        batched(FLIP, 0),
+        edited(cycling(DOUBLING), {"methods.m.batch": 2}),
+        in_format_1(kicked(3, 0)),
+        planted(("/", -1, "time")),
+        planted(("%", ("*", "time", "time"), 2)),
+        planted(("%", "time", HALF)),
+        edited(FLIP, {"methods.m.rule.copies": ["theta"]}),
         in_format_1(claiming(FLIP, ignored=["1"])),
         claiming(FLIP, neutral={"side": "left", "vector": ["0"]}),
         claiming(FLIP, steps=[[0, 0]], modes=[0, 0]),
@@ -239,8 +285,8 @@ def test_what_predict_proves_on_random_models_rechecks(monkeypatch):
     monkeypatch.setattr("theorems.runs.unfolding.MAX_MODES", 60)
     monkeypatch.setattr("theorems.runs.sampled._SOME_ENTRIES", 1000)
     rng, grounds = random.Random(0), set()
-    for _ in range(40):
-        name, step = rng.choice(list(RULES)), rng.choice(["0.01", "0.5", "4"])
+    for name in [*RULES, *["etd"] * 8, *rng.choices(list(RULES), k=12)]:
+        step = rng.choice(["0.01", "0.5", "4"])
         try:
             model = verify.from_dict(varied_document(rng) | rng.choice([{}, {"lambda": 0}]))
             result = verify.predict(model, methods=[name], step_sizes=step, steps=1, estimate=False)
