@@ -154,7 +154,8 @@ class Stepper:
     def remembered(self) -> list[Node]:
         """All that a step takes from the past. Situations that agree on these and on the state are alike."""
         settled = outermost(
-            [*self.traces.values(), *self.held.values()], lambda node: not node.reads & {"edge", "next", "time", "step_size"}
+            [*self.traces.values(), *self.held.values()],
+            lambda node: not node.reads & {"edge", "next", "time", "step_size"},
         )
         return [node for node in settled if node.reads & {"previous", "trace"}]
 
