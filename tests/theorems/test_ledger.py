@@ -252,14 +252,29 @@ def test_the_strongest_claim_covers_least_squares(steps, td, etd):
 
 
 def test_machine_checked_claims_name_theorems_of_the_library_whatever_their_status():
-    proved = re.findall(
-        r"^Theorem (\w+) : Claim\.\1\.", (files("theorems.coq") / "Theorems.v").read_text(), re.MULTILINE
-    )
+    text = "".join((files("theorems.coq") / name).read_text() for name in ("Theorems.v", "RunTheorems.v"))
+    proved = re.findall(r"^Theorem (\w+) : \w*Claim\.\1\.", text, re.MULTILINE)
     marks = {claim.key: claim for claim in verify.check("baird").ledger if claim.machine_checked}
-    assert set(marks) == {"proposition-3.1", "semidefiniteness", "stability-theorem", "sufficient-condition"}
+    assert {key: claim.machine_checked.name for key, claim in marks.items()} == {
+        "proposition-3.1": "proposition_3_1",
+        **dict.fromkeys(("theorem-3.1", "theorem-3.3", "remark-3.5"), "lipschitz_averages_converge"),
+        "semidefiniteness": "etd_semidefinite",
+        "stability-theorem": "etd_definite_iff_full_rank",
+        "sufficient-condition": "etd_interest_suffices",
+        "elstd-convergence": "elstd_converges",
+        "etd-convergence": "etd_converges",
+        **dict.fromkeys(("almost-sure-td", "almost-sure-etd"), "stable_rule_converges"),
+    }
     assert {claim.machine_checked.name for claim in marks.values()} <= set(proved)
     assert marks["sufficient-condition"].status == "does not apply"
-    assert [key for key, claim in marks.items() if claim.machine_checked.leaves_out] == ["proposition-3.1"]
+    assert not any(claim.machine_checked.leaves_out for claim in marks.values())
+
+
+def test_bounded_traces_are_machine_checked_and_an_interval_is_not():
+    slow = verify.check("random-walk", step_sizes="1/t^0.8").claim("bounded-traces-td")
+    assert slow.machine_checked.name == "stable_rule_converges"
+    on_an_interval = verify.check("unit-interval")
+    assert on_an_interval.claim("almost-sure-td") and not any(x.machine_checked for x in on_an_interval.ledger)
 
 
 def test_the_ledger_and_the_reports_show_the_mark(tdverify, tmp_path):

@@ -43,7 +43,7 @@ class Promise:
 
 @dataclass(frozen=True)
 class MachineProof:
-    """The theorem of theorems/coq/Theorems.v that proves a claim in general, whatever its status here."""
+    """The theorem of Theorems.v or RunTheorems.v that proves a claim in general, whatever its status here."""
 
     name: str
     leaves_out: str | None = None

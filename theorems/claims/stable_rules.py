@@ -7,7 +7,7 @@ has no mean update, and so never gets this far.
 from collections.abc import Mapping, Sequence
 
 from theorems.claims import reductions, step_conditions
-from theorems.claims.claim import Claim, Hypothesis, Mode, Promise, judge
+from theorems.claims.claim import Claim, Hypothesis, MachineProof, Mode, Promise, judge
 from theorems.mean.dynamics import MeanDynamics
 from theorems.model.schedule import Schedule
 from theorems.traces.of_rule import TraceFate
@@ -16,6 +16,8 @@ _CONCLUSION = (
     "Almost every run converges to the limit of the mean path. That bounds neither the time that it takes, nor "
     "how far it strays first, nor the expectation of θ."
 )
+
+_IN_COQ = MachineProof("stable_rule_converges")
 
 
 class StableRuleClaims:
@@ -51,6 +53,7 @@ class StableRuleClaims:
             _CONCLUSION,
             reductions=self.reductions,
             promise=Promise(self.method, "sampled runs", mode, "after Liu et al. 2025"),
+            machine_checked=None if reductions.ON_AN_INTERVAL in self.reductions else _IN_COQ,
         )
 
     def with_bounded_traces(self, fates: Mapping[str, TraceFate] | None) -> Claim:
@@ -60,8 +63,8 @@ class StableRuleClaims:
         return judge(
             f"bounded-traces-{self.method}",
             f"Stable linear rules with bounded traces, for {self.method}",
-            "With steps that sum to infinity while their squares do not, a linear rule whose mean update is stable and "
-            "whose traces are bounded converges almost surely, unconstrained.",
+            "With decreasing steps that sum to infinity while their squares do not, a linear rule whose mean update is "
+            "stable and whose traces are bounded converges almost surely, unconstrained.",
             [
                 *self.hypotheses,
                 Hypothesis(f"the traces of {self.method} are proved bounded", bounded),
@@ -70,4 +73,5 @@ class StableRuleClaims:
             _CONCLUSION,
             reductions=[*self.reductions, reductions.DEGENERATE_TRACE] if degenerate else self.reductions,
             promise=Promise(self.method, "sampled runs", "almost surely", "as the traces are bounded"),
+            machine_checked=_IN_COQ,
         )

@@ -255,6 +255,7 @@ class Yu2010:
             lstd_converges(self.dynamics, mode),
             reductions=self.reductions,
             promise=lstd_promise(name, mode),
+            machine_checked=MachineProof("lipschitz_averages_converge"),
         )
 
     def assumption_2_1(self) -> Claim:
@@ -330,9 +331,7 @@ class Yu2010:
             "surely unbounded, provided that the trace does not settle at the cycle's fixed point ν.",
             hypotheses,
             "The eligibility trace is almost surely unbounded; the cycle and a walk that leaves ν are given.",
-            machine_checked=MachineProof(
-                "amplifying_cycle", "the step from paths of positive probability to almost all"
-            ),
+            machine_checked=MachineProof("proposition_3_1"),
             computed=True,
             reductions=self.reductions,
         )

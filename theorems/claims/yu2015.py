@@ -96,6 +96,7 @@ class Yu2015:
             f"ELSTD(λ)'s estimates of C and b converge {how}, {weights}.",
             promise=Promise(Paper.YU_2015, "least squares", mode, "Yu 2015"),
             reductions=[*self.reductions, reductions.OTHER_HARMONIC_STEPS] if other_steps else self.reductions,
+            machine_checked=MachineProof("elstd_converges"),
         )
 
     def etd(self) -> Claim:
@@ -107,4 +108,5 @@ class Yu2015:
             "Unconstrained ETD(λ) converges almost surely to the limit of its mean path.",
             reductions=self.reductions,
             promise=Promise(Paper.YU_2015, "sampled runs", "almost surely", "Yu 2015"),
+            machine_checked=MachineProof("etd_converges"),
         )

@@ -5,7 +5,7 @@ From Bignums Require Import BigQ.
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra ssrint rat zify.
 From TDVerify Require Import Compatibility Arithmetic Statements RunStatements Problems Rules RuleRuns Numbers.
 From TDVerify Require Import Examples Series Steps Paths Processes Convergence Behaviour RuleMeans RunTheorems.
-From TDVerify Require Theorems Forms Poisson.
+From TDVerify Require Theorems Forms Definiteness Poisson.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -57,7 +57,8 @@ Example etd_example s0 F0 e0 theta0 := etd_converges s0 F0 e0 theta0 off_policy 
 (* So ELSTD's theta converges too. *)
 Example elstd_invertible : C (two_states 2%:R 0) (emphasis (two_states 2%:R 0) (uniform R)) \in unitmx.
 Proof.
-apply: Forms.injective_invertible => x null; apply/eqP; apply: contraT => /(two_states_etd_definite (ltr0Sn R 1) (lexx _) in_range0).
+apply: Forms.injective_invertible => x null; apply/eqP;
+  apply: contraT => /(two_states_etd_definite (ltr0Sn R 1) (lexx _) in_range0).
 by rewrite /form -mulmxA null mulmx0 mxE ltxx.
 Qed.
 
@@ -67,19 +68,22 @@ Example lipschitz_example s0 z0 G0 : let m := two_states (2%:R : R) 0 in vanishe
 Proof.
 move=> m; have close : lipschitz m (fun _ z => `|z 0 0|).
   by exists 1 => e _ z z'; rewrite mul1r /l1 2!big_ord1 !mxE ler_dist_dist.
-have [_] := lipschitz_averages_converge sampled close; apply=> // [eps /ltW eps_ge0 | t]; last by case/andP: (steps_in_range t).
+have [_] := lipschitz_averages_converge sampled close; apply=> // [eps /ltW eps_ge0 | t];
+  last by case/andP: (steps_in_range t).
 have constant T s z : mean_after m (fun _ z => `|z 0 0|) T.+1 s z = 3%:R / 2%:R.
   elim: T s z => [|T IH] s z; last first.
     move: T.+1 IH => U IH; rewrite [LHS]/=; under eq_bigr do rewrite IH.
     by rewrite -mulr_suml (behaviour_sums_to_one off_policy.1) mul1r.
-  rewrite [LHS]/=; under eq_bigr do rewrite -mulr_suml (behaviour_sums_to_one off_policy.1) /eligibility_factor !mxE 2!mul0r add0r normr_nat.
+  rewrite [LHS]/=; under eq_bigr do rewrite -mulr_suml (behaviour_sums_to_one off_policy.1)
+    /eligibility_factor !mxE 2!mul0r add0r normr_nat.
   by elim/both_states: s; rewrite !big_cons big_nil /= /bump /= ?addn0; lra.
 exists 1%N => -[|T] // _; rewrite /truncated_mean sum_of_two 2!constant /uniform ler_norml.
 by apply/andP; split; lra.
 Qed.
 
 Example unbounded_example s0 z0 := unbounded_almost_surely s0 z0
-  (behaviour_stochastic (two_states_well_formed (ltr0Sn R 1) (lexx _) in_range1)) (connected _ _) (@amplified_trace_unbounded R).
+  (behaviour_stochastic (two_states_well_formed (ltr0Sn R 1) (lexx _) in_range1)) (connected _ _)
+    (@amplified_trace_unbounded R).
 
 (** * On policy, TD is stable *)
 
@@ -110,11 +114,13 @@ Qed.
 
 Lemma alternating_irreducible : irreducible alternating.
 Proof.
-apply: both_states; apply: both_states; [exists [::] | exists [:: swap low high] | exists [:: swap high low] | exists [::]] => //;
+apply: both_states; apply: both_states;
+  [exists [::] | exists [:: swap low high] | exists [:: swap high low] | exists [::]] => //;
   by rewrite /= !inE !eqxx ?orbT.
 Qed.
 
-Example periodic_example s0 theta0 : let m := alternating in let z := etd_trace (interest m s0) (interest m s0 *: phi m s0) in
+Example periodic_example s0 theta0 : let m := alternating in let z :=
+  etd_trace (interest m s0) (interest m s0 *: phi m s0) in
   exists d, reaches_fixed_point (Run (behaviour m) s0) (emphasis m d)
     (iterates a (sample z (etd_difference m)) (sample z (@weighted_reward R 2)) theta0).
 Proof.
@@ -128,13 +134,15 @@ Example stable_rule_example steps s0 (start : 'cV_1) : diminishing steps ->
     (fun h => l1 (iterates steps (fun=> (-1)%:M) (fun=> 2%:R%:M) start h - 2%:R%:M)).
 Proof.
 have [d [markov irreducible balance _]] := valid_model_is_sampled alternating_valid alternating_irreducible.
-have {}balance := numbered_equilibrium (edges_numbered _) balance; pose p := @ProperRun _ _ _ (Run (behaviour alternating) s0) markov.
+have {}balance := numbered_equilibrium (edges_numbered _) balance; pose p :=
+  @ProperRun _ _ _ (Run (behaviour alternating) s0) markov.
 have constant (A : 'M[R]_1) : linear_with_mean p d true (fun=> A) A.
   move=> i j; eexists; first exact: (@linear_on_edge _ _ _ p d true (fun=> A i j) _ _ _ (frefl _)).
   rewrite -(Poisson.stationary_mean p); under eq_bigr do rewrite departing_const.
   by rewrite -mulr_suml balance.1 mul1r.
 have anywhere (x : 'cV[R]_1) : in_span (1%:M : 'M_1) x by apply/in_span_full/mxrank1.
-move=> slow; apply: (@stable_rule_converges _ _ _ p d true _ _ 1%:M _ _ _ _ _ _ _ markov _ balance (constant _) (constant _)) => //.
+move=> slow; apply: (@stable_rule_converges _ _ _ p d true _ _ 1%:M _ _ _ _ _ _ _ markov _ balance (constant _)
+  (constant _)) => //.
 - exact: numbered_communicating (edges_numbered _) irreducible.
 - apply: (definite_is_stable (b := 0)) => // x /Forms.squared_norm_gt0.
   by rewrite raddfN /= Forms.form_opp Forms.form_identity oppr_lt0.
@@ -172,7 +180,8 @@ Definition tracking := Rule String.EmptyString [:: Scalar] [::]
   [:: Add 0 (Term Reward Now Ones); AddWeight 0 (Term (Const (BigQ.opp BigQ.one)) Now Ones) 0].
 
 Example rule_example start : exists limit,
-  vanishes_almost_surely (Run (step_chain R one_state) ord0) (fun h => l1 (@rule_iterates R one_state tracking a start h - limit)).
+  vanishes_almost_surely (Run (step_chain R one_state) ord0)
+    (fun h => l1 (@rule_iterates R one_state tracking a start h - limit)).
 Proof.
 pose u := @rule_update one_state R (const_mx 1) tracking.
 have anywhere x : in_span (update_span u) x.
@@ -192,3 +201,11 @@ split=> [s | | t]; rewrite /entries ?big_ord1 ?mxE ?ler01 //.
 by rewrite big_cons big_nil /= [t]ord1 [numbered _ _]ord1 /= mxE number1 mulr1 addr0.
 Qed.
 End Examples.
+
+Example etd_has_a_witness (R : rcfType) : let m := two_states (2%:R : R) 0 in let w := emphasis m (uniform R) in
+  stable_on (features_on m w) (C m w).
+Proof.
+have m_valid : valid (two_states (2%:R : R) 0) by apply: two_states_valid; rewrite ?ltr0n ?lexx ?ler01.
+have [d_ge0 _ _] := uniform_stationary (2%:R : R) 0; have w_ge0 := Definiteness.emphasis_ge0 m_valid d_ge0.
+move=> m w; apply: (stable_has_witness (b := b m w)); [exact: Theorems.updates_stay_in_span | exact: Theorems.etd_stable].
+Qed.

@@ -2,7 +2,8 @@
 
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra.
 From TDVerify Require Import Compatibility Arithmetic Statements RunStatements RuleRuns Series Norms Paths.
-From TDVerify Require Chains Definiteness Steps Behaviour Convergence Emphatic LeastSquares Lipschitz Unbounded RuleSpan.
+From TDVerify Require Chains Definiteness Steps Behaviour Convergence Emphatic LeastSquares Lipschitz Unbounded.
+From TDVerify Require Lyapunov RuleSpan.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -46,7 +47,8 @@ Proof. exact: Steps.harmonic_suffices. Qed.
 
 Theorem lipschitz_averages_converge : RunClaim.lipschitz_averages_converge.
 Proof.
-move=> R n k m d f sampled close; split=> [|limit limits a s0 z0 G0 ok short]; first exact: Lipschitz.truncated_means_cauchy.
+move=> R n k m d f sampled close; split=> [|limit limits a s0 z0 G0 ok short];
+  first exact: Lipschitz.truncated_means_cauchy.
 exact: (Lipschitz.lipschitz_average_converges sampled close s0 z0 G0 ok short limits).
 Qed.
 
@@ -81,6 +83,9 @@ move=> R n k m d a s0 theta0 m_valid connected balance ok fast; apply: Emphatic.
 exact: (Emphatic.etd_in_span (sampled := Behaviour.valid_sampled m_valid connected balance)).
 Qed.
 
+Theorem stable_has_witness : RunClaim.stable_has_witness.
+Proof. exact: Lyapunov.stable_has_witness. Qed.
+
 Theorem stable_rule_converges : RunClaim.stable_rule_converges.
 Proof.
 move=> R n q p d bounded_traces w k W H g C b a start limit markov.
@@ -98,7 +103,7 @@ Definition all_theorems := (
   probabilities_sum_to_one, almost_sure_limit_unique, bounded_is_not_unbounded, valid_model_is_sampled,
   assumption_2_2_suffices, slowly_varying_suffices, harmonic_suffices, lipschitz_averages_converge,
   trace_averages_converge, lstd_converges, proposition_3_1, unbounded_almost_surely, elstd_converges, etd_converges,
-  etd_converges_on_span, stable_rule_converges, td_converges).
+  etd_converges_on_span, stable_has_witness, stable_rule_converges, td_converges).
 Print Assumptions all_theorems.
 
 (* A rule is written in machine integers, so this must list only PrimInt63 and Uint63. *)
