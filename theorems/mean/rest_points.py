@@ -198,8 +198,8 @@ def _evaluated(point: Algebraic, centre: Sequence[Number], direction: Sequence[N
         if not isinstance(value, Symbolic):
             return value
         top, bottom = (univariate(part) for part in (value.top, value.bottom))
-        above, below = (part(place) if point.rational else arb_poly(part)(place) for part in (top, bottom))
-        return above / below
+        values: list[Number] = [part(place) if point.rational else arb_poly(part)(place) for part in (top, bottom)]
+        return values[0] / values[1]
 
     if point.rational and (square := fmpq(at(room, point.low))).p.is_square() and square.q.is_square():
         root = fmpq(square.p.isqrt(), square.q.isqrt())

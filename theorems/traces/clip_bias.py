@@ -39,6 +39,9 @@ def clip_biases(
     steps: StepCoefficients, rule: LinearRule, by_interest: bool, clip: fmpq, trace_bound: fmpq | None
 ) -> tuple[fmpq | None, fmpq | None]:
     """Bounds for every entry of C and of b. Of the rule's terms, only those that go with the trace are counted."""
+    if any("previous" in term.coefficient.reads for term in rule.increments):
+        # Such a ψ is not independent of the trace.
+        return None, None
     model, edges = steps.model, steps.model.edges
     peaks = largest_by_row(model.features)
     sizes = {True: filled(len(edges)), False: filled(len(edges))}
@@ -87,9 +90,10 @@ class ClippedTerms:
         entries = chances * to_floats(self._gains) ** power
         moment = np.bincount(edges.source, chances * to_floats(self.sizes / self.sizes.max()) ** power).max()
         scale = np.log(float(self.entering * self.sizes.max() / self.clip))
-        summed = ones = np.ones(size)
+        ones = np.ones(size)
+        summed: Floats = ones
         for _ in range(_SWEEPS):
-            summed = 1 + np.bincount(edges.source, entries * summed[edges.reached], size)
+            summed = ones + np.bincount(edges.source, entries * summed[edges.reached], size)
         found = []
         for weights in (ones, summed):
             rate = (np.bincount(edges.source, entries * weights[edges.reached], size) / weights).max()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
 from operator import add, mul
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from flint import fmpq, fmpq_mpoly
 
@@ -78,4 +78,4 @@ def _at(step: Step, terms: _Terms) -> Scalar:
     for coefficient, powers in terms:
         factors = [getattr(step, name) for name, power in zip(FIELDS, powers, strict=True) for _ in range(power)]
         products.append(reduce(mul, factors if factors and coefficient == 1 else [coefficient, *factors]))
-    return reduce(add, products)
+    return cast(Scalar, reduce(add, products))

@@ -13,6 +13,7 @@ from two_states import two_states
 
 import verify
 from theorems.linalg.arithmetic import BALLS, DOUBLES, LongIntegers
+from theorems.linalg.spectra import pencils
 from theorems.mean import projection
 from theorems.mean.projection import ProjectedOperator, ProjectionFacts
 
@@ -114,6 +115,13 @@ def test_each_kind_of_enclosure_gives_the_stored_numbers(arithmetic, monkeypatch
         for key, method in verify.check(name, projection=True).methods.items():
             for figure, value in EXPECTED[name][key].items():
                 assert float(method.projection[figure]) == pytest.approx(value, abs=2e-6)
+
+
+def test_fractions_too_long_for_a_polynomial_are_enclosed(monkeypatch):
+    monkeypatch.setattr(pencils, "_MOST_POLYNOMIAL_BITS", 0)
+    found = verify.check("five-state-chain", projection=True).methods.td.projection
+    for figure, value in EXPECTED["five-state-chain"]["td"].items():
+        assert float(found[figure]) == pytest.approx(value, abs=2e-6)
 
 
 def test_the_worst_ratio_is_reached_by_some_rewards():

@@ -106,3 +106,8 @@ def test_a_clip_above_a_bounded_increment_causes_no_bias():
     assert found.clip_bias.b == 0 and found.clip_bias.C > 0
     assert "causes no bias" in str(verify.simulate("theta-2theta", clip=12, steps=100))
     assert verify.simulate("theta-2theta", "elstd", clip=4, steps=100).clip_bias is None
+
+
+def test_a_psi_that_reads_the_past_gets_no_bound():
+    found = verify.simulate("theta-2theta", psi=lambda step: step.previous_ratio, lambda_="1/2", clip=3, steps=100)
+    assert found.clip_bias.b is None and "No bound" in str(found)

@@ -30,7 +30,7 @@ from theorems.linalg.spectra.polynomials import Polynomial, characteristic, is_s
 Bounds = tuple[fmpq, fmpq]
 _ROOT_BITS = 80
 _MOST_POLYNOMIAL_BITS = 10_000_000
-_WHITENINGS = 4
+_WHITENINGS, _KEPT_BITS = 4, 2000
 _SYMMETRIC_MARGINS = tuple(2.0**exponent for exponent in range(-36, 1, 2))
 _OTHER_MARGINS = (2.0**-16, 2.0**-10, 2.0**-6, 2.0**-3, 2.0**-1)
 """How far from the guess the tests are made, as shares of the guess."""
@@ -46,10 +46,6 @@ class Pencil:
     bottom: Block
     symmetric: bool
 
-    @property
-    def exact(self) -> bool:
-        return self.top.exact and self.bottom.exact
-
     @cached_property
     def matrix(self) -> Block:
         """M."""
@@ -58,16 +54,17 @@ class Pencil:
         return found
 
     @cached_property
-    def _polynomial(self) -> Polynomial:
+    def _polynomial(self) -> Polynomial | None:
+        """None unless M is exact, and short enough."""
+        if not (self.top.exact and self.bottom.exact):
+            return None
         matrix = self.matrix.reduced()
-        if len(matrix) ** 2 * matrix.length > _MOST_POLYNOMIAL_BITS:
-            raise UndecidedError("a spectral radius whose exact polynomial is too long")
-        return characteristic(matrix)
+        return characteristic(matrix) if len(matrix) ** 2 * matrix.length <= _MOST_POLYNOMIAL_BITS else None
 
     @cached_property
     def bounds(self) -> Bounds:
         """Two fractions between which the number lies."""
-        if self.exact:
+        if self._polynomial is not None:
             return _largest_root(self._polynomial)
         low, high = _in_floats(*_whitened(self.top, self.bottom), self.symmetric)
         return from_float(low), from_float(high)
@@ -78,7 +75,7 @@ class Pencil:
         low, high = self.bounds
         if not low < 1 <= high:
             return bool(high < 1)
-        return is_schur(self._polynomial) if self.exact else None
+        return None if self._polynomial is None else is_schur(self._polynomial)
 
 
 def _largest_root(polynomial: Polynomial) -> Bounds:
@@ -109,7 +106,7 @@ def _whitened(top: Block, bottom: Block) -> tuple[Doubles, Doubles]:
 
 def _within_reach_of_floats(top: Block, bottom: Block) -> tuple[Block, Block]:
     """The same in long integers, for an A whose condition may be beyond floats."""
-    top, bottom = (part.integers if isinstance(part, Entrywise) else part for part in (top, bottom))
+    top, bottom = (part.integers if isinstance(part, Entrywise) else part.rounded(_KEPT_BITS) for part in (top, bottom))
     for _ in range(_WHITENINGS):
         change = diagonalizing(bottom.numerators, 30)
         top, bottom = ((change.T @ part @ change).trimmed() for part in (top, bottom))

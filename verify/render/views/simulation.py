@@ -125,7 +125,7 @@ def _clip_bias(found: Simulation) -> str:
     bounds = {"G": found.clip_bias.b} if found.psi else {"C": found.clip_bias.C, "b": found.clip_bias.b}
     known = {name: as_flint(bound) for name, bound in bounds.items() if bound is not None}
     if len(known) < len(bounds):
-        return "No bound on the bias of the clip was found: the trace's tail is too heavy."
+        return "No bound on the bias of the clip was found."
     if not any(known.values()):
         return "The clip causes no bias."
     sizes = (f"{rounded_towards(bound, up=True) if bound else 0} in {name}" for name, bound in known.items())

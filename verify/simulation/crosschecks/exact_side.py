@@ -132,7 +132,7 @@ class MeanUpdate:
         squared = None
         if weights is not None and fit is not None:
             squared = float(fit.enough_to_show(weights[: dynamics.width]).floats()[0])
-        points = self.resting and tuple(RestPointResult.of(point, fit) for point in self.resting.points)
+        points = None if self.resting is None else tuple(RestPointResult.of(x, fit) for x in self.resting.points)
         return ExactMean(
             Array(dynamics.matrix), Array(dynamics.offset), theta, dynamics.stability.verdict, squared, points
         )
