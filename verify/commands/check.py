@@ -18,7 +18,9 @@ from verify.commands.delivering import (
     write_certificate,
 )
 from verify.commands.options import (
+    BatchOption,
     CertificateOption,
+    Count,
     DecimalOption,
     ExactOption,
     FilePath,
@@ -31,6 +33,7 @@ from verify.commands.options import (
     TargetOption,
     Texts,
     load_with,
+    read_batch,
 )
 from verify.models.methods import Choice, MethodSources, by_overrides, with_those_named
 from verify.models.model import Model, ModelSource, Problem, load
@@ -64,6 +67,7 @@ class _Keywords(ModelSettings, total=False):
     full: bool
     theorems: bool
     step_sizes: NumberLike | None
+    batch: Count | None
     exact: bool | None
     moments: bool
     any_features: bool
@@ -90,6 +94,7 @@ def check(
     full: Annotated[bool, Option("Also print those, and every vector and matrix.")] = False,
     theorems: Annotated[bool, Option("Also print the ledger of the papers' claims.")] = False,
     step_sizes: ScheduleOption = None,
+    batch: BatchOption = None,
     exact: ExactOption = None,
     moments: Annotated[bool, Option("Also give the stationary mean and variance of the model's two traces.")] = False,
     any_features: Annotated[bool, Option("Also decide if each method is stable for every choice of features.")] = False,
@@ -130,6 +135,8 @@ def check(
     """
     schedule = Schedule() if step_sizes is None else read_schedule(step_sizes)
     constraint = None if within is None else read_constraint(within)
+    if (batch_size := read_batch(batch)) and schedule.exponent:
+        raise InputError(f"{option('batch')} needs a constant step. Give one with {option('step_sizes')}.")
     claims = read_expectations(one_or_many(expect), option("expect"), constant_steps=not schedule.exponent)
     if certificate is not None or coq is not None:
         exact = _in_fractions(exact, "a Coq proof" if certificate is None else "a certificate")
@@ -151,7 +158,7 @@ def check(
     for result in _check_targets(loaded, names, choices, schedule, constraint, exact, moments, progress):
         if projection or any(map(is_of_the_operator, claims)):
             result = with_projection(result, progress)
-        results[result.target] = _with_extras(result, schedule, any_features, progress)
+        results[result.target] = _with_extras(result, schedule, batch_size, any_features, progress)
     first = results[names[0]]
     outcome = TargetResults(results) if len(results) > 1 else first
 
@@ -215,9 +222,11 @@ def _check_targets(
         yield result
 
 
-def _with_extras(result: Result, schedule: Schedule, any_features: bool, progress: Progress) -> Result:
+def _with_extras(
+    result: Result, schedule: Schedule, batch: int | None, any_features: bool, progress: Progress
+) -> Result:
     if not schedule.exponent:
-        result = with_mean_square(result, schedule.scale, progress)
+        result = with_mean_square(result, schedule.scale, batch, progress)
     if any_features:
         result = with_any_features(result, progress)
     if progress is not silent:

@@ -7,6 +7,7 @@ from flint import fmpq
 from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.block import Block
 from theorems.mean.analysis import Analysis, Progress
+from theorems.methods.linear import NotLinearError
 from verify.models.methods import Choice
 from verify.results.check import AnyFeaturesResult, MeanSquareResult, Result
 from verify.results.projection import ProjectionResult
@@ -48,26 +49,30 @@ def with_projection(result: Result, progress: Progress) -> Result:
     return result.changed(methods=result.methods.changed(methods))
 
 
-def with_mean_square(result: Result, step: fmpq, progress: Progress) -> Result:
+def with_mean_square(result: Result, step: fmpq, batch: int | None, progress: Progress) -> Result:
     """Adds whether each method is mean-square stable with this constant step."""
     from theorems.runs.sampled import without_runs
 
-    if without_runs(result.problem):
+    if without_runs(result.problem, batch):
         return result
     methods = {}
     for key, method in result.methods.items():
         progress(f"Deciding the mean-square stability of {key}")
-        methods[key] = method.changed(mean_square=_mean_square(result.analyses[key], key, step))
+        methods[key] = method.changed(mean_square=_mean_square(result.analyses[key], method.choice, step, batch))
     return result.changed(methods=result.methods.changed(methods))
 
 
-def _mean_square(analysis: Analysis, key: str, step: fmpq) -> MeanSquareResult:
-    from theorems.runs.sampled import SampledRuns, require_runs
+def _mean_square(analysis: Analysis, choice: Choice, step: fmpq, batch: int | None) -> MeanSquareResult:
+    from theorems.runs.sampled import NeedsPastError, SampledRuns, require_runs
 
     try:
-        require_runs(analysis.problem)
-        runs = SampledRuns(analysis, analysis.rules[key])
+        require_runs(analysis.problem, batch)
+        runs = SampledRuns(analysis, analysis.rules[choice.key], batch=batch)
         found = runs.mean_square(step)
-        return MeanSquareResult(found.stable, found.ground, runs.neutral_directions)
-    except (LimitError, MemoryError):
-        return MeanSquareResult(None, "undecided")
+        return MeanSquareResult(found.stable, found.ground, runs.neutral_directions, batch)
+    except NeedsPastError:
+        if choice.named:
+            raise
+        return MeanSquareResult(None, "needs a past", batch=batch)
+    except (LimitError, MemoryError, NotLinearError):
+        return MeanSquareResult(None, "undecided", batch=batch)

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, nullcontext
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from math import prod
 from numbers import Integral
@@ -16,11 +18,14 @@ from flint import fmpq
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import silent
 from theorems.methods.notation import ignored_by_mean, readings
+from theorems.runs.curves import MAX_STEPS
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
     require_output,
 )
 from verify.commands.options import (
+    BatchesOption,
+    Count,
     FilePath,
     MethodsOption,
     ModelArgument,
@@ -31,6 +36,7 @@ from verify.commands.options import (
     Texts,
     load_with,
     read_assignments,
+    read_batches,
     split_at_commas,
 )
 from verify.commands.status import Complaint, Status
@@ -39,20 +45,25 @@ from verify.models.methods import Choice, by_overrides, read_methods, read_numbe
 from verify.models.model import Model
 from verify.models.parse.entries import is_list, located
 from verify.models.parse.files import read_document
-from verify.results.sweep import FORMAT, Outcome, Sweep
+from verify.models.parse.given_numbers import whole_number
+from verify.models.parse.schedules import read_schedules
+from verify.results.sweep import FORMAT, Outcome, RunOutcome, Sweep
 from verify.results.values import Exact
 from verify.searching.cells import Cells, failed, is_small, outcomes
 from verify.searching.executors import in_order, require_executor
+from verify.searching.run_cells import RunGrid, run_outcomes
 from verify.support.spelling import option
 
 MAX_CELLS = 1_000_000
 _SETS_IN_A_TASK = 50
 _KEYWORDS = {"discount": "discount", "lambda": "lambda_"}
-_OUTCOME = tuple(Outcome.__dataclass_fields__)
+_OF_THE_MEAN, _OF_RUNS = ("stability", "error", "best_error"), ("mean_square_stable", "final_error")
+_USUAL_STEPS = 10_000
 EXAMPLES = """\
 tdverify sweep baird --method all --discount 0.5,0.9,0.99
 tdverify sweep kolter --set p=0.1,0.5,0.9 --output kolter.csv
 tdverify sweep collision --method all --lambda 0,0.5,0.9 --random-features 50 --output collision.csv
+tdverify sweep baird --method td-target --method td-polyak --step-sizes 0.005,0.02 --batch 1,32
 tdverify sweep mine.yaml --features sets.yaml"""
 
 FeatureTable: TypeAlias = Any
@@ -136,6 +147,17 @@ def sweep(
     random_features: Annotated[
         int | None, Option("Make this many sets, by shuffling each row of the model's own features.", "N", read=int)
     ] = None,
+    step_sizes: Annotated[
+        NumbersLike | None,
+        Option(
+            "Also give the mean-square verdict and the final error with these, written as for `predict`.",
+            "STEPS",
+            several="repeated",
+            aliases=("--step-size",),
+        ),
+    ] = None,
+    batch: BatchesOption = None,
+    steps: Annotated[Count | None, Option(f"The length of those runs, by default {_USUAL_STEPS:,}.", "N")] = None,
     seed: SeedOption = 0,
     output: Annotated[FilePath | None, Option("Write the CSV to this file.", "FILE")] = None,
     workers: Annotated[
@@ -165,6 +187,7 @@ def sweep(
     require_executor(executor)
     workers = read_workers(workers, executor)
     require_output(output, model, features)
+    grid = _read_grid(step_sizes, batch, steps)
     if isinstance(features, str | os.PathLike):
         with located(os.fspath(features)):
             features = read_document(Path(features)) or []
@@ -178,22 +201,34 @@ def sweep(
     axes = _axes(model, discount, lambda_, parameters or {})
     others = len(choices) * len(targets) * prod(map(len, axes.values()))
     key = "action_features" if problem.form == "action values" else "features"
-    sets = _feature_sets(model, key, features, random_features, seed, others)
+    sets = _feature_sets(model, key, features, random_features, seed, others * len(grid or [None]))
     points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     # The model's initial weights belong to its own features, and need not be as many as the new ones.
     swapped = {name: {key: table, "initial_weights": 0} for name, table in sets.items()} or {None: {}}
     tasks = _tasks(model, points, targets, swapped, choices, _SETS_IN_A_TASK if is_small(problem) else 1)
     found: dict[Place, Outcome] = {}
     with _processes(workers) if workers and workers > 1 else nullcontext(executor) as pool:
-        for places, own in _finished(tasks, pool):
+        for places, own in _finished(tasks, grid, pool):
             found |= zip(places, own, strict=True)
             progress(f"Computed {len(found):,} of {others * len(swapped):,} cells")
-    table = _table(model, choices, points, targets, sets, found)
+    table = _table(model, choices, points, targets, sets, grid, found)
     if output is not None:
         if len(table.failures) == len(table):
             raise InputError(_all_failed(table))
         table.to_csv(output)
     return table
+
+
+def _read_grid(
+    step_sizes: NumbersLike | None, batch: Count | Iterable[Count | None] | None, steps: Count | None
+) -> RunGrid | None:
+    if step_sizes is None:
+        if batch is not None or steps is not None:
+            given = option("batch" if batch is not None else "steps")
+            raise InputError(f"{given} is for sampled runs, so it needs {option('step_sizes')} too.")
+        return None
+    length = whole_number(_USUAL_STEPS if steps is None else steps, "steps", 1, MAX_STEPS)
+    return RunGrid(read_batches(batch), read_schedules(step_sizes), length)
 
 
 def _processes(workers: int) -> Executor:
@@ -211,26 +246,41 @@ def _table(
     points: list[dict[str, fmpq]],
     targets: list[str],
     sets: Mapping[SetName, FeatureTable],
+    grid: RunGrid | None,
     found: Mapping[Place, Outcome],
 ) -> Sweep:
     """A row for each cell. `points` are the combinations of the settings, each by name."""
-    taken = ("method", "target", "features", *_OUTCOME)
+    last = (*_OF_THE_MEAN, "note") if grid is None else ("batch", "step", *_OF_THE_MEAN, *_OF_RUNS, "note")
+    taken = ("method", "target", "features", *last)
     labels = {name: f"{name} (parameter)" if name in taken else name for name in points[0]}
     columns = ["method", *labels.values()]
     if len(model.targets) > 1:
         columns.append("target")
     if sets:
         columns.append("features")
-    columns += _OUTCOME
+    columns += last
     rows = []
     for choice, (number, point), target, own_set in product(choices, enumerate(points), targets, sets or [None]):
         values = {labels[x]: Exact.of(choice.overrides.get(_KEYWORDS.get(x, ""), y)) for x, y in point.items()}
         row = {"method": choice.key, "target": target, "features": own_set, **values}
-        row |= vars(found[number, target, own_set, choice.key])
-        rows.append({column: row[column] for column in columns})
+        for own in _rows_of(found[number, target, own_set, choice.key], grid):
+            rows.append({column: (row | own)[column] for column in columns})
+    # With step sizes, the table itself says how a given step fares.
     rules, problem = {choice.key: choice.rule for choice in choices}, model.problem(targets[0])
     read, ignores = readings(rules, problem), ignored_by_mean(rules, problem)
-    return Sweep(FORMAT, model.name, tuple(columns), tuple(rows), sets, readings=read, ignores=ignores)
+    return Sweep(FORMAT, model.name, tuple(columns), tuple(rows), sets, readings=read, ignores={} if grid else ignores)
+
+
+def _rows_of(outcome: Outcome, grid: RunGrid | None) -> Iterator[dict[str, object]]:
+    """One row, or one for each batch and step size."""
+    if grid is None:
+        yield vars(outcome)
+        return
+    settings = product(grid.batches, grid.schedules)
+    for (batch, schedule), runs in zip(settings, outcome.runs or [RunOutcome()] * len(grid), strict=True):
+        step = str(schedule) if schedule.exponent else Exact.of(schedule.scale)
+        note = " ".join(dict.fromkeys(filter(None, (outcome.note, runs.note))))
+        yield vars(outcome) | vars(runs) | {"batch": batch, "step": step, "note": note}
 
 
 def _several(given: object, name: str) -> list[Any]:
@@ -319,17 +369,20 @@ def _tasks(
             yield places, Cells(model, changes, target, rules, [sets[name] for name in own])
 
 
-def _computed(task: tuple[list[Place], Cells]) -> list[Outcome]:
-    return [by_method[key] for by_method in outcomes(task[1]) for key in task[1].rules]
+def _computed(grid: RunGrid | None, task: tuple[list[Place], Cells]) -> list[Outcome]:
+    found = [by_method[key] for by_method in outcomes(task[1]) for key in task[1].rules]
+    if grid is None:
+        return found
+    return [replace(mean, runs=runs) for mean, runs in zip(found, run_outcomes(task[1], grid), strict=True)]
 
 
 def _finished(
-    tasks: Iterable[tuple[list[Place], Cells]], executor: Executor | None
+    tasks: Iterable[tuple[list[Place], Cells]], grid: RunGrid | None, executor: Executor | None
 ) -> Iterator[tuple[list[Place], list[Outcome]]]:
     if executor is None:
-        yield from ((task[0], _computed(task)) for task in tasks)
+        yield from ((task[0], _computed(grid, task)) for task in tasks)
         return
-    with closing(in_order(executor, _computed, tasks, ahead=256)) as results:
+    with closing(in_order(executor, partial(_computed, grid), tasks, ahead=256)) as results:
         for (places, _), future in results:
             # A worker that dies takes only its own cells.
             error = future.exception()

@@ -96,6 +96,8 @@ class MeanSquareResult(Record):
     ground: str
     neutral_directions: int = 0
     """How many directions it leaves aside, because no update reads them and the error does not drift along them."""
+    batch: int | None = None
+    """How many independent transitions each step averages. None is one trajectory."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,17 @@ if TYPE_CHECKING:
     import pandas
 
 FORMAT = "tdverify-sweep/1"
-ERRORS = ("error", "best_error")
+ERRORS = ("error", "best_error", "final_error")
+
+
+@dataclass(frozen=True)
+class RunOutcome(Record):
+    """Of sampled runs with one batch and one choice of step sizes."""
+
+    mean_square_stable: bool | None = None
+    """None if it is undecided, the steps diminish, or the method learns nothing."""
+    final_error: float | None = None
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class Outcome(Record):
     """At the limit, and None without one."""
     best_error: Value | None = None
     note: str = ""
+    runs: tuple[RunOutcome, ...] = ()
+    """For each batch and step size, if any were given. Each gets a row of its own."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +74,7 @@ class Sweep(Displayed, Record, Sequence[Mapping[str, Any]]):
 
     @property
     def failures(self) -> list[Mapping[str, Any]]:
-        return [row for row in self.rows if row["stability"] is None]
+        return [row for row in self.rows if row["stability"] is None and row.get("final_error") is None]
 
     def _in_floats(self) -> Iterator[list[object]]:
         return ([_float(row[column]) for column in self.columns] for row in self.rows)
@@ -73,7 +85,8 @@ class Sweep(Displayed, Record, Sequence[Mapping[str, Any]]):
             import pandas
         except ImportError:
             raise InputError("to_pandas needs pandas. Install it, or use to_csv.") from None
-        return pandas.DataFrame(self._in_floats(), columns=self.columns).astype(dict.fromkeys(ERRORS, float))
+        errors = {column: float for column in ERRORS if column in self.columns}
+        return pandas.DataFrame(self._in_floats(), columns=self.columns).astype(errors)
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
         """The same table as text, with an empty entry for None. With a path, it is also written there.

@@ -167,10 +167,13 @@ def sampled_runs(result: Result, method: MethodResult) -> str:
     if guarantee := method.coverage.sampled_runs:
         return f"converge {guarantee.mode} with steps {result.step_sizes} ({guarantee.citation})"
     if (found := method.mean_square) and method.rank:
+        steps = f"step {result.step_sizes}" + (f" and batches of {found.batch:,}" if found.batch else "")
+        if found.ground == "needs a past":
+            return "cannot be made in batches: the method needs a past"
         if found.stable is None:
-            return f"undecided whether mean-square stable with step {result.step_sizes}: see predict"
+            return f"undecided whether mean-square stable with {steps}: see predict"
         cause = {"amplifying cycle": ": a cycle amplifies a trace", "neutral direction": ": a direction never shrinks"}
-        verdict = f"{'' if found.stable else 'not '}mean-square stable with step {result.step_sizes}"
+        verdict = f"{'' if found.stable else 'not '}mean-square stable with {steps}"
         if found.stable and found.neutral_directions:
             return f"{verdict}, apart from {counted(found.neutral_directions, 'neutral direction')}"
         return verdict + cause.get(found.ground, "")
