@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from theorems.errors import InputError
 from theorems.methods.evaluation import ON_FRACTIONS
-from theorems.methods.expression import STEP_SIZE, Node, Operation, constant, describe, in_order
+from theorems.methods.expression import STEP_SIZE, Node, Operation, constant, describe, in_order, number
 from theorems.methods.tracing import Program
 
 NIL, UNITY = constant(0), constant(1)
@@ -38,7 +38,7 @@ def folded(operation: Operation, *arguments: Node) -> Node:
     if operation == "divide" and last is NIL:
         return Node(operation, arguments)
     if operation != "dot" and all(part.operation == "constant" for part in arguments):
-        return constant(ON_FRACTIONS[operation](*(part.value for part in arguments)))
+        return number(ON_FRACTIONS[operation](*(part.value for part in arguments)))
     if operation == "where" and (first.operation == "constant" or arguments[1] is last):
         return last if first is NIL else arguments[1]
     if (operation == "subtract" and first is last) or (operation == "divide" and first is NIL):

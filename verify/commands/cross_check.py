@@ -4,9 +4,11 @@ import shlex
 
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import Progress
+from theorems.methods.rule import ratio_looks_ahead
 from verify.models.methods import Choice
 from verify.results.check import Result
 from verify.results.report import CrossCheck
+from verify.support.text import one_line
 
 DEFAULT_STEPS = 200_000
 _DEFAULT_WORK = 20_000_000
@@ -30,10 +32,17 @@ def cross_check(result: Result, steps: int | None, seed: int, progress: Progress
     from verify.commands.simulate import simulate
 
     length = steps or min(DEFAULT_STEPS, round(_DEFAULT_WORK // problem.feature_count**2, -4))
-    choices = [method.choice for method in result.methods.values()]
+    reduced = [key for key, x in result.methods.items() if x.rule.linear(ratio_looks_ahead(problem.form)) is None]
+    choices = [method.choice for key, method in result.methods.items() if key not in reduced]
+    excuse = ""
+    if reduced:
+        excuse = (
+            f"There is no least-squares form of {', '.join(one_line(key, 40) for key in reduced)}. `tdverify simulate` "
+            "holds the runs of such a method against their predicted moments."
+        )
     try:
         found = [simulate(result, x, least_squares=True, steps=length, seed=seed, progress=progress) for x in choices]
-        return CrossCheck(found, [_options(choice) for choice in choices])
+        return CrossCheck(found, [_options(choice) for choice in choices], excuse=excuse)
     except (InputError, LimitError) as error:
         return CrossCheck(excuse=f"This model cannot be simulated: {error}")
 

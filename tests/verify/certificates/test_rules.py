@@ -49,6 +49,7 @@ def test_every_method_rechecks_on_every_kind_of_model():
         outcome = verify.recheck(certificate, model)
         assert outcome.valid, (outcome.reason, rarest, model.to_dict())
         label = "rule 1" if rarest == "tangled" else rarest.upper()
+        label = f"SMALL-STEPS-OF-{label}" if result.methods[rarest].ignores else label
         proviso = "" if result.methods[rarest].rank else ", but only because it never updates"
         assert f"{label}: the mean dynamics are {result.methods[rarest].stability}{proviso}" in outcome.verified
         methods[rarest] += 1

@@ -67,3 +67,9 @@ def test_a_range_is_certified_unless_it_is_of_the_rules_own_parameter(tmp_path):
     assert any("SMALL-STEPS-OF-TD-POLYAK, for 0 ≤ t < 5/6" in claim for claim in verify.recheck(path).verified)
     with pytest.raises(verify.InputError, match="cannot be certified over a range of tau"):
         verify.region("theta-2theta", "tau", methods="td-polyak", certificate=path)
+
+
+def test_a_report_cross_checks_the_methods_that_have_a_least_squares_form(tmp_path):
+    verify.report("theta-2theta", methods=["td-target", "td"], output=tmp_path / "report.md", steps=2000)
+    text = " ".join((tmp_path / "report.md").read_text().split())
+    assert WARNING in text and "no least-squares form of td-target" in text and "--method lstd" in text

@@ -28,7 +28,7 @@ def test_the_model_may_follow_the_options(tdverify):
 
 def test_every_method_on_random_features():
     table = verify.sweep("collision", methods="all", lambda_="1/2", random_features=4)
-    assert len(table) == 14 * 4 and not table.failures
+    assert len(table) == 19 * 4 and not table.failures
     assert all(sum(row) == 3 for features in table.feature_sets.values() for row in features)
     assert len({row["error"] for row in table if row["method"] == "td"}) > 1
     assert_cells_are_checks("collision", table)

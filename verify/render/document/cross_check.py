@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from verify.render.parts import Paragraph, Part, Section, Table, Verbatim, method_table
+from verify.render.parts import Paragraph, Part, Section, Table, Verbatim, method_table, paragraphs
 from verify.render.wording.numbers import shown_list
 from verify.render.wording.pieces import Span, Style, Text
 from verify.render.wording.verdicts import side_by_side
@@ -36,7 +36,7 @@ def cross_check_section(found: CrossCheck, model_arguments: str) -> Section:
     parts: list[Part] = [Paragraph(preface), *tables]
     if commands:
         parts.append(Verbatim(commands, "sh"))
-    return Section(TITLE, parts)
+    return Section(TITLE, [*parts, *paragraphs(found.excuse)])
 
 
 def _table(simulations: Sequence[Simulation]) -> Table:

@@ -24,7 +24,7 @@ class Crew:
     """The threads of one simulation. They count their steps together, to report progress, and stop together."""
 
     def __init__(self, workers: int | None = None, progress: Callable[[str], None] | None = None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpucount() or 1
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self.workers, self.progress = workers or cores, progress
         self._spare_cores = False
         self._stopped, self._lock = threading.Event(), threading.Lock()
