@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from verify.results.check import Result as Result
     from verify.results.check import TargetResults as TargetResults
     from verify.results.control import Control as Control
+    from verify.results.control_simulation import ControlSimulation as ControlSimulation
     from verify.results.cycles import Cycles as Cycles
     from verify.results.examples import ExampleFile as ExampleFile
     from verify.results.examples import ExampleList as ExampleList
@@ -94,6 +95,7 @@ _HOMES = {
     "verify.proofs.writer": ("coq_proof",),
     "verify.results.check": ("Result", "TargetResults"),
     "verify.results.control": ("Control",),
+    "verify.results.control_simulation": ("ControlSimulation",),
     "verify.results.cycles": ("Cycles",),
     "verify.results.examples": ("ExampleFile", "ExampleList"),
     "verify.results.formulas": ("Formulas",),

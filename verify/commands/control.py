@@ -130,12 +130,12 @@ def control(
     return result
 
 
-def read_claim(text: str) -> tuple[ControlMethod, str]:
+def read_claim(text: str, keyword: str = "expect") -> tuple[ControlMethod, str]:
     """METHOD=VERDICT."""
     method, _, wanted = text.rpartition("=")
     if not method or (wanted := wanted.strip().lower().replace("_", "-")) not in VERDICTS:
         raise InputError(
-            f"{option('expect')} {one_line(text, 60)}: write METHOD=VERDICT, where the verdict is one of "
+            f"{option(keyword)} {one_line(text, 60)}: write METHOD=VERDICT, where the verdict is one of "
             f"{', '.join(VERDICTS)}."
         )
     return read_control_method(method), wanted

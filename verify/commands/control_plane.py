@@ -9,16 +9,12 @@ from theorems.control.task import ControlTask, Policy
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Floats
 from verify.commands.control_results import named_policy
-from verify.results.control import Control, ControlMethodResult, GreedyRegion, Plane
+from verify.results.control import Control, ControlMethodResult, GreedyRegion, Plane, has_plane
 from verify.results.values import Exact
 from verify.simulation.control_runs import ControlRunner, in_floats, usual_start
 from verify.simulation.engine.running import Crew
 
 _GRID, _STEPS = 17, 200_000
-
-
-def has_plane(task: ControlTask) -> bool:
-    return task.given_features.shape[1] == task.dimension == 2
 
 
 def require_plane(task: ControlTask) -> None:

@@ -1,7 +1,7 @@
 """`report`: check each model, compose its document, and write it or compare it with what is there."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, Unpack, cast
 
@@ -31,23 +31,28 @@ from verify.commands.options import (
 )
 from verify.commands.predict import for_report
 from verify.commands.region import region
+from verify.commands.report_control import control_for_report
 from verify.commands.status import Complaint, Status
+from verify.models.control import names_control_method, read_control_method
 from verify.models.methods import read_methods, with_those_named
-from verify.models.model import ModelSource, example_files
+from verify.models.model import Model, ModelSource, example_files
 from verify.models.parse.given_numbers import whole_number
 from verify.models.parse.schedules import read_schedule
 from verify.render.document import composing
+from verify.render.document.control import control_document, control_index_row
 from verify.render.parts import Section
+from verify.render.wording import control as control_words
 from verify.render.wording.numbers import decimals_only
 from verify.render.wording.pieces import Span, Text
 from verify.render.wording.verdicts import headline, title
 from verify.reports import sources
 from verify.reports.destination import SUFFIXES, Destination
-from verify.reports.digest import digest
+from verify.reports.digest import control_digest, digest
 from verify.reports.drift import drift
 from verify.reports.plot_data import sketch
 from verify.reports.sources import Source
 from verify.results.check import Result, TargetResults
+from verify.results.control import Control
 from verify.results.expectations import Comparison, Expectation, read_expectations
 from verify.results.region import Regions
 from verify.results.report import (
@@ -175,6 +180,10 @@ def report(
         everything = option("examples", True)
         raise InputError(f"there is nothing to report on. Name a model or a folder, or ask for all with {everything}.")
     overrides = given_settings(settings)
+    given = methods if isinstance(methods, list | tuple) else [methods]
+    if of_control := [own for own in given if isinstance(own, str) and names_control_method(own)]:
+        methods = [own for own in given if own is not None and own not in of_control] or None
+        contents = contents.with_control([read_control_method(own).key for own in of_control])
     choices = None if methods is None else read_methods(methods)
     schedule = None if step_sizes is None else read_schedule(step_sizes)
     of_check = {"methods": choices, "target": target, "exact": exact, "step_sizes": schedule}
@@ -199,6 +208,10 @@ class _Contents:
     sections: tuple[str, ...]
     claims: list[Expectation | Comparison]
     varied: list[str]
+    control_methods: Sequence[str] = ()
+
+    def with_control(self, methods: Sequence[str]) -> "_Contents":
+        return replace(self, sections=tuple(dict.fromkeys([*self.sections, "control"])), control_methods=methods)
 
     @classmethod
     def of(cls, short: bool, prove: Texts, sections: Texts | None, vary: Texts) -> "_Contents":
@@ -252,7 +265,15 @@ class _Batch:
     def add(self, source: Source, progress: Progress) -> None:
         progress("Reading the model")
         model = sources.loaded(source, self.overrides)
-        contents, criterion = self.contents, model.problem(model.require_target().targets[0]).criterion
+        contents = self.contents
+        needs_target = contents.claims or contents.varied or self.settings["methods"] or self.settings["target"]
+        if needs_target or "control" not in contents.sections:
+            model.require_target()
+        of_control = self._control(model, progress)
+        if not model.targets and isinstance(of_control, Control):
+            self._add_control_document(source, of_control)
+            return
+        criterion = model.problem(model.require_target().targets[0]).criterion
         named = [name for claim in contents.claims for name in claim.methods]
         methods = with_those_named(self.settings["methods"] or named or None, named, criterion)
         settings: dict[str, Any] = {**self.settings, "methods": methods}
@@ -263,7 +284,18 @@ class _Batch:
         for result in results_in(outcome):
             target = f"-{sources.slug(result.target)}" if len(model.targets) > 1 else ""
             name = self.destination.unused(sources.stem(source) + target)
-            self._add_document(source, name, self._findings(result, origin, progress))
+            self._add_document(source, name, replace(self._findings(result, origin, progress), control=of_control))
+
+    def _control(self, model: Model, progress: Progress) -> Control | str:
+        """A report that evaluates the behaviour itself is not about control, which has no such setting."""
+        named = self.contents.control_methods
+        if named and "on_policy" in self.overrides:
+            raise InputError(f"{option('on_policy', True)} does not apply to a method of control. Drop it.")
+        applies = named or (model.spec.features_key == "action_features" and "on_policy" not in self.overrides)
+        if not applies or "control" not in self.contents.sections:
+            return ""
+        with naming_flags():
+            return control_for_report(model, named, progress)
 
     def _findings(self, result: Result, origin: Origin, progress: Progress) -> Findings:
         sections = self.contents.sections
@@ -295,21 +327,32 @@ class _Batch:
         )
 
     def _add_document(self, source: Source, name: str, found: Findings) -> None:
-        result, file = found.result, self.destination.file(name)
+        result = found.result
         with naming_flags():
-            document = composing.document(found, name)
+            link = self._place(composing.document(found, name), name, title(result))
+        self._index_rows.append(composing.index_row(result, found.simulated, link))
+        self._record(source, name, title(result), headline(result), found.digest, found.simulated.verdict)
+
+    def _add_control_document(self, source: Source, found: Control) -> None:
+        name, origin = self.destination.unused(sources.stem(source)), sources.origin(source, self.overrides, None)
+        with naming_flags():
+            document = control_document(found, origin, name, "pictures" in self.contents.sections)
+        self._index_rows.append(control_index_row(found, self._place(document, name, document.title)))
+        finding = control_words.headline(found).removeprefix(f"{document.title}: in").strip()
+        self._record(source, name, document.title, f"In {finding}", control_digest(found), None)
+
+    def _place(self, document: Section, name: str, heading: str) -> Span:
+        """Deliver or keep a document, and return the link to it."""
         if self.destination.is_folder:
-            self._deliver(document, file)
+            self._deliver(document, self.destination.file(name))
         else:
             self._documents.append(document._replace(anchor=name))
-        heading = title(result)
         has_namesake = any(earlier.title == heading for earlier in self.reports)
-        link = Span(f"{heading} ({name})" if has_namesake else heading, link=self.destination.link(name))
-        self._index_rows.append(composing.index_row(result, found.simulated, link))
-        label = one_line(sources.label(source))
-        self.reports.append(
-            Reported(label, heading, str(file), headline(result), found.digest, found.simulated.verdict)
-        )
+        return Span(f"{heading} ({name})" if has_namesake else heading, link=self.destination.link(name))
+
+    def _record(self, source: Source, name: str, heading: str, finding: str, code: str, simulated: str | None) -> None:
+        label, file = one_line(sources.label(source)), str(self.destination.file(name))
+        self.reports.append(Reported(label, heading, file, finding, code, simulated))
 
     def fail(self, source: Source, error: TdverifyError) -> None:
         label, given = one_line(sources.label(source)), sources.as_given(source)

@@ -9,13 +9,15 @@ from functools import partial
 from itertools import product
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Any, NamedTuple, Unpack
 
+from theorems.control.analysis import require_suited
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import silent
 from theorems.methods.notation import ignored_by_mean, readings
-from theorems.methods.rule import ratio_looks_ahead
+from theorems.methods.rule import Rule, ratio_looks_ahead
 from verify.commands.check import check
+from verify.commands.control import control, read_claim
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
     keeping,
@@ -35,19 +37,25 @@ from verify.commands.options import (
     Texts,
     WorkersOption,
     given_settings,
+    split_at_commas,
 )
 from verify.commands.status import Complaint, Status
 from verify.commands.workers import ExecutorOption, read_workers
+from verify.models.control import control_task, names_control_method
 from verify.models.methods import Choice, MethodSources, read_methods, with_those_named
 from verify.models.model import Model, ModelSource, from_dict, load
 from verify.results.check import Result
+from verify.results.control import Control
 from verify.results.expectations import OF_TRACES, UNDECIDED, Expectation, is_of_the_operator, read_expectations
 from verify.results.search import FORMAT, Covered, Search
+from verify.searching.control import ControlFamily, ControlJudge, ControlVariations
+from verify.searching.control_screen import control_screen
 from verify.searching.executors import require_executor, threads
 from verify.searching.families import VARIABLE, CandidateFamily, Document, Limits, Shape, Variations
 from verify.searching.grids import LARGEST
 from verify.searching.hunting import Hunt
-from verify.searching.screen import Claim, screen_for
+from verify.searching.screen import Claim, Screen, screen_for
+from verify.searching.trials import Judge
 from verify.support.spelling import option
 from verify.support.text import counted, one_or_many
 
@@ -55,19 +63,22 @@ Predicate = Callable[[Result], object]
 Sizes = int | str | tuple[int, int] | range
 SECONDS = 20
 SIZES = {"states": (2, 4), "actions": (1, 2), "features": (1, 2)}
+CONTROL_SIZES = {"states": (1, 3), "actions": (2, 2), "features": (1, 2)}
 _MOST = {"states": 8, "actions": 4, "features": 8}
 EXAMPLES = """\
 tdverify search --where td=unstable --output found.yaml
 tdverify search --where td:lambda=0=stable --where td:lambda=1/2=unstable --output found.yaml
 tdverify search --where "error(etd) > error(td)" --output found.yaml --certificate found.json
 tdverify search --where td=unstable --on-policy --state-lambda
+tdverify search --where q-learning=converges --where fitted-q=cycles
 tdverify search --where rules.py:mine=unstable --model mine.yaml --vary features"""
 
 
 def _size_option(key: str) -> Option:
     fewest, most = SIZES[key]
     return Option(
-        f"How many {key} the models have, as a number or a range. By default it is {fewest}:{most}.",
+        f"How many {key} the models have, as a number or a range. By default it is {fewest}:{most}, "
+        f"and for control {':'.join(map(str, dict.fromkeys(CONTROL_SIZES[key])))}.",
         "N[:M]",
         in_python="A range may also be (fewest, most).",
     )
@@ -82,7 +93,8 @@ def search(
     where: Annotated[
         str | Predicate | Iterable[str | Predicate],
         Option(
-            "A claim, written as `check` expects one, such as `td:lambda=1/2=unstable` or `error(etd) > error(td)`.",
+            "A claim, written as `check` or `control` expects one, such as `td:lambda=1/2=unstable`, "
+            "`error(etd) > error(td)` or `q-learning=diverges`.",
             "CLAIM",
             several="repeated",
             in_python="It may also be a function that takes the result of `check` and returns whether it will do. "
@@ -141,7 +153,6 @@ def search(
     workers = read_workers(workers, executor)
     _require_outputs(output, certificate, model)
     changes = given_settings({**settings, "parameters": parameters})
-    claims, predicates = _read_where(where)
     fixed = {key: value for key, value in (("discount", discount), ("lambda", lambda_)) if value is not None}
     fixed |= {"criterion": "average"} if average_reward else {}
     # A fixed model is made on-policy as it is loaded. Otherwise that limits the models that are made.
@@ -151,35 +162,106 @@ def search(
     keys = frozenset(one_or_many(vary))
     if model is None and (changes or target is not None):
         raise InputError(f"{option(next(iter(changes), 'target'))} is for a fixed model, and none is given.")
-    if model is None:
-        families, words = _families(limits, sizes, keys)
-    else:
+    if model is not None:
         _require_legs_to_stay_removed(changes, keys)
-        families, words = _variations(load(model, **changes), target, limits, sizes, keys)
-    judge = _Judge(claims, predicates, _choices(families, methods, claims, bool(predicates)))
-    if (ignoring := _ignoring_searched_lambda(families[0], judge)) is not None:
-        if model is not None or state_lambda:
-            raise InputError(
-                f"{ignoring} never reads λ, so a search over λ would change only the methods that it is compared with. "
-                "Leave λ out of the search, or give each of those its own, as in td:lambda=0."
-            )
-        families, words = _families(replace(limits, fixed={**fixed, "lambda": 0}), sizes, keys)
-        words += f". λ is held at 0, because {ignoring} never reads it"
-    screens = partial(screen_for, claims=claims, methods=_by_name(judge.choices))
-    hunt = Hunt(families, screens, judge, seed, seconds, lambda hunt: progress(_stage(hunt)))
+    fixed_model = None if model is None else load(model, **changes)
+    given = _listed(where)
+    if any(map(names_control_method, given)):
+        if methods is not None or target is not None or "on_policy" in changes:
+            raise InputError("control has no target, so drop the methods, the target and the on-policy setting.")
+        plan = _control_plan(given, fixed_model, limits, sizes, keys)
+    else:
+        plan = _evaluation_plan(given, methods, fixed_model, target, limits, sizes, keys)
+    hunt = Hunt(plan.families, plan.screens, plan.judge, seed, seconds, lambda hunt: progress(_stage(hunt)))
     progress("Preparing the screen")
     if executor is not None:
         hunt.run(executor)
     else:
         with threads() if workers is None else ThreadPoolExecutor(workers) as pool:
             hunt.run(pool)
-    result = printing(_result(hunt, families, judge, words, seed), decimal=decimal)
+    result = printing(_result(hunt, plan, seed), decimal=decimal)
     with keeping(result):
         if result.model is not None and output is not None:
             result.model.save(output)
         if result.result is not None and certificate is not None:
             write_certificate(result.result, certificate, progress)
     return result
+
+
+class _Plan(NamedTuple):
+    """What to search, in words too, and how a candidate is screened and judged."""
+
+    families: Sequence[CandidateFamily]
+    words: str
+    screens: Callable[[CandidateFamily], Screen | None]
+    judge: Judge
+    claims: tuple[str, ...]
+    checked: Callable[[Model], Result | Control]
+    rules: Mapping[str, Rule] | None = None
+
+
+def _evaluation_plan(
+    where: Sequence[str | Predicate],
+    methods: MethodSources,
+    model: Model | None,
+    target: str | None,
+    limits: Limits,
+    sizes: Mapping[str, Sizes | None],
+    keys: frozenset[str],
+) -> _Plan:
+    claims = read_expectations([own for own in where if isinstance(own, str)], option("where"))
+    predicates = [own for own in where if not isinstance(own, str)]
+    if model is None:
+        families, words = _families(limits, sizes, keys)
+    else:
+        families, words = _variations(model, target, limits, sizes, keys)
+    judge = _Judge(claims, predicates, _choices(families, methods, claims, bool(predicates)))
+    if (ignoring := _ignoring_searched_lambda(families[0], judge)) is not None:
+        if model is not None or limits.state_lambda:
+            raise InputError(
+                f"{ignoring} never reads λ, so a search over λ would change only the methods that it is compared with. "
+                "Leave λ out of the search, or give each of those its own, as in td:lambda=0."
+            )
+        families, words = _families(replace(limits, fixed={**limits.fixed, "lambda": 0}), sizes, keys)
+        words += f". λ is held at 0, because {ignoring} never reads it"
+    screens = partial(screen_for, claims=claims, methods=_by_name(judge.choices))
+    texts = (*map(str, claims), *(f"{getattr(own, '__name__', 'a function')} holds" for own in predicates))
+    return _Plan(families, words, screens, judge, texts, judge.checked, {own.key: own.rule for own in judge.choices})
+
+
+def _control_plan(
+    where: Sequence[str | Predicate],
+    model: Model | None,
+    limits: Limits,
+    sizes: Mapping[str, Sizes | None],
+    keys: frozenset[str],
+) -> _Plan:
+    texts = split_at_commas([own for own in where if isinstance(own, str)])
+    if not all(map(names_control_method, [*where, *texts])):
+        raise InputError(f"{option('where')}: a claim about control can be combined only with others about control.")
+    claims = [read_claim(text, "where") for text in texts]
+    methods = [method.key for method, _ in claims]
+    idle = {"on_policy": limits.on_policy, "deterministic_target": limits.deterministic_target}
+    idle |= {"state_lambda": limits.state_lambda, "lambda_": "lambda" in limits.fixed}
+    idle |= {"average_reward": "criterion" in limits.fixed, "vary": bool(keys & {"target", "lambda", "lambda_"})}
+    if given := [keyword for keyword, is_given in idle.items() if is_given]:
+        raise InputError(f"{option(given[0])}: control has no target, λ or average reward. Drop it.")
+    families: Sequence[CandidateFamily]
+    if model is None:
+        _require_nothing_varied(keys)
+        if all(method.epsilon is not None for method, _ in claims):
+            limits = replace(limits, fixed={**limits.fixed, "behavior": "uniform"})
+        ranges = (_range(key, CONTROL_SIZES[key] if size is None else size) for key, size in sizes.items())
+        families = [ControlFamily(Shape(*shape), limits) for shape in product(*ranges)]
+        discount = f", discount {limits.fixed['discount']}" if "discount" in limits.fixed else ""
+        words = f"continuing decision processes (action values{discount}){_of_numbers(limits)}"
+    else:
+        for method, _ in claims:
+            require_suited(control_task(model), method)
+        families, words = _variations(model, None, limits, sizes, keys, of_control=True)
+    named = tuple(f"{method.key}={wanted}" for method, wanted in claims)
+    screens = partial(control_screen, claims=claims)
+    return _Plan(families, words, screens, ControlJudge(claims), named, partial(control, methods=methods))
 
 
 def _require_legs_to_stay_removed(changes: Mapping[str, object], keys: frozenset[str]) -> None:
@@ -197,9 +279,8 @@ def _require_outputs(output: FilePath | None, certificate: FilePath | None, mode
         raise InputError(f"{option('output')} and {option('certificate')} name the same file. Choose two names.")
 
 
-def _result(hunt: Hunt, families: Sequence[CandidateFamily], judge: "_Judge", words: str, seed: int) -> Search:
-    claims, predicates = judge.claims, judge.predicates
-    texts = (*map(str, claims), *(f"{getattr(own, '__name__', 'a function')} holds" for own in predicates))
+def _result(hunt: Hunt, plan: _Plan, seed: int) -> Search:
+    families, texts = plan.families, plan.claims
     found = None if hunt.best is None else _described(hunt.best[0].document(hunt.best[1]), texts, seed)
     covered = tuple(
         Covered(*family.shape, tally.screened, tally.checked, tally.refuted == family.size)
@@ -207,12 +288,10 @@ def _result(hunt: Hunt, families: Sequence[CandidateFamily], judge: "_Judge", wo
     )
     exhaustive = found is None and len(covered) == len(families) and all(own.exhaustive for own in covered)
     varied = tuple(key for key in VARIABLE if key in getattr(families[0], "keys", ()))
-    result = None if found is None else judge.checked(found)
-    rules, example = {choice.key: choice.rule for choice in judge.choices}, from_dict(families[0].example).problem()
-    return Search(
+    result = Search(
         FORMAT,
         texts,
-        words,
+        plan.words,
         varied,
         seed,
         found is not None,
@@ -220,10 +299,12 @@ def _result(hunt: Hunt, families: Sequence[CandidateFamily], judge: "_Judge", wo
         exhaustive,
         covered,
         found,
-        result,
-        readings=readings(rules, example),
-        ignores=ignored_by_mean(rules, example),
+        None if found is None else plan.checked(found),
     )
+    if plan.rules is None:
+        return result
+    example = from_dict(families[0].example).problem()
+    return replace(result, readings=readings(plan.rules, example), ignores=ignored_by_mean(plan.rules, example))
 
 
 @dataclass(frozen=True)
@@ -271,12 +352,11 @@ def _require_settings(seed: object, seconds: object, largest: object) -> None:
         raise InputError(f"largest: it must be a whole number from 1 to {LARGEST}.")
 
 
-def _read_where(where: str | Predicate | Iterable[str | Predicate]) -> tuple[list[Claim], list[Predicate]]:
+def _listed(where: str | Predicate | Iterable[str | Predicate]) -> list[str | Predicate]:
     given = list(where) if isinstance(where, Iterable) and not isinstance(where, str) else [where]
     if not given or not all(isinstance(own, str) or callable(own) for own in given):
         raise InputError('where: give claims such as "td=unstable", or functions of the result of `check`.')
-    texts = [own for own in given if isinstance(own, str)]
-    return read_expectations(texts, option("where")), [own for own in given if not isinstance(own, str)]
+    return given
 
 
 def _choices(
@@ -338,11 +418,15 @@ def _range(key: str, given: Sizes | None) -> range:
     return range(ends[0], ends[1] + 1)
 
 
+def _require_nothing_varied(keys: frozenset[str]) -> None:
+    if keys:
+        raise InputError(f"{option('vary')} says what to change in a fixed model. Give one with {option('model')}.")
+
+
 def _families(
     limits: Limits, sizes: Mapping[str, Sizes | None], keys: frozenset[str]
 ) -> tuple[list[CandidateFamily], str]:
-    if keys:
-        raise InputError(f"{option('vary')} says what to change in a fixed model. Give one with {option('model')}.")
+    _require_nothing_varied(keys)
     if limits.state_lambda and "lambda" in limits.fixed:
         raise InputError("λ cannot both be fixed and differ between states. Drop one of the two.")
     ranges = {key: _range(key, given) for key, given in sizes.items()}
@@ -368,7 +452,12 @@ def _of_numbers(limits: Limits) -> str:
 
 
 def _variations(
-    source: ModelSource, target: str | None, limits: Limits, sizes: Mapping[str, Sizes | None], keys: frozenset[str]
+    source: ModelSource,
+    target: str | None,
+    limits: Limits,
+    sizes: Mapping[str, Sizes | None],
+    keys: frozenset[str],
+    of_control: bool = False,
 ) -> tuple[list[CandidateFamily], str]:
     keys = frozenset({"behaviour": "behavior", "lambda_": "lambda"}.get(key, key) for key in keys or ["features"])
     if unknown := keys - set(VARIABLE):
@@ -388,16 +477,19 @@ def _variations(
     if both := keys & limits.fixed.keys():
         raise InputError(f"{min(both)} cannot be both fixed and varied. Drop one of the two.")
     model = load(source, discount=limits.fixed.get("discount"), lambda_=limits.fixed.get("lambda"))
-    problem, base = model.problem(target), model.to_dict()
+    task, base = control_task(model) if of_control else None, model.to_dict()
+    problem = model.problem(target) if task is None else task.process
     if problem.form == "interval" or (problem.form == "linear system" and keys - {"features", "lambda"}):
         raise InputError(f"this search needs a finite Markov model, and {model.name} is not one.")
-    if "targets" in base:
+    if "targets" in base and task is None:
         key = {"chains": "target_chain", "linear system": "matrix"}.get(problem.form, "target")
         base[key] = base.pop("targets")[model.target_name(target)]
     states, actions = (len(x) if isinstance(x := base.get(key, 0), list) else x for key in ("states", "actions"))
-    widths = _range("features", sizes["features"]) if "features" in keys else [problem.feature_count]
+    width = problem.feature_count if task is None else task.given_features.shape[1]
+    widths = _range("features", sizes["features"]) if "features" in keys else [width]
     words = f"{model.name}, with other values of {' and '.join(x for x in VARIABLE if x in keys)}"
-    return [Variations(Shape(states, actions, x), limits, base, keys) for x in widths], words + _of_numbers(limits)
+    kind = Variations if task is None else ControlVariations
+    return [kind(Shape(states, actions, x), limits, base, keys) for x in widths], words + _of_numbers(limits)
 
 
 def _described(document: Document, claims: Sequence[str], seed: int) -> Model:

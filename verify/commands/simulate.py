@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Unpack
 
+from theorems.errors import InputError
 from theorems.mean.analysis import silent
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
@@ -22,26 +23,32 @@ from verify.commands.options import (
     SeedOption,
     TargetOption,
     WorkersOption,
+    given_settings,
     load_with,
     read_assignments,
     read_batch,
 )
 from verify.commands.status import Complaint, Status
 from verify.commands.workers import MOST_WORKERS
+from verify.models.control import names_control_method, read_control_method
 from verify.models.methods import MethodSource
 from verify.models.model import ModelSource, load
 from verify.models.parse.given_numbers import whole_number
 from verify.models.psi import PsiSource
 from verify.results.check import Result
+from verify.results.control_simulation import ControlSimulation
 from verify.results.simulation import Simulation
 from verify.simulation.engine import settings as run_settings
+from verify.simulation.engine.running import Crew
 from verify.simulation.experiment import Experiment, SimulationRequest
+from verify.support.spelling import option
 
 EXAMPLES = """\
 tdverify simulate five-state-chain --method elstd
 tdverify simulate baird --method td --step-sizes 0.01
 tdverify simulate collision --method tdc:eta=1/2 --step-sizes 0.01 --steps 20000 --runs 50 --plot tdc.png
 tdverify simulate baird --method td-target:period=100 --step-sizes 0.01 --batch 32
+tdverify simulate baird-q --method q-learning
 tdverify simulate yu-appendix --steps 1e7 --runs 4 --plot yu.png
 tdverify simulate yu-appendix --steps 1e5 --digits 50 --truncate 8
 tdverify simulate theta-2theta --method td --within ball:10 --initial theta=5 --initial state=low
@@ -50,7 +57,7 @@ tdverify simulate five-state-chain --psi "ratio*reward^2" --clip 100"""
 NOTES = "The exit status is 1 if the verdict is `disagrees`, and 0 if it is `agrees` or `inconclusive`."
 
 
-def _complaints(result: Simulation) -> list[Complaint]:
+def _complaints(result: Simulation | ControlSimulation) -> list[Complaint]:
     return [Complaint(Status.FAILED)] if result.verdict == "disagrees" else []
 
 
@@ -69,7 +76,8 @@ def simulate(
         MethodSource,
         Option(
             f"One of {', '.join([*run_settings.LEAST_SQUARES, run_settings.FITTED])}; a built-in method with any "
-            "settings, such as `tdc:eta=1/8`; or `FILE.py:NAME` for a rule of your own.",
+            "settings, such as `tdc:eta=1/8`; a method of `control`, such as `q-learning`; or "
+            "`FILE.py:NAME` for a rule of your own.",
             "M",
             in_python="It may also be a `verify.rule`.",
         ),
@@ -137,11 +145,12 @@ def simulate(
     decimal: DecimalOption = False,
     progress: ProgressOption = silent,
     **settings: Unpack[ModelSettings],
-) -> Simulation:
+) -> Simulation | ControlSimulation:
     """Run a method on a model, and cross-check it against the exact results.
 
     Returns:
-        A `Simulation`, whose `verdict` is "agrees", "disagrees" or "inconclusive".
+        A `Simulation`, whose `verdict` is "agrees", "disagrees" or "inconclusive". For a method of control it is a
+        `ControlSimulation`, which has the same verdicts.
 
     Example:
         >>> import verify
@@ -151,6 +160,25 @@ def simulate(
     prepare_plot(plot)
     progress = silent if progress is None else progress
     progress("Reading the model")
+    seed, resolution = whole_number(seed, "seed", 0), run_settings.read_resolution(resolution)
+    schedule = None if step_sizes is None else run_settings.read_float_schedule(step_sizes)
+    workers = None if workers is None else whole_number(workers, "workers", 1, MOST_WORKERS)
+    steps = None if steps is None else whole_number(steps, "steps", 1, run_settings.MOST_STEPS)
+    if names_control_method(method):
+        from verify.commands.simulate_control import ControlRequest, simulate_control
+
+        changes = given_settings(settings)
+        idle = {"least_squares": least_squares or None, "digits": digits, "batch": batch, "truncate": truncate}
+        idle |= {"clip": clip, "psi": psi, "within": within, "radius": radius}
+        idle |= {"target": target, "on_policy": changes.get("on_policy")}
+        if given := [keyword for keyword, value in idle.items() if value is not None]:
+            raise InputError(f"{option(given[0])} does not apply to a method of control. Drop it.")
+        count = whole_number(runs, "runs", 1, run_settings.MOST_RUNS)
+        asked = ControlRequest(read_control_method(method), steps, count, seed, schedule, initial, resolution)
+        loaded = load(model.model if isinstance(model, Result) else model, **changes)
+        found = simulate_control(loaded, asked, Crew(workers, progress))
+        write_plot(printing(found, decimal=decimal), plot, progress)
+        return found
     choice, named_so, fitted = run_settings.read_simulated(method, psi)
     constraint = run_settings.read_within(within, radius)
     loaded, target = (model.model, model.target) if isinstance(model, Result) else (model, target)
@@ -167,14 +195,14 @@ def simulate(
         choice=choice,
         method=form,
         psi=None if psi is None else "the given function" if callable(psi) else str(psi),
-        seed=whole_number(seed, "seed", 0),
+        seed=seed,
         runs=run_settings.read_runs(runs, form.size(problem.feature_count)),
         digits=None if digits is None else whole_number(digits, "digits", 16, run_settings.MOST_DIGITS),
-        resolution=run_settings.read_resolution(resolution),
+        resolution=resolution,
         initial=start,
-        schedule=None if step_sizes is None else run_settings.read_float_schedule(step_sizes),
-        workers=None if workers is None else whole_number(workers, "workers", 1, MOST_WORKERS),
-        steps=None if steps is None else whole_number(steps, "steps", 1, run_settings.MOST_STEPS),
+        schedule=schedule,
+        workers=workers,
+        steps=steps,
     )
     known = model.analysis if isinstance(model, Result) else None
     result = Experiment(problem, request, known, progress).result(loaded.name, loaded.target_name(target))

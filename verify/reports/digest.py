@@ -3,6 +3,7 @@
 import hashlib
 
 from verify.results.check import Result
+from verify.results.control import Control
 from verify.results.values import Array
 
 _PRIME = 2**127 - 1
@@ -22,6 +23,19 @@ def digest(result: Result) -> str:
     values += [getattr(trace, name, None) for trace in traces for name in _OF_TRACE]
     values += [f"{claim.key}: {claim.status}" for claim in result.ledger]
     content = [_canonical(value, result.arithmetic == "exact") for value in values]
+    return _hashed(content)
+
+
+def control_digest(result: Control) -> str:
+    """Of the verdicts, the returns and the kinds of the fixed points."""
+    content: list[object] = [result.policies, str(result.optimal_return), str(result.best_return)]
+    for key, method in result.methods.items():
+        points = sorted((own.kind, own.stability, *map(str, own.returns)) for own in method.fixed_points)
+        content += [key, method.verdict, method.complete, points]
+    return _hashed(content)
+
+
+def _hashed(content: object) -> str:
     return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
 

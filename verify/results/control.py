@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from theorems.control.analysis import ControlAnalysis, ControlVerdict, Finding
 from theorems.control.fixed_points import PointKind, PointStability
+from theorems.control.task import ControlTask
 from theorems.linalg.numbers.arrays import Floats
 from verify.models.model import Model
 from verify.results.display import Plotted
@@ -123,8 +124,17 @@ class ControlMethodResult(Record):
     """If the verdict is undecided, a few runs from random starts."""
 
     def meets(self, wanted: str) -> bool:
-        """Whether a claimed verdict is proved. Weights that converge are bounded too."""
-        return wanted == self.verdict or (wanted, self.verdict) == ("bounded", "converges")
+        return meets(self.verdict, wanted)
+
+
+def meets(verdict: str, wanted: str) -> bool:
+    """Whether a claimed verdict is proved. Weights that converge are bounded too."""
+    return wanted == verdict or (wanted, verdict) == ("bounded", "converges")
+
+
+def has_plane(task: ControlTask) -> bool:
+    """Whether there are two weights, with independent features."""
+    return task.given_features.shape[1] == task.dimension == 2
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from theorems.linalg.numbers.arrays import Floats
 from verify.results.check import Result
+from verify.results.control import Control
 from verify.results.display import Displayed
 from verify.results.prediction import Prediction
 from verify.results.proof import HandProof
@@ -26,6 +27,7 @@ FULL = (
     "pictures",
     "runs",
     "regions",
+    "control",
     "theorems",
     "quantities",
     "simulation",
@@ -97,6 +99,8 @@ class Findings(Record):
     regions: Sequence[Regions | SampledRegions] = ()
     runs: Prediction | str = ""
     """Or why there is no prediction."""
+    control: Control | str = ""
+    """Or why there is no result. It is empty for a model without action features."""
 
 
 @dataclass(frozen=True)

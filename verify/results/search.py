@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from theorems.methods.notation import RuleReading
 from verify.models.model import Model
 from verify.results.check import Result
+from verify.results.control import Control
 from verify.results.display import Displayed
 from verify.results.records import Json, Record, fields_to_json
 
@@ -44,8 +45,8 @@ class Search(Displayed, Record):
     """Whether none was found, and every size was exhausted."""
     covered: tuple[Covered, ...]
     model: Model | None = field(compare=False)
-    result: Result | None = field(compare=False)
-    """The check of `model`, for the methods of the claims."""
+    result: Result | Control | None = field(compare=False)
+    """The check of `model`, for the methods of the claims. For claims about control, the result of `control`."""
     readings: tuple[RuleReading, ...] = field(default=(), kw_only=True)
     """The equations that were read from any rules of your own."""
     ignores: Mapping[str, str] = field(default_factory=dict, kw_only=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -67,9 +67,10 @@ class CandidateFamily:
 
     shape: Shape
     limits: Limits
+    unscreened_draws: ClassVar[int] = 2
+    """The candidates in a batch, where there is no screen."""
 
-    def written(self, fill: Fill) -> Document:
-        """The file, with each blank's entries from `fill`."""
+    def _transitions(self, fill: Fill) -> list[Document]:
         states, actions, limits = self.shape.states, self.shape.actions, self.limits
         rows = []
         for state, action in np.ndindex(states, actions):
@@ -81,6 +82,11 @@ class CandidateFamily:
                 for following, chance in enumerate(chances)
                 if chance
             ]
+        return rows
+
+    def written(self, fill: Fill) -> Document:
+        """The file, with each blank's entries from `fill`."""
+        states, actions, limits, rows = self.shape.states, self.shape.actions, self.limits, self._transitions(fill)
         behavior = [self._policy(fill, "behavior", state, actions) for state in range(states)]
         target = behavior if limits.on_policy else [self._policy(fill, "target", x, actions) for x in range(states)]
         document = {"states": states, "actions": actions, "transitions": rows, "behavior": behavior, "target": target}

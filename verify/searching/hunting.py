@@ -64,7 +64,7 @@ def examined(batch: CandidateBatch) -> tuple[Tally, Candidate | None]:
         return Tally(0, len(trials.answers), list(trials.answers.values()).count(False)), found
     generator = np.random.default_rng([batch.seed, *family.shape, batch.number])
     if screen is None:
-        draws, hits = 0, family.drawn(generator, _EXACT_IN_A_BATCH // 4)
+        draws, hits = 0, family.drawn(generator, family.unscreened_draws)
     else:
         draws = min(_BATCH_WORK // screen.work + 1, _LARGEST_BATCH)
         hits = _hits(family, screen, generator, draws)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from math import prod
+from typing import Protocol
 
 import numpy as np
 
@@ -36,14 +37,32 @@ MAX_STATES = 60
 _GAINS = {"follow-on": ("ratio", "next_discount"), "eligibility": ("ratio", "next_discount", "next_lambda")}
 
 
+class Screen(Protocol):
+    """Picks out in floats, from many candidates at once, those that are worth an exact check."""
+
+    @property
+    def complete(self) -> bool:
+        """Whether it covers every claim."""
+
+    @property
+    def slots(self) -> list[int]:
+        """The blanks that it reads."""
+
+    @property
+    def work(self) -> int:
+        """For one candidate, in instructions."""
+
+    def passed(self, choices: Choices, pools: Choices | None = None) -> Mask:
+        """Which candidates pass. `choices` has a row for each of `slots`, of options or else of places in `pools`."""
+
+
 @dataclass(frozen=True, eq=False)
-class Screen:
+class RecordedScreen:
     instructions: Instructions
     tables: Floats
     """The options of the slots that are read."""
     spectra: list[Spectrum]
     complete: bool
-    """Whether it covers every claim."""
 
     @property
     def slots(self) -> list[int]:
@@ -51,11 +70,9 @@ class Screen:
 
     @property
     def work(self) -> int:
-        """For one candidate, in instructions."""
         return len(self.instructions.code) + 20 * len(self.slots) + sum(2000 * x.size**2 for x in self.spectra)
 
     def passed(self, choices: Choices, pools: Choices | None = None) -> Mask:
-        """Which candidates pass. `choices` has a row for each of `slots`, of options or else of places in `pools`."""
         program, results = self.instructions, np.empty((self.instructions.outputs, choices.shape[1]))
         tables = self.tables if pools is None else np.take_along_axis(self.tables, pools[:, None], axis=2)
         inputs = np.ascontiguousarray(tables), np.ascontiguousarray(choices)
@@ -68,7 +85,9 @@ class Screen:
         return passed
 
 
-def screen_for(family: CandidateFamily, claims: Sequence[Claim], methods: Mapping[str, Choice]) -> Screen | None:
+def screen_for(
+    family: CandidateFamily, claims: Sequence[Claim], methods: Mapping[str, Choice]
+) -> RecordedScreen | None:
     """None where the family is too large to record. A claim that cannot be recorded is left to the exact check."""
     if family.shape.states > MAX_STATES:
         return None
@@ -83,7 +102,7 @@ def screen_for(family: CandidateFamily, claims: Sequence[Claim], methods: Mappin
         padded = np.zeros((len(tables), *np.max([(1, 1), *(table.shape for table in tables)], axis=0)))
         for own, table in zip(padded, tables, strict=True):
             own[: table.shape[0], : table.shape[1]] = table
-        return Screen(program, padded, recorder.conditions.spectra, all(covered))
+        return RecordedScreen(program, padded, recorder.conditions.spectra, all(covered))
     return None
 
 

@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 
 from theorems.model.schedule import Schedule
+from verify.render.document.control import COLUMN as CONTROL_COLUMN
+from verify.render.document.control import control_section
 from verify.render.document.cross_check import cross_check_section, verdict_badge
 from verify.render.document.proof import proof_section
 from verify.render.document.quantities import model_section, quantities_section
@@ -39,6 +41,7 @@ def document(found: Findings, name: str) -> Section:
         "verdicts": lambda: [Section("Verdicts", verdict_parts(result))],
         "runs": lambda: [_sampled_runs(found.runs, f"{arguments} {shlex.join(origin.methods)}")],
         "regions": lambda: [view_of(regions).section() for regions in found.regions],
+        "control": lambda: _control(found, name),
         "theorems": lambda: [ledger_section(result)],
         "quantities": lambda: [quantities_section(result)],
         "pictures": lambda: [Section("Pictures", _pictures(found, name, graph_alone=False))],
@@ -58,6 +61,10 @@ def _sampled_runs(found: Prediction | str, arguments: str) -> Section:
     steps = [f"--step-sizes={text} --steps={found.steps}" for text in map(shlex.quote, found.step_sizes)]
     command = " ".join(["tdverify predict", arguments.strip(), *steps])
     return Section(RUNS_TITLE, [*PredictionView(found).section().parts, Verbatim([command], "sh")])
+
+
+def _control(found: Findings, name: str) -> list[Part]:
+    return [control_section(found.control, found.origin, name, "pictures" in found.sections)] if found.control else []
 
 
 def _pictures(found: Findings, name: str, graph_alone: bool) -> list[Part]:
@@ -109,6 +116,8 @@ def index(rows: Sequence[Mapping[str, Text]], failures: Sequence[tuple[str, str]
         "A dash marks what is not defined for that kind of model."
     )
     header = [*dict.fromkeys(name for row in rows for name in row if name not in _STANDING_COLUMNS), *_STANDING_COLUMNS]
+    if CONTROL_COLUMN in header:
+        preface += " A model with no target has a verdict on control instead."
     cells = [[row.get(name, "–") for name in header] for row in rows]
     parts: list[Part] = [
         Paragraph(preface),

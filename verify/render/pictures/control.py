@@ -50,6 +50,13 @@ def draw_planes(result: Control, path: str | PathLike[str]) -> None:
         add_notes(figure, [PLANE_LEGEND])
 
 
+def draw_small_plane(axes: "Axes", method: ControlMethodResult, plane: Plane) -> None:
+    """For a report, whose pictures have fixed margins."""
+    draw_plane(axes, method, plane)
+    axes.title.set_fontsize(8)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=2, fontsize=7, labelspacing=0.2)
+
+
 def draw_plane(axes: "Axes", method: ControlMethodResult, plane: Plane) -> None:
     low, high = plane.centre - plane.reach, plane.centre + plane.reach
     _draw_regions(axes, plane)

@@ -1,5 +1,6 @@
 """What `control` shows: for each method its verdict and proof, its fixed points, and how good their policies are."""
 
+from collections.abc import Sequence
 from os import PathLike
 
 from verify.render.parts import Fields, Group, Paragraph, Part, Section, line, notes
@@ -15,15 +16,16 @@ _LABEL_WIDTH = 14
 
 class ControlView(View[Control], of=Control):
     def parts(self, full: bool = False) -> list[Part]:
+        hint = line(f"{option('full', True)} gives every fixed point, weight and greedy action.")
+        return self.findings(full, [] if full else [hint])
+
+    def findings(self, full: bool, hints: Sequence[Part] = ()) -> list[Part]:
         result = self.result
         opening = [Paragraph(words.headline(result), lead=True), Paragraph(words.setting(result))]
-        closing = notes(words.remarks(result))
-        if not full:
-            closing.append(line(f"{option('full', True)} gives every fixed point, weight and greedy action."))
         return [
             Group([*opening, Paragraph(words.benchmarks(result))]),
             *(self._method(method, full) for method in result.methods.values()),
-            Group(closing),
+            Group([*notes(words.remarks(result)), *hints]),
         ]
 
     def plot(self, path: str | PathLike[str]) -> None:

@@ -7,6 +7,8 @@ from verify.render.parts import Group, Paragraph, Part, Section, Table, line, pa
 from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
 from verify.render.wording.verdicts import small_steps_warning
+from verify.results.check import Result
+from verify.results.control import Control
 from verify.results.search import Covered, Search
 from verify.support.text import counted, one_line
 
@@ -25,7 +27,7 @@ class SearchView(View[Search], of=Search):
         document = search.model.to_dict()
         states, actions = (_names(document.get(key, [])) for key in ("states", "actions"))
         size = counted(len(states), "state") + (f", {counted(len(actions), 'action')}" if actions else "")
-        features = counted(search.result.problem.feature_count, "feature")
+        features = counted(_feature_count(search.result), "feature")
         parts: list[Part] = [Section(f"Found a model with {size} and {features}. These claims hold exactly:", claims)]
         if len(states) <= _MOST_STATES:
             parts += _model_parts(_searched_keys(document, search.varied), states)
@@ -33,8 +35,14 @@ class SearchView(View[Search], of=Search):
         return [*parts, *read, Paragraph(f"{_effort(search.covered)}, with seed {search.seed}. {ending}")]
 
 
+def _feature_count(result: Result | Control) -> int:
+    return result.analysis.task.given_features.shape[1] if isinstance(result, Control) else result.problem.feature_count
+
+
 def _effort(covered: Sequence[Covered]) -> str:
     screened, checked = sum(own.screened for own in covered), sum(own.checked for own in covered)
+    if not screened:
+        return f"Checked {counted(checked, 'model')} exactly"
     return f"Screened {counted(screened, 'random draw')} in floats and checked {checked:,} exactly"
 
 

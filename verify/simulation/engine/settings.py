@@ -190,11 +190,11 @@ def read_initial(problem: Problem, method: Method, raw: Raw) -> InitialCondition
     for key in given:
         if key != "state" and key not in shapes:
             raise InputError(f"initial: this method has no {described(str(key))}. It has state, {', '.join(shapes)}.")
-    values = {key: _read_entries(given[key], f"initial {key}", shape) for key, shape in shapes.items() if key in given}
+    values = {key: read_entries(given[key], f"initial {key}", shape) for key, shape in shapes.items() if key in given}
     return InitialCondition(_read_state(problem, given.get("state")), values)
 
 
-def _read_entries(raw: Raw, name: str, shape: tuple[int, ...]) -> Numbers:
+def read_entries(raw: Raw, name: str, shape: tuple[int, ...]) -> Numbers:
     """One number for every entry, or all the entries. As text they have commas between them, row after row."""
     entries = plain(raw)
     if isinstance(entries, str) and "," in entries:
