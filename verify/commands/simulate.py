@@ -184,13 +184,13 @@ def simulate(
     loaded, target = (model.model, model.target) if isinstance(model, Result) else (model, target)
     loaded = load(load_with(loaded, settings), **choice.overrides)
     problem = loaded.problem(target)
-    if (batch := read_batch(batch)) is None:
+    if (batch_size := read_batch(batch)) is None:
         run_settings.require_trajectory(problem)
     form = run_settings.read_method(problem, choice, least_squares or named_so, truncate, clip, constraint)
     form = run_settings.as_fitted(form) if fitted else form
     start = run_settings.read_initial(problem, form, initial)
-    if batch is not None:
-        form = run_settings.in_batches(problem, form, batch, start)
+    if batch_size is not None:
+        form = run_settings.in_batches(problem, form, batch_size, start)
     request = SimulationRequest(
         choice=choice,
         method=form,

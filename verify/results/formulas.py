@@ -1,13 +1,13 @@
 """What `formulas` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
 from verify.models.varying import ParametricModel
 from verify.results.display import Displayed
-from verify.results.records import ByName, Json, Record
-from verify.results.region import rules_to_json
+from verify.results.records import ByName, Json, Record, to_json
+from verify.results.region import OfFamily
 from verify.results.values import Exact
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class MethodFormulas(Record):
 
 
 @dataclass(frozen=True)
-class Formulas(Displayed, Record):
+class Formulas(Displayed, OfFamily):
     """The quantities in closed form. They hold for generic values, and `region` finds the special ones."""
 
     format: ClassVar[str] = FORMAT
@@ -46,6 +46,10 @@ class Formulas(Displayed, Record):
     best_error: "Expr | None"
     methods: ByName[MethodFormulas]
     family: ParametricModel = field(compare=False, repr=False)
+
+    @property
+    def _varied(self) -> Collection[str]:
+        return self.symbols
 
     def latex(self) -> str:
         """One displayed equation for each quantity. It needs amsmath."""
@@ -84,5 +88,6 @@ class Formulas(Displayed, Record):
             "true_values": vector(self.true_values),
             "best_error": written(self.best_error),
             "methods": methods,
-            **rules_to_json(self.family, self.symbols),
+            "readings": to_json(self.readings),
+            "ignores": self.ignores,
         }

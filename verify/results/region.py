@@ -1,5 +1,6 @@
 """What `region` returns. Field names are the keys of its JSON."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -9,6 +10,7 @@ from flint import fmpq
 
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.symbolic.algebraic import Algebraic
+from theorems.methods.notation import RuleReading
 from verify.models.varying import ParametricModel
 from verify.results.display import Plotted
 from verify.results.records import ByName, Json, Record, fields_to_json, to_json
@@ -20,6 +22,29 @@ if TYPE_CHECKING:
 
 FORMAT = "tdverify-region/1"
 DIGITS = 20
+
+
+class OfFamily(Record, ABC):
+    """A result about a model and its methods, with some of their numbers varied."""
+
+    family: ParametricModel
+
+    @property
+    @abstractmethod
+    def _varied(self) -> Collection[str]: ...
+
+    @property
+    def readings(self) -> tuple[RuleReading, ...]:
+        """The equations that were read from any rules of your own."""
+        return self.family.readings(self._varied)
+
+    @property
+    def ignores(self) -> Mapping[str, str]:
+        """For each method whose mean update holds only for small steps, what that leaves out of account."""
+        return self.family.ignores
+
+    def to_json(self) -> dict[str, Json]:
+        return fields_to_json(self) | to_json({"readings": self.readings, "ignores": self.ignores})
 
 
 @dataclass(frozen=True)
@@ -128,7 +153,7 @@ class ErrorCurves(Record):
 
 
 @dataclass(frozen=True)
-class Regions(Plotted, Record):
+class Regions(Plotted, OfFamily):
     """The exact regions of one parameter within which each verdict stays the same."""
 
     format: str
@@ -154,8 +179,9 @@ class Regions(Plotted, Record):
         """A table for a paper."""
         return self._view.latex()
 
-    def to_json(self) -> dict[str, Json]:
-        return fields_to_json(self) | rules_to_json(self.family, [self.parameter])
+    @property
+    def _varied(self) -> Collection[str]:
+        return [self.parameter]
 
 
 @dataclass(frozen=True)
@@ -176,7 +202,7 @@ class Shading:
 
 
 @dataclass(frozen=True)
-class SampledMap(Plotted, Record):
+class SampledMap(Plotted, OfFamily):
     """Stability on a grid of two parameters: each point is exact, and nothing is claimed between points."""
 
     format: str
@@ -193,10 +219,6 @@ class SampledMap(Plotted, Record):
     find_shadings: Callable[[], Mapping[str, Shading]] = field(compare=False, repr=False)
     """The further work that only a picture needs."""
 
-    def to_json(self) -> dict[str, Json]:
-        return fields_to_json(self) | rules_to_json(self.family, self.parameters)
-
-
-def rules_to_json(family: ParametricModel, varied: Collection[str]) -> dict[str, Json]:
-    """What was read from any rules of the user's, and what each verdict for small steps leaves out."""
-    return {"readings": to_json(family.readings(varied)), "ignores": family.ignores}
+    @property
+    def _varied(self) -> Collection[str]:
+        return self.parameters

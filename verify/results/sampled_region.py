@@ -12,8 +12,8 @@ from theorems.mean.regions import TraceVerdict
 from theorems.mean.sampled_regions import PointVerdict
 from verify.models.varying import ParametricModel
 from verify.results.display import Plotted
-from verify.results.records import ByName, Json, Record, fields_to_json, to_json
-from verify.results.region import ClaimVerdict, ErrorCurves, rules_to_json
+from verify.results.records import ByName, Json, Record, to_json
+from verify.results.region import ClaimVerdict, ErrorCurves, OfFamily
 from verify.results.values import Exact
 
 FORMAT = "tdverify-sampled-region/1"
@@ -66,7 +66,7 @@ class Samples(Record):
 
 
 @dataclass(frozen=True)
-class SampledRegions(Plotted, Record):
+class SampledRegions(Plotted, OfFamily):
     """The verdicts at chosen values of one parameter, and brackets within which they change."""
 
     format: str
@@ -96,5 +96,6 @@ class SampledRegions(Plotted, Record):
         """A table for a paper."""
         return self._view.latex()
 
-    def to_json(self) -> dict[str, Json]:
-        return fields_to_json(self) | rules_to_json(self.family, [self.parameter])
+    @property
+    def _varied(self) -> list[str]:
+        return [self.parameter]
