@@ -848,7 +848,7 @@ def checked_sliding_point(node: core.Node, method: Method, policies: list[Policy
         elif across < 0:
             # This is |hᵀg| times the derivative along the facet. It has one more eigenvalue, which is 0.
             along = plus([[g * x for x in apply(flipped(matrix), normal)] for g in push], matrix, -1 * across)
-            found = by_routh(list(map(Interval.of, core.characteristic(along)[:-1])))  # type: ignore[arg-type]
+            found = by_routh(list(map(Interval.of, core.characteristic(along)[:-1])))
         node.require(found == stability, "the sliding point has this stability")
     return Point(point, " that slides on a tie", stability)
 

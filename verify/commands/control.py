@@ -31,7 +31,7 @@ from verify.commands.options import (
 )
 from verify.models.control import METHOD_FORMS, control_task, read_control_method
 from verify.models.model import load
-from verify.results.control import Control
+from verify.results.control import Control, ControlMethodResult, Plane
 from verify.support.memory import collector_paused
 from verify.support.spelling import option
 from verify.support.text import one_line, one_or_many
@@ -121,13 +121,19 @@ def control(
         progress(f"Deciding {method.key}")
         findings.append(analysis.decide(method))
     progress("Computing the returns")
-    result = printing(control_result(loaded, analysis, findings), decimal=decimal, full=full)
+    result = printing(control_result(loaded, analysis, findings, _plane_of), decimal=decimal, full=full)
     if certificate is not None:
         with keeping(result):
             write_certificate(result, certificate, progress)
     write_plot(result, plot, progress)
     require_met(result, _failures(result, claims))
     return result
+
+
+def _plane_of(result: Control, method: ControlMethodResult) -> Plane:
+    from verify.commands.control_plane import plane_of
+
+    return plane_of(result, method)
 
 
 def read_claim(text: str, keyword: str = "expect") -> tuple[ControlMethod, str]:

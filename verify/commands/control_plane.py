@@ -26,9 +26,9 @@ def require_plane(task: ControlTask) -> None:
 
 
 def plane_of(result: Control, method: ControlMethodResult) -> Plane:
-    task = result.analysis.task
+    task = result.task
     require_plane(task)
-    marked = [in_floats(own.theta) for own in (*method.fixed_points, *(method.cycle or ()))]
+    marked = [in_floats(own.theta) for own in method.fixed_points] + [in_floats(x.theta) for x in method.cycle or ()]
     ray = [] if method.divergence is None else [in_floats(method.divergence.start)]
     runner = ControlRunner(task, method, 0, Crew())
     start = usual_start(task, method)[0]

@@ -1,6 +1,6 @@
 """Turns what `theorems.control` finds into a result: coordinates become weights, and policies get names and returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -34,7 +34,12 @@ from verify.results.values import Exact, value_between, value_of
 POLICIES_PER_POINT = 256
 
 
-def control_result(model: Model, analysis: ControlAnalysis, findings: Sequence[Finding]) -> Control:
+def control_result(
+    model: Model,
+    analysis: ControlAnalysis,
+    findings: Sequence[Finding],
+    plane_of: Callable[[Control, ControlMethodResult], Plane],
+) -> Control:
     methods = (_with_trial_runs(analysis.task, method_result(analysis, finding)) for finding in findings)
     return Control(
         format=FORMAT,
@@ -47,15 +52,10 @@ def control_result(model: Model, analysis: ControlAnalysis, findings: Sequence[F
         methods=ByName({found.finding.method.key: found for found in methods}),
         notes=(*notes_that_outlast(model.spec.notes, {"target": None}), *model.spec.changes),
         model=model,
+        task=analysis.task,
         analysis=analysis,
-        plane_of=_plane_of,
+        plane_of=plane_of,
     )
-
-
-def _plane_of(result: Control, method: ControlMethodResult) -> Plane:
-    from verify.commands.control_plane import plane_of
-
-    return plane_of(result, method)
 
 
 def _with_trial_runs(task: ControlTask, found: ControlMethodResult) -> ControlMethodResult:

@@ -1,6 +1,7 @@
 """A report's cross-check: short seeded runs of each method's least-squares form, or the reason that there are none."""
 
 import shlex
+from typing import cast
 
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import Progress
@@ -8,6 +9,7 @@ from theorems.methods.rule import ratio_looks_ahead
 from verify.models.methods import Choice
 from verify.results.check import Result
 from verify.results.report import CrossCheck
+from verify.results.simulation import Simulation
 from verify.support.text import one_line
 
 DEFAULT_STEPS = 200_000
@@ -42,7 +44,7 @@ def cross_check(result: Result, steps: int | None, seed: int, progress: Progress
         )
     try:
         found = [simulate(result, x, least_squares=True, steps=length, seed=seed, progress=progress) for x in choices]
-        return CrossCheck(found, [_options(choice) for choice in choices], excuse=excuse)
+        return CrossCheck(cast(list[Simulation], found), [_options(choice) for choice in choices], excuse=excuse)
     except (InputError, LimitError) as error:
         return CrossCheck(excuse=f"This model cannot be simulated: {error}")
 

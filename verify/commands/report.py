@@ -180,8 +180,8 @@ def report(
         everything = option("examples", True)
         raise InputError(f"there is nothing to report on. Name a model or a folder, or ask for all with {everything}.")
     overrides = given_settings(settings)
-    given = methods if isinstance(methods, list | tuple) else [methods]
-    if of_control := [own for own in given if isinstance(own, str) and names_control_method(own)]:
+    given: list[Any] = list(methods) if isinstance(methods, list | tuple) else [methods]
+    if of_control := [own for own in given if names_control_method(own)]:
         methods = [own for own in given if own is not None and own not in of_control] or None
         contents = contents.with_control([read_control_method(own).key for own in of_control])
     choices = None if methods is None else read_methods(methods)

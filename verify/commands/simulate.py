@@ -168,8 +168,8 @@ def simulate(
         from verify.commands.simulate_control import ControlRequest, simulate_control
 
         changes = given_settings(settings)
-        idle = {"least_squares": least_squares or None, "digits": digits, "batch": batch, "truncate": truncate}
-        idle |= {"clip": clip, "psi": psi, "within": within, "radius": radius}
+        idle: dict[str, object] = {"least_squares": least_squares or None, "digits": digits, "batch": batch}
+        idle |= {"truncate": truncate, "clip": clip, "psi": psi, "within": within, "radius": radius}
         idle |= {"target": target, "on_policy": changes.get("on_policy")}
         if given := [keyword for keyword, value in idle.items() if value is not None]:
             raise InputError(f"{option(given[0])} does not apply to a method of control. Drop it.")
@@ -181,8 +181,8 @@ def simulate(
         return found
     choice, named_so, fitted = run_settings.read_simulated(method, psi)
     constraint = run_settings.read_within(within, radius)
-    loaded, target = (model.model, model.target) if isinstance(model, Result) else (model, target)
-    loaded = load(load_with(loaded, settings), **choice.overrides)
+    source, target = (model.model, model.target) if isinstance(model, Result) else (model, target)
+    loaded = load(load_with(source, settings), **choice.overrides)
     problem = loaded.problem(target)
     if (batch_size := read_batch(batch)) is None:
         run_settings.require_trajectory(problem)

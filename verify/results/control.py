@@ -156,6 +156,7 @@ class Control(Plotted, Record):
     methods: ByName[ControlMethodResult]
     notes: tuple[str, ...]
     model: Model = field(compare=False)
+    task: ControlTask = field(compare=False)
     analysis: ControlAnalysis = field(compare=False)
     plane_of: Callable[["Control", ControlMethodResult], Plane] = field(compare=False)
     """Works out a method's picture when one is wanted, since a renderer runs no analysis."""

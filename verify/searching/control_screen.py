@@ -60,9 +60,11 @@ class ControlScreen:
         (states, actions, width), count = self.family.shape, options.shape[1]
         pairs, discount = (count, states, actions), self.family.limits.fixed.get("discount", 0)
         tasks = _Tasks(
-            *(np.zeros((*pairs, *last)) for last in ([states], [], [width])),
-            np.full(pairs, 1 / actions),
-            np.full(count, float(exact_number(discount, "discount"))),
+            transitions=np.zeros((*pairs, states)),
+            reward=np.zeros(pairs),
+            features=np.zeros((*pairs, width)),
+            behavior=np.full(pairs, 1 / actions),
+            discount=np.full(count, float(exact_number(discount, "discount"))),
         )
         for (slot, grid), row in zip(self.family.grids.items(), options, strict=True):
             part = getattr(tasks, slot.key)[(slice(None), *(at for _, at in slot.place))]

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -80,10 +81,13 @@ def test_the_section_is_for_action_features(model, settings, expected, tmp_path)
 def test_the_simplest_divergence_of_q_learning_has_one_state_and_one_weight(tmp_path):
     found = verify.search("q-learning=diverges", seconds=600, certificate=tmp_path / "found.json")
     written = found.model.to_dict()
-    features, chances = np.abs(np.ravel(written["action_features"])), np.ravel(written["behavior"])
+    features, chances = (
+        np.abs(np.ravel(written["action_features"])),
+        np.array([Fraction(x) for x in written["behavior"][0]]),
+    )
     # With one state, C = Σ μ φ (γ max φ − φ).
     assert written["states"] == 1 and max(features) <= 3
-    assert sum(chances * features * (written["discount"] * max(features) - features)) > 0
+    assert sum(chances * features * (Fraction(written["discount"]) * max(features) - features)) > 0
     assert verify.recheck(tmp_path / "found.json", found.model).valid
     assert "1 state, 2 actions and 1 feature" in str(found)
 

@@ -31,14 +31,14 @@ def control_document(found: Control, origin: Origin, name: str, pictures: bool) 
 
 
 def control_index_row(found: Control, link: Span) -> dict[str, Text]:
-    size = f"{len(found.states):,}, {found.analysis.task.given_features.shape[1]:,}"
+    size = f"{len(found.states):,}, {found.task.given_features.shape[1]:,}"
     verdict = found.methods["q-learning"].verdict if "q-learning" in found.methods else "–"
     return {"Model": link, "States, features": size, COLUMN: verdict}
 
 
 def _parts(found: Control, name: str, pictures: bool) -> list[Part]:
     parts = ControlView(found).findings(full=False)
-    if pictures and has_plane(found.analysis.task):
+    if pictures and has_plane(found.task):
         planes = [
             Picture(
                 f"{name}_control-{number}",

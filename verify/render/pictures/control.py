@@ -62,8 +62,16 @@ def draw_plane(axes: "Axes", method: ControlMethodResult, plane: Plane) -> None:
     _draw_regions(axes, plane)
     lengths = np.hypot(*plane.motion.T)
     arrows = plane.motion[lengths > 0] / lengths[lengths > 0, None]
-    style = {"angles": "xy", "pivot": "mid", "scale": 28, "width": 0.003, "headwidth": 4}
-    axes.quiver(*plane.grid[lengths > 0].T, *arrows.T, color="#777777", **style)
+    axes.quiver(
+        *plane.grid[lengths > 0].T,
+        *arrows.T,
+        color="#777777",
+        angles="xy",
+        pivot="mid",
+        scale=28,
+        width=0.003,
+        headwidth=4,
+    )
     # Far outside the picture a run that grows would overflow the renderer's coordinates.
     outside = np.flatnonzero(~(np.abs(plane.run.path - plane.centre).max(axis=1) < 1000 * plane.reach))
     run = plane.run.path[: outside[0] if len(outside) else None]

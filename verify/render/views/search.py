@@ -36,7 +36,7 @@ class SearchView(View[Search], of=Search):
 
 
 def _feature_count(result: Result | Control) -> int:
-    return result.analysis.task.given_features.shape[1] if isinstance(result, Control) else result.problem.feature_count
+    return result.task.given_features.shape[1] if isinstance(result, Control) else result.problem.feature_count
 
 
 def _effort(covered: Sequence[Covered]) -> str:

@@ -57,7 +57,7 @@ def headline(result: Control) -> str:
 
 
 def setting(result: Control) -> str:
-    task = result.analysis.task
+    task = result.task
     width = task.given_features.shape[1]
     weights = counted(width, "weight") + (f" ({result.rank:,} independent)" if result.rank < width else "")
     if task.fits_any_values:
@@ -71,12 +71,12 @@ def setting(result: Control) -> str:
 
 def benchmarks(result: Control) -> str:
     """The returns that a learnt policy is to be held against."""
-    start = "a uniform start" if result.analysis.task.process.start is None else "the start"
+    start = "a uniform start" if result.task.process.start is None else "the start"
     if result.optimal_return is None:
         text = "There is no optimal return, because an endless loop earns more and more"
     else:
         text = f"The optimal return from {start} is {shown(result.optimal_return)}"
-    if result.best_return is None or result.analysis.task.fits_any_values:
+    if result.best_return is None or result.task.fits_any_values:
         return f"{text}."
     if result.best_return == result.optimal_return:
         return f"{text}, and a representable policy earns it."
@@ -174,7 +174,7 @@ def _range_of(returns: Sequence[Exact | None]) -> str:
 
 def policy(result: Control, actions: NamedPolicy, earned: Exact | None, full: bool) -> str:
     """Its actions where it has a choice, and its return."""
-    counts = np.bincount(result.analysis.task.state).tolist()
+    counts = np.bincount(result.task.state).tolist()
     choices = [
         (one_line(state, 30), one_line(action, 40))
         for state, action, count in zip(result.states, actions, counts, strict=True)
@@ -210,10 +210,10 @@ def remarks(result: Control) -> list[str]:
             "its steps are."
         )
     plain = result.methods.get("q-learning")
-    if plain is not None and plain.verdict == "converges" and result.analysis.task.weighting is None:
+    if plain is not None and plain.verdict == "converges" and result.task.weighting is None:
         lines.append("Under the model's behaviour, runs of Q-learning with steps c₁/(c₂ + t) converge almost surely.")
     if any(method.finding.method.epsilon is not None for method in methods):
         lines.append("Under an ε-greedy behaviour, only the mean flow is decided, and nothing about sampled runs.")
-    if result.analysis.task.process.time_limit is not None:
+    if result.task.process.time_limit is not None:
         lines.append("The time limit decides how often pairs are visited. Returns are counted without it.")
     return lines
