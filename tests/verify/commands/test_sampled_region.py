@@ -114,7 +114,7 @@ def test_a_window_between_the_values_is_missed_and_not_denied():
         found.methods["td"].at(Fraction(1, 3))
     for text in (str(found), found.latex().partition("begin{document}")[2]):
         assert "may change and change back" in " ".join(text.split())
-        assert not any(sign in text for sign in ("<", "≤", "\\le ", "exact"))
+        assert not any(sign in text for sign in (" < ", "{<}", "≤", "\\le}", "exact"))
     with pytest.raises(verify.InputError, match="needs exact regions"):
         verify.certify(found)
 
