@@ -18,6 +18,7 @@ fixed point below by its T-th iterate. The chain starts from d, and the traces w
 The arithmetic is in floats. The residual of each signed solve is added to the bound.
 """
 
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -35,6 +36,8 @@ from theorems.runs.float_chain import FloatChain, Solver
 from theorems.runs.markov_form import CarriedTerm, carried_rule
 
 _ROUNDING = 1e-14
+_BAND_ENTRIES = 1_000_000
+_ALL = slice(None)
 _MARGIN = 1.02
 """Covers the error of the float solves for the moments, and of quadrature on an interval."""
 _ONE, _ROWS, _COLUMNS = 0, 1, 2
@@ -42,6 +45,7 @@ _ONE, _ROWS, _COLUMNS = 0, 1, 2
 
 _Part = tuple[int, int]
 """Something carried, and its axis in a block of [H h]."""
+_Terms = list[tuple[Increment, CarriedTerm]]
 _Moments = dict[tuple[int, int], Floats]
 """E[|y| |z|; s] for pairs of things carried, the greater first, with a column for each feature or only one."""
 
@@ -115,20 +119,34 @@ class SamplingError:
         self._solvers: dict[tuple[int, ...], Solver] = {}
         self.blocks = [
             [
-                _Block(self, [x for x in form.increments if (x[0].row, x[0].column) == (row, column)], (tall, wide))
+                _Block(
+                    self, [x for x in form.increments if (x[0].row, x[0].column) == (row, column)], (tall, wide), band
+                )
                 for column, wide in [*form.weights.items(), (None, False)]
             ]
             for row, tall in form.weights.items()
+            for band in (self._bands() if tall else [slice(0, 1)])
         ]
         self.used = sorted({y for row in self.blocks for block in row for y, _ in block.parts})
 
-    def vector(self, field: Node | None) -> Floats:
-        """The chosen features of a vector of the step, by move."""
+    @property
+    def remembers(self) -> bool:
+        """Whether anything is carried for more than one step. If not, as with λ = 0, truncation changes nothing."""
+        return any(feeder != _ONE for y in self.used for feeder in self.updates[y])
+
+    def _bands(self) -> list[slice]:
+        """The chosen features, a few at a time. Each row of [H h] is bounded alone, so this only saves memory."""
+        width = len(self.features)
+        height = max(_BAND_ENTRIES // (len(self.chain.edge) * width), 1)
+        return [slice(first, min(first + height, width)) for first in range(0, width, height)]
+
+    def vector(self, field: Node | None, band: slice = _ALL) -> Floats:
+        """The chosen features of a vector of the step, or a band of them, by move."""
         if field is None:
             return np.ones((1, 1))
         tables = self.chain.tables
         states = (tables.reached if "next" in field.reads else tables.source)[self.chain.edge]
-        return (tables.by_state(field.value[0])[:, self.features] / self.scales)[states]
+        return (tables.by_state(field.value[0])[:, self.features[band]] / self.scales[band])[states]
 
     def gain(self, *carried: int) -> Floats:
         """By move, what multiplies y in y′. For a pair, the size of what multiplies their product."""
@@ -182,8 +200,10 @@ class SamplingError:
     @property
     def mean_gains(self) -> Floats:
         """For each feature, a bound on the mean size of its diagonal entries in the blocks of H."""
-        square = [block.size for row in self.blocks for block in row if all(block.vectors)]
-        return sum((size.diagonal() for size in square), np.zeros(len(self.features))) * self.scales**2
+        total = np.zeros(len(self.features))
+        for block in (block for row in self.blocks for block in row if all(block.vectors)):
+            total[block.band] += block.size[:, block.band].diagonal()
+        return total * self.scales**2
 
     def _spread(self, depth: int | None, futures: list[list[dict[_Part, _Future]]], moments: _Moments) -> Spread:
         found = [
@@ -212,55 +232,65 @@ class SamplingError:
             futures = [list(map(_Block.further, *rows)) for rows in zip(self.blocks, futures, strict=True)]
 
 
-def _along(axis: int, values: Floats) -> Floats:
-    """Values by move and feature, laid along the rows or the columns of a block."""
-    return values[:, None, :] if axis == _COLUMNS else values[:, :, None]
-
-
 class _Block:
-    """The part of [H h] for one pair of weights. An array has an axis of length 1 where it does not vary."""
+    """A `band` of rows of [H h] for one pair of weights. An array has an axis of length 1 where it does not vary."""
 
-    def __init__(
-        self, errors: SamplingError, terms: list[tuple[Increment, CarriedTerm]], vectors: tuple[bool, bool]
-    ) -> None:
-        self.errors, self.chain, self.terms, self.vectors = errors, errors.chain, terms, vectors
-        self.shape = tuple(len(errors.features) if vector else 1 for vector in vectors)
-        self.direct = self._coefficients(unsigned=False)
-        """G, and under the constant g₀."""
+    def __init__(self, errors: SamplingError, terms: _Terms, vectors: tuple[bool, bool], band: slice) -> None:
+        # A cycle of references would keep the arrays until the collector next runs.
+        self.errors: SamplingError = weakref.proxy(errors)
+        self.chain, self.vectors = errors.chain, vectors
+        self.band, self.shape = band, (band.stop - band.start, len(errors.features) if vectors[1] else 1)
+        self.terms = self._terms_by_part(terms)
+        """The terms of the increment that each part multiplies."""
         self.feeds: dict[_Part, list[tuple[_Part, Floats]]] = defaultdict(list)
         """A and c: what each part feeds, and by how much."""
-        found = [part for part in self.direct if part[0] != _ONE]
+        found = [part for part in self.terms if part[0] != _ONE]
         for y, axis in found:
             for feeder, values in errors.updates[y].items():
-                self.feeds[part := self._part(feeder, axis)].append(((y, axis), _along(axis, values)))
+                self.feeds[part := self._part(feeder, axis)].append(((y, axis), self._along(axis, values)))
                 if feeder != _ONE and part not in found:
                     found.append(part)
         self.parts = sorted(found, reverse=True)
 
+    def _along(self, axis: int, values: Floats) -> Floats:
+        """Values by move and feature, laid along the rows or the columns."""
+        if axis == _COLUMNS:
+            return values[:, None, :]
+        return (values[:, self.band] if values.shape[1] > 1 else values)[:, :, None]
+
     def _part(self, carried: int, axis: int) -> _Part:
         return carried, axis if self.errors.is_vector[carried] else _ROWS
 
-    def _coefficients(self, unsigned: bool) -> dict[_Part, Floats]:
-        """What multiplies each part in the increment, by move. If `unsigned`, the sum of the sizes of its terms."""
-        errors = self.errors
-        totals: dict[_Part, Floats] = {}
-        for increment, term in self.terms:
-            trace = increment.trace
+    def _terms_by_part(self, terms: _Terms) -> dict[_Part, _Terms]:
+        found = defaultdict(list)
+        for increment, term in terms:
+            if self.chain.coefficient(term.coefficient).any():
+                axis = _COLUMNS if increment.trace and increment.trace is increment.reading else _ROWS
+                found[self._part(self.errors.numbers[term.carried], axis)].append((increment, term))
+        return dict(found)
+
+    def _direct(self, part: _Part, unsigned: bool = False) -> Floats:
+        """G by move, or for the constant g₀. If `unsigned`, the sum of the sizes of its terms.
+
+        These are the largest arrays of all, so they are made when needed and never kept.
+        """
+        errors, total = self.errors, None
+        for increment, term in self.terms.get(part, ()):
             values = self.chain.coefficient(term.coefficient, unsigned)[:, None, None]
-            if not values.any():
-                continue
-            for axis, side in ((_ROWS, increment.direction), (_COLUMNS, increment.reading)):
-                values = values * _along(axis, errors.vector(term.vector if side and side is trace else side))
-            if increment.direction is None and self.vectors[0]:
-                values = values * np.diag(errors.scales**-2.0)
             values = values / errors.offset_scale if increment.column is None else values
-            part = self._part(errors.numbers[term.carried], _COLUMNS if trace and trace is increment.reading else _ROWS)
-            totals[part] = totals.get(part, 0) + (np.abs(values) if unsigned else values)
-        return totals
+            for axis, side in ((_ROWS, increment.direction), (_COLUMNS, increment.reading)):
+                if (field := term.vector if side and side is increment.trace else side) is not None:
+                    vector = errors.vector(field, self.band if axis == _ROWS else _ALL)
+                    values = values * (vector[:, :, None] if axis == _ROWS else vector[:, None, :])
+            if increment.direction is None and self.vectors[0]:
+                values = values * np.diag(errors.scales**-2.0)[self.band]
+            values = np.abs(values) if unsigned else values
+            total = values if total is None else total + values
+        return np.zeros((len(self.chain.edge), 1, 1)) if total is None else total
 
     def _caused(self, part: _Part, worths: dict[_Part, Floats]) -> Floats:
         """G + u(s′)A by move, or for the constant k. A worth that is missing counts as 0."""
-        total = self.direct.get(part, np.zeros((len(self.chain.edge), 1, 1)))
+        total = self._direct(part)
         for fed, values in self.feeds[part]:
             if fed in worths and worths[fed].any():
                 total = total + values * worths[fed][self.chain.destination]
@@ -279,7 +309,7 @@ class _Block:
     def _weighed(self, moments: _Moments, part: _Part, by_state: Floats, squared: bool = False) -> Floats:
         """Σ E[|y|; s] · by_state(s) over the states, or the same with y²."""
         y, axis = part
-        return (_along(axis, moments[y, y if squared else _ONE]) * by_state).sum(axis=0)
+        return (self._along(axis, moments[y, y if squared else _ONE]) * by_state).sum(axis=0)
 
     @cached_property
     def whole_future(self) -> tuple[dict[_Part, _Future], Floats | float]:
@@ -294,13 +324,9 @@ class _Block:
         return future, 2 * sum(self._weighed(moments, *residual) for residual in residuals.items())
 
     @cached_property
-    def _term_sizes(self) -> dict[_Part, Floats]:
-        sizes = self._coefficients(unsigned=True)
-        return {part: self.chain.mean(sizes[part]) for part in self.direct}
-
-    @cached_property
     def size(self) -> Floats:
-        sizes = (self._weighed(self.errors.first_moments, *term) for term in self._term_sizes.items())
+        moments = self.errors.first_moments
+        sizes = (self._weighed(moments, x, self.chain.mean(self._direct(x, unsigned=True))) for x in self.terms)
         return sum(sizes, np.zeros(self.shape))
 
     def _new_worth(self, future: dict[_Part, _Future]) -> Floats:
@@ -330,7 +356,7 @@ class _Block:
         potential -= average(potential)
         expected, variance = chain.mean_and_variance(new + potential[chain.destination])
         missing = {pair: np.maximum(values - moments[pair], 0) for pair, values in first.items()}
-        cut = [(part, chain.mean(np.abs(values))) for part, values in self.direct.items() if part[0] != _ONE]
+        cut = [(part, chain.mean(np.abs(self._direct(part)))) for part in self.terms if part[0] != _ONE]
         found = {
             "left_out": self._whole_mean - average(worth),
             "left_out_size": _MARGIN * sum(self._weighed(missing, *term) for term in cut),

@@ -23,8 +23,12 @@ NEGLIGIBLE = 1e-100
 _DEPTHS = [1, 2, 4, 8, 16, 32]
 _HEADROOM = 0.7
 """The share of the wanted resolution that a planned interval may take. The rest is for the runs' own scatter."""
-_TABLE_ENTRIES, _MOST_ENTRIES, _WIDEST_TABLE = 20_000_000, 20_000, 100_000_000
+_TABLE_ENTRIES, _MOST_ENTRIES, _WIDEST_TABLE = 12_000_000, 20_000, 100_000_000
+_TRACE_ENTRIES = 2_500_000
+"""In moves × features × traces, which the memory follows."""
 _FEWEST_FEATURES, _TRUNCATION_WORK = 2, 1000
+_DEEPENING_WORK = 50_000_000
+"""In depth × moves × entries, which the time to bound the error of a truncated trace follows."""
 _LADDER = [lead * 10**power for power in range(13) for lead in (1, 2, 5)]
 
 
@@ -60,7 +64,7 @@ class Planner:
         if not ((units > 1e-200) & (units < 1e200)).all():
             raise UndecidedError("the features or rewards are too large or too small")
         equation = equation / units
-        self.features = _weightiest(equation, feature_of, len(chain.edge))
+        self.features = _weightiest(equation, feature_of, len(chain.edge), len(rule.traces))
         chosen = np.flatnonzero(np.isin(feature_of, self.features) | (feature_of < 0))
         self.rows, self.columns = (x.ravel() for x in np.meshgrid(chosen, np.append(chosen, self.size), indexing="ij"))
         self.exact, self.units = equation[self.rows, self.columns], units[self.rows, self.columns]
@@ -107,10 +111,11 @@ class Planner:
             except UndecidedError:
                 infinite_variance = True
         # Where nothing is carried on, as with λ = 0, there is no past to cut.
-        if not infinite_variance and (_within(plans[0], most_steps) or not self.errors.used):
+        if not infinite_variance and (_within(plans[0], most_steps) or not self.errors.remembers):
             return plans[0]
         truncated: list[Plan] = []
-        for spread in self.errors.truncated([d for d in _DEPTHS if d == 1 or d * self._work <= _TRUNCATION_WORK]):
+        deepest = min(_TRUNCATION_WORK // self._work, _DEEPENING_WORK // (len(self.errors.chain.edge) * len(self.rows)))
+        for spread in self.errors.truncated([depth for depth in _DEPTHS if depth <= max(deepest, 1)]):
             truncated.append(planned(spread))
             # A deeper trace is noisier, so stop at one that is too slow and no quicker than the one before.
             latest = truncated[-1]
@@ -120,7 +125,7 @@ class Planner:
         return decisive[-1] if decisive else min([*plans, *truncated], key=lambda plan: plan.needed or np.inf)
 
 
-def _weightiest(equation: Floats, feature_of: Indices, moves: int) -> Indices:
+def _weightiest(equation: Floats, feature_of: Indices, moves: int, traces: int) -> Indices:
     """The features with the largest entries in C or b, as many as can be afforded."""
     shares, width = np.abs(equation), feature_of.max() + 1
     for part in (shares[:, :-1], shares[:, -1]):
@@ -128,6 +133,7 @@ def _weightiest(equation: Floats, feature_of: Indices, moves: int) -> Indices:
     scores = np.zeros(width + 1)
     np.maximum.at(scores, feature_of, np.maximum(shares.max(axis=1), shares[:, :-1].max(axis=0)))
     affordable = isqrt(min(_TABLE_ENTRIES // moves, _MOST_ENTRIES)) // (len(equation) // width)
+    affordable = min(affordable, _TRACE_ENTRIES // (moves * max(traces, 1)))
     return np.sort(np.argsort(-scores[:-1], kind="stable")[: max(affordable, _FEWEST_FEATURES)])
 
 
