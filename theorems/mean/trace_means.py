@@ -78,6 +78,11 @@ def mean_parts(
         return {factor: stationary.parts(*factor) for factor in wanted}
     moment = _MeansAtStep(flows, rule, flows.start, flows.start, None)
     totals = {factor: moment.parts(*factor) for factor in wanted}
+    second = _MeansAtStep(flows, rule, flows.visits, None, moment)
+    timeless = {factor: second.parts(*factor) for factor in wanted}
+    if not second.looked_back:
+        # As with λ = 0, each step's means are the same linear function of its visits, and so their sum is that of d.
+        return timeless
     for _ in range(limit - 1):
         # Only the last step is needed, and the earlier ones would fill the memory.
         moment.previous = None
@@ -116,6 +121,8 @@ class _MeansAtStep(Generic[Mass]):
         self.fresh: Mass | None = fresh
         self.previous: _MeansAtStep[Mass] | None = previous
         self.stationary = stationary
+        self.looked_back = False
+        """Whether anything that was asked for so far depends on the step before."""
         self.means: dict[str, list[Part[Mass]]] = {}
         for trace in rule.traces:
             self.means[trace.name] = self._mean(trace)
@@ -153,6 +160,7 @@ class _MeansAtStep(Generic[Mass]):
         if trace is not None and trace.operation == "trace":
             return [Part(UNIT, mass) for mass in self._arriving(self._earlier(trace.value), before)]
         if "previous" in before.reads:
+            self.looked_back = True
             earlier = self if self.stationary else self.previous
             masses = self._arriving([] if earlier is None else [Part(UNIT, earlier.visits)], before)
             if self.fresh is not None:
@@ -181,6 +189,7 @@ class _MeansAtStep(Generic[Mass]):
             carrier = part.edge * before.one_step_early
             if not self.flows.steps.support(carrier).any():
                 continue
+            self.looked_back = True
             if of_next_state(part.vector):
                 masses.append(self.flows.widened(self.flows.carried(part.mass, carrier), part.vector))
             else:

@@ -136,3 +136,16 @@ def test_a_time_limit_is_solved_by_substitution_to_the_same_bounds(monkeypatch):
     assert (usual.chain_residual < 1e-9).all()
     monkeypatch.setattr("theorems.runs.float_chain.DENSE_UP_TO", 0)
     assert errors_of(model, "etd").full().deviation(1000) == pytest.approx(usual.deviation(1000))
+
+
+@pytest.mark.parametrize("method", ["td", "etd", "tdrc"])
+def test_bands_of_rows_give_the_bounds_of_the_whole(method, monkeypatch):
+    def bounds():
+        errors = errors_of(verify.load("collision", lambda_="1/4").problem(), method)
+        spread = next(errors.truncated([2]))
+        return len(errors.blocks), np.concatenate([spread.deviation(100), spread.bias(100), errors.mean_gains])
+
+    few, whole = bounds()
+    monkeypatch.setattr("theorems.runs.sampling_error._BAND_ENTRIES", 1)
+    many, banded = bounds()
+    assert many > few and banded == pytest.approx(whole, rel=1e-6, abs=1e-12)
