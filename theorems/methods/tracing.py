@@ -21,6 +21,8 @@ Memory: TypeAlias = dict[str, Any]
 """The weights and traces by name. Whether each is a `Scalar` or a `Vector` is declared with the rule."""
 Update: TypeAlias = Callable[..., Mapping[str, object] | None]
 """update(memory, step, **parameters). It returns the new weights and traces, or changes them in `memory`."""
+Sharing: TypeAlias = frozenset[tuple[str, str]]
+"""Pairs of keys of `memory` that hold one and the same array: a later key, and the first that holds it."""
 MAX_BRANCHES = 1024
 _NEEDS_ACTIONS = (
     "it reads step.next_action_features, which needs one model with action values, as `simulate`, `check`, `predict`, "
@@ -122,6 +124,7 @@ def trace(call: Call) -> Program:
     if tracer.run({}) != first:
         raise InputError("it gives different results for the same step. Keep all its state in `memory`")
     _require_declared_memory(tracer, outputs)
+    _require_harmless_sharing(tracer)
     for name, shape in shapes.items():
         if outputs[name] is leaves[name]:
             raise InputError(f"it never changes {name}. Return the new value under that key")
@@ -153,6 +156,32 @@ def _require_declared_memory(tracer: "_Tracer", outputs: Mapping[str, Node]) -> 
             f"it keeps memory[{name!r}] from one step to the next, and that is declared in neither `weights` nor "
             f"`traces`. Declare it, as in traces={{{name!r}: {shape!r}}}. It then starts at 0"
         )
+
+
+def _require_harmless_sharing(tracer: "_Tracer") -> None:
+    """A step may leave one array under two keys. If a later step changes it in place, a real run changes both.
+
+    So the function is run from each such memory, and again from one with equal copies. That must make no difference.
+    """
+    if not tracer.changes_in_place:
+        return
+    met = list(tracer.sharings)
+    for sharing in met:
+        leaves = tracer.leaves | {later: tracer.leaves[first] for later, first in sharing}
+        shared, copied = _Tracer(tracer.call, leaves, sharing), _Tracer(tracer.call, leaves)
+        if shared.explore({}) != copied.explore({}):
+            later, first = min(sharing)
+            raise InputError(
+                f"it leaves one array as both {first} and {later}, and changes it in place on a later step, which "
+                f"changes both. Store a copy, as in {later} = {first}.copy()"
+            )
+        met += [found for found in shared.sharings if found not in met]
+
+
+def _sharing(memory: Mapping[str, object]) -> Sharing:
+    first: dict[int, str] = {}
+    arrays = {name: id(x) for name, x in memory.items() if isinstance(x, Symbol) and x.node.vector}
+    return frozenset((name, first[array]) for name, array in arrays.items() if first.setdefault(array, name) != name)
 
 
 class _SymbolicStep:
@@ -198,9 +227,11 @@ class _SymbolicMemory(dict[str, object]):
 class _Tracer:
     """Runs a function on symbols, with `leaves` in its memory."""
 
-    def __init__(self, call: Call, leaves: Mapping[str, Node]) -> None:
-        self.call, self.leaves = call, leaves
-        self.reads_weight = False
+    def __init__(self, call: Call, leaves: Mapping[str, Node], sharing: Sharing = frozenset()) -> None:
+        self.call, self.leaves, self._sharing = call, dict(leaves), sharing
+        self.reads_weight = self.changes_in_place = False
+        self.sharings: list[Sharing] = []
+        """Those that any branch leaves in memory."""
         self.returned: dict[str, Node] = {}
         """For each key that any branch leaves in memory, a leaf of its shape."""
         self._results: set[Node] = set()
@@ -213,6 +244,8 @@ class _Tracer:
         """The outputs of one branch, and the further conditions that it met, each of which was taken to hold."""
         with Branch(answers) as branch:
             memory, step = _SymbolicMemory(self.leaves, branch), _SymbolicStep(self.call, branch)
+            memory.update({later: memory[first] for later, first in self._sharing})
+            handed = dict(memory)
             given = {name: Symbol(x, branch) if isinstance(x, Node) else x for name, x in self.call.arguments.items()}
             returned = self.call.update(memory, step, **given)
         if returned is not None and not isinstance(returned, Mapping):
@@ -223,6 +256,10 @@ class _Tracer:
         kept = {**memory, **(returned or {})}
         declared = {*self.call.weights, *self.call.traces}
         outputs = {name: node_of(x) for name, x in kept.items() if name in declared or isinstance(x, Symbol)}
+        self.changes_in_place |= any(node_of(x) is not self.leaves[name] for name, x in handed.items())
+        sharing = _sharing({name: x for name, x in kept.items() if name in declared})
+        if sharing and sharing not in self.sharings:
+            self.sharings.append(sharing)
         for name in kept:
             self.returned[name] = Node("trace", value=name, vector=name in outputs and outputs[name].vector)
         self._results.update(outputs.values())

@@ -367,3 +367,55 @@ mine = verify.rule(update, name="mine")
         (folder / "rules.py").write_text(text)
         result = verify.check("theta-2theta", methods=[f"{folder}/rules.py:mine"])
         assert [[Fraction(cap, 10)]] == result.methods["mine"].C
+
+
+def step_towards(target, theta, step):
+    error = step.reward + step.next_discount * (step.next_features @ target) - step.features @ theta
+    return step.step_size * step.ratio * error * step.features
+
+
+def forgets_to_copy(memory, step):
+    """From step 100 on the target is θ itself, so a real run is plain TD."""
+    memory["theta"] += step_towards(memory["target"], memory["theta"], step)
+    if step.time % 100 == 0:
+        memory["target"] = memory["theta"]
+
+
+def shares_through_a_third_key(memory, step):
+    """The shared array is changed only once it has moved on to `older`."""
+    theta, target, older = memory["theta"], memory["target"], memory["older"]
+    older *= 2
+    if step.time % 2:
+        return {"theta": theta, "target": older / 2, "older": target}
+    theta = theta + step_towards(target, theta, step)
+    return {"theta": theta, "target": theta}
+
+
+def copies(memory, step):
+    memory["theta"] += step_towards(memory["target"], memory["theta"], step)
+    if step.time % 100 == 0:
+        memory["target"] = memory["theta"].copy()
+
+
+def shares_harmlessly(memory, step):
+    """The old θ is never read after the target has changed in place."""
+    theta, target = memory["theta"] + step_towards(memory["target"], memory["theta"], step), memory["target"]
+    target += (theta - target) / 2
+    return {"theta": theta, "target": theta if step.time % 100 == 0 else target}
+
+
+def with_copies_of_theta(update, *names):
+    return verify.rule(update, weights=dict.fromkeys(["theta", *names], "vector"), starts=dict.fromkeys(names, "theta"))
+
+
+@pytest.mark.parametrize(
+    ("update", "names"), [(forgets_to_copy, ["target"]), (shares_through_a_third_key, ["target", "older"])]
+)
+def test_an_array_that_is_shared_and_later_changed_in_place_is_refused(update, names):
+    with pytest.raises(verify.InputError, match=r"one array as both theta and \w+, .* = theta\.copy\(\)"):
+        verify.predict("theta-2theta", methods=[with_copies_of_theta(update, *names)], step_sizes="1/10")
+
+
+@pytest.mark.parametrize("update", [copies, shares_harmlessly])
+def test_a_change_in_place_that_reaches_no_other_key_is_accepted(update):
+    assert matrix(with_copies_of_theta(update, "target")) == [[Fraction(1, 5)]]
