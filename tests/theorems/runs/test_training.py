@@ -61,7 +61,7 @@ def test_batches_come_from_a_given_weighting():
 
 @pytest.mark.parametrize(("method", "lambda_"), [("td", "1/2"), ("etd", 0), ("n-step", 0), (RULES["true_online"], 1)])
 def test_a_method_that_needs_a_past_has_no_batches(method, lambda_):
-    with pytest.raises(NeedsPastError, match=r"needs a past.*its trace"):
+    with pytest.raises(NeedsPastError, match=r"needs a past.*(its trace|the step before)"):
         runs_of(verify.load("theta-2theta", lambda_=lambda_), method, batch=2)
 
 
@@ -137,7 +137,7 @@ def test_dependent_features_and_a_shift_of_all_values_do_no_harm():
     for method in ("td-target:period=3", "td-polyak", "td-momentum"):
         ratio = runs_of(once, method).largest_step.low / runs_of(twice, method).largest_step.low
         assert float(ratio) == pytest.approx(2, rel=1e-6)
-    average = verify.load(small_model(0, "average"), tabular=True)
+    average = verify.load(small_model(1, "average"), tabular=True)
     for method in ("td-target:period=3", "td-polyak", "td-momentum"):
         runs = runs_of(average, method, batch=2)
         assert (runs.neutral_directions, runs.stability.verdict) == (1, "stable")

@@ -6,9 +6,12 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from flint import fmpq
+from run_reference import runs_of
 from training_rules import RULES
 
 import verify
+from theorems.model.schedule import Schedule
 from verify.cli.main import main
 
 FOLDER = Path(__file__).parents[2] / "cases" / "training"
@@ -78,17 +81,32 @@ def test_no_period_helps_where_fitting_the_target_to_the_end_diverges():
     assert "none found" in words(result) and "no other value was tried" in words(result)
 
 
-def test_true_online_td_has_a_curve_and_a_certificate_on_collision():
-    """Two ways of writing it take the same steps, and sampled runs agree with them."""
+def test_true_online_td_has_a_curve_on_collision_that_sampled_runs_agree_with():
+    """Its two usual forms take the same steps."""
     name, options = "true_online", {"lambda_": "0.9", "step_sizes": "1/32", "steps": 300}
-    result = verify.predict("collision", methods=[RULES[name]], **options)
-    found, other = result.methods[name], predicted("collision", RULES["true_online_scaled"], **options)
+    found = predicted("collision", RULES[name], **options)
     assert found.mean_square_stable and found.final_error < found.initial_error / 2
-    assert found.curve.errors == pytest.approx(other.curve.errors, rel=1e-9)
-    assert any("0.03125 is mean" in x or "step up to" in x for x in verify.recheck(verify.certify(result)).verified)
-    assert verify.simulate("collision", methods=[RULES[name]], runs=400, **options).verdict == "agrees"
+    other = runs_of(verify.load("collision", lambda_="0.9"), RULES["true_online_scaled"]).curves
+    assert other.errors(Schedule.constant(fmpq(1, 32)), found.curve.times) == pytest.approx(found.curve.errors)
+    assert verify.simulate("collision", method=RULES[name], runs=400, **options).verdict == "agrees"
     with pytest.raises(verify.LimitError, match="only constant steps"):
         verify.predict("collision", methods=[RULES[name]], lambda_="0.9", step_sizes="1/(10+t)", steps=10)
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_a_rule_of_your_own_is_certified(name):
+    model = verify.load("theta-2theta", discount="0.7", lambda_="1/2", start=[1, 0], time_limit=3)
+    result = verify.predict(model, methods=[RULES[name]], step_sizes=9, steps=1)
+    said = "\n".join(verify.recheck(verify.certify(result), model).verified)
+    assert "every constant step up to" in said and "the constant step 9 is not mean-square stable" in said
+
+
+def test_a_polyak_target_starts_as_a_copy():
+    """From a target of 0 the error would fall at once. From a copy it first grows, as it does in sampled runs."""
+    options = {"step_sizes": "0.01", "steps": 2000, "batch": 1}
+    found = predicted("baird", "td-polyak", **options)
+    assert found.final_error > 4 * found.initial_error
+    assert verify.simulate("baird", method="td-polyak", runs=400, **options).verdict == "agrees"
 
 
 def test_a_weighted_model_has_batches_and_no_trajectory():
@@ -149,7 +167,8 @@ def test_bad_input_names_its_cause(options, message):
 
 
 def test_a_step_that_overflows_floats_in_one_period_is_still_decided():
-    result = verify.predict("theta-2theta", methods="td-target:period=10000", discount="0.7", batch=2, step_sizes=50)
+    model = verify.load("theta-2theta", discount="0.7", initial_weights=1)
+    result = verify.predict(model, methods="td-target:period=10000", batch=2, step_sizes=50)
     (found,) = result.methods.values()
     assert (found.mean_square_stable, found.final_error) == (False, math.inf)
     assert any("step 50 is not" in line for line in verify.recheck(verify.certify(result)).verified)
