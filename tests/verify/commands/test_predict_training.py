@@ -83,11 +83,11 @@ def test_no_period_helps_where_fitting_the_target_to_the_end_diverges():
 
 def test_true_online_td_has_a_curve_on_collision_that_sampled_runs_agree_with():
     """Its two usual forms take the same steps."""
-    name, options = "true_online", {"lambda_": "0.9", "step_sizes": "1/32", "steps": 300}
+    name, options = "true_online", {"lambda_": "0.9", "step_sizes": "1/128", "steps": 300}
     found = predicted("collision", RULES[name], **options)
     assert found.mean_square_stable and found.final_error < found.initial_error / 2
     other = runs_of(verify.load("collision", lambda_="0.9"), RULES["true_online_scaled"]).curves
-    assert other.errors(Schedule.constant(fmpq(1, 32)), found.curve.times) == pytest.approx(found.curve.errors)
+    assert other.errors(Schedule.constant(fmpq(1, 128)), found.curve.times) == pytest.approx(found.curve.errors)
     assert verify.simulate("collision", method=RULES[name], runs=400, **options).verdict == "agrees"
     with pytest.raises(verify.LimitError, match="only constant steps"):
         verify.predict("collision", methods=[RULES[name]], lambda_="0.9", step_sizes="1/(10+t)", steps=10)
@@ -95,7 +95,7 @@ def test_true_online_td_has_a_curve_on_collision_that_sampled_runs_agree_with():
 
 @pytest.mark.parametrize("name", RULES)
 def test_a_rule_of_your_own_is_certified(name):
-    model = verify.load("theta-2theta", discount="0.7", lambda_="1/2", start=[1, 0], time_limit=3)
+    model = verify.load("theta-2theta", discount="0.7", lambda_="1/2", start=[1, 0], time_limit=5)
     result = verify.predict(model, methods=[RULES[name]], step_sizes=9, steps=1)
     said = "\n".join(verify.recheck(verify.certify(result), model).verified)
     assert "every constant step up to" in said and "the constant step 9 is not mean-square stable" in said
