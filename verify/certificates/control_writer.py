@@ -24,10 +24,10 @@ from theorems.linalg.numbers.arrays import ONE, ZERO, Numbers, filled, nonzero, 
 from theorems.linalg.numbers.balls import from_balls, precision, to_balls
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
-from theorems.linalg.spectra.stability import stability
+from theorems.mean.witnesses import matrix_witness
 from verify.certificates import checker, control_checker
 from verify.certificates.encoding import JsonObject, array, text_of, written
-from verify.certificates.method_witnesses import stability_witness
+from verify.certificates.method_witnesses import encoded_stability
 from verify.results.control import Control
 from verify.results.records import Json
 
@@ -230,7 +230,7 @@ class _MethodWriter:
         matrix: Block | None = self._change(found.policies[0])[:, : self.task.dimension]
         if matrix is not None and not self.is_flow:
             matrix = dense.solve(matrix + Block.identity(len(matrix)) * scalar(fmpq(2)), matrix)
-        return None if matrix is None else stability_witness(matrix, stability(matrix))
+        return None if matrix is None else encoded_stability(matrix_witness(matrix))
 
     def _sliding(self, found: FixedPoint) -> JsonObject:
         assert found.blend is not None

@@ -17,10 +17,10 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.method import MethodMean
+from theorems.mean.witnesses import contracted_weights
 from verify.certificates import checker
 from verify.certificates.encoding import JsonObject, array, written
 from verify.certificates.method_witnesses import method_witnesses
-from verify.certificates.trace_witnesses import contracted_weights
 
 
 def mean_witnesses(

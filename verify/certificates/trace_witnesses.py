@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from theorems.linalg.arithmetic import EXACT
-from theorems.linalg.numbers.arrays import ONE, Mask, Numbers, filled, nonzero, round_up, sum_by, vector
-from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.arrays import ONE, Mask, Numbers, filled, nonzero, vector
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
+from theorems.mean.witnesses import contracted_weights
 from theorems.traces.boundedness import GrowthWitness, Upstream, growth_on
 from theorems.traces.fate import Fate, Traces
 from theorems.traces.gains import heights_or_cycle
@@ -77,17 +76,6 @@ def _moments(recursion: Recursion, order: int, free: Mask) -> Sparse:
     kept = free[graph.source] & free[graph.destination]
     terms = recursion.probability * recursion.gains**order
     return Sparse.summing(graph.size, graph.source[kept], graph.destination[kept], terms[kept])
-
-
-def contracted_weights(matrix: Sparse) -> Numbers:
-    """u > 0 with Bu < u: the solution of u = Bu + 1, rounded as far as that allows."""
-    exact = EXACT.resolvent(matrix).solve(Block(filled(matrix.size, 1))).values()
-    bits = 16
-    while True:
-        rounded = vector(round_up(weight, bits) for weight in exact)
-        if (sum_by(matrix.rows, matrix.values * rounded[matrix.columns], matrix.size) < rounded).all():
-            return rounded
-        bits *= 2
 
 
 def _cycle(traces: Traces, encoding: Encoding) -> JsonObject | None:
