@@ -18,7 +18,7 @@ from verify.proofs.proof import IMPORTS
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--large", action="store_true", help="add every method on Baird, and TDC on 60 states")
+    parser.add_argument("--large", action="store_true", help="add every method on Baird, and TDC on 200 states")
     large = parser.parse_args().large
     library, began = built_library(), time.perf_counter()
     run_coq(IMPORTS, library)
@@ -31,8 +31,7 @@ def main():
         cases = {"baird": ["baird"], "collision": ["collision"], "200 states, 16 features, λ = 1/2": [sparse]}
         if large:
             cases["baird, every method"] = ["baird", "--method", "all"]
-            smaller = written_apart("sparse_mdp(60)", Path(name) / "smaller.json")
-            cases["60 states, 16 features, λ = 1/2, TDC"] = [smaller, "--method", "tdc"]
+            cases["200 states, 16 features, λ = 1/2, TDC"] = [sparse, "--method", "tdc"]
         for label, arguments in cases.items():
             writing = tdverify("check", *arguments, "--coq", proof)
             checking = tdverify("recheck", proof, "--model", arguments[0])

@@ -10,6 +10,9 @@ Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
 Local Open Scope ring_scope.
 
+Lemma same_key u v : N.eqb (N.of_nat u) (N.of_nat v) = (u == v).
+Proof. by apply/N.eqb_spec/eqP => [/Nnat.Nat2N.inj | ->]. Qed.
+
 Section Checks.
 Variable p : problem.
 Local Notation n := (state_count p).
@@ -41,9 +44,11 @@ Definition behaviour_block := chain_block (fun=> 1%bigQ).
 Definition check_stationary (d : block n 1) :=
   [&& none_negative d, equal (ones 1 n *m d) (ones 1 1) & equal (d^T *m behaviour_block) d^T].
 
+Definition check_stochastic := equal (behaviour_block *m ones n 1) (ones n 1).
+
 Definition in_unit_interval x := at_most 0 x && at_most x 1.
 Definition check_well_formed := [&&
-  equal (behaviour_block *m ones n 1) (ones n 1), equal (chain_block step_ratio *m ones n 1) (ones n 1),
+  check_stochastic, equal (chain_block step_ratio *m ones n 1) (ones n 1),
   all (fun e => at_most 0 (step_ratio e) && in_unit_interval (step_discount e)) (steps p) &
   all (fun s => in_unit_interval (state_lambda (state_at p s)) && at_most 0 (state_interest (state_at p s))) (iota 0 n)].
 
@@ -71,7 +76,6 @@ Proof. by case/and5P => _ _ _ _ /each_edge; apply=> e /and3P[_ _]; rewrite (numb
 
 Lemma value_chain a : value (chain_block a) = chain a.
 Proof.
-have same_key u v : N.eqb (N.of_nat u) (N.of_nat v) = (u == v) by apply/N.eqb_spec/eqP => [/Nnat.Nat2N.inj | ->].
 have keyed (T : Type) (x : T) f (s : 'I_n) : nth x (map f (map N.of_nat (iota 0 n))) s = f (N.of_nat s).
   by rewrite (nth_map N0) ?(nth_map 0%N) ?nth_iota ?size_map ?size_iota.
 rewrite value_fractions; apply/matrixP => s t; rewrite 2!mxE 2!keyed number_total.
@@ -171,15 +175,21 @@ have := balanced t; rewrite row_times_chain [in RHS]mxE big_map /entries => <-.
 by apply: eq_bigr => e _; rewrite mxE number1 mulr1.
 Qed.
 
+Lemma sums_checked : check_stochastic -> forall s, \sum_(e <- edges m | source e == s) probability e = 1.
+Proof.
+move/(equalP R); to_matrices; rewrite value_chain => /colP sums s.
+have := sums s; rewrite chain_times_column [in RHS]mxE big_map => <-.
+by apply: eq_bigr => e _; rewrite mxE number1 !mulr1.
+Qed.
+
 Lemma well_formed_checked : check_well_formed -> well_formed m.
 Proof.
-case/and4P => /(equalP R) + /(equalP R) + on_edges /all_below on_states; to_matrices; rewrite !value_chain.
+case/and4P => /sums_checked sums /(equalP R) + on_edges /all_below on_states; to_matrices; rewrite !value_chain.
 have unit_interval x : in_unit_interval x = (0 <= number x <= 1).
   by rewrite /in_unit_interval !(number_le R) number0 number1.
-move=> /colP behaviour /colP target; split.
+move=> /colP target; split.
 - exact: probabilities_positive.
-- move=> s; have := behaviour s; rewrite chain_times_column [in RHS]mxE big_map => <-.
-  by apply: eq_bigr => e _; rewrite mxE number1 !mulr1.
+- exact: sums.
 - by apply: (each_edge on_edges) => e /andP[]; rewrite (number_le R) number0.
 - move=> s; have := target s; rewrite chain_times_column [in RHS]mxE big_map => <-.
   by apply: eq_bigr => e _; rewrite mxE mulr1.

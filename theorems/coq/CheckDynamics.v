@@ -49,14 +49,14 @@ Definition check_basis (S : basis) := let B := echelon_block k S in [&&
 
 Definition restricted_block S := pivot_block k S *m C *m (echelon_block k S)^T.
 Definition decrease_block r (M P : block r r) := - (M^T *m P + P *m M).
+Definition shifted_block r (M : block r r) (shift : bigQ) := M - rows_weighted (column r (nseq r shift)) (identity r).
 
 Definition check_stable (S : basis) lyapunov positive falling := let P := Sized (rank_of S) (rank_of S) lyapunov in
   [&& check_basis S, check_positive P positive & check_positive (decrease_block (restricted_block S) P) falling].
 
 Definition check_unstable (S : basis) lyapunov (shift : bigQ) falling vector :=
   let P := Sized (rank_of S) (rank_of S) lyapunov in
-  let shifted := restricted_block S - rows_weighted (column _ (nseq (rank_of S) shift)) (identity _) in
-  [&& check_basis S, at_most 0 shift, check_positive (decrease_block shifted P) falling &
+  [&& check_basis S, at_most 0 shift, check_positive (decrease_block (shifted_block (restricted_block S) shift) P) falling &
       all_positive (- form_block P vector)].
 
 Definition check_obstruction vector := let y := Sized 1 k vector in vanishes (y *m C) && ~~ vanishes (y *m b).
@@ -122,22 +122,23 @@ Qed.
 Lemma value_decrease r (M P : block r r) : value (decrease_block M P) = decrease (value M) (value P).
 Proof. by rewrite /decrease_block; to_matrices. Qed.
 
-Lemma stable_checked S lyapunov positive falling : check_stable W C b S lyapunov positive falling ->
-  updates_stay_in (value W) (value C) (value b) /\
-  exists r B (M P : 'M_r), matrix_in_basis (value W) (value C) B M /\ stable_witness M P.
+Lemma value_shifted r (M : block r r) shift : value (shifted_block M shift) = value M - (number R shift)%:M.
 Proof.
-case/and3P => /basis_checked[stays in_basis] /positive_checked definite /positive_checked.
-by rewrite value_decrease => falls; split=> //; do 4!eexists; split; [exact: in_basis | split; [exact: definite |]].
+rewrite /shifted_block; to_matrices; rewrite mulmx1; congr (_ - _).
+by apply/matrixP => i j; rewrite /entries !mxE nth_nseq ltn_ord.
 Qed.
+
+Lemma stable_in_basis S lyapunov positive falling : check_stable W C b S lyapunov positive falling ->
+  let M := value (restricted_block C S) in [/\ updates_stay_in (value W) (value C) (value b),
+  matrix_in_basis (value W) (value C) (value (echelon_block k S)) M & stable_witness M (value (Sized _ _ lyapunov))].
+Proof. by case/and3P => /basis_checked[stays in_basis] /positive_checked definite /positive_checked; rewrite value_decrease. Qed.
 
 Lemma unstable_checked S lyapunov shift falling vector : check_unstable W C b S lyapunov shift falling vector ->
   updates_stay_in (value W) (value C) (value b) /\
   exists r B (M P : 'M_r) shift x, matrix_in_basis (value W) (value C) B M /\ unstable_witness M P shift x.
 Proof.
 case/and4P => /basis_checked[stays in_basis] + /positive_checked + /(all_positiveP R)/(_ 0 0).
-rewrite (number_le R) number0 value_decrease value_minus value_rows_weighted value_column value_identity mulmx1.
-rewrite value_negated mxE oppr_gt0 value_form (_ : diag _ = (number R shift)%:M); last first.
-  by apply/matrixP => i j; rewrite /entries !mxE nth_nseq ltn_ord.
+rewrite (number_le R) number0 value_decrease value_shifted value_negated mxE oppr_gt0 value_form.
 move=> shift_ge0 falls negative; split=> //; do 6!eexists; split; first exact: in_basis.
 by split; [exact: shift_ge0 | exact: falls | exact: negative].
 Qed.

@@ -15,6 +15,9 @@ Local Open Scope ring_scope.
 Record approximation := Approximation {
   column_span : span; row_span : span; near_inverse : integers; near_point : integers; distance : integers }.
 
+Definition check_enclosed k (point : seq range) (centre spread : block k 1) := [&& size point == k,
+  no_greater (column k (map low_end point)) (centre - spread) & no_greater (centre + spread) (column k (map high_end point))].
+
 Section Checks.
 Variables (k : nat) (C : block k k) (b : block k 1) (a : approximation).
 Local Open Scope block_scope.
@@ -39,8 +42,7 @@ Definition spread := absolute rows_basis^T *m radius.
 Definition null_block := identity k - (pivot_block k (row_span a))^T *m rows_basis.
 Definition check_many := ~~ vanishes null_block && vanishes (C *m null_block).
 
-Definition check_located (point : seq range) := [&& size point == k,
-  no_greater (column k (map low_end point)) (centre - spread) & no_greater (centre + spread) (column k (map high_end point))].
+Definition check_located point := check_enclosed point centre spread.
 
 Definition check_error p (s : survey p) (error : range) :=
   let values := features_block p *m part_block p 0 (feature_count p) k in
@@ -141,7 +143,8 @@ apply: (near_identity close) => j; rewrite -mulmxA mulmxBr solves opprK.
 by have := correction j 0; rewrite radius; move: (L *m _) => v; rewrite !mxE.
 Qed.
 
-Lemma located_checked point x : check_located k a point -> near x -> @located R u point x.
+Lemma located_checked point (middle play : block k 1) x :
+  check_enclosed point middle play -> encloses (value middle) (value play) x -> @located R u point x.
 Proof.
 case/and3P => /eqP length /(no_greaterP R) above /(no_greaterP R) under enclosed; split=> // i.
 move: (above i 0) (under i 0); to_matrices; rewrite [column_of _ _ _ _ _]mxE [column_of _ _ _ _ _]mxE.

@@ -24,7 +24,7 @@ Local Notation k := (feature_count p).
 
 (* Each flag says that the witnesses for the blocks after it passed. *)
 Record survey := Survey {
-  connected : bool;
+  connected : bool; sums_passed : bool; form_passed : bool;
   weighting_passed : bool; found_weighting : block n 1;
   K_passed : bool; found_K : block n n;
   values_passed : bool; found_values : block n 1;
@@ -42,7 +42,7 @@ Definition surveyed w :=
   let rewards := chain_block p (earned p) *m ones n 1 in let Phi := features_block in
   let v := Sized n 1 (values_solution w) in
   let X := Sized n k (returns_solution w) in let x := Sized n 1 (reward_returns_solution w) in
-  Survey connected
+  Survey connected (check_stochastic p) (check_well_formed p)
     (if problem_weighting p is Given _ then true else connected && check_stationary d) d
     (check_shrinks p follow_on_gain (follow_on_shrinks w)) K
     (equal (v - K *m v) rewards) v
@@ -75,6 +75,8 @@ Hypothesis shaped : well_shaped p.
 
 Record accurate s : Prop := Accurate {
   connected_accurate : connected s -> irreducible m;
+  sums_accurate : sums_passed s -> forall t, \sum_(e <- edges m | source e == t) probability e = 1;
+  form_accurate : form_passed s -> well_formed m;
   weighting_accurate : weighting_passed s -> forall property : _ -> Prop,
     property (value (found_weighting s)) -> for_the_weighting property;
   K_accurate : value (found_K s) = K m;
@@ -92,9 +94,11 @@ Proof. by rewrite value_column mxE nth_mkseq. Qed.
 
 Theorem survey_accurate w : accurate (surveyed w).
 Proof.
-split; cbv beta iota zeta delta [surveyed connected weighting_passed found_weighting K_passed found_K values_passed
-  found_values returns_passed found_returns found_reward_returns].
+split; cbv beta iota zeta delta [surveyed connected sums_passed form_passed weighting_passed found_weighting K_passed
+  found_K values_passed found_values returns_passed found_returns found_reward_returns].
 - exact: irreducible_checked.
+- exact: sums_checked.
+- exact: (well_formed_checked R shaped).
 - rewrite /for_the_weighting /is_weighting; case: (problem_weighting p) => [|given _ property]; last first.
     by rewrite value_column => holds; exists (column_of R n given).
   case/andP => /(irreducible_checked R) joined /(stationary_checked R) found property holds.
@@ -112,6 +116,12 @@ Qed.
 
 Variable s : survey.
 Hypothesis trusted : accurate s.
+
+Lemma valid_checked : K_passed s -> form_passed s -> valid m.
+Proof.
+move=> /(shrinks_accurate trusted) shrinking /(form_accurate trusted) formed.
+by split; rewrite // K_as_chain shrinks_invertible.
+Qed.
 
 Lemma weighted_checked passed w weights : returns_passed s -> entries (value w) =1 weights ->
   weighted_update weights = update_of R (weighted_study s passed w).

@@ -3,7 +3,8 @@
 From Coq Require Import NArith.
 From Bignums Require Import BigZ BigQ.
 From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp matrix mxalgebra.
-From TDVerify Require Import Compatibility Statements Problems Verdicts Numbers Blocks Traces CheckChains.
+From TDVerify Require Import Compatibility Statements RunStatements Problems Verdicts Numbers Blocks Traces Unbounded.
+From TDVerify Require Import CheckChains.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -144,5 +145,12 @@ apply: (escaping_cycle_unbounded possible closed amplifies escapes).
 suff -> : nu a c (path_of cycle) = number fixed by [].
 apply: (canLR (mulfK _)); first by rewrite subr_eq0; apply/eqP.
 by rewrite mulrBr mulr1 -[X in _ - X]stays [in RHS]trace_affine mulrC opprD addNKr.
+Qed.
+
+Theorem surely_unbounded :
+  stochastic (behaviour m) -> fate_holds R p t Unbounded -> fate_holds R p t AlmostSurelyUnbounded.
+Proof.
+move=> markov [joined [c [s [is_one grows]]]]; split=> //; exists c => // s0 start.
+exact: (unbounded_almost_surely _ _ markov joined grows).
 Qed.
 End Checks.

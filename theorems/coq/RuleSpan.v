@@ -11,6 +11,20 @@ Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
 Local Open Scope ring_scope.
 
+Lemma mem_distinct (T : eqType) (key : T -> BinNums.N) items : injective key -> distinct key items =i items.
+Proof.
+move=> one_to_one; rewrite /distinct; set keep := (X in foldr X).
+suff -> : foldr keep [::] items = [seq (key x, x) | x <- undup items] by rewrite -map_comp map_id; apply: mem_undup.
+elim: items => //= x items ->; rewrite /keep has_map (@eq_has _ _ (pred1 x)) ?has_pred1 ?mem_undup => [|y]; first by case: ifP.
+by apply/BinNat.N.eqb_spec/eqP => [/one_to_one | ->].
+Qed.
+
+Lemma name_key_injective : injective name_key.
+Proof.
+move=> [a s] [b t] /Nnat.Nat2N.inj /= same; move: (congr1 odd same) (congr1 half same).
+by rewrite 2!oddD 2!odd_double 2!addbF 2!oddb 2!half_bit_double => -> ->.
+Qed.
+
 Section Lists.
 Implicit Types x y : seq bool.
 
@@ -88,7 +102,7 @@ Lemma not_following past chosen f e h : (possible h -> dead_off chosen f h) ->
   possible (e :: h) -> ~~ nth false (following p past chosen) e -> coefficient_now R past h *: f h = 0.
 Proof.
 case: h => [|e' h] dead /andP[/eqP joined valid]; first by rewrite scale0r.
-rewrite nth_on_steps mem_undup -numbered_at [numbered _ _]joined numbered_at.
+rewrite nth_on_steps (mem_distinct _ Nnat.Nat2N.inj) -numbered_at [numbered _ _]joined numbered_at.
 move/(contra (@mem_map_mask _ _ (fun e => position p (to e)) _ _ _ _ (ltn_ord e'))); rewrite nth_both negb_and.
 by case/orP => [/(dead valid)-> | /off_support->]; rewrite ?scaler0 ?scale0r.
 Qed.
@@ -209,7 +223,7 @@ split=> [// | e h | /scalar inputs | /vector inputs z Z h spanned].
   by cbn [trace_value]; have [c' ->] := inputs (e :: h); rewrite IH !scalerA -scalerDl; eexists.
 elim: h => [_ | e h IH valid]; first exact: sub0mx.
 have /andP[_ /IH before] := valid; cbn [trace_value]; rewrite addmx_sub ?scalemx_sub //.
-by apply: inputs => // name listed; apply: spanned; rewrite mem_undup.
+by apply: inputs => // name listed; apply: spanned; rewrite (mem_distinct _ name_key_injective).
 Qed.
 
 Variable r : rule.
@@ -251,7 +265,7 @@ Qed.
 Lemma listed_in_W w : (w < size (weights r))%N -> let found := map (directions p reaches r w) (increments r) in
   all (fun entries => row_of _ (nseq (offset p r w) BigQ.zero ++ entries) <= W)%MS
     (if has fst found then mkseq (fun i => rcons (nseq i BigQ.zero) BigQ.one) (width p r w)
-     else map named_entries (undup (flatten (map snd found)))).
+     else map named_entries (distinct name_key (flatten (map snd found)))).
 Proof.
 move=> known; have : all (fun entries => row_of _ entries <= W)%MS (spanning_rows p r).
   by apply/(all_nthP [::]) => i inside; apply: (eq_row_sub (Ordinal inside)); apply/rowP => j; rewrite !mxE.
@@ -290,7 +304,7 @@ move=> known listed found; have [free | bound] := boolP (has fst (map (direction
 split=> [is_free | is_vector name built inside].
   by case/negP: bound; elim: (increments r) listed => //= j others IH [-> | /IH->]; rewrite ?is_free ?orbT.
 have := listed_in_W known; cbv zeta; rewrite (negPf bound) all_map movableE row_of_weight => [/allP|].
-  apply; rewrite mem_undup; elim: (increments r) listed => //= j others IH; rewrite mem_cat.
+  apply; rewrite (mem_distinct _ name_key_injective); elim: (increments r) listed => //= j others IH; rewrite mem_cat.
   by case=> [-> | /IH->]; rewrite ?built ?orbT.
 have /and5P[_ /allP features /allP expected _ _] := shaped; rewrite /width is_vector minnn /named_entries.
 by case: (name.1); rewrite (eqP (expected _ _), eqP (features _ _)) // mem_iota.

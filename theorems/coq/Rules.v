@@ -120,9 +120,15 @@ Definition both (x y : seq bool) := [seq z.1 && z.2 | z <- zip x y].
 Definition either (x y : seq bool) := [seq z.1 || z.2 | z <- zip x y].
 Definition support c := [seq ~~ is_zero (evaluate c e) | e <- steps p].
 
+(* The list without its repeats. Items are compared by their keys, in binary, which is far quicker. *)
+Definition distinct (T : Type) (key : T -> N) (items : seq T) :=
+  let keep x kept := let own := key x in if has (fun y => N.eqb own y.1) kept then kept else (own, x) :: kept in
+  map snd (foldr keep [::] items).
+Definition name_key (name : bool * nat) := N.of_nat (name.1 + name.2.*2).
+
 (* The edges that can follow one of the chosen edges on which past is not 0. *)
 Definition following past chosen :=
-  let entered := undup [seq destination e | e <- mask (both chosen (support past)) (steps p)] in
+  let entered := distinct N.of_nat [seq destination e | e <- mask (both chosen (support past)) (steps p)] in
   [seq source e \in entered | e <- steps p].
 
 Definition named v chosen := match v with
@@ -152,7 +158,7 @@ Definition trace_reach earlier m :=
   let parts := map (term_reach earlier) (inputs m) in
   let carry chosen := either chosen (both (support (trace_factor m)) (following (trace_past m) chosen)) in
   Reach (saturate edge_count carry (foldr either (nseq edge_count false) (map live parts)))
-    (undup (flatten (map built_from parts))).
+    (distinct name_key (flatten (map built_from parts))).
 
 (* Whether an increment of weight w can move it in every direction, and if not, in which. *)
 Definition directions reaches r w i : bool * seq (bool * nat) :=
@@ -171,7 +177,7 @@ Definition spanning_rows r : seq (seq bigQ) :=
     let found := map (directions reaches r w) (increments r) in
     if has fst found then mkseq (fun i => rcons (nseq i 0%bigQ) 1%bigQ) (width r w)
     else [seq if v.1 then expected_features_at p v.2 else state_features (state_at p v.2)
-         | v : bool * nat <- undup (flatten (map snd found))] in
+         | v : bool * nat <- distinct name_key (flatten (map snd found))] in
   [seq nseq (offset r w) 0%bigQ ++ row | w <- iota 0 (size (weights r)), row <- rows_of w].
 
 (** * The mean update

@@ -10,8 +10,9 @@ of the traces whose affine hull holds all the others. docs/proofs/runs.md has th
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, chain, count
+from typing import NamedTuple
 
 import numpy as np
 from flint import nmod_mat
@@ -44,12 +45,26 @@ _ONE: Vector = {0: ONE}
 _CONSTANT: Factor = (None, UNIT)
 
 
+class RuleStep(NamedTuple):
+    """One step of some run, with the step that led to it."""
+
+    edge: int
+    memory: Memory
+    matrix: StepMatrix
+    previous: "RuleStep | None"
+
+
 def entered_space(steps: StepCoefficients, rule: LinearRule, bound: RowSpace) -> RowSpace:
     """W for a separable rule. `bound` is known to hold W, so the search ends as soon as it has found that much."""
-    size, width = bound.basis.shape[1], steps.model.feature_count
+    return entered_by(RuleOnEdges(steps, rule), bound)
+
+
+def entered_by(runs: "RuleOnEdges", bound: RowSpace) -> RowSpace:
+    """The same, for any choice of how runs begin."""
+    size, width = bound.basis.shape[1], runs.model.feature_count
     entered, held = GrowingSpan[int](), GrowingSpan[int]()
     held.basis = {index: {index: ONE} for index in (*range(width), size)}
-    unseen, seen, work = _RuleOnEdges(steps, rule).matrices(), list[StepMatrix](), 0
+    unseen, seen, work = (step.matrix for step in runs.steps_taken()), list[StepMatrix](), 0
     rank_of_held = None
     # A matrix that was applied before V last grew must be applied again.
     while held.rank != rank_of_held and entered.rank < bound.rank:
@@ -115,11 +130,15 @@ def rank_entered_by_mean(matrix: Block, offset: Block, width: int) -> int:
     return rank
 
 
-class _RuleOnEdges:
+class RuleOnEdges:
     """Single steps of a rule, in sparse vectors. Every step is linear in its `Memory`."""
 
-    def __init__(self, steps: StepCoefficients, rule: LinearRule) -> None:
+    def __init__(self, steps: StepCoefficients, rule: LinearRule, also_remembered: Iterable[Factor] = ()) -> None:
         self.steps, self.model, self.rule = steps, steps.model, rule
+        self._start = None if self.model.time_limit is None else self.model.start
+        self.first_states = np.flatnonzero(self.model.visited if self._start is None else nonzero(self._start)).tolist()
+        self.updates_go_on = self.model.weighting is None
+        """With a given weighting an update begins only in its own state, and only the traces go on from there."""
         self.widths = {name: self.model.feature_count if vector else 1 for name, vector in rule.weights.items()}
         self.offsets = dict(zip([*self.widths, None], accumulate(self.widths.values(), initial=0), strict=True))
         """Where each weight begins in (x, 1). None stands for the 1."""
@@ -129,47 +148,47 @@ class _RuleOnEdges:
         self._factors = {term: factors(*term) for term in terms}
         # A trace is remembered together with what multiplies it, so that with λ = 0 nothing of it is kept.
         used = (factor for pairs in self._factors.values() for factor, _ in pairs)
-        self.remembered = list(dict.fromkeys([_CONSTANT, *(x for x in used if not _is_updated(x[0]))]))
+        from_the_past = (factor for factor in used if not _is_updated(factor[0]))
+        self.remembered = list(dict.fromkeys([_CONSTANT, *from_the_past, *also_remembered]))
         self._columns: dict[Coefficient, Numbers] = {}
         self._rows: dict[tuple[str, int], Vector] = {}
 
-    def matrices(self) -> Iterator[StepMatrix]:
-        """Matrices B that occur, and whose span holds every other. They are found breadth first.
+    def steps_taken(self) -> Iterator[RuleStep]:
+        """Steps that occur, and whose matrices B span those of all the others. They are found breadth first.
 
         Under a time limit, a memory in the span of those that reached its state no later has no new future.
         """
         model, edges = self.model, self.model.edges
         leaving = {int(edges.source[own[0]]): own.tolist() for own in split_by(edges.source, np.arange(len(edges)))}
         hulls: dict[int, GrowingSpan[tuple[int, int]]] = defaultdict(GrowingSpan)
-        start = None if model.time_limit is None else model.start
-        first_states = np.flatnonzero(model.visited if start is None else nonzero(start)).tolist()
-        arrivals = [(state, self._without_past(state)) for state in first_states]
+        arrivals: list[tuple[int, Memory, RuleStep | None]]
+        arrivals = [(state, self.without_past(state), None) for state in self.first_states]
         for _ in range(model.time_limit) if model.time_limit else count():
             current, arrivals = arrivals, []
-            for state, memory in current:
+            for state, memory, previous in current:
                 flat = {(at, index): x for at, key in enumerate(self.remembered) for index, x in memory[key].items()}
                 if not hulls[state].add(flat):
                     continue
                 for edge in leaving.get(state, ()):
                     traces = self._updated_traces(memory, edge)
-                    yield self._matrix(memory, traces, edge)
+                    yield (step := RuleStep(edge, memory, self._matrix(memory, traces, edge), previous))
                     if model.carries[edge]:
                         following = int(edges.destination[edge])
-                        if start is not None and following not in hulls:
-                            arrivals.append((following, self._without_past(following)))
-                        arrivals.append((following, self._after(memory, traces, edge)))
+                        if self._start is not None and following not in hulls:
+                            arrivals.append((following, self.without_past(following), None))
+                        arrivals.append((following, self._after(memory, traces, edge), step))
             if not arrivals:
                 return
 
-    def _without_past(self, state: int) -> Memory:
+    def without_past(self, state: int) -> Memory:
+        """The memory of a run that begins in this state."""
         return {
             (trace, before): {} if trace else combination([(self._on_state(before.without_past, state), _ONE)])
             for trace, before in self.remembered
         }
 
     def _after(self, memory: Memory, traces: Mapping[str, Vector], edge: int) -> Memory:
-        # With a given weighting an update begins only in its own state, and nothing but the traces goes on from there.
-        one = memory[_CONSTANT] if self.model.weighting is None else {}
+        one = memory[_CONSTANT] if self.updates_go_on else {}
         return {
             (trace, before): combination(
                 [(self._on_edge(before.one_step_early, edge), traces[trace.value] if trace else one)]

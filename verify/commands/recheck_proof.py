@@ -20,6 +20,7 @@ _MOST_BYTES = 200 << 20
 def recheck_proof(
     path: Path, model: ModelSource | None, target: str | None, progress: Callable[[str], None]
 ) -> ProofRecheck:
+    """The verdict on a file. If a `model` is given, the file must be about it."""
     expected = None if model is None else problem_term(require_provable(load(model).problem(target)))
     try:
         proof = read_proof(_text_of(path))
@@ -29,7 +30,7 @@ def recheck_proof(
     require_within_limits(len(states), max((len(state[1]) for state in states), default=0), len(steps))
     other = expected not in (None, proof.model)
     reason = "it is about a different model" if other else _fault(proof, progress)
-    theorems = [f"{theorem.name}: {sentences.theorem_sentence(proof, theorem)}" for theorem in proof.theorems]
+    theorems = (f"{theorem.name}: {sentences.theorem_sentence(proof, theorem)}" for theorem in proof.theorems)
     return ProofRecheck(
         valid=reason is None,
         reason=reason,
@@ -56,8 +57,9 @@ def _text_of(path: Path) -> str:
 
 
 def _fault(proof: Proof, progress: Callable[[str], None]) -> str | None:
+    """A clause that says why the proof is false, or None if it is true."""
     for rule in proof.rules:
         if not rule[1].startswith(OWN) and not is_built_in(rule, proof.model):
             return f"the rule labelled {rule[1]} is not the built-in method of that name"
     failed = first_failure(proof, progress)
-    return failed and f"Coq does not accept {failed}"
+    return None if failed is None else f"Coq does not accept {failed}"

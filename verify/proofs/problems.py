@@ -1,4 +1,7 @@
-"""A model as the Coq library's `problem`, and the solutions and claims that belong to no method."""
+"""A model as the `problem` of Problems.v, with the solutions that all its methods share and its own theorems.
+
+K is the chain of γρ, Λ is the diagonal of λ, Φ has the features as its rows, and r̄ is the mean reward in each state.
+"""
 
 from collections.abc import Iterator
 
@@ -9,13 +12,14 @@ from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block
+from theorems.linalg.solve.spaces import RowSpace
 from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.spectra.radius import contracts
 from theorems.mean.analysis import exact_bits
 from theorems.mean.quantities import Quantities
+from theorems.mean.witnesses import contracted_weights
 from theorems.model.finite import FiniteModel
 from theorems.traces.fate import Fate, Traces
-from verify.certificates.trace_witnesses import contracted_weights
 from verify.models.model import Problem
 from verify.proofs.proof import Theorem
 from verify.proofs.terms import Term
@@ -24,6 +28,7 @@ from verify.support.spelling import option
 MOST = {"states": 400, "features": 64, "edges": 20_000}
 _MOST_DIGITS = 40_000_000
 NO_INTEGERS: Term = ("Integers", 1, [])
+NO_WITNESS: Term = ("NoWitness",)
 
 
 def require_within_limits(states: int, features: int, edges: int) -> None:
@@ -33,6 +38,7 @@ def require_within_limits(states: int, features: int, edges: int) -> None:
 
 
 def require_provable(problem: Problem) -> FiniteModel:
+    """The model, if a proof can cover it. This is quick, so that a refusal comes before any analysis."""
     problem = problem.require_finite("Coq proofs cover finite models")
     if problem.time_limit is not None:
         raise InputError(
@@ -50,6 +56,7 @@ def require_provable(problem: Problem) -> FiniteModel:
 
 
 def problem_term(model: FiniteModel) -> Term:
+    """All that Coq is told of the model."""
     edges = model.edges
     by_state = (np.asarray(model.features), model.lambda_, model.interest)
     by_edge = (edges.probability, edges.ratio, edges.reward, edges.discount, edges.behavior_probability)
@@ -77,7 +84,12 @@ def integers(values: Block | Numbers | None) -> Term:
     return ("Integers", block.denominator, (block.column if len(block.shape) == 1 else block).numerators.tolist())
 
 
+def span_term(space: RowSpace) -> Term:
+    return ("Span", list(space.pivots), integers(space.basis))
+
+
 def chain_of(model: FiniteModel, gains: Numbers) -> Sparse:
+    """The matrix whose entry (s, s′) is Σ p · gain over the edges from s to s′."""
     edges = model.edges
     return Sparse.summing(model.size, edges.source, edges.destination, edges.probability * gains)
 
@@ -95,7 +107,10 @@ def _eligibility_gains(model: FiniteModel) -> Numbers:
 
 
 def solutions_term(quantities: Quantities, with_returns: bool) -> Term:
-    """The returns serve TD and emphatic TD."""
+    """d, trees that join every state to state 0, the true values, and weights that show K and KΛ to shrink.
+
+    TD and emphatic TD also need the returns, which solve X = (K − I)Φ + KΛX and x = r̄ + KΛx.
+    """
     model, features = quantities.model, quantities.features
     returns = [NO_INTEGERS] * 3
     if with_returns:
@@ -117,34 +132,40 @@ def solutions_term(quantities: Quantities, with_returns: bool) -> Term:
 
 
 def _spanning_tree(graph: Graph) -> list[int]:
+    """Edges that, taken in order, spread from state 0 to every state."""
     order, tree = graph.search([0])
     return tree[order[1:]].tolist()
 
 
 def model_theorems(model: FiniteModel) -> Iterator[Theorem]:
+    """Those of the standing assumptions that the model meets."""
     if model.markov and not model.partial_target:
-        yield Theorem(("Valid",), ("NoWitness",))
+        yield Theorem(("Valid",), NO_WITNESS)
     if model.weighting is None:
-        yield Theorem(("UniqueStationary",), ("NoWitness",))
+        yield Theorem(("UniqueStationary",), NO_WITNESS)
 
 
 def trace_theorems(traces: Traces) -> Iterator[Theorem]:
-    yield _fate("Eligibility", traces.eligibility)
+    """Whether the model's eligibility and follow-on traces are bounded."""
+    yield from _fate(("Eligibility",), traces.eligibility)
     if traces.model.markov:
-        yield _fate("FollowOn", traces.follow_on)
+        yield from _fate(("FollowOn",), traces.follow_on)
 
 
-def _fate(trace: str, fate: Fate) -> Theorem:
+def _fate(trace: Term, fate: Fate) -> Iterator[Theorem]:
+    """A cycle that makes the trace grow, or an interval in each state that it never leaves."""
     recursion, growth, envelope = fate.recursion, fate.growth, fate.envelope
     if growth is not None:
         cycle, escape = [int(edge) for edge in growth.cycle], [int(edge) for edge in growth.escape or ()]
         nu = 0 if growth.escape is None else recursion.fixed_point(cycle)[growth.component]
         witness = ("Growth", growth.component, int(recursion.graph.source[cycle[0]]), cycle, escape, nu)
-        return Theorem(("OfTrace", (trace,), ("Unbounded",)), witness)
+        yield Theorem(("OfTrace", trace, ("Unbounded",)), witness)
+        yield Theorem(("OfTrace", trace, ("AlmostSurelyUnbounded",)), witness)
+        return
     assert envelope is not None
     centres, inputs = envelope.centres, np.asarray(recursion.inputs)
     starts_inside = (abs(inputs if centres is None else inputs - centres) <= envelope.radii[:, None]).all()
-    return Theorem(
-        ("OfTrace", (trace,), ("Bounded" if starts_inside else "BoundedOnceSettled", envelope.bound)),
+    yield Theorem(
+        ("OfTrace", trace, ("Bounded" if starts_inside else "BoundedOnceSettled", envelope.bound)),
         ("Intervals", [] if centres is None else centres.tolist(), envelope.radii.tolist()),
     )

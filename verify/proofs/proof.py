@@ -8,10 +8,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from theorems.errors import InputError
 from verify.proofs.terms import ForeignTextError, Term, TermReader, Token, tokens_of, written
 
+FORMAT = "tdverify-coq-proof/2"
+"""Version 0.2.0 wrote format 1, which names no format. Format 2 adds claims, and changes the meaning of none."""
 PAPERS_METHODS = ("TD", "ETD")
 IMPORTS = "From TDVerify Require Import Checker.\nImport Vocabulary."
 _ENDINGS = {
@@ -29,7 +32,13 @@ _ENDINGS = {
     "Bounded": "is_bounded",
     "BoundedOnceSettled": "is_bounded_once_settled",
     "Unbounded": "is_unbounded",
+    "AlmostSurelyUnbounded": "is_unbounded_almost_surely",
+    "Converges": "converges_almost_surely",
+    "EstimatesConverge": "estimates_converge_almost_surely",
+    "LeastSquaresConverges": "converges_almost_surely",
 }
+_LEAST_SQUARES_OUTCOMES = ("EstimatesConverge", "LeastSquaresConverges")
+LEAST_SQUARES = {"TD": "LSTD", "ETD": "ELSTD"}
 _TRACES = {"Eligibility": "eligibility_trace", "FollowOn": "follow_on_trace"}
 _SHORTCUTS = {
     **dict.fromkeys(("Admitted", "Admit", "admit", "give_up", "Abort"), "leaves a proof unfinished"),
@@ -38,20 +47,36 @@ _SHORTCUTS = {
 
 
 class Theorem(NamedTuple):
+    """A `claim` of Verdicts.v, and the `witness` from which Checker.v proves it."""
+
     claim: Term
     witness: Term
 
     @property
-    def name(self) -> str:
-        kind, *parts = self.claim
-        if not parts:
-            return _ENDINGS[kind]
-        (subject,), verdict = parts
-        return f"{_TRACES.get(subject, subject)}_{_ENDINGS[verdict[0]]}"
+    def statement(self) -> Term:
+        """What is said of the subject, such as ("Stable",)."""
+        return self.claim[-1] if len(self.claim) > 1 else self.claim
+
+    @property
+    def subject(self) -> str | None:
+        """The method or trace that the claim is about. None is the model."""
+        if len(self.claim) == 1:
+            return None
+        (name,) = self.claim[1]
+        if self.statement[0] in _LEAST_SQUARES_OUTCOMES:
+            return LEAST_SQUARES.get(name, f"least_squares_{name}")
+        return name
 
     @property
     def method(self) -> str | None:
-        return self.claim[1][0] if self.claim[0] == "OfMethod" else None
+        """The method whose mean update the proof needs."""
+        return self.claim[1][0] if self.claim[0] in ("OfMethod", "WhereRunsEnter", "OfRuns") else None
+
+    @property
+    def name(self) -> str:
+        """It follows from the claim, so that no name can say more than its theorem."""
+        ending = _ENDINGS[self.statement[0]]
+        return ending if self.subject is None else f"{_TRACES.get(self.subject, self.subject)}_{ending}"
 
 
 def rule_name(number: int, rule: Term) -> str:
@@ -69,18 +94,21 @@ class Proof:
     means: Mapping[str, Term]
     """For each method by name, the solutions that its mean update needs."""
     theorems: Sequence[Theorem]
+    format: str | None = FORMAT
 
     @cached_property
     def named_rules(self) -> dict[str, Term]:
         return {rule_name(number, rule): rule for number, rule in enumerate(self.rules, 1)}
 
     def statements(self) -> Iterator[tuple[str, str]]:
-        """Each under the name that it defines."""
+        """The statements of the file in order, each with the name that it defines."""
 
         def definition(name: str, body: str) -> tuple[str, str]:
             return name, f"Definition {name} := {body}."
 
         yield "imports", IMPORTS
+        if self.format is not None:
+            yield definition("file_format", written(self.format, "label"))
         yield definition("model", written(self.model, "problem"))
         for name, rule in self.named_rules.items():
             yield definition(name, written(("Linear", rule), "linear"))
@@ -105,11 +133,13 @@ class Proof:
 
 
 def read_proof(text: str) -> Proof:
+    """The data of a file. Raises ForeignTextError unless the file is the text that this data has."""
     tokens = tokens_of(text)
+    file_format = _format_of(tokens)
     for word, line in tokens:
         if word in _SHORTCUTS:
             raise ForeignTextError(f"line {line} {_SHORTCUTS[word]}")
-    proof, reader = _data_in(tokens), TermReader(tokens, 0)
+    proof, reader = _data_in(tokens, file_format), TermReader(tokens, 0)
     *expected, _ = tokens_of(proof.text())
     reader.expect(*(token.text for token in expected))
     if reader.position != len(tokens) - 1:
@@ -117,9 +147,21 @@ def read_proof(text: str) -> Proof:
     return proof
 
 
-def _data_in(tokens: list[Token]) -> Proof:
+def _format_of(tokens: list[Token]) -> str | None:
+    """The first definition names the format, except in format 1."""
+    first = next((place for place, token in enumerate(tokens) if token.text == "Definition"), None)
+    if first is None or tokens[first + 1].text != "file_format":
+        return None
+    reader = TermReader(tokens, first + 2)
+    reader.expect(":=")
+    if (found := reader.read("label")) != FORMAT:
+        raise InputError(f"the proof has the format {found}, and this tdverify reads up to {FORMAT}. Upgrade it.")
+    return FORMAT
+
+
+def _data_in(tokens: list[Token], file_format: str | None) -> Proof:
     """Whatever this passes over is caught when the text is compared."""
-    found: dict[str, Any] = {}
+    defined: dict[str, Term] = {}
     rules: list[Term] = []
     means: dict[str, Term] = {}
     theorems: list[Theorem] = []
@@ -130,16 +172,10 @@ def _data_in(tokens: list[Token]) -> Proof:
         name = tokens[position + 1].text
         reader = TermReader(tokens, position + 2, means)
         if keyword == "Theorem":
-            reader.expect(":", "holds", "model")
-            claim = reader.read("claim")
-            if (own := Theorem(claim, ()).name) != name:
-                raise ForeignTextError(f"line {line} calls a theorem {name[:60]}, but what it states is {own}")
-            if f"witness_{name}" not in found:
-                raise ForeignTextError(f"the theorem on line {line} has no witness")
-            theorems.append(Theorem(claim, found[f"witness_{name}"]))
+            theorems.append(_theorem(name, line, reader, defined))
         elif name in ("model", "solutions") or name.startswith("witness_"):
             reader.expect(":=")
-            found[name] = reader.read({"model": "problem", "solutions": "solutions"}.get(name, "witness"))
+            defined[name] = reader.read({"model": "problem", "solutions": "solutions"}.get(name, "witness"))
         elif name.startswith(f"rule{len(rules) + 1}_"):
             reader.expect(":=")
             rules.append(reader.read("linear")[1])
@@ -147,8 +183,20 @@ def _data_in(tokens: list[Token]) -> Proof:
         elif name.startswith("means_") and (method := name.removeprefix("means_")) in methods:
             reader.expect(":=")
             means[method] = reader.read("method_solutions")
-    for missing in (name for name in ("model", "solutions") if name not in found):
-        raise ForeignTextError(f"it does not define `{missing}`")
+    for name in ("model", "solutions"):
+        if name not in defined:
+            raise ForeignTextError(f"it does not define `{name}`")
     if not theorems:
         raise ForeignTextError("it has no theorem")
-    return Proof(found["model"], rules, found["solutions"], means, theorems)
+    return Proof(defined["model"], rules, defined["solutions"], means, theorems, file_format)
+
+
+def _theorem(name: str, line: int, reader: TermReader, defined: Mapping[str, Term]) -> Theorem:
+    """The theorem whose statement the reader is at, with the witness that was defined for it."""
+    reader.expect(":", "holds", "model")
+    claim = reader.read("claim")
+    if (own := Theorem(claim, ()).name) != name:
+        raise ForeignTextError(f"line {line} calls a theorem {name[:60]}, but what it states is {own}")
+    if f"witness_{name}" not in defined:
+        raise ForeignTextError(f"the theorem on line {line} has no witness")
+    return Theorem(claim, defined[f"witness_{name}"])

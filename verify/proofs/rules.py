@@ -14,9 +14,11 @@ from theorems.linalg.arithmetic import EXACT
 from theorems.linalg.numbers.arrays import ONE, Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block
 from theorems.mean.quantities import Quantities
+from theorems.mean.trace_means import Factor
 from theorems.methods.coefficients import UNIT, Coefficient, Monomial
 from theorems.methods.expression import Node, attribute_name, constant
 from theorems.methods.linear import Increment, LinearRule, Trace
+from theorems.methods.rule import ratio_looks_ahead
 from verify.certificates.rules import SMALL_STEPS, claimed_by
 from verify.proofs.problems import NO_INTEGERS, chain_of, integers, shrinking_weights
 from verify.proofs.terms import LABEL_CHARACTERS, LONGEST_LABEL, Term
@@ -31,15 +33,16 @@ _FORMS = {"StateValues": "state values", "ActionValues": "action values", "Linea
 
 
 class _Summand(NamedTuple):
-    """factor · past · trace · vector, where `past` is read on the previous edge, and is None if it is not read."""
+    """factor · before · trace · vector. `before` is known on entering the state, or None if no past is read."""
 
     factor: Coefficient
-    past: Coefficient | None
+    before: Coefficient | None
     trace: Node | None
     vector: Node | None
 
 
 def _expression(node: Node | None) -> Term:
+    """A `coefficient` or a `vector`. None is the vector of ones."""
     if node is None:
         return ("Ones",)
     if node.operation == "constant":
@@ -53,6 +56,7 @@ def _expression(node: Node | None) -> Term:
 
 
 def _joined(operation: str, parts: Sequence[Term], unit: int) -> Term:
+    """The sum or product of the parts, as a balanced tree, so that a long one is not deeply nested."""
     if len(parts) < 2:
         return parts[0] if parts else ("Const", unit)
     half = len(parts) // 2
@@ -70,20 +74,20 @@ def _polynomial(coefficient: Coefficient) -> Term:
 
 
 def _normalized(before: Coefficient, edge: Coefficient) -> tuple[Coefficient, Coefficient]:
-    """Their common factor could go with either."""
+    """The same product, with the first term of `edge` scaled to 1. A constant factor could go with either."""
     scale = edge.terms[min(edge.terms, key=_atoms)] if edge else ONE
     return before * Coefficient.of(constant(scale)), edge * Coefficient.of(constant(1 / scale))
 
 
 def _summands(coefficient: Coefficient, trace: Node | None, vector: Node | None, split: bool) -> Iterator[_Summand]:
-    """W is read off the terms, so they are split just as `Supports` splits them."""
+    """coefficient · trace · vector as a sum. Coq reads the product space off it, so it is split as `Supports` does."""
     old = trace is not None and trace.operation == "trace"
     if not split and "previous" not in coefficient.reads:
         yield _Summand(coefficient, UNIT if old else None, trace, vector)
         return
     for before, edge in (_normalized(*pair) for pair in coefficient.separated or ()):
         if old or "previous" in before.reads:
-            yield _Summand(edge, before.one_step_early, trace, vector)
+            yield _Summand(edge, before, trace, vector)
         else:
             yield _Summand(before * edge, None, trace, vector)
 
@@ -92,32 +96,57 @@ def _inputs(trace: Trace) -> list[_Summand]:
     return [part for x in trace.inputs for part in _summands(x.coefficient, x.trace, x.vector, split=True)]
 
 
+def _increment_summands(x: Increment) -> Iterator[_Summand]:
+    """The term of an increment. Its direction is part of that, unless the term's trace is what reads a weight."""
+    vector = None if _reads_along_trace(x) or x.direction is x.trace else x.direction
+    return _summands(x.coefficient, x.trace, vector, split=False)
+
+
+def _reads_along_trace(x: Increment) -> bool:
+    return x.trace is not None and x.trace is x.reading
+
+
+def _memory(before: Coefficient | None, trace: Node | None, rule: LinearRule) -> Term:
+    """What a term takes from the past."""
+    if trace is None:
+        return ("Now",) if before is None else ("Previous", _polynomial(before.one_step_early))
+    number = [own.name for own in rule.traces].index(trace.value)
+    return ("New", number) if before is None else ("Old", _polynomial(before.one_step_early), number)
+
+
+def memories_of(rule: LinearRule) -> dict[Term, Factor]:
+    """Each memory that the rule's steps read, as Coq names it and as `entered_space` does."""
+    parts = [part for trace in rule.traces for part in _inputs(trace)]
+    parts += [part for x in rule.increments for part in _increment_summands(x)]
+    factors: list[Factor] = [(part.trace, part.before) for part in parts if part.before is not None]
+    for trace in rule.traces:
+        before, _ = _normalized(*trace.separated_gain)
+        factors.append((Node("trace", value=trace.name, vector=trace.vector), before))
+    named = {_memory(before, trace, rule): (trace, before) for trace, before in factors}
+    return {("Now",): (None, UNIT), **{memory: named[memory] for memory in sorted(named)}}
+
+
 def rule_term(label: str, rule: LinearRule) -> Term:
     """Raises InputError, with a clause that says why, if Rules.v cannot express the rule."""
     if not rule.separable:
         raise InputError("it mixes the previous step with the current one other than in a product")
-    weights, names = list(rule.weights), [trace.name for trace in rule.traces]
+    weights = list(rule.weights)
 
     def term(part: _Summand) -> Term:
-        number = () if part.trace is None else (names.index(part.trace.value),)
-        if part.past is None:
-            memory = ("New" if number else "Now", *number)
-        else:
-            memory = ("Old" if number else "Previous", _polynomial(part.past), *number)
-        return ("Term", _polynomial(part.factor), memory, _expression(part.vector))
+        return ("Term", _polynomial(part.factor), _memory(part.before, part.trace, rule), _expression(part.vector))
 
     def trace(own: Trace) -> Term:
         before, edge = _normalized(*own.separated_gain)
         return ("Trace", _polynomial(before.one_step_early), _polynomial(edge), sorted(map(term, _inputs(own))))
 
     def increments(x: Increment) -> Iterator[Term]:
-        row, read = weights.index(x.row), x.trace is not None and x.trace is x.reading
-        for part in _summands(x.coefficient, x.trace, None if read or x.direction is x.trace else x.direction, False):
+        row = weights.index(x.row)
+        for part in _increment_summands(x):
             if x.column is None:
                 yield ("Add", row, term(part))
             elif x.direction is None and rule.weights[x.row]:
                 yield ("AddWeight", row, term(part), weights.index(x.column))
-            elif read:
+            elif _reads_along_trace(x):
                 yield ("AddVector", row, _expression(x.direction), term(part), weights.index(x.column))
             else:
                 yield ("AddTerm", row, term(part), _expression(x.reading), weights.index(x.column))
@@ -137,10 +166,9 @@ def is_built_in(rule: Term, problem: Term) -> bool:
     if (choice := claimed_by(label)) is None or choice.overrides or choice.rule.unfit(form, "discounted"):
         return False
     try:
-        reduced = choice.rule.small_steps(form, "discounted") is not None
-        return reduced == label.startswith(SMALL_STEPS) and rule == rule_term(
-            label, choice.rule.bound(form, "discounted")
-        )
+        if label.startswith(SMALL_STEPS) or choice.rule.linear(ratio_looks_ahead(form)) is None:
+            return False
+        return rule == rule_term(label, choice.rule.bound(form, "discounted"))
     except InputError:
         return False
 
@@ -156,7 +184,11 @@ def labelled_rule(key: str, rule: LinearRule, problem: Term) -> Term:
 
 
 def trace_solutions(rule: LinearRule, quantities: Quantities) -> Term:
-    """What each trace carries into each state: `trace_mean` of Rules.v. A mean has a row for each edge."""
+    """What each trace carries into each state, with weights that show its gains to shrink.
+
+    This is `trace_mean` of Rules.v: carried = entering(fresh) + Aᵀ carried, where `fresh` is the mean of the trace's
+    inputs and A is the chain of its gains. A mean has a row for each edge, weighted by d at the edge's source.
+    """
     model, steps, edges = quantities.model, quantities.steps, quantities.model.edges
     visits = quantities.weighting.column[edges.source]
     means: dict[str, Block] = {}
@@ -164,13 +196,13 @@ def trace_solutions(rule: LinearRule, quantities: Quantities) -> Term:
     def times(values: Numbers, mean: Block) -> Block:
         return Block.of(values).column * mean
 
-    def entering(past: Coefficient, mean: Block) -> Block:
-        flows = times(steps.on_edges(past, times_probability=True), mean)
+    def entering(before: Coefficient, mean: Block) -> Block:
+        flows = times(steps.on_edges(before.one_step_early, times_probability=True), mean)
         return Block(sum_by(edges.destination, flows.numerators, model.size, 0), flows.denominator).reduced()
 
     def term_mean(part: _Summand) -> Block:
         mean = visits if part.trace is None else means[part.trace.value]
-        mean = mean if part.past is None else entering(part.past, mean)[edges.source]
+        mean = mean if part.before is None else entering(part.before, mean)[edges.source]
         if part.vector is not None:
             mean = mean * Block.of(np.asarray(steps.values(part.vector, on_edges=True)))
         return times(steps.on_edges(part.factor), mean)
@@ -180,7 +212,7 @@ def trace_solutions(rule: LinearRule, quantities: Quantities) -> Term:
         nothing = Block(filled((len(edges), model.feature_count if trace.vector else 1), 0))
         fresh = sum(map(term_mean, _inputs(trace)), nothing)
         (before, edge), gains = _normalized(*trace.separated_gain), steps.on_edges(trace.carried_gain)
-        carried = entering(before.one_step_early, fresh)
+        carried = entering(before, fresh)
         if carries := gains.astype(bool).any():
             carried = EXACT.resolvent(chain_of(model, gains)).solve(carried, True)
         means[trace.name] = (fresh + times(steps.on_edges(edge), carried[edges.source])).reduced()

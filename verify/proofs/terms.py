@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, NoReturn
 from flint import fmpq, fmpz
 
 Term = tuple[Any, ...]
+"""`GRAMMAR` gives the types of its arguments."""
 
 
 def _alike(names: str, arguments: str = "") -> dict[str, str]:
+    """Constructors that take the same arguments."""
     return dict.fromkeys(names.split(), arguments)
 
 
@@ -51,9 +53,15 @@ GRAMMAR: dict[str, dict[str, str]] = {
         **_alike("OneFixedPoint ManyFixedPoints", "[range]"),
         "FixedPointError": "range",
     },
+    "outcome": {"Converges": "[fraction] [range]", "EstimatesConverge": "", "LeastSquaresConverges": "[range]"},
     "model_trace": _alike("Eligibility FollowOn"),
-    "fate": {**_alike("Bounded BoundedOnceSettled", "fraction"), "Unbounded": ""},
-    "claim": {**_alike("UniqueStationary Valid"), "OfMethod": "method verdict", "OfTrace": "model_trace fate"},
+    "fate": {**_alike("Bounded BoundedOnceSettled", "fraction"), **_alike("Unbounded AlmostSurelyUnbounded")},
+    "claim": {
+        **_alike("UniqueStationary Valid"),
+        **_alike("OfMethod WhereRunsEnter", "method verdict"),
+        "OfRuns": "method outcome",
+        "OfTrace": "model_trace fate",
+    },
     "integers": {"Integers": "integer [[integer]]"},
     "solutions": {"Solutions": "integers [index] [index] integers integers integers integers integers"},
     "trace_solution": {"TraceSolution": "integers integers"},
@@ -61,13 +69,18 @@ GRAMMAR: dict[str, dict[str, str]] = {
     "span": {"Span": "[index] integers"},
     "basis": {"Basis": "span integers integers"},
     "approximation": {"Approximation": "span span integers integers integers"},
+    "memory_spans": {"MemorySpans": "[memory] [span]"},
+    "move": {"Move": "[index] [fraction] fraction"},
     "witness": {
         **_alike("Congruence Direction", "integers"),
         "NoWitness": "",
         "SingularCongruence": "span integers integers",
         "Lyapunov": "basis integers integers integers",
         "IndefiniteLyapunov": "basis integers fraction integers integers",
+        "EnteredLyapunov": "span memory_spans integers integers integers",
+        "EnteredIndefinite": "span integers fraction integers [[move]]",
         "Near": "approximation",
+        "Approaches": "witness approximation",
         "Intervals": "[[fraction]] [fraction]",
         "Growth": "index index [index] [index] fraction",
     },
@@ -98,6 +111,7 @@ class Token(NamedTuple):
 
 
 def tokens_of(text: str) -> list[Token]:
+    """Without spaces and comments. An empty token marks the end."""
     tokens, line = [], 1
     for match in _TOKEN.finditer(text):
         if match["skipped"]:
@@ -107,9 +121,9 @@ def tokens_of(text: str) -> list[Token]:
     return [*tokens, Token("", line)]
 
 
-def written(value: Any, kind: str, indent: str = "", enclosed: bool = False) -> str:
-    """`enclosed` asks for the brackets that an argument needs."""
-    if kind.startswith("["):
+def written(value: Term | list[Any] | str | int | fmpq, kind: str, indent: str = "", enclosed: bool = False) -> str:
+    """The text of a value of this type. `enclosed` asks for the brackets that an argument needs."""
+    if isinstance(value, list):
         inner = indent + "  "
         items = [written(item, kind[1:-1], inner) for item in value]
         scope = _SCOPES.get(kind, "")
@@ -154,6 +168,7 @@ class TermReader:
         raise ForeignTextError(f"line {line} {found}, where a proof that tdverify writes has {wanted}")
 
     def read(self, kind: str, depth: int = 0) -> Any:
+        """The next value, which must have this type of the grammar."""
         if depth > _DEEPEST:
             self.refuse("a term that is nested less deeply")
         if self._accepts("("):

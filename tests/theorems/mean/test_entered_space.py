@@ -70,11 +70,6 @@ def test_a_sweep_gives_the_verdict_on_w():
     assert set(swept.to_pandas()["stability"]) == {"stable"}
 
 
-def test_coq_refuses_a_verdict_that_it_would_contradict():
-    with pytest.raises(verify.InputError, match="it is stable on the directions that its runs can enter"):
-        verify.coq_proof(verify.check(verify.from_dict(BIAS), methods=[sleeping]))
-
-
 def test_past_the_limit_of_work_there_is_no_verdict_in_place_of_a_wrong_one(monkeypatch):
     monkeypatch.setattr(entered_space, "MAX_WORK", 0)
     with pytest.raises(verify.LimitError, match="which directions runs can enter"):

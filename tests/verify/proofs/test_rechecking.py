@@ -117,6 +117,15 @@ def test_anything_but_the_expected_text_is_refused_without_running_it(file, tdve
     assert list(file.parent.iterdir()) == [file]
 
 
+@needs_coq
+def test_two_commands_prove_that_emphatic_td_converges_on_baird(tdverify, tmp_path):
+    assert tdverify("check", "baird", "--coq", tmp_path / "baird.v")[0] == 0
+    status, output, _ = tdverify("recheck", tmp_path / "baird.v", "--model", "baird")
+    proved, _, unproved = flat(output).partition("Not proved:")
+    assert status == 0 and re.search("ETD: with steps [^:]* sampled runs converge almost surely", proved)
+    assert " TD: what its sampled runs do" in unproved and "ETD" not in unproved and "LSTD" not in unproved
+
+
 def test_a_label_never_runs_a_file(file, tdverify):
     Path("rules.py").write_text("open('ran', 'w')")
     file.write_text(
@@ -164,6 +173,8 @@ def test_a_rule_has_the_same_form_in_a_process_that_met_others_first():
         (["boyan", "--time-limit", "5", "--coq", "a.v"], "--time-limit none"),
         (["baird", "--coq", "a.json"], "must end in .v"),
         (["baird", "--certified", "--coq", "a.v"], "exact fractions"),
+        (["baird", "--method", "td-momentum", "--coq", "a.v"], "proportional to the step size"),
+        (["baird", "--method", "td-target", "--coq", "a.v"], "proportional to the step size"),
         (["baird", "--method", "td:lambda=1/2", "--coq", "a.v"], "Give that to the whole model"),
     ],
 )
