@@ -57,7 +57,8 @@ def large(folder, states):
 def beside_sympy(folder):
     path = written_apart("frozen_lake().to_dict()", folder / "lake.json")
     baseline = run(FOLDER / "baseline_sympy.py", path, "--vary-lambda", cap=SYMPY_CAP)
-    compared("`region --vary lambda`, FrozenLake 8×8", tdverify("region", path, "--vary", "lambda"), "SymPy", baseline)
+    ours = tdverify("region", path, "--vary", "lambda", "--exact")
+    compared("`region --vary lambda`, FrozenLake 8×8", ours, "SymPy", baseline)
 
 
 def beside_checkout(folder, checkout):

@@ -73,7 +73,7 @@ from verify.support.spelling import option
 from verify.support.text import one_or_many
 
 _CURVE_POINTS = 80
-_QUICK_SYMBOLIC_WORK = 3_000_000
+_QUICK_SYMBOLIC_WORK, _QUICK_TRACE_WORK = 3_000_000, 6_000_000
 _MOST_POINTS_ASKED = 10_000
 Answer = TypeVar("Answer")
 EXAMPLES = """\
@@ -173,7 +173,7 @@ def region(
         _require_exact(family, option("exact", True) if exact else option("certificate"), points)
     else:
         family.require_linear()
-        why_sampled = None if points else _why_not_symbolic(family)
+        why_sampled = None if points else _why_not_symbolic(family, names[0])
     prepare_plot(plot)
 
     found: Regions | SampledRegions | SampledMap
@@ -232,12 +232,12 @@ def _require_exact(family: ParametricModel, asked_by: str, points: int | None) -
         )
 
 
-def _why_not_symbolic(family: ParametricModel) -> str | None:
+def _why_not_symbolic(family: ParametricModel, name: str) -> str | None:
     """Why exact regions are not found by default. None if they are."""
     if limit := family.past_symbolic_limit():
         return limit[0].upper() + limit[1:]
-    if family.symbolic_work > _QUICK_SYMBOLIC_WORK:
-        return f"Exact regions could take a minute or more. Ask for them with {option('exact', True)}."
+    if family.symbolic_work > _QUICK_SYMBOLIC_WORK or family.symbolic_trace_work(name) > _QUICK_TRACE_WORK:
+        return f"Exact regions could take from ten seconds to minutes. Ask for them with {option('exact', True)}."
     return None
 
 

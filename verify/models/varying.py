@@ -187,6 +187,13 @@ class ParametricModel:
         problem = self.model.problem(self.target)
         return problem.size * max(self.weight_counts) ** 3 * exact_bits(problem.finite) if problem.finite else 0
 
+    def symbolic_trace_work(self, name: str) -> int:
+        """States² × those bits, for each trace that is carried on as this varies. The variances' time follows it."""
+        model = self.model.problem(self.target).finite
+        if model is None or model.time_limit is not None or not self.of_the_model(name):
+            return 0
+        return model.size**2 * exact_bits(model) * (2 if name == "lambda" or any(model.lambda_) else 1)
+
     def past_symbolic_limit(self) -> str | None:
         """A sentence on the limit of symbolic work that this model passes, if it passes one."""
         problem = self.model.problem(self.target)
