@@ -106,8 +106,8 @@ Lemma alternating_valid : valid alternating.
 Proof.
 have half : 0 <= (2%:R^-1 : R) <= 1 by apply/andP; split; lra.
 apply: Theorems.termination_suffices.
-  split=> //; try by [apply/allP; rewrite /= ?half ?ltr01 ?ler01 | apply: both_states; rewrite !big_cons big_nil /=; lra].
-  by move=> s; apply: ler01.
+  by split=> //; do [by apply/allP; rewrite /= ?half ?ltr01 ?ler01 | by move=> s; apply: ler01
+    | by apply: both_states; rewrite !big_cons big_nil /=; lra].
 apply: both_states; [exists [:: swap low high], high | exists [:: swap high low], low];
   by rewrite /= !inE !eqxx ?orbT ltr01 orbF; split=> //; lra.
 Qed.
