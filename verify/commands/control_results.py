@@ -103,6 +103,7 @@ def _proof(finding: Finding) -> ProofKind | None:
 def _point(analysis: ControlAnalysis, found: FixedPoint) -> ControlPoint:
     task, policies = analysis.task, found.policies[:POLICIES_PER_POINT]
     switching = (np.array(found.policies) != found.policies[0]).any(axis=0)
+    chatters = found.kind == "sliding" or found.blend is not None
     return ControlPoint(
         kind=found.kind,
         theta=_weights_of(task, found),
@@ -110,7 +111,8 @@ def _point(analysis: ControlAnalysis, found: FixedPoint) -> ControlPoint:
         policy_count=None if found.kind == "tie" and len(found.policies) == 1 else len(found.policies),
         policies=tuple(named_policy(task, policy) for policy in policies),
         returns=tuple(_exact(analysis.returns.of(policy)) for policy in policies),
-        shared_tie=(found.kind == "sliding" or found.blend is not None) and int(switching.sum()) > 1,
+        shared_tie=chatters and int(switching.sum()) > 1,
+        chatters=chatters,
     )
 
 

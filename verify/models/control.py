@@ -81,8 +81,10 @@ def control_task(model: Model) -> ControlTask:
 
 
 def _of_pairs(weights: Numbers, state: Indices, action: Indices, behavior: Numbers) -> Numbers:
-    """A weight for a whole state is shared out as the behaviour shares it."""
-    return weights[state, action] if weights.ndim == 2 else weights[state] * behavior
+    """Each pair's share of the updates. A weight for a whole state is shared out as the behaviour shares it."""
+    given = weights[state, action] if weights.ndim == 2 else weights[state] * behavior
+    shares: Numbers = given / (given.sum() or ONE)
+    return shares
 
 
 def _require_decision_process(model: Model) -> DecisionProcess:

@@ -40,6 +40,8 @@ class ControlPoint(Record):
     """The return of each of `policies`. None for a policy that may never end, with a discount of 1."""
     shared_tie: bool
     """Whether it slides on a tie that several states share, where one trajectory can settle elsewhere."""
+    chatters: bool = field(compare=False, repr=False)
+    """Whether only a blend of several policies' updates is 0 there, so that the greedy policy keeps changing."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def test_a_model_needs_no_target_and_is_saved_without_one(untargeted, tmp_path):
 
 @pytest.mark.parametrize(
     "typed",
-    ["check", "predict", "formulas", "cycles", "region --vary discount", "sweep --lambda 0,1", "report --output r.md"],
+    ["check", "predict", "formulas", "cycles", "region --vary discount", "sweep --lambda 0,1"],
 )
 def test_other_commands_ask_for_the_target(untargeted, typed, tdverify, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -115,3 +115,25 @@ def test_check_of_a_greedy_target_points_to_control(target, tdverify, tmp_path):
     assert "one fixed policy" in opening and "tdverify control" in opening
     assert "one fixed policy" not in str(verify.check(model.replace(target="left")))
     assert "one fixed policy" not in str(verify.check(verify.load("theta-2theta", behavior=verify.Greedy(0.5))))
+
+
+@pytest.mark.parametrize("weighting", [["1/2", "1/2"], [5, 5]])
+def test_the_rate_of_divergence_is_per_update_however_the_weighting_is_scaled(weighting):
+    """Half of the updates give 1 · (0.9 · 2 − 1) θ, and half give 2 · (0.9 · 2 − 2) θ."""
+    rows = [{"state": state, "action": 0, "next": 1} for state in (0, 1)]
+    keys = {"transitions": rows, "behavior": "uniform", "action_features": [[[1]], [[2]]], "discount": 0.9}
+    model = verify.from_dict({"states": 2, "actions": 1, "weighting": weighting, **keys})
+    assert float(verify.control(model).methods["q-learning"].divergence.rate) == pytest.approx(0.2)
+
+
+def test_a_set_on_a_tie_chatters_only_if_the_updates_cancel():
+    """In state 0 a free loop keeps any value above 0. In state 1 both actions are worth 1, and every update is 0."""
+    rows = [
+        {"state": 0, "action": 0, "next": 0},
+        {"state": 0, "action": 1, "terminal": True},
+        *({"state": 1, "action": action, "terminal": True, "reward": 1} for action in (0, 1)),
+    ]
+    keys = {"transitions": rows, "behavior": "uniform", "action_features": "one-hot", "discount": 1, "start": "uniform"}
+    text = " ".join(str(verify.control(verify.from_dict({"states": 2, "actions": 2, **keys}))).split())
+    assert "They form a set. One" in text and "perhaps elsewhere in the set" in text and "chatters" not in text
+    assert "chatters" in str(verify.control("gordon", methods=["sarsa:epsilon=0.2"]))

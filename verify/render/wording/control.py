@@ -145,7 +145,7 @@ def extent(method: ControlMethodResult) -> str:
 
 def point(found: ControlPoint, full: bool) -> str:
     if found.kind == "set":
-        where = " on a tie, where the greedy policy chatters" if len(found.policies) > 1 else ""
+        where = " on a tie, where the greedy policy chatters" if found.chatters else ""
         return f"They form a set{where}. One of them is {weights(found.theta, full)}."
     if found.stability == "undecided":
         return f"{weights(found.theta, full)}{_KINDS[found.kind]}. Its stability is undecided."

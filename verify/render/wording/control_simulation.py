@@ -33,7 +33,9 @@ def ending(method: ControlMethodResult, run: ControlRun) -> str:
     if run.ending == "fixed-point" and run.nearest is not None:
         return f"ended near {point_name(method, run.nearest)}"
     endings = {"grows": "grew", "cycle": "cycled", "proved-cycle": "followed the proved cycle"}
-    return endings.get(run.ending, "ended at no listed point")
+    # Runs are held against one member of a set, and may well end at another.
+    in_a_set = " (but perhaps elsewhere in the set)" if any(x.kind == "set" for x in method.fixed_points) else ""
+    return endings.get(run.ending, f"ended at no listed point{in_a_set}")
 
 
 def distance(run: ControlRun) -> str:

@@ -33,8 +33,6 @@ def update_check(runner: ControlRunner, steps: int, resolution: float) -> Update
     point = Block.from_floats(theta[task.pivots])
     policy = task.greedy((task.features @ point).numerators)
     exact = MeanField(task, method.epsilon, method.on_policy).equation(policy).at(point).floats()
-    if task.weighting is not None:
-        exact = exact / float(task.weighting.sum())
 
     runner.crew.announce("Averaging the update", length * _CHECK_RUNS)
     agents = [runner.agent(_CHECK_STREAM, index) for index in range(_CHECK_RUNS)]
