@@ -55,7 +55,7 @@ class NoiseTerm:
     """
 
     rows: slice
-    columns: slice
+    columns: slice | Indices
     trace: str
     direction: Numbers
     reading: Numbers | None
@@ -77,10 +77,15 @@ class Noise:
     @classmethod
     def of_modes(cls, modes: Modes) -> "Noise":
         """A mode holds its traces already, so each row of its matrices is a term with no trace."""
-        ones, matrices = filled((len(modes.source), 1), ONE), modes.matrices.values()[modes.kind]
-        terms = [
-            NoiseTerm(slice(row, row + 1), slice(None), CONSTANT, ones, matrices[:, row]) for row in range(modes.size)
-        ]
+        ones, terms = filled((len(modes.source), 1), ONE), []
+        for row in range(modes.size):
+            entries = modes.matrices[:, row]
+            # Sparse features leave most of a row 0 on every move.
+            used = np.flatnonzero(nonzero(entries.numerators).any(axis=0))
+            if len(used):
+                terms.append(
+                    NoiseTerm(slice(row, row + 1), used, CONSTANT, ones, entries[:, used].values()[modes.kind])
+                )
         moves = (modes.source, modes.destination, modes.probability)
         return cls(modes.count, *moves, {CONSTANT: 1}, {CONSTANT: {CONSTANT: ones}}, terms)
 

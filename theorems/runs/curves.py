@@ -60,7 +60,7 @@ class Curves:
         """ỹ before the first step."""
         self.first = modes.start[:, None, None] * np.outer(self.start, self.start)
         """Q before the first step."""
-        self.step_work = 60_000 + len(self.map.source) * (2 * (size + 1) ** 3 + 1000)
+        self.step_work = self.map.step_work
 
     def _error(self, moments: Floats) -> float:
         """Σ ⟨E, Q(mode)⟩."""

@@ -15,6 +15,8 @@ from theorems.runs.stepping import Situations, Stepper
 from theorems.runs.unfolding import FirstSteps
 
 _RUNS, _STEPS, _WARM_UP, _RESAMPLED_EVERY = 400, 800, 200, 2
+_FEWEST_RUNS, _ENTRIES_AT_ONCE = 50, 4000
+"""With many weights and traces there are fewer runs, which hold about this many entries together."""
 _GRID = 5
 """How many step sizes are tried at once."""
 _GROWTH = 1.0
@@ -25,10 +27,11 @@ MAX_ENTRIES = 400
 
 def estimated_step(stepper: Stepper, first: FirstSteps, basis: Floats) -> float | None:
     """To two digits. The columns of `basis` span the differences. None if no step seems stable, or past the limit."""
-    if stepper.width + sum(map(stepper.width_of, stepper.traces)) > MAX_ENTRIES:
+    if (entries := stepper.width + sum(map(stepper.width_of, stepper.traces))) > MAX_ENTRIES:
         return None
+    runs = min(max(_ENTRIES_AT_ONCE // entries, _FEWEST_RUNS), _RUNS)
     with np.errstate(all="ignore"):
-        return _boundary(_Population(stepper, first, basis))
+        return _boundary(_Population(stepper, first, basis, runs))
 
 
 def _boundary(population: "_Population") -> float | None:
@@ -53,9 +56,10 @@ def _boundary(population: "_Population") -> float | None:
 
 
 class _Population:
-    """Runs in floats, `_RUNS` of them for each step size, which follow y′ = (I + αH) y."""
+    """Runs in floats, `runs` of them for each step size, which follow y′ = (I + αH) y."""
 
-    def __init__(self, stepper: Stepper, first: FirstSteps, basis: Floats) -> None:
+    def __init__(self, stepper: Stepper, first: FirstSteps, basis: Floats, runs: int) -> None:
+        self.runs = runs
         self.stepper, self.model, self.first, self.basis = stepper, stepper.model, first, basis
         self.random = np.random.default_rng(0)
         self.table = stepper.steps.table.converted(lambda name, column: column if name in ENDS else to_floats(column))
@@ -76,7 +80,7 @@ class _Population:
 
     def seem_stable(self, steps: Floats) -> Mask:
         """For each step size, whether the mean square of y seems not to grow."""
-        count, sizes, growth = len(steps) * _RUNS, steps.repeat(_RUNS)[:, None], np.zeros(len(steps))
+        count, sizes, growth = len(steps) * self.runs, steps.repeat(self.runs)[:, None], np.zeros(len(steps))
         states, times, chances = self.first
         chosen = self.random.choice(len(states), count, p=chances / chances.sum())
         at, times = self.stepper.without_past(states[chosen]), times[chosen]
@@ -88,12 +92,12 @@ class _Population:
             if step % _RESAMPLED_EVERY:
                 continue
             squares = np.nan_to_num((differences**2).sum(axis=1), nan=1e200).clip(1e-200, 1e200)
-            totals = squares.reshape(-1, _RUNS).sum(axis=1)
+            totals = squares.reshape(-1, self.runs).sum(axis=1)
             if step > _WARM_UP:
-                growth += np.log(totals / _RUNS)
+                growth += np.log(totals / self.runs)
             # Systematic resampling: evenly spaced marks fall on the runs in proportion to their squares.
-            marks = (np.arange(count) + self.random.random()) / _RUNS
-            kept = np.cumsum(squares / totals.repeat(_RUNS)).searchsorted(marks).clip(max=count - 1)
+            marks = (np.arange(count) + self.random.random()) / self.runs
+            kept = np.cumsum(squares / totals.repeat(self.runs)).searchsorted(marks).clip(max=count - 1)
             at, times, differences = at[kept], times[kept], (differences / np.sqrt(squares)[:, None])[kept]
         return growth < _GROWTH
 

@@ -14,7 +14,7 @@ from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.solve import krylov
 from theorems.runs.moment_map import Map, MomentMap
 
-_REMEMBERED = 24
+_REMEMBERED = 12
 _REMEMBERING_FROM = 3000
 """With this many unknowns, the last `_REMEMBERED` solutions give each solve its first guess."""
 _USABLE = 0.2

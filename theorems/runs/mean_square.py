@@ -1,4 +1,4 @@
-"""Which constant steps are mean-square stable. Floats propose the matrices, and `WitnessChecker` decides on them.
+"""Which steps are mean-square stable. Floats propose matrices, and `FloatChecker` or `WitnessChecker` decides.
 
 For a step α, let P(α) solve P = I + L(α) P, where L goes back over a period. It is positive definite exactly if α is
 stable, and has a pole at the largest step. So that step is located by bisection and Newton's method, P just above it
@@ -7,7 +7,7 @@ proves instability, and polynomials through P below it prove ranges of stable st
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from flint import fmpq
 
 from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Numbers, from_float, round_down, to_float
 from theorems.linalg.solve.spaces import RowSpace
+from theorems.runs.float_witnesses import FloatChecker, WholeFloats, range_coefficients
 from theorems.runs.frames import span_of
 from theorems.runs.lyapunov_solver import LyapunovSolver
 from theorems.runs.modes import Modes
@@ -24,8 +25,10 @@ from theorems.runs.polynomial_moments import PolynomialMoments
 from theorems.runs.step_form import Phases, period_of
 from theorems.runs.witnesses import Contraction, Expansion, WitnessChecker
 
-_MARGIN = 2e-7
-"""How far each end of the enclosure stays from the estimate of the largest step."""
+MOST_DIGITS, FEWER_DIGITS, _FEWER_FROM = 6, 3, 20_000
+"""The largest step is enclosed to six digits, or by default to three where a P has this many unknowns."""
+_EXACT_WORK = 2e9
+"""Whole numbers check what floats leave open only up to this much work, which is n⁴ for each mode and matrix P."""
 _DEGREE, _HALVINGS = 8, 24
 """The greatest degree of the polynomial for a range, and how often a range may be halved."""
 _SOLVES, _WORK = 100, 5_000_000
@@ -48,6 +51,7 @@ class StepBounds:
 
     ranges: tuple[Contraction, ...]
     beyond: Expansion | None
+    digits: int = MOST_DIGITS
 
     @property
     def low(self) -> fmpq:
@@ -59,8 +63,8 @@ class StepBounds:
 
     @property
     def tight(self) -> bool:
-        """Whether the two ends agree to six digits."""
-        return self.high is not None and self.high - self.low <= self.low / 10**6
+        """Whether the two ends agree to the digits that were sought."""
+        return self.high is not None and self.high - self.low <= self.low / 10**self.digits
 
 
 class _GapError(Exception):
@@ -70,19 +74,18 @@ class _GapError(Exception):
         self.bracket = stable, unstable
 
 
-def _integers(matrices: Sequence[Floats] | Floats) -> tuple[Numbers, ...]:
-    """Symmetric matrices of integers, with one scale for all and at least 60 binary digits for each mode."""
-    sizes = np.frexp(np.abs(matrices).max(axis=(0, 2, 3)))[1]
-    exponent = min(60 - int(sizes.min()), 1000 - int(sizes.max()))
-    whole: np.ufunc = np.frompyfunc(int, 1, 1)
-    return tuple(whole(np.ldexp(x + x.swapaxes(1, 2), exponent)) for x in matrices)
-
-
 def _least(matrices: Floats) -> Floats:
     """The least eigenvalue of each symmetric matrix; NaN after an overflow."""
     if not np.isfinite(matrices).all():
         return np.full(len(matrices), np.nan)
     return np.asarray(np.linalg.eigvalsh(matrices)[:, 0], dtype=float)
+
+
+def _seem_definite(matrices: Floats) -> bool:
+    try:
+        return bool(np.isfinite(np.linalg.cholesky(matrices)).all())
+    except np.linalg.LinAlgError:
+        return False
 
 
 def rounded_step(value: float, digits: int) -> fmpq:
@@ -94,10 +97,15 @@ def rounded_step(value: float, digits: int) -> fmpq:
 class MeanSquare:
     """The stable steps of some modes, whose matrices are H in the coordinates of a frame."""
 
-    def __init__(self, modes: Modes) -> None:
+    def __init__(self, modes: Modes, digits: int | None = None) -> None:
         self.modes, self.checker = modes, WitnessChecker(modes)
         self.map = MomentMap(modes, modes.matrices.floats())
         self.solver, self.polynomials = LyapunovSolver(self.map), PolynomialMoments(self.checker)
+        self.in_floats = FloatChecker(self.map)
+        quick = self.map.unknowns < _FEWER_FROM or not modes.form.proportional
+        self.digits = digits or (MOST_DIGITS if quick else FEWER_DIGITS)
+        self._margin = 2 / 10 ** (self.digits + 1)
+        """How far each end of the enclosure stays from the estimate of the largest step."""
 
     def with_phases(self, phases: Phases) -> "MeanSquare":
         """For the same variants in phases of other lengths. It shares the powers of their maps with this one."""
@@ -137,16 +145,31 @@ class MeanSquare:
         return self.solver.balanced(step, tolerance).matrices
 
     def seems_stable(self, step: float, tolerance: float = _ROUGH) -> bool:
-        return bool(_least(self._costs(step, tolerance)).min() > 0) and not self.map.exponent(step)
+        return _seem_definite(self._costs(step, tolerance)) and not self.map.exponent(step)
 
     def _checked(self, step: fmpq, costs: Floats, rate: fmpq = ONE) -> Contraction | Expansion | None:
         """The proof that this P gives, if any: of stability if it is positive definite, and else of the opposite."""
         least = _least(costs)
         if least.min() > 0 and rate == 1:
-            return self.checker.contraction(step, step, _integers([costs]))
-        return (
-            self.checker.expansion(step, rate, _integers([costs])[0], int(least.argmin())) if least.min() < 0 else None
-        )
+            return self._contraction(step, step, costs[None])
+        if not least.min() < 0:
+            return None
+        whole = WholeFloats.near(costs[None])
+        falls = self.in_floats.falls(to_float(step), to_float(rate), whole.floats[0])
+        if not (falls or self._exactly(1)):
+            return None
+        return self.checker.expansion(step, rate, whole[0], int(least.argmin()), falls)
+
+    def _contraction(self, low: fmpq, high: fmpq, matrices: Floats) -> Contraction | None:
+        whole = WholeFloats.near(matrices)
+        if self.in_floats.contracts(to_float(low), to_float(high), whole.floats):
+            return Contraction(low, high, whole)
+        return self.checker.contraction(low, high, self._in_integers(low, whole)) if self._exactly(len(whole)) else None
+
+    def _exactly(self, count: int) -> bool:
+        """Whether to check that many matrices P in whole numbers, where floats have not proved them."""
+        quick = count * self.map.count * self.map.size**4 <= _EXACT_WORK
+        return quick or self.digits == MOST_DIGITS or not self.in_floats.applies
 
     def verdict(self, step: fmpq) -> Contraction | Expansion | None:
         """A proof that the step is stable, or that it is not. None if neither was found."""
@@ -192,7 +215,7 @@ class MeanSquare:
         for attempt in range(40):
             middle = (low + high) / 2
             low, high = (middle, high) if self.seems_stable(middle) else (low, middle)
-            if abs(high - low) < high * _MARGIN / 4:
+            if abs(high - low) < high * self._margin / 4:
                 break
             if not newton or attempt % 3 != 2 or (root := self._newton(middle, low, high)) is None:
                 continue
@@ -218,19 +241,20 @@ class MeanSquare:
             step, vector = step + change, image
             if not low - width <= step <= high + width:
                 return None
-            if abs(change) < step * 1e-6:
-                return step if low * (1 - _MARGIN) <= step <= high * (1 + _MARGIN) else None
+            if abs(change) < step * 5 * self._margin:
+                return step if low * (1 - self._margin) <= step <= high * (1 + self._margin) else None
         return None
 
-    @staticmethod
-    def _ends(estimate: float) -> tuple[fmpq, fmpq]:
+    def _ends(self, estimate: float) -> tuple[fmpq, fmpq]:
         """Short decimals just below and just above the estimate."""
-        return rounded_step(estimate * (1 - _MARGIN), 8), rounded_step(estimate * (1 + _MARGIN), 8)
+        return rounded_step(estimate * (1 - self._margin), self.digits + 2), rounded_step(
+            estimate * (1 + self._margin), self.digits + 2
+        )
 
     def beyond(self, estimate: float, downwards: bool = False) -> Expansion | None:
         """The nearest step above the estimate, or below it, that can be proved unstable."""
         sign = -1 if downwards else 1
-        further = (rounded_step(estimate * (1 + sign * 10.0**-k), k + 2) for k in (5, 3, 1))
+        further = (rounded_step(estimate * (1 + sign * 10.0**-k), k + 2) for k in (5, 3, 1) if k <= self.digits)
         for step in (self._ends(estimate)[0 if downwards else 1], *further):
             found = self._checked(step, self._costs(float(step), _FINE)) or self.checker.outright(step)
             if isinstance(found, Expansion):
@@ -253,13 +277,13 @@ class MeanSquare:
         # The radius may only touch 1 there, or fall below it again at once.
         nearer = (high, root * (1 + fmpq(1, 10**15)), root)
         beyond = next((x for x in map(self.checker.outright, nearer) if isinstance(x, Expansion)), found.beyond)
-        return StepBounds(self.polynomials.ranges(low), beyond)
+        return StepBounds(self.polynomials.ranges(low), beyond, self.digits)
 
     def _proposed_bounds(self) -> StepBounds:
         if self.estimate is None:
             return StepBounds((), None)
         ranges, estimate = self.ranges(0, self.estimate)
-        return StepBounds(ranges, None if estimate is None else self.beyond(estimate))
+        return StepBounds(ranges, None if estimate is None else self.beyond(estimate), self.digits)
 
     def ranges(self, first: float, last: float | None) -> tuple[tuple[Contraction, ...], float | None]:
         """As much as can be proved of the steps between two estimated boundaries, and the upper one of those.
@@ -270,8 +294,8 @@ class MeanSquare:
             try:
                 return self._ranges(first, last), last
             except _GapError as gap:
-                last = min(self.boundary(*gap.bracket), (last or np.inf) * (1 - 2 * _MARGIN))
-                if last <= first * (1 + 4 * _MARGIN):
+                last = min(self.boundary(*gap.bracket), (last or np.inf) * (1 - 2 * self._margin))
+                if last <= first * (1 + 4 * self._margin):
                     return (), last
 
     def _pole(self, estimate: float) -> float:
@@ -287,7 +311,8 @@ class MeanSquare:
         """A range with no end, which one P must serve."""
         for power in range(1, 12):
             step = rounded_step(max(first, self.first_guess) * 4**power, 1)
-            if found := self.checker.contraction(step, None, _integers([self._costs(float(step), _FINE)])):
+            whole = WholeFloats.near(self._costs(float(step), _FINE)[None])
+            if found := self.checker.contraction(step, None, tuple(whole)):
                 return found
         return None
 
@@ -310,10 +335,12 @@ class MeanSquare:
             if found := self._range(low, pending[-1], factor):
                 proved.append(found)
                 low = pending.pop()
-            elif low < (middle := rounded_step(float(low + pending[-1]) / 2, 8)) < pending[-1]:
-                pending.append(middle)
-            else:
+                continue
+            # What spoils a polynomial is usually more poles just past the end. That matters where solves are slow.
+            share = fmpq(4, 5) if len(pending) == 1 and self.map.unknowns >= _FEWER_FROM else fmpq(1, 2)
+            if not low < (middle := rounded_step(float(low + share * (pending[-1] - low)), 8)) < pending[-1]:
                 break
+            pending.append(middle)
         return (*proved, endless) if endless else tuple(proved)
 
     @cached_property
@@ -328,9 +355,9 @@ class MeanSquare:
         onto = np.linalg.pinv(kept := self._moved.kernel.T.floats()) @ kept
         return self.map.identity @ (onto @ np.tensordot(self.map.law, 2 * smooth(tiny) - smooth(2 * tiny), 1) @ onto)
 
-    def _in_integers(self, low: fmpq, matrices: Floats) -> tuple[Numbers, ...]:
+    def _in_integers(self, low: fmpq, matrices: WholeFloats) -> tuple[Numbers, ...]:
         """From 0 the first must be a form in the kept combinations exactly, since G(0; P) = 0 has no slack."""
-        whole = _integers(matrices)
+        whole = tuple(matrices)
         if low or self.modes.form.proportional:
             return whole
         kept = self._moved.kernel.T
@@ -352,7 +379,7 @@ class MeanSquare:
                 cost = slope * (1 if weights is None else self.map.law @ weights)
                 return self.map.identity @ self.solver.of_the_mean(cost * np.eye(self.map.size))
             costs = self.solver.weighted(step, _FINE, weights).matrices
-            if _least(costs).min() < 0 and self._checked(from_float(step), costs):
+            if not _seem_definite(costs) and isinstance(self._checked(from_float(step), costs), Expansion):
                 raise _GapError(a or step / 2, step)
             return factor(step) * costs
 
@@ -364,7 +391,7 @@ class MeanSquare:
             matrices[[0, -1]] = values[[0, -1]]
             if not self._plausible(a, b, matrices):
                 continue
-            if found := self.checker.contraction(low, high, self._in_integers(low, matrices)):
+            if found := self._contraction(low, high, matrices):
                 return found
         return None
 
@@ -377,9 +404,5 @@ class MeanSquare:
                 if not _least(costs - self.map.back(a + (b - a) * share)(costs)).min() > 0:
                     return False
             return True
-        sums = np.zeros((len(matrices) + 2, *matrices.shape[1:]))
-        for at, matrix in enumerate(matrices):
-            plain, once, twice = self.map.powers(matrix)
-            for offset, (x, y, times) in enumerate([(a, a, 1), (a, b, 2), (b, b, 1)]):
-                sums[at + offset] += times * (matrix - plain - (x + y) / 2 * once - x * y * twice)
-        return all(_least(total).min() > 0 for total in sums[0 if a else 1 :])
+        sums = range_coefficients(self.map, a, b, matrices)
+        return all(map(_seem_definite, sums[0 if a else 1 :]))

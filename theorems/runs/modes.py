@@ -15,9 +15,9 @@ from flint import fmpq, fmpq_poly
 
 from theorems.linalg.arithmetic import Arithmetic
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Mask, Numbers, filled, sum_by, vector
+from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Mask, Numbers, filled, nonzero, sum_by, vector
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.integers import times
+from theorems.linalg.numbers.integers import integer_product, times
 from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.stationary import stationary_on
 from theorems.runs.frames import Frame
@@ -91,11 +91,9 @@ class Modes:
 
     def times(self, left: Block, right: Block) -> Block:
         """left · M · right for each term, with exact factors."""
-        kinds, rows, columns = self.matrices.shape
-        half = _reshaped(_reshaped(self.matrices, kinds * rows, columns) @ right, kinds, rows, right.shape[1])
-        flat = Block(half.numerators.transpose(1, 0, 2).reshape(rows, -1), half.denominator)
-        whole = _reshaped(left @ flat, len(left), kinds, right.shape[1])
-        return Block(whole.numerators.transpose(1, 0, 2), whole.denominator)
+        half = _times_on_the_right(self.matrices.numerators.swapaxes(1, 2), left.numerators.T).swapaxes(1, 2)
+        common = left.denominator * self.matrices.denominator * right.denominator
+        return Block(_times_on_the_right(half, right.numerators), common)
 
     def within(self, frame: Frame) -> "Modes":
         """The linear part: y′ = (I + H(α)) y is what becomes of a difference between two starts."""
@@ -107,10 +105,22 @@ def _reshaped(block: Block, *shape: int) -> Block:
     return Block(block.numerators.reshape(shape), block.denominator)
 
 
+def _times_on_the_right(matrices: Numbers, factor: Numbers) -> Numbers:
+    """Each matrix times the factor, in integers. The factors of a frame often do little more than select columns."""
+    entries = np.argwhere(nonzero(factor))
+    if len(entries) > 3 * len(factor):
+        return integer_product(matrices.reshape(-1, len(factor)), factor).reshape(*matrices.shape[:2], -1)
+    total = filled((*matrices.shape[:2], factor.shape[1]), 0)
+    for row, column in entries.tolist():
+        total[:, :, column] += times(matrices[:, :, row], factor[row, column])
+    return total
+
+
 def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
     """The modes, and the mode of each situation. There must be at least one move."""
-    pairs, pair_of = np.unique(np.column_stack([unfolding.source, unfolding.edge]), axis=0, return_inverse=True)
-    matrices, form, kinds = kinds_of(stepper, unfolding.situations[pairs[:, 0]], pairs[:, 1])
+    pairs = unfolding.timeless[unfolding.source] * len(stepper.model.edges) + unfolding.edge
+    _, first, pair_of = np.unique(pairs, return_index=True, return_inverse=True)
+    matrices, form, kinds = kinds_of(stepper, unfolding.situations[unfolding.source[first]], unfolding.edge[first])
     kind = kinds[pair_of.ravel()]
     mode = _same_future(unfolding, kind)
     # The first situation of each mode speaks for it, and its moves that have become alike are added up.

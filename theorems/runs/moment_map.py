@@ -7,16 +7,19 @@ second moment on the event of being in that mode, and P(mode) is a quadratic cos
 
 With a period, `back` goes over all its steps. Each map is applied move by move. Only for a small
 system whose rule is not proportional is its own matrix built, which long_periods.py then raises to powers.
+
+A rule with one vector of weights has H = u wᵀ. Then TᵀPT = P + w vᵀ + v wᵀ, with v = α Pu + α² (uᵀPu) w / 2, so a move
+needs no product of two matrices, and only the entries of u and w that are not 0.
 """
 
 import copy
 from collections.abc import Callable
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, TypeAlias
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from theorems.linalg.numbers.arrays import Floats, to_floats
+from theorems.linalg.numbers.arrays import Floats, Indices, to_floats
 from theorems.linalg.solve import krylov
 from theorems.runs.long_periods import Scaled, Squares, back_matrix, factors_of, product_of
 from theorems.runs.modes import Modes
@@ -33,10 +36,54 @@ _DENSE_UP_TO = 4000
 _WRITTEN_OUT, _MOST_ENDS = 1600, 4000
 """The matrix of the map may be built for this many unknowns, and this many pairs of modes that a move joins."""
 _ALWAYS_FACTORISED, _QUICK_MIXING = 500, 400
+RANK_ONE_ERROR = 2e-15
+"""The share of itself by which an entry of H may differ from that of u wᵀ in floats."""
+_RANK_ONE_FROM = 200_000
+"""In multiplications for one step with whole matrices. Below it they are the quicker."""
 
 
 def transposed(matrices: Floats) -> Floats:
     return matrices.swapaxes(-1, -2)
+
+
+class _RankOne(NamedTuple):
+    """One step back for H = u wᵀ. One step forward has the same form, with u and w exchanged."""
+
+    chain: "csr_array[np.float64]"
+    reading: "csr_array[np.float64]"
+    """Takes the rows of all the P(mode′) to Σ p P(mode′) u, for each branch."""
+    writing: "csr_array[np.float64]"
+    """Takes a v for each branch to the rows of Σ w vᵀ, for each mode."""
+    inner: Floats
+    """u, for each branch."""
+    outer: Floats
+    """w."""
+
+    def reversed(self) -> "_RankOne":
+        return _RankOne(self.chain.T.tocsr(), self.writing.T.tocsr(), self.reading.T.tocsr(), self.outer, self.inner)
+
+    def _mixed(self, matrices: Floats) -> Floats:
+        return np.asarray(self.chain @ matrices.reshape(len(matrices), -1)).reshape(matrices.shape)
+
+    def _halves(self, matrices: Floats) -> tuple[Floats, Floats]:
+        """The coefficients of α and α² in v, for each branch."""
+        pushed = self.reading @ matrices.reshape(-1, matrices.shape[1])
+        return pushed, np.einsum("ij,ij->i", pushed, self.inner)[:, None] / 2 * self.outer
+
+    def _written(self, vectors: Floats) -> Floats:
+        """Σ w vᵀ + v wᵀ, for each mode."""
+        half = (self.writing @ vectors).reshape(-1, vectors.shape[1], vectors.shape[1])
+        return half + transposed(half)
+
+    def step(self, size: float, matrices: Floats) -> Floats:
+        once, twice = self._halves(matrices)
+        total = self._written(size * (once + size * twice))
+        total += self._mixed(matrices)
+        return total
+
+    def powers(self, matrices: Floats) -> tuple[Floats, Floats, Floats]:
+        once, twice = self._halves(matrices)
+        return self._mixed(matrices), self._written(once), self._written(twice)
 
 
 class MomentMap:
@@ -91,6 +138,41 @@ class MomentMap:
         """H for each branch, where the rule is proportional."""
         return self.terms[self.kind]
 
+    @cached_property
+    def _rank_one(self) -> _RankOne | None:
+        """None unless every H is u wᵀ, up to rounding, and that saves work."""
+        from scipy.sparse import coo_array, csr_array
+
+        if not self.form.proportional or len(self.source) * self.size**3 < _RANK_ONE_FROM:
+            return None
+        kinds, sizes = np.arange(len(self.terms)), np.abs(self.terms).reshape(len(self.terms), -1)
+        rows, columns = np.divmod(sizes.argmax(axis=1), self.size)
+        pivots = self.terms[kinds, rows, columns]
+        with np.errstate(all="ignore"):
+            u, w = self.terms[kinds, :, columns] / np.where(pivots, pivots, 1)[:, None], self.terms[kinds, rows]
+            if not np.allclose(u[:, :, None] * w[:, None, :], self.terms, rtol=RANK_ONE_ERROR, atol=0):
+                return None
+        u, w, moves = u[self.kind], w[self.kind], coo_array(self.onward)
+
+        def spread(branches: Indices, modes: Indices, vectors: Floats) -> "csr_array[np.float64]":
+            """A row for each branch, which holds each of its vectors in the columns of that vector's mode."""
+            at, entry = np.nonzero(vectors)
+            places, shape = (branches[at], modes[at] * self.size + entry), (len(u), self.count * self.size)
+            return csr_array((vectors[at, entry], places), shape=shape)
+
+        reading = spread(moves.row, moves.col, moves.data[:, None] * u[moves.row])
+        writing = spread(np.arange(len(u)), self.source, w).T.tocsr()
+        return _RankOne(csr_array(self.gather) @ csr_array(self.onward), reading, writing, u, w)
+
+    @property
+    def step_work(self) -> int:
+        """About the multiplications that take as long as one step."""
+        if (own := self._rank_one) is None:
+            return 60_000 + len(self.source) * (2 * self.size**3 + 1000)
+        return 200_000 + 4 * self.size * (
+            own.reading.nnz + own.writing.nnz + self.size * (own.chain.nnz + 4 * self.count)
+        )
+
     def increments(self, step: float, variant: int = 0) -> Floats:
         """B for each kind of move."""
         if self.form.proportional:
@@ -106,12 +188,16 @@ class MomentMap:
 
     def forward(self, step: float, variant: int = 0) -> Map:
         """Q′(mode′) = Σ p T Q(mode) Tᵀ, for one step."""
+        if self._rank_one is not None:
+            return partial(self._rank_one.reversed().step, step)
         jumps = self.jumps(step, variant)
         flipped = transposed(jumps).copy()
         return lambda moments: self.mixed(self.arriving, jumps @ moments[self.source] @ flipped)
 
     def _one_back(self, step: float, variant: int) -> Map:
         """P′(mode) = Σ p Tᵀ P(mode′) T."""
+        if self._rank_one is not None:
+            return partial(self._rank_one.step, step)
         jumps = self.jumps(step, variant)
         flipped = transposed(jumps).copy()
         return lambda costs: self.mixed(self.gather, flipped @ self.mixed(self.onward, costs) @ jumps)
@@ -158,6 +244,8 @@ class MomentMap:
 
     def powers(self, costs: Floats) -> tuple[Floats, Floats, Floats]:
         """The coefficients of 1, α and α² in one step back, where the rule is proportional."""
+        if self._rank_one is not None:
+            return self._rank_one.powers(costs)
         ahead = self.mixed(self.onward, costs)
         product = ahead @ self.matrices
         plain, once, twice = (self.mixed(self.gather, x) for x in (ahead, product, transposed(self.matrices) @ product))

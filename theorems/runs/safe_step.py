@@ -48,15 +48,16 @@ def safe_step(stepper: Stepper, rule: LinearRule, frame: Frame, mean: Block, anc
         return None
     model, found = stepper.model, [0.0]
     renews = model.edges.destination == anchor if model.time_limit is None else ~model.carries
-    with np.errstate(all="ignore"), suppress(UndecidedError):
+    with np.errstate(all="ignore"), suppress(UndecidedError, FloatingPointError):
         for change in _changes_of_coordinates(frame.basis.floats(), mean.floats()):
             forward = Doubles.near(change)
             back = dense.solve(forward, Doubles.near(np.eye(frame.size)))
             assert back is not None
             changed = forward @ mean @ back
             if rate := _proved_rate(changed):
-                norms = _Norms(stepper, rule, forward @ frame.reading, Doubles.enclosing(frame.basis) @ back)
-                found.append(norms.safe_step(rate, changed.norm(), renews))
+                left, right = forward @ frame.reading, Doubles.enclosing(frame.basis) @ back
+                with np.errstate(under="raise"):
+                    found.append(_Norms(stepper, rule, left, right).safe_step(rate, changed.norm(), renews))
     # Rounding to two digits adds at most 5%, and the last few operations in floats far less.
     return rounded_step(0.95 * max(found), 2) if FLOOR < max(found) < np.inf else None
 

@@ -1,11 +1,12 @@
 """All that can be computed about the sampled runs of one method on one model.
 
 `SampledRuns` lists the modes of the runs, chooses the coordinates in which to follow them, and then answers each
-question from the best ground that it has: the second moments, the mean update, or an amplifying cycle.
+question from the best ground that it has: the second moments, the mean update, an amplifying cycle, or
+bounds on norms.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -35,11 +36,12 @@ from theorems.runs.estimated_step import estimated_step
 from theorems.runs.frames import Frame, space_entered_by, span_of, value_changes, without_harmless
 from theorems.runs.mean_square import MeanSquare
 from theorems.runs.modes import Modes, modes_of
+from theorems.runs.safe_step import safe_step
 from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import FirstSteps, TooManyModesError, Unfolding, first_steps, too_many, unfold
 from theorems.runs.windows import Window, first_window
 from theorems.runs.witnesses import Contraction, Expansion
-from theorems.traces.of_rule import TraceFate, trace_fates
+from theorems.traces.of_rule import TraceFate, held_by_time_limit, trace_fates
 
 Ground = Literal[
     "moments",
@@ -48,6 +50,7 @@ Ground = Literal[
     "marginal mean",
     "neutral direction",
     "amplifying cycle",
+    "norm bound",
     "no learning",
     "undecided",
 ]
@@ -59,6 +62,9 @@ MAX_UNKNOWNS = 150_000
 _SOME_ENTRIES = 20_000
 _SCANNED_UNKNOWNS = 300
 """Where the mean of a proportional rule is unstable, larger steps are looked at only in a system this small."""
+_WILD_TRACE = 10**6
+"""A trace that can grow this far before the time limit clears it does so too rarely for a simulation to see."""
+_PAST_ENCLOSURES = 2**128
 _TYPICAL_STEP = fmpq(1, 101)
 _TRIAL_STEPS = (fmpq(13, 10_000), fmpq(1, 7))
 """For an amplifying cycle. With a step 1/n, a trace that counts up would make 1 − αF = 0 on the way."""
@@ -78,6 +84,8 @@ class LargestStep:
     """The first stretch of stable steps, if it was looked for and found."""
     infinite: bool = False
     """Whether every step is proved stable."""
+    by_norms: bool = False
+    """Whether `low` comes from bounds on norms, which have no witness, and not from `ranges`."""
 
     @property
     def expansions(self) -> list[Expansion]:
@@ -123,15 +131,9 @@ def without_runs(problem: Problem, batch: int | None = None) -> str | None:
 
 
 def require_runs(problem: Problem, batch: int | None = None) -> None:
-    """Refuses at once a model that has no runs, or too many modes whatever the method."""
+    """Refuses at once a model that has no runs."""
     if reason := without_runs(problem, batch):
         raise InputError(f"the model has no sampled runs to predict: {reason}.")
-    if batch is not None:
-        return
-    try:
-        first_steps(problem.require_finite(), None, np.ones(problem.size))
-    except TooManyModesError as error:
-        raise TooManyModesError(f"nothing can be predicted: {error}.", remedy=error.remedy) from None
 
 
 class NeedsPastError(InputError):
@@ -149,9 +151,17 @@ class SampledRuns:
     not have examined the rule, which need be affine only in its weights.
     """
 
-    def __init__(self, analysis: Analysis, rule: Rule, start: Floats | None = None, batch: int | None = None) -> None:
-        if reason := without_runs(analysis.problem, batch):
-            raise InputError(f"the model has no sampled runs to predict: {reason}.")
+    def __init__(
+        self,
+        analysis: Analysis,
+        rule: Rule,
+        start: Floats | None = None,
+        batch: int | None = None,
+        digits: int | None = None,
+    ) -> None:
+        require_runs(analysis.problem, batch)
+        self.digits = digits
+        """To which the largest step is enclosed. None leaves that to the size of the work."""
         self.analysis, self.model, self.start = analysis, analysis.problem.require_finite(), start
         self.rule = rule.suited_to(self.model)
         if reason := self.rule.unfit(self.model.form, self.model.criterion):
@@ -169,7 +179,7 @@ class SampledRuns:
         self._verdicts: dict[fmpq, StepVerdict] = {}
 
     def with_parameter(self, name: str, value: fmpq) -> "SampledRuns":
-        return SampledRuns(self.analysis, self.rule.with_parameters({name: value}), self.start, self.batch)
+        return SampledRuns(self.analysis, self.rule.with_parameters({name: value}), self.start, self.batch, self.digits)
 
     @cached_property
     def mean(self) -> MethodMean | None:
@@ -188,8 +198,20 @@ class SampledRuns:
         return {name: fate for name, fate in found.items() if name in self.stepper.traces}
 
     @cached_property
+    def _peak_before_the_limit(self) -> fmpq:
+        """A bound on a trace that only the time limit holds, or 0 if the rule is not known to have one."""
+        if self.mean is None or self.analysis.traces is None:
+            return ZERO
+        held = held_by_time_limit(self.analysis.traces, self.mean.linear)
+        return held[1] if held else ZERO
+
+    @cached_property
     def _first_steps(self) -> FirstSteps:
-        return first_steps(self.model, self.start, self.analysis.quantities.weighting.floats())
+        return first_steps(self.model, self.start, self._visits)
+
+    @cached_property
+    def _visits(self) -> Floats:
+        return self.analysis.quantities.weighting.floats()
 
     @property
     def _exact_weighting(self) -> Numbers:
@@ -371,7 +393,7 @@ class SampledRuns:
         if listing is None:
             return None
         frame = self.frame_of(listing)
-        return MeanSquare(listing.modes.within(frame)) if frame.size else None
+        return MeanSquare(listing.modes.within(frame), self.digits) if frame.size else None
 
     @property
     def never_learns(self) -> bool:
@@ -401,7 +423,27 @@ class SampledRuns:
         return not (span_of(matrices).full and span_of(matrices.swapaxes(1, 2)).full)
 
     @cached_property
+    def safe_step(self) -> fmpq | None:
+        """Every step up to this one is stable, by bounds on norms. It needs a stable mean, and no modes."""
+        if self.mean is None or self.reduced or self.batch is not None or self.never_learns:
+            return None
+        if any(fate.bounded is False for fate in self.fates.values()):
+            return None
+        if self.stability is None or self.stability.verdict != "stable":
+            return None
+        rule, visits = self.rule.bound(self.model.form, self.model.criterion), self._visits
+        return safe_step(self.stepper, rule, self.frame, self.matrix, int(visits.argmax()))
+
+    @cached_property
     def largest_step(self) -> LargestStep:
+        """Where nothing else proves the small steps stable or unstable, bounds on norms are tried."""
+        found = self._largest_step_with_witnesses()
+        if found.low or found.infinite or found.high == 0 or self.safe_step is None:
+            return found
+        ground: Ground = "norm bound" if found.ground == "undecided" else found.ground
+        return replace(found, ground=ground, low=self.safe_step, by_norms=True)
+
+    def _largest_step_with_witnesses(self) -> LargestStep:
         """The cheap grounds for there being no safe step are tried before the second moments."""
         if self.never_learns:
             return LargestStep("no learning")
@@ -436,7 +478,7 @@ class SampledRuns:
     def stable_ranges(self) -> list[tuple[fmpq, fmpq | None]]:
         """All that has been proved stable so far, in order. Ranges that meet are joined, and None is no end."""
         proofs = [*self.largest_step.ranges, *(verdict.witness for verdict in self._verdicts.values())]
-        joined: list[tuple[fmpq, fmpq | None]] = []
+        joined: list[tuple[fmpq, fmpq | None]] = [(ZERO, self.largest_step.low)] if self.largest_step.by_norms else []
         for proof in sorted((x for x in proofs if isinstance(x, Contraction)), key=lambda proof: proof.low):
             low, high = joined[-1] if joined else (ZERO, -ONE)
             if high is not None and high < proof.low:
@@ -516,7 +558,10 @@ class SampledRuns:
         if self.listing is not None and found is None:
             # A step that is too small for floats lies in the first of the ranges.
             found = self._range_with(step)
-        return StepVerdict(True, "moments", found) if self.listing and found else StepVerdict(None, "undecided")
+        if self.listing and found:
+            return StepVerdict(True, "moments", found)
+        safe = self.safe_step is not None and step <= self.safe_step
+        return StepVerdict(True, "norm bound") if safe else StepVerdict(None, "undecided")
 
     @cached_property
     def estimated_step(self) -> float | None:
@@ -529,10 +574,19 @@ class SampledRuns:
             return None
         if self.reduced or self.batch is not None:
             return None
+        if self._peak_before_the_limit > _WILD_TRACE:
+            return None
         if self.never_learns or (self.stability is not None and self.stability.verdict != "stable"):
             return None
         basis = np.eye(self.stepper.width) if self.dynamics is None else self.frame.basis.floats()
-        found, ceiling = estimated_step(self.stepper, self._first_steps, basis), self.largest_step.high
+        try:
+            first = self._first_steps
+        except TooManyModesError:
+            # The runs forget in their warm-up that their clocks all began at 0.
+            first = FirstSteps(
+                np.arange(self.model.size), np.zeros(self.model.size, dtype=np.int64), self._visits.clip(0)
+            )
+        found, ceiling = estimated_step(self.stepper, first, basis), self.largest_step.high
         return None if found and ceiling is not None and found > to_float(ceiling) else found
 
     def error_at(self, weights: Block) -> float | None:
@@ -569,6 +623,8 @@ class SampledRuns:
             raise NoCovarianceError("its mean update is not known")
         if self.centre is None:
             raise NoCovarianceError("it has no single fixed point")
+        if self.listing is None and not exact and self._peak_before_the_limit > _PAST_ENCLOSURES:
+            raise NoCovarianceError("a trace grows too large for enclosures before the time limit clears it")
         inverse = dense.solve(self.matrix, self.frame.reading)
         assert inverse is not None
         try:

@@ -25,7 +25,7 @@ MAX_SYMBOLIC_MODES = 2000
 """Where the traces are functions of the step size, which are far slower to compute with."""
 MAX_MEMORY = 300
 """Past the number of states and the time limit, the steps for which new values of the traces may keep appearing."""
-_AT_ONCE = 256
+_AT_ONCE, _AT_ONCE_WITH_A_CLOCK = 256, 4096
 
 
 class TooManyModesError(LimitError):
@@ -54,6 +54,8 @@ class Unfolding:
     situations: Situations
     time: Indices
     """The steps since the episode began, under a time limit. Otherwise 0."""
+    timeless: Indices
+    """A number that situations share if they differ only in the time. Their steps have the same matrices."""
     start: Floats
     """The chance that a run begins in each situation."""
     source: Indices
@@ -96,23 +98,33 @@ def unfold(stepper: Stepper, first: FirstSteps, remembered: Sequence[Node], most
     With `most`, only that many are kept, and the moves to any others are left out.
     """
     found = _SituationsFound(stepper, remembered, most)
-    entries = found.numbers_of(stepper.without_past(first.states), first.times, depth=0)
+    entries = found.numbers_of(stepper.without_past(first.states), np.arange(len(first.states)), first.times, depth=0)
     moves, done, count = [], 0, 0
     # The queue grows while it is read.
-    for at, times, depth in found.queue:
-        if len(at):
-            taken = _moves_from(stepper, at, times, room=MAX_MOVES - count)
-            goals = found.numbers_of(taken.after, taken.times, depth + 1)
+    for batch in found.queue:
+        if len(batch.at):
+            taken = _moves_from(stepper, batch, room=MAX_MOVES - count)
+            goals = found.numbers_of(taken.after, taken.arrivals, taken.times, batch.depth + 1)
             moves.append((done + taken.rows, taken.edges, goals, taken.chances))
-            done, count = done + len(at), count + len(goals)
+            done, count = done + len(batch.at), count + len(goals)
     source, edge, destination, probability = map(np.concatenate, zip(*moves, strict=True))
     kept = destination < done
     return Unfolding(
-        Situations.joined([at for at, _, _ in found.queue]),
-        np.concatenate([times for _, times, _ in found.queue]),
+        Situations.joined([batch.at for batch in found.queue]),
+        np.concatenate([batch.times for batch in found.queue]),
+        np.concatenate([batch.timeless for batch in found.queue]),
         np.bincount(entries, first.chances, done)[:done].astype(float),
         *(column[kept] for column in (source, edge, destination, probability)),
     )
+
+
+class _Batch(NamedTuple):
+    """Situations that were first met after `depth` steps."""
+
+    at: Situations
+    times: Indices
+    timeless: Indices
+    depth: int
 
 
 class _SituationsFound:
@@ -120,16 +132,19 @@ class _SituationsFound:
 
     def __init__(self, stepper: Stepper, remembered: Sequence[Node], most: int | None) -> None:
         self.stepper, self.remembered, self.most = stepper, remembered, most
-        self.numbers: dict[tuple[int, int, str], int] = {}
-        self.queue: list[tuple[Situations, Indices, int]] = []
-        """Situations, their times, and the number of steps that it took to meet them."""
+        self.timeless: dict[tuple[int, str], int] = {}
+        self.numbers: dict[tuple[int, int], int] = {}
+        self.queue: list[_Batch] = []
 
-    def numbers_of(self, at: Situations, times: Indices, depth: int) -> Indices:
+    def numbers_of(self, at: Situations, arrivals: Indices, times: Indices, depth: int) -> Indices:
+        """Of the situations at[arrivals], at those times."""
         model, numbers, before = self.stepper.model, self.numbers, len(self.numbers)
         columns = self.stepper.texts(self.remembered, at)
         texts = list(map(" ".join, zip(*columns, strict=True))) if columns else [""] * len(at)
-        keys = zip(at.state.tolist(), times.tolist(), texts, strict=True)
-        found = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        keys = zip(at.state.tolist(), texts, strict=True)
+        timeless = np.array([self.timeless.setdefault(key, len(self.timeless)) for key in keys])[arrivals]
+        timed = zip(timeless.tolist(), times.tolist(), strict=True)
+        found = np.array([numbers.setdefault(key, len(numbers)) for key in timed])
         distinct, rows = np.unique(found, return_index=True)
         new = rows[(distinct >= before) & (distinct < (self.most or len(numbers)))]
         if self.most is None:
@@ -141,40 +156,51 @@ class _SituationsFound:
                 )
             if len(new) and depth > MAX_MEMORY + min(model.size, MAX_MODES) + (model.time_limit or 0):
                 raise TooManyModesError(f"the traces still take new values after {depth:,} steps")
-        self.queue += [(at[part], times[part], depth) for part in np.split(new, range(_AT_ONCE, len(new), _AT_ONCE))]
+        at_once = _AT_ONCE if model.time_limit is None else _AT_ONCE_WITH_A_CLOCK
+        for part in np.split(new, range(at_once, len(new), at_once)):
+            self.queue.append(_Batch(at[arrivals[part]], times[part], timeless[part], depth))
         return found
 
 
 class _MovesTaken(NamedTuple):
-    """For each move: the row of the situation that it leaves, its edge and chance, and where and when it arrives."""
+    """For each move: the row of the situation that it leaves, its edge and chance, and where and when it arrives.
+
+    It arrives in after[arrival], which moves share if they differ only in the time.
+    """
 
     rows: Indices
     edges: Indices
     chances: Numbers
     after: Situations
+    arrivals: Indices
     times: Indices
 
 
-def _moves_from(stepper: Stepper, at: Situations, times: Indices, room: int) -> _MovesTaken:
+def _moves_from(stepper: Stepper, batch: _Batch, room: int) -> _MovesTaken:
     """All the moves from some situations. Raises TooManyModesError if there is no `room` for that many."""
     model = stepper.model
-    rows, edges = leaving(model, at.state)
-    later, _, struck = successor(times[rows], model.carries[edges], model.time_limit or 0)
+    rows, edges = leaving(model, batch.at.state)
+    later, _, struck = successor(batch.times[rows], model.carries[edges], model.time_limit or 0)
     starts = np.flatnonzero([] if model.start is None else nonzero(model.start))
     if len(rows) + struck.sum() * (len(starts) - 1) > room:
         raise _past_the_limits(model)
-    taken = _MovesTaken(rows, edges, model.edges.probability[edges], stepper.advanced(at[rows], edges), later)
+    _, first, arrivals = np.unique(
+        batch.timeless[rows] * len(model.edges) + edges, return_index=True, return_inverse=True
+    )
+    after = stepper.advanced(batch.at[rows[first]], edges[first])
+    taken = _MovesTaken(rows, edges, model.edges.probability[edges], after, arrivals, later)
     return _restarted(stepper, taken, struck, starts) if struck.any() else taken
 
 
 def _restarted(stepper: Stepper, taken: _MovesTaken, struck: Mask, starts: Indices) -> _MovesTaken:
     """Each move on which the time limit strikes gives way to one move for each state of the start."""
     assert stepper.model.start is not None
-    restarts, copied = np.tile(starts, struck.sum()), np.flatnonzero(struck).repeat(len(starts))
+    which, copied = np.tile(np.arange(len(starts)), struck.sum()), np.flatnonzero(struck).repeat(len(starts))
     return _MovesTaken(
         np.append(taken.rows[~struck], taken.rows[copied]),
         np.append(taken.edges[~struck], taken.edges[copied]),
-        np.append(taken.chances[~struck], taken.chances[copied] * stepper.model.start[restarts]),
-        Situations.joined([taken.after[~struck], stepper.without_past(restarts)]),
-        np.append(taken.times[~struck], np.zeros_like(restarts)),
+        np.append(taken.chances[~struck], taken.chances[copied] * stepper.model.start[starts[which]]),
+        Situations.joined([taken.after, stepper.without_past(starts)]),
+        np.append(taken.arrivals[~struck], len(taken.after) + which),
+        np.append(taken.times[~struck], np.zeros_like(which)),
     )

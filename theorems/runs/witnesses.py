@@ -21,6 +21,7 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import from_flint, integer_product, peak_bits, to_flint
 from theorems.linalg.solve.spaces import row_space
 from theorems.linalg.spectra.definiteness import definiteness
+from theorems.runs.float_witnesses import WholeFloats
 from theorems.runs.long_periods import Squares, back_matrix, factors_of, product_of
 from theorems.runs.memory import require_memory
 from theorems.runs.modes import Modes
@@ -48,7 +49,7 @@ class Contraction:
 
     low: fmpq
     high: fmpq | None
-    matrices: tuple[Numbers, ...]
+    matrices: tuple[Numbers, ...] | WholeFloats
 
     def covers(self, step: fmpq) -> bool:
         return self.low <= step and (self.high is None or step <= self.high)
@@ -248,12 +249,15 @@ class WitnessChecker:
             holds = all(map(positive, self._coefficients(low, high, matrices)))
         return Contraction(low, high, matrices) if holds else None
 
-    def expansion(self, step: fmpq, rate: fmpq, matrix: Numbers, mode: int) -> Expansion | None:
-        """None unless P meets the conditions of an `Expansion`. It should have a negative direction in `mode`."""
+    def expansion(self, step: fmpq, rate: fmpq, matrix: Numbers, mode: int, falls: bool = False) -> Expansion | None:
+        """None unless P meets the conditions of an `Expansion`. It should have a negative direction in `mode`.
+
+        `falls` says that the condition on G has been proved already.
+        """
         found = definiteness(Block(matrix[mode]))
         if found.semidefinite or found.vector is None:
             return None
-        if all(fall.is_zero() or _definite(fall) for fall in self._least_falls(matrix, step, rate)):
+        if falls or all(fall.is_zero() or _definite(fall) for fall in self._least_falls(matrix, step, rate)):
             return Expansion(step, rate, matrix, mode, found.vector)
         return None
 

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from flint import fmpq
 
+from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import to_float
 from theorems.mean.analysis import Progress
 from theorems.model.schedule import Schedule
@@ -28,7 +30,11 @@ from verify.results.prediction import (
 from verify.results.traces import Walk
 from verify.results.values import Enclosure, Exact, Value, as_flint, optional_array
 
+if TYPE_CHECKING:
+    from verify.simulation.sampled_curves import SampledCurves
+
 ACCURACY = fmpq(1, 100)
+_MOST_SAMPLED_POINTS = 200
 _OF_THE_MODEL = {"lambda_": "λ", "discount": "discount"}
 
 
@@ -45,6 +51,7 @@ class Question:
     sought: tuple[Sought, str] | None = None
     """The parameter whose least or largest stable value is wanted. There is then one constant step."""
     batches: Sequence[int | None] = (None,)
+    digits: int | None = None
 
     @property
     def times(self) -> list[int]:
@@ -91,6 +98,7 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
         largest_step=largest,
         ground=proved.ground,
         stable_up_to=Exact.of(proved.low) if proved.low else None,
+        by_norms=proved.by_norms,
         unstable_at=Exact.of(proved.high) if proved.high else None,
         larger_steps=runs.larger_steps,
         stable_ranges=tuple(
@@ -118,6 +126,7 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
         steady_error=steady_error,
         final_error=None if chosen is None else chosen.final_error,
         curve=curve,
+        sampled_runs=tried.sampled.runs if tried.sampled and tried.trials else None,
         slow_mean=runs.reduced,
         rule=runs.rule,
         label=choice.label + batch_words(runs.batch, question),
@@ -162,7 +171,7 @@ def _largest_step(runs: SampledRuns) -> Value | float | None:
         return math.inf
     if proved.high == 0:
         return Exact(0)
-    return Enclosure.of(proved.low, proved.high) if proved.low and proved.high else None
+    return Enclosure.of(proved.low, proved.high) if proved.low and proved.high and not proved.by_norms else None
 
 
 def _amplifying_cycle(runs: SampledRuns) -> AmplifyingCycle | None:
@@ -179,8 +188,9 @@ class _TriedSteps:
 
     def __init__(self, runs: SampledRuns, question: Question, progress: Progress) -> None:
         self._runs, self._question, self._progress = runs, question, progress
-        self._followed: dict[tuple[Schedule, bool], list[float]] = {}
+        self._followed: dict[tuple[Schedule, bool], ExpectedErrors] = {}
         self._curves = runs.curves
+        self.sampled = _sampled_curves(runs, question)
         self.single = len(question.schedules) == 1
         progress("Proving the largest step")
         schedules = question.schedules or self._searched()
@@ -193,17 +203,17 @@ class _TriedSteps:
         _ = runs.largest_step
         progress("Deciding the mean-square stability")
         self.trials = tuple(
-            Trial(str(x), None if x.exponent else runs.mean_square(x.scale).stable, error, x)
-            for x, error in zip(schedules, finals, strict=True)
+            Trial(str(x), None if x.exponent else runs.mean_square(x.scale).stable, *final, x)
+            for x, final in zip(schedules, finals, strict=True)
         )
         finite = [trial for trial in self.trials if trial.final_error is not None and trial.final_error < math.inf]
         best = min(finite, key=lambda trial: trial.final_error or 0, default=None)
         self.chosen = self.trials[0] if self.single else best
 
     def curve(self) -> ExpectedErrors | None:
-        if self.chosen is None or self._curves is None:
+        if self.chosen is None or self.chosen.final_error is None:
             return None
-        return ExpectedErrors(tuple(self._question.times), tuple(self._errors(self.chosen.schedule, whole=True)))
+        return self._errors(self.chosen.schedule, whole=True)
 
     def steady_error(self) -> float | None:
         if self.chosen is None:
@@ -212,23 +222,53 @@ class _TriedSteps:
         return self._runs.steady_error(self.chosen.schedule.scale) if settles else None
 
     def _searched(self) -> list[Schedule]:
-        steps = self._question.steps
-        if steps is None or self._curves is None or not (largest := self._runs.largest_step.highest_stable):
+        steps, runs = self._question.steps, self._runs
+        if steps is None or not (self._curves or self.sampled):
             return []
-        reach = steps * max(map(abs, self._runs.eigenvalues), default=0)
-        tried = steps_to_try(lambda step: self._errors(Schedule.constant(step), False)[-1], to_float(largest), reach)
+        largest = runs.estimated_step if self.sampled else runs.largest_step.highest_stable
+        if not largest:
+            return []
+        reach = steps * max(map(abs, runs.eigenvalues), default=0)
+        tried = steps_to_try(lambda x: self._errors(Schedule.constant(x), False).errors[-1], float(largest), reach)
         return [Schedule.constant(step) for step in tried]
 
-    def _final_error(self, schedule: Schedule) -> float | None:
-        if self._curves is None:
-            return None
-        return self._errors(schedule, whole=self.single or bool(schedule.exponent))[-1]
+    def _final_error(self, schedule: Schedule) -> tuple[float | None, float | None]:
+        """With its standard error, if it is sampled."""
+        if not (self._curves or self.sampled):
+            return None, None
+        curve = self._errors(schedule, whole=self.single or (bool(schedule.exponent) and not self.sampled))
+        return curve.errors[-1], curve.standard_errors[-1] if curve.standard_errors else None
 
-    def _errors(self, schedule: Schedule, whole: bool) -> list[float]:
+    def _errors(self, schedule: Schedule, whole: bool) -> ExpectedErrors:
         """The expected error at every time of the curve if `whole`, and otherwise just at its end."""
-        assert self._curves is not None and self._question.steps is not None
         if (schedule, whole) not in self._followed:
-            self._progress("Following the learning curves")
-            times = self._question.times if whole else [self._question.steps]
-            self._followed[schedule, whole] = self._curves.errors(schedule, times, quickly=not self.single).tolist()
+            self._followed[schedule, whole] = self._follow(schedule, whole)
         return self._followed[schedule, whole]
+
+    def _follow(self, schedule: Schedule, whole: bool) -> ExpectedErrors:
+        question = self._question
+        assert question.steps is not None
+        if self.sampled:
+            question = replace(question, points=min(question.points, _MOST_SAMPLED_POINTS))
+        times = tuple(question.times) if whole else (question.steps or 0,)
+        self._progress(f"{'Sampling' if self.sampled else 'Following'} the learning curves")
+        if self.sampled:
+            errors, standard_errors = self.sampled.errors(schedule, times)
+            return ExpectedErrors(times, tuple(errors.tolist()), tuple(standard_errors.tolist()))
+        assert self._curves is not None
+        return ExpectedErrors(times, tuple(self._curves.errors(schedule, times, quickly=not self.single).tolist()))
+
+
+def _sampled_curves(runs: SampledRuns, question: Question) -> "SampledCurves | None":
+    """Where a curve is asked for and cannot be computed, unless the simulator cannot afford it either."""
+    if not question.estimate or question.steps is None or runs.listing is not None or runs.analysis.fit is None:
+        return None
+    if not (question.schedules or runs.estimated_step):
+        return None
+    from verify.simulation.sampled_curves import SampledCurves
+
+    try:
+        found = SampledCurves(runs.analysis, runs.rule, runs.batch, question.steps)
+    except LimitError:
+        return None
+    return found if found.runs else None

@@ -1,4 +1,4 @@
-"""`predict`: what sampled runs do, computed and not simulated."""
+"""`predict`: what sampled runs do, computed wherever that is possible, and otherwise simulated."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +13,7 @@ from theorems.mean.analysis import Analysis, Progress, analyze, silent
 from theorems.methods.linear import NotLinearError
 from theorems.model.schedule import Schedule
 from theorems.runs.curves import MAX_STEPS
+from theorems.runs.mean_square import FEWER_DIGITS, MOST_DIGITS
 from theorems.runs.sampled import NeedsPastError, SampledRuns, require_runs, without_runs
 from theorems.runs.thresholds import Sought
 from verify.commands.declaring import Option, Switch, command
@@ -66,6 +67,7 @@ tdverify predict collision
 tdverify predict collision --method etd --step-sizes 1/64 --steps 2000 --plot curve.png
 tdverify predict collision --method td --method tdc --steps 20000
 tdverify predict collision --method all --lambda 0,0.9 --step-sizes 2^-18:1 --plot sweep.png
+tdverify predict random-walk-19 --method td --lambda 0,0.4,0.8,0.9,1 --step-sizes 2^-7:1 --steps 1000 --plot walk.png
 tdverify predict baird --method td-target --batch 1 --step-sizes 0.01 --least period
 tdverify predict five-state-chain --method td-sutton --method td-momentum --batch 1:4096 --plot batches.png
 tdverify predict five-state-chain --step-sizes "20/(200+t)" --full"""
@@ -114,12 +116,19 @@ def predict(
     accuracy: Annotated[
         NumberLike, Option("Count the steps to this root mean square distance from the limit's values.", "E")
     ] = "0.01",
+    digits: Annotated[
+        Count | None,
+        Option(
+            f"Enclose the largest step to D digits: by default {MOST_DIGITS}, or {FEWER_DIGITS} if that is slow.",
+            "D",
+        ),
+    ] = None,
     estimate: Annotated[
         bool,
         Option(
-            "Whether to estimate the largest step by simulation where it cannot be decided.",
+            "Whether to simulate where the largest step cannot be decided, or a curve cannot be computed.",
             given_by="switches",
-            switches=(Switch("--no-estimate", False, "Do not simulate where nothing can be proved."),),
+            switches=(Switch("--no-estimate", False, "Do not simulate, for the largest step or for a curve."),),
         ),
     ] = True,
     exact: ExactOption = None,
@@ -176,6 +185,7 @@ def predict(
         estimate,
         sought,
         batches,
+        None if digits is None else whole_number(digits, "digits", FEWER_DIGITS, MOST_DIGITS),
     )
     for size in batches:
         require_runs(problem, size)
@@ -244,7 +254,7 @@ def _predict(
     for overrides, group in by_overrides(choices):
         own = load(model, **overrides).problem(target)
         own = own if weights is None else replace(own, initial_weights=weights)
-        makers |= _sampled_runs(own, group, question.exact, progress)
+        makers |= _sampled_runs(own, group, question, progress)
     methods: dict[str, MethodPrediction] = {}
     errors: dict[str, tuple[FailureCause, str]] = {}
     tasks = list(product(choices, question.batches))
@@ -327,10 +337,10 @@ def _read_weights(raw: NumbersLike, width: int) -> Numbers:
 
 
 def _sampled_runs(
-    problem: Problem, choices: Sequence[Choice], exact: bool | None, progress: Progress
+    problem: Problem, choices: Sequence[Choice], question: Question, progress: Progress
 ) -> dict[str, Callable[[int | None], SampledRuns]]:
     """For each method, a function that analyses it. They share one analysis, unless that fails."""
-    linear = {}
+    linear, exact = {}, question.exact
     for choice in choices:
         with suppress(NotLinearError):
             choice.rule.bound(problem.form, problem.criterion)
@@ -349,6 +359,6 @@ def _sampled_runs(
 
     def runs_of(choice: Choice, batch: int | None) -> SampledRuns:
         analysis = analysis_of(choice.key)
-        return SampledRuns(analysis, analysis.rules.get(choice.key, choice.rule), batch=batch)
+        return SampledRuns(analysis, analysis.rules.get(choice.key, choice.rule), batch=batch, digits=question.digits)
 
     return {choice.key: partial(runs_of, choice) for choice in choices}

@@ -30,6 +30,8 @@ class ExpectedErrors(Record):
 
     times: tuple[int, ...]
     errors: tuple[float, ...] = field(repr=False)
+    standard_errors: tuple[float, ...] | None = field(default=None, repr=False)
+    """None unless the curve is sampled."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Trial(Record):
     mean_square_stable: bool | None
     """None if it is undecided, the steps diminish, or the method learns nothing."""
     final_error: float | None
+    standard_error: float | None
+    """Of `final_error`, if that is sampled."""
     schedule: Schedule = field(compare=False, repr=False)
 
     @property
@@ -100,6 +104,8 @@ class MethodPrediction(Record):
     """An enclosure; 0 if steps as small as you like are unstable; infinite if none is; None if it is undecided."""
     ground: Ground
     stable_up_to: Exact | None
+    by_norms: bool
+    """Whether `stable_up_to` comes from bounds on norms. It is then cautious, and no certificate covers it."""
     unstable_at: Exact | None
     larger_steps: LargerSteps | None
     """Where `largest_step` is 0, what is known of the steps that are not small."""
@@ -130,6 +136,8 @@ class MethodPrediction(Record):
     steady_error: float | None
     final_error: float | None
     curve: ExpectedErrors | None
+    sampled_runs: int | None
+    """If the curve and the final errors are sampled and not computed, the number of runs that they average."""
     slow_mean: bool = field(compare=False, repr=False)
     """Whether the mean update is only that of the slow weights, for small steps."""
     rule: Rule = field(compare=False, repr=False)
@@ -184,13 +192,16 @@ class Prediction(Plotted, Record):
         ]
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A DataFrame with a row for each method and step size."""
+        """A DataFrame with a row for each method and step size. If any error is sampled, it has `standard_error`."""
         import pandas
 
+        trials = [(key, trial) for key, method in self.methods.items() for trial in method.trials]
         rows = [
             (key, x.step_sizes, math.nan if x.step is None else float(x.step), x.mean_square_stable, x.final_error)
-            for key, method in self.methods.items()
-            for x in method.trials
+            for key, x in trials
         ]
         columns = ["method", "step_sizes", "step", "mean_square_stable", "final_error"]
-        return pandas.DataFrame(rows, columns=columns).astype({"final_error": float})
+        table = pandas.DataFrame(rows, columns=columns).astype({"final_error": float})
+        if any(method.sampled_runs for method in self.methods.values()):
+            table["standard_error"] = pandas.Series([x.standard_error for _, x in trials], dtype=float)
+        return table

@@ -1,6 +1,7 @@
 """Learning curves, and the final error against the step size. A method that cannot be seen is named in a note."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -45,6 +46,7 @@ def draw_prediction(found: Prediction, path: str | PathLike[str]) -> None:
     }
     swept = any(sum(trial.step is not None for trial in method.trials) > 1 for method in methods)
     low, high = _error_range(methods)
+    sampled = {method.label for method in methods if method.sampled_runs}
     with figure_file(path, 11 if swept else 7.5, 0.4 + 3.6 * len(rows)) as figure:
         grid = figure.subplots(len(rows), 2 if swept else 1, squeeze=False, sharey=True)
         grid[0, 0].set(yscale="log", ylim=(low, high))
@@ -66,13 +68,20 @@ def draw_prediction(found: Prediction, path: str | PathLike[str]) -> None:
         if high <= _HEADROOM * _LEAST:
             grid[0, 0].set_yticks([_LEAST], ["0"])
             grid[0, 0].set_yticks([], minor=True)
-        _legend(figure, styles, swept)
-        figure.suptitle(runs.title(found) + runs.with_batches(found))
-        add_notes(figure, [*_left_out(found), *_unseen(rows, low, high)])
+        _legend(figure, styles, swept, sampled)
+        alone = f": {one_line(next(iter(found.methods.values())).label, 30)}" if _compares_settings(found) else ""
+        figure.suptitle(runs.title(found) + runs.with_batches(found) + alone)
+        add_notes(figure, [*runs.sampling_caveat(found), *_left_out(found), *_unseen(rows, low, high)])
 
 
 def _has_errors(method: MethodPrediction) -> bool:
     return any(trial.final_error is not None for trial in method.trials)
+
+
+def _compares_settings(found: Prediction) -> bool:
+    """Whether there is one method, with several values of λ or the discount. Those then share a row."""
+    methods = list(found.methods.values())
+    return len(methods) > 1 and all(x.setting and x.label == methods[0].label for x in methods)
 
 
 def _rows(found: Prediction) -> _Rows:
@@ -81,6 +90,8 @@ def _rows(found: Prediction) -> _Rows:
     rows: dict[str, list[MethodPrediction]] = {}
     for method in filter(_has_errors, found.methods.values()):
         setting = ", ".join(f"{name} = {shown(value)}" for name, value in method.setting.items())
+        if _compares_settings(found):
+            setting, method = "", replace(method, label=setting)
         rows.setdefault(setting, []).append(method)
     if not rows:
         hint = "" if found.step_sizes else f" Where no step is safe, choose one with {option('step_sizes')}."
@@ -130,6 +141,15 @@ def _visible(errors: Sequence[float | None]) -> Floats:
 def _draw_curve(axes: "Axes", method: MethodPrediction, style: _Style) -> None:
     if method.curve is not None:
         axes.plot(method.curve.times[1:], _visible(method.curve.errors[1:]), linewidth=1.3, **style)
+        if method.curve.standard_errors is not None:
+            low, high = _error_bars(method.curve.errors[1:], method.curve.standard_errors[1:])
+            axes.fill_between(method.curve.times[1:], low, high, color=style["color"], alpha=0.25, linewidth=0)
+
+
+def _error_bars(errors: Sequence[float | None], spreads: Sequence[float | None]) -> tuple[Floats, Floats]:
+    """One standard error below and above each sampled error."""
+    middle, spread = _visible(errors), _visible(spreads)
+    return np.maximum(middle - spread, _LEAST), middle + spread
 
 
 def _draw_sweep(axes: "Axes", method: MethodPrediction, style: _Style) -> None:
@@ -137,6 +157,10 @@ def _draw_sweep(axes: "Axes", method: MethodPrediction, style: _Style) -> None:
     steps, errors = np.array([trial.step for trial in trials], dtype=float), _visible([x.final_error for x in trials])
     safe = np.array([bool(trial.mean_square_stable) for trial in trials], dtype=bool)
     axes.plot(steps, errors, linewidth=1.3, **style)
+    if method.sampled_runs:
+        bottoms, tops = _error_bars([x.final_error for x in trials], [x.standard_error for x in trials])
+        seen = errors <= axes.get_ylim()[1]
+        axes.vlines(steps[seen], bottoms[seen], tops[seen], color=style["color"], linewidth=1)
     for kept, face in ((safe, style["color"]), (~safe, "white")):
         axes.plot(steps[kept], errors[kept], "o", color=style["color"], markerfacecolor=face, markersize=3.5)
     # Where the line leaves the panel, or would have been in it, an arrowhead stands on the edge.
@@ -157,10 +181,12 @@ def _error_range(methods: Sequence[MethodPrediction]) -> tuple[float, float]:
     return max(bottom / 1.5, top * 1e-16), top
 
 
-def _legend(figure: "Figure", styles: Mapping[str, _Style], swept: bool) -> None:
+def _legend(figure: "Figure", styles: Mapping[str, _Style], swept: bool, sampled: set[str]) -> None:
     from matplotlib.lines import Line2D
 
-    lines = [(one_line(label, 30), style) for label, style in styles.items()]
+    lines = [
+        (one_line(label, 30) + (", sampled" if label in sampled else ""), style) for label, style in styles.items()
+    ]
     if swept:
         dot: _Style = {"linestyle": "", "marker": "o", "color": INK, "markersize": 4}
         lines += [("proved safe", dot), ("not proved safe", dot | {"markerfacecolor": "white"})]

@@ -55,7 +55,7 @@ class PredictionView(View[Prediction], of=Prediction):
 def _in_full(found: Prediction, method: MethodPrediction) -> list[Part]:
     parts: dict[str, Part] = {}
     if len(method.trials) > 1:
-        rows = [[runs.step_sizes(x), runs.mean_square(method, x), runs.error(x.final_error)] for x in method.trials]
+        rows = [[runs.step_sizes(x), runs.mean_square(method, x), runs.final_error(x)] for x in method.trials]
         parts["step sizes"] = Table(["step", "mean square", f"error after {found.steps:,}"], rows, labels=2)
     if method.eigenvalues:
         upper = (value for value in method.eigenvalues if value.imag >= 0)

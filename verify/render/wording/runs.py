@@ -18,6 +18,10 @@ MEANING = (
     "A constant step is safe if it is mean-square stable. Errors are expected squared value errors, computed without "
     "sampling."
 )
+_MEANING_IF_SAMPLED = (
+    "A constant step is safe if it is mean-square stable. Errors are expected squared value errors, computed unless "
+    "they are marked as sampled."
+)
 _STABILITY = {True: Span("stable", "good"), False: Span("unstable", "bad"), None: Span("undecided", "doubtful")}
 _LARGER_STEPS = {
     "none stable": "; with batches, so is every larger step",
@@ -33,10 +37,11 @@ def with_batches(found: Prediction) -> str:
 
 
 def meaning(found: Prediction) -> str:
+    text = _MEANING_IF_SAMPLED if any(method.sampled_runs for method in found.methods.values()) else MEANING
     if not any(found.batches):
-        return MEANING
+        return text
     size = f"{found.batches[0]:,}" if len(found.batches) == 1 else "B"
-    return f"{MEANING} With a batch of {size}, each step averages that many independent transitions."
+    return f"{text} With a batch of {size}, each step averages that many independent transitions."
 
 
 def title(found: Prediction) -> str:
@@ -45,6 +50,15 @@ def title(found: Prediction) -> str:
 
 def error(value: float | None) -> str:
     return "not known" if value is None else "overflows" if value == math.inf else shown(value)
+
+
+def final_error(trial: Trial | None) -> str:
+    if trial is None or trial.standard_error is None:
+        return error(trial and trial.final_error)
+    if trial.final_error == math.inf:
+        return "a sampled run overflows"
+    spread = "" if trial.standard_error == math.inf else f" ± {shown(trial.standard_error, 2)}"
+    return f"{shown(trial.final_error or 0.0, 3)}{spread}, sampled"
 
 
 def step_sizes(trial: Trial) -> str:
@@ -75,7 +89,8 @@ def largest_step(method: MethodPrediction) -> Span:
         return Span("any: it learns nothing", "doubtful")
     estimate = "" if method.estimated_step is None else f"; simulation suggests {shown(method.estimated_step)}"
     ceiling = "" if method.unstable_at is None else f", at most {rounded_towards(as_flint(method.unstable_at), True)}"
-    return proposed(f"undecided{estimate or ceiling}")
+    floor = "undecided" if method.stable_up_to is None else f"at least {shown(float(method.stable_up_to))}"
+    return proposed(f"{floor}{estimate or ceiling}")
 
 
 def _stretch(steps: StableSteps) -> str:
@@ -192,7 +207,10 @@ def why(method: MethodPrediction) -> Text:
 
 def why_no_curve(method: MethodPrediction) -> str:
     if method.modes is None:
-        return f"no curve can be computed, but {_sampling()} samples one"
+        sampling = (
+            f"{_sampling()} samples one" if method.trials else f"one is sampled if you give {option('step_sizes')}"
+        )
+        return f"no curve can be computed, but {sampling}"
     if method.largest_step == 0:
         certain = method.larger_steps == "none stable" or method.ground == "amplifying cycle"
         which = "no step" if certain else "no small step"
@@ -273,7 +291,7 @@ def comparison(found: Prediction, methods: Sequence[MethodPrediction]) -> list[l
         rows.append(row("Mean square", lambda x: mean_square(x, chosen(x))))
     rows.append(row("Error at θ₀", lambda x: error(x.initial_error)))
     if trials:
-        rows.append(row(f"  after {found.steps:,}", lambda x: error(x.final_error)))
+        rows.append(row(f"  after {found.steps:,}", lambda x: final_error(chosen(x))))
     if constant:
         rows.append(row("  in the long run", steady_error))
     rows.append(row("  at fixed point", lambda x: error(x.fixed_point_error)))
@@ -298,7 +316,7 @@ def overview(found: Prediction) -> list[list[Text]]:
         columns[f"Steps to within {shown(found.accuracy)}"] = steps_needed
     else:
         columns |= {_step_label(found): _chosen_steps, "Mean square": lambda x: mean_square(x, chosen(x))}
-        columns[f"Error after {found.steps:,}"] = lambda x: error(x.final_error)
+        columns[f"Error after {found.steps:,}"] = lambda x: final_error(chosen(x))
     rows = ([one_line(key, 40), *(cell(x) for cell in columns.values())] for key, x in found.methods.items())
     return [["Method", *columns], *rows]
 
@@ -318,7 +336,14 @@ def caveats(found: Prediction) -> list[str]:
         )
     if any(method.estimated_step for method in methods):
         lines.append("What simulation suggests is an estimate, which can be too large. It is not proved.")
-    if found.steps is not None and (count := sum(method.modes is None for method in methods)):
+    if any(method.by_norms for method in methods):
+        lines.append(
+            "A step after “at least” is proved safe by bounds on norms, which are very cautious. Nothing is proved of "
+            "the steps above it unless that is said, and a certificate does not cover it."
+        )
+    lines += sampling_caveat(found)
+    without_curve = sum(method.modes is None and not method.sampled_runs for method in methods)
+    if found.steps is not None and (count := without_curve):
         lines.append(
             f"No curve can be computed for {counted(count, 'method')}: there are too many states, weights or values of "
             f"the traces. {_sampling()} samples one."
@@ -326,6 +351,18 @@ def caveats(found: Prediction) -> list[str]:
     if found.steps is not None and any(method.initial_error == 0 == method.final_error for method in methods):
         lines.append(f"The error is 0 because θ₀ is already right. Choose another with {option('initial_weights')}.")
     return lines
+
+
+def sampling_caveat(found: Prediction) -> list[str]:
+    """A sentence, if any error is sampled."""
+    counts = sorted({method.sampled_runs for method in found.methods.values() if method.sampled_runs})
+    if not counts:
+        return []
+    runs = f"{counts[0]}" if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+    return [
+        f"A sampled error is the mean of {runs} seeded runs, ± one standard error. Where rare runs carry the mean, as "
+        "with large traces or an unsafe step, both can be far too small."
+    ]
 
 
 def _sampling() -> str:

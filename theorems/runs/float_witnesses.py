@@ -1,0 +1,119 @@
+"""The conditions of `witnesses.py` for a proportional rule, proved in floats with a bound on all their rounding.
+
+Each matrix that must be positive definite is a sum of terms P(mode) − Σ p (I + xH)ᵀ P(mode′) (I + yH), made symmetric.
+In the Frobenius norm, floats miss such a term by at most ε (‖P(mode)‖ + Σ p ‖P(mode′)‖ (1 + b‖H‖)²). Here x, y ≤ b, and
+ε covers the most roundings that any one product goes through. So it is enough that every eigenvalue exceeds that.
+This is far quicker than whole numbers, which remain for what it leaves open.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from theorems.linalg.numbers.arrays import Floats, Numbers, nonzero, sum_by, to_floats
+from theorems.linalg.numbers.doubles import FLOOR, sum_error
+from theorems.runs.moment_map import RANK_ONE_ERROR, MomentMap, transposed
+
+
+@dataclass(frozen=True, eq=False)
+class WholeFloats:
+    """Matrices of integers that are kept as floats, in a fifth of the memory. They are read as Python's integers."""
+
+    floats: Floats
+
+    @classmethod
+    def near(cls, matrices: Floats) -> "WholeFloats":
+        """Symmetric, with one scale for all and at least 60 binary digits for each mode, which is the second axis."""
+        sizes = np.frexp(np.abs(matrices).max(axis=(0, 2, 3)))[1]
+        exponent = min(60 - int(sizes.min()), 1000 - int(sizes.max()))
+        return cls(np.trunc(np.ldexp(matrices + transposed(matrices), exponent)))
+
+    def __len__(self) -> int:
+        return len(self.floats)
+
+    def __getitem__(self, at: int) -> Numbers:
+        whole: np.ufunc = np.frompyfunc(int, 1, 1)
+        return np.asarray(whole(self.floats[at]))
+
+    def __iter__(self) -> Iterator[Numbers]:
+        return map(self.__getitem__, range(len(self)))
+
+
+def range_coefficients(moments: MomentMap, low: float, high: float, matrices: Floats) -> Floats:
+    """Those of (1 + u)² G(α; Σ uʳ Pᵣ) as a polynomial in u, where α = (low + u · high)/(1 + u)."""
+    sums = np.zeros((len(matrices) + 2, *matrices.shape[1:]))
+    for at, matrix in enumerate(matrices):
+        plain, once, twice = moments.powers(matrix)
+        for offset, (x, y, times) in enumerate([(low, low, 1), (low, high, 2), (high, high, 1)]):
+            sums[at + offset] += times * (matrix - plain - (x + y) / 2 * once - x * y * twice)
+    return sums
+
+
+def _norms(matrices: Floats) -> Floats:
+    return np.linalg.norm(matrices, axis=(-2, -1))
+
+
+def _definite(matrices: Floats, errors: Floats) -> bool:
+    """True proves that each symmetric matrix within its error of one of these is positive definite.
+
+    If S − cI = LLᵀ + Δ for any L, and ‖Δ‖ + error < c, then the true S is definite.
+    """
+    size = matrices.shape[-1]
+    rounding = sum_error(size + 4)
+    room = 2 * errors + 8 * size * rounding * _norms(matrices)
+    shifted = matrices - room[:, None, None] * np.eye(size)
+    try:
+        factors = np.linalg.cholesky(shifted)
+    except np.linalg.LinAlgError:
+        return False
+    missed = _norms(shifted - factors @ transposed(factors)) + rounding * (_norms(factors) ** 2 + _norms(shifted))
+    return bool((1.01 * (missed + errors) < room).all())
+
+
+class FloatChecker:
+    """Each answer True is a proof, and False proves nothing. The matrices P are those of `WholeFloats`."""
+
+    def __init__(self, moments: MomentMap) -> None:
+        self.map, modes = moments, moments.modes
+        roundings = (modes.size + 2) * (int(np.bincount(modes.source).max()) + 2) + 40
+        self._rounding = sum_error(roundings) + 3 * RANK_ONE_ERROR
+        # Converting H and p costs a few roundings of each entry. Far from 1, they or a step could also underflow.
+        sizes = np.append(np.abs(moments.terms[nonzero(modes.matrices.numerators)]), to_floats(modes.probability))
+        self.applies = modes.form.proportional and bool(((sizes > 2.0**-200) & (sizes < 2.0**200)).all())
+
+    def _errors(self, costs: Floats, step: float, rate: float = 1) -> Floats:
+        """For each mode, a bound on the rounding of one term. The 1 covers any underflow, since P is of integers."""
+        own, sizes = self.map, _norms(costs) + 1
+        ahead = own.gather @ ((own.onward @ sizes) * (1 + step * _norms(own.matrices)) ** 2)
+        return self._rounding * (rate * sizes + ahead)
+
+    @np.errstate(all="ignore")
+    def falls(self, step: float, rate: float, costs: Floats) -> bool:
+        """Whether G(step; P) + (rate − 1) P ≻ 0 in every mode."""
+        if not (self.applies and step > FLOOR):
+            return False
+        plain, once, twice = self.map.powers(costs)
+        return _definite(rate * costs - plain - step * once - step * step * twice, self._errors(costs, step, rate))
+
+    @np.errstate(all="ignore")
+    def contracts(self, low: float, high: float, costs: Floats) -> bool:
+        """Whether these make a `Contraction`. With one matrix, `low` and `high` are its one step."""
+        if not (self.applies and (low or high) > FLOOR):
+            return False
+        modes = self.map.modes
+        if not _definite(costs[-1], self._rounding * _norms(costs[-1])):
+            return False
+        if len(costs) == 1:
+            return low == high and self.falls(low, 1, costs[0])
+        errors = np.zeros((len(costs) + 2, modes.count))
+        for at, matrix in enumerate(costs):
+            errors[at : at + 3] += np.outer([1, 2, 1], self._errors(matrix, high))
+        pairs = list(zip(range_coefficients(self.map, low, high, costs), errors, strict=True))
+        if not low:
+            # The first coefficient is P₀(mode) − Σ p P₀(mode′), which must be exactly 0.
+            whole = (sum_by(modes.source, modes.probability, modes.count) == 1).all()
+            if not (whole and (costs[0] == costs[0, 0]).all()):
+                return False
+            del pairs[0]
+        return all(_definite(*pair) for pair in pairs)
