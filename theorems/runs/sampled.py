@@ -25,6 +25,8 @@ from theorems.mean.analysis import Analysis, Problem
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.method import MethodMean, NoMeanError
 from theorems.mean.quantities import Quantities
+from theorems.methods.coefficients import OF_THE_EDGE
+from theorems.methods.expression import outermost
 from theorems.methods.linear import NotLinearError
 from theorems.methods.rule import Rule
 from theorems.methods.step_coefficients import StepCoefficients
@@ -41,7 +43,7 @@ from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import FirstSteps, TooManyModesError, Unfolding, first_steps, too_many, unfold
 from theorems.runs.windows import Window, first_window
 from theorems.runs.witnesses import Contraction, Expansion
-from theorems.traces.of_rule import TraceFate, held_by_time_limit, trace_fates
+from theorems.traces.of_rule import TraceFate, trace_fates, under_time_limit
 
 Ground = Literal[
     "moments",
@@ -199,11 +201,11 @@ class SampledRuns:
 
     @cached_property
     def _peak_before_the_limit(self) -> fmpq:
-        """A bound on a trace that only the time limit holds, or 0 if the rule is not known to have one."""
+        """A bound on the rule's usual traces under a time limit, or else 0."""
         if self.mean is None or self.analysis.traces is None:
             return ZERO
-        held = held_by_time_limit(self.analysis.traces, self.mean.linear)
-        return held[1] if held else ZERO
+        fates = under_time_limit(self.analysis.traces, self.mean.linear).values()
+        return max((fate.bound or ZERO for fate in fates), default=ZERO)
 
     @cached_property
     def _first_steps(self) -> FirstSteps:
@@ -295,9 +297,10 @@ class SampledRuns:
     def _noise_of_traces(self) -> Noise:
         """On a chain whose nodes remember just as much of the previous edge as the rule reads."""
         rule = self.rule.bound(self.model.form, self.model.criterion)
-        read = {leaf for x in rule.coefficients for leaf in x.node.leaves or [x.node] if "previous" in leaf.reads}
+        settled = outermost([x.node for x in rule.coefficients], lambda node: not node.reads & OF_THE_EDGE)
+        read = [node for node in settled if "previous" in node.reads]
         try:
-            chain = unfold(self.stepper, self._first_steps, sorted(read, key=lambda leaf: leaf.serial))
+            chain = unfold(self.stepper, self._first_steps, read)
         except TooManyModesError as error:
             raise NoCovarianceError(str(error)) from None
         return Noise.of_rule(self.stepper, rule, chain)

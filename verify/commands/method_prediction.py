@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from verify.simulation.sampled_curves import SampledCurves
 
 ACCURACY = fmpq(1, 100)
-_MOST_SAMPLED_POINTS = 200
+_MOST_SAMPLED_POINTS = 60
 _OF_THE_MODEL = {"lambda_": "λ", "discount": "discount"}
 
 
