@@ -2,6 +2,6 @@
 
 The runs are stepped (`stepping`), their situations listed (`unfolding`) and merged into modes (`modes`), in coordinates
 that leave out what cannot matter (`frames`). From the modes come the stable steps (`mean_square`) and the learning
-curves (`curves`). Without them there are still `amplification`, `covariance` and `estimated_step`. The cross-checks of
-`simulate` use `finite_time`, `sampling_error`, `weight_moments` and `confidence`.
+curves (`curves`). Without them there are still `amplification`, `safe_step`, `covariance` and `estimated_step`.
+The cross-checks of `simulate` use `finite_time`, `sampling_error`, `weight_moments` and `confidence`.
 """

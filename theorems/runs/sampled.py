@@ -5,6 +5,7 @@ question from the best ground that it has: the second moments, the mean update, 
 bounds on norms.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +16,18 @@ from flint import fmpq
 
 from theorems.errors import InputError, UndecidedError
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Indices, Numbers, filled, round_down, round_up, to_float
+from theorems.linalg.numbers.arrays import (
+    ONE,
+    ZERO,
+    Floats,
+    Indices,
+    Numbers,
+    filled,
+    nonzero,
+    round_down,
+    round_up,
+    to_float,
+)
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace
@@ -40,7 +52,15 @@ from theorems.runs.mean_square import MeanSquare
 from theorems.runs.modes import Modes, modes_of
 from theorems.runs.safe_step import safe_step
 from theorems.runs.stepping import Stepper
-from theorems.runs.unfolding import FirstSteps, TooManyModesError, Unfolding, first_steps, too_many, unfold
+from theorems.runs.unfolding import (
+    FirstSteps,
+    TooManyModesError,
+    Unfolding,
+    first_steps,
+    never_repeats,
+    too_many,
+    unfold,
+)
 from theorems.runs.windows import Window, first_window
 from theorems.runs.witnesses import Contraction, Expansion
 from theorems.traces.of_rule import TraceFate, trace_fates, under_time_limit
@@ -236,11 +256,28 @@ class SampledRuns:
             raise too_many(self.model, f"{sizes} pass the limit of {MAX_UNKNOWNS:,} second moments")
         return Listing(unfolding, found, mode_of, space)
 
+    def _carrying_cycles(self) -> Iterator[list[int]]:
+        """For each trace of a linear rule, a short cycle that carries it, if there is one."""
+        model, edges = self.model, self.model.edges
+        if self.mean is None or self.reduced or self.batch is not None or model.time_limit is not None:
+            return
+        rule = self.rule.bound(model.form, model.criterion)
+        for trace in rule.traces:
+            if trace.name in self.stepper.traces and rule.separable:
+                carried = nonzero(self.stepper.steps.on_edges(trace.carried_gain))
+                taken = carried & model.carries & model.visited[edges.source]
+                graph = Graph(model.size, edges.source, edges.destination, taken).on_cycles()
+                if len(graph.edges):
+                    edge = int(graph.edges[0])
+                    yield [edge, *graph.path(int(edges.destination[edge]), int(edges.source[edge]))]
+
     @cached_property
     def _listing_or_reason(self) -> Listing | str:
         # A rule that is not linear may still find finitely many values in an unbounded trace, but it has no fates.
         if unbounded := [name for name, fate in self.fates.items() if fate.bounded is False]:
             return f"its trace {unbounded[0]} is unbounded, and so takes infinitely many values"
+        if any(never_repeats(self.stepper, cycle) for cycle in self._carrying_cycles()):
+            return "its traces take infinitely many values"
         try:
             found = self._listed()
         except TooManyModesError as error:

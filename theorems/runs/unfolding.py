@@ -118,6 +118,19 @@ def unfold(stepper: Stepper, first: FirstSteps, remembered: Sequence[Node], most
     )
 
 
+def never_repeats(stepper: Stepper, cycle: list[int]) -> bool:
+    """Whether the traces of a linear rule take new values on every trip round a cycle that does not clear them.
+
+    Their recursion is triangular. So if they repeat at all, they do after a trip for each trace, with period 1 or 2.
+    """
+    at, seen = stepper.without_past(stepper.model.edges.source[cycle[:1]]), set()
+    for _ in range(trips := len(stepper.traces) + 4):
+        for edge in cycle:
+            at = stepper.advanced(at, np.array([edge]))
+        seen.add(str(stepper.texts(stepper.remembered, at)))
+    return len(seen) == trips
+
+
 class _Batch(NamedTuple):
     """Situations that were first met after `depth` steps."""
 

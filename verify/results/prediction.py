@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from theorems.linalg.spectra.polynomials import Verdict
+from theorems.methods.notation import RuleReading, readings
 from theorems.methods.rule import Rule
 from theorems.model.schedule import Schedule
 from theorems.runs.sampled import Ground, LargerSteps, SampledRuns
@@ -13,7 +14,7 @@ from theorems.runs.thresholds import Sought
 from verify.models.model import Model
 from verify.results.display import Plotted
 from verify.results.expectations import Expectation, run_facts
-from verify.results.records import ByName, Json, Record, fields_to_json
+from verify.results.records import ByName, Json, Record, fields_to_json, to_json
 from verify.results.traces import Walk
 from verify.results.values import Array, Enclosure, Exact, Value
 
@@ -177,6 +178,14 @@ class Prediction(Plotted, Record):
     """Those of them that are defined on this model, but whose answer could not be computed."""
     notes: tuple[str, ...]
     model: Model = field(compare=False, repr=False)
+
+    @property
+    def readings(self) -> tuple[RuleReading, ...]:
+        """The equations that were read from any rules of your own."""
+        return readings({key: x.rule for key, x in self.methods.items()}, self.model.problem(self.target))
+
+    def to_json(self) -> dict[str, Json]:
+        return fields_to_json(self) | {"readings": to_json(self.readings)}
 
     def failures(self, expected: Expectation) -> list[str]:
         """What was found instead, at each step size at which a claim on mean-square stability is not met."""

@@ -90,7 +90,7 @@ def test_the_best_step_for_a_budget():
 
 
 def test_the_reasons_why_no_step_is_safe(tdverify):
-    td, etd = verify.predict("theta-2theta", step_sizes="1/1000").methods.values()
+    td, etd = verify.predict("theta-2theta", step_sizes="1/1000", estimate=False).methods.values()
     assert (td.largest_step, td.ground, td.mean_square_stable, td.steady_error) == (0, "unstable mean", False, None)
     assert (etd.largest_step, etd.mean_square_stable, etd.covariance, etd.curve) == (0, False, None, None)
     assert etd.amplifying_cycle.gain == F(9, 5) and etd.stability == "stable"
@@ -102,10 +102,48 @@ def test_what_cannot_be_decided_is_estimated_and_labelled():
     """With λ = 1/2 the trace tends to 4/3 and never gets there, so the largest step is 2/(4/3 · 1/2)."""
     result = verify.predict(coin(), methods=["td"], lambda_="1/2", step_sizes=1)
     found = result.methods.td
-    assert found.largest_step is None and found.mean_square_stable is None and found.final_error is None
+    assert found.largest_step is None and found.mean_square_stable is None and found.sampled_runs == 100
     assert found.estimated_step == pytest.approx(3, rel=0.05) and found.covariance == [[4]]
     assert "simulation suggests" in str(result) and "not proved" in str(result)
-    assert td_on(coin(), lambda_="1/2", estimate=False).estimated_step is None
+    unsampled = td_on(coin(), lambda_="1/2", step_sizes=1, estimate=False)
+    assert (unsampled.estimated_step, unsampled.final_error, unsampled.sampled_runs) == (None, None, None)
+
+
+def test_a_sampled_curve_is_labelled_and_near_the_true_one(tmp_path):
+    """θ′ = (1 − αe/2)θ ± αe, where the trace e is 1, 5/4, 21/16, … on every run."""
+    result = verify.predict(coin(), methods=["td"], lambda_="1/2", step_sizes="1/4", steps=30)
+    curve, trace, squares = result.methods.td.curve, 0, [1]
+    for _ in range(30):
+        trace = trace / 4 + 1
+        squares.append((1 - trace / 8) ** 2 * squares[-1] + (trace / 4) ** 2)
+    assert (np.abs(np.array(curve.errors) - squares) <= 4 * np.array(curve.standard_errors)).all()
+    assert 0 < curve.standard_errors[-1] < squares[-1] / 5
+    assert curve == td_on(coin(), lambda_="1/2", step_sizes="1/4", steps=30).curve
+    text, entry = " ".join(str(result).split()), result.to_dict()["methods"]["td"]
+    assert ", sampled" in text and "100 seeded runs" in text and "computed without sampling" not in text
+    assert entry["sampled_runs"] == 100 and entry["trials"][0]["standard_error"] == curve.standard_errors[-1]
+    assert result.to_pandas()["standard_error"][0] == curve.standard_errors[-1]
+    result.plot(tmp_path / "curve.svg")
+    assert "td, sampled" in (tmp_path / "curve.svg").read_text()
+
+
+def test_a_step_that_norms_prove_safe_is_not_said_to_be_certified():
+    result = verify.predict("random-walk", methods=["td"], lambda_="1/2", step_sizes="1e-6", steps=1, estimate=False)
+    found = result.methods.td
+    assert found.by_norms and found.mean_square_stable and found.stable_ranges[0].high == found.stable_up_to
+    assert "a certificate does not cover it" in " ".join(str(result).split())
+    rechecked = verify.recheck(verify.certify(result))
+    assert rechecked.valid and not any("is mean-square stable" in line for line in rechecked.verified)
+
+
+def test_a_long_time_limit_leaves_a_safe_step():
+    found = td_on(verify.load("random-walk", time_limit=9000), estimate=False)
+    assert (found.ground, found.modes) == ("norm bound", None) and 0 < found.stable_up_to < 1
+
+
+def test_fewer_digits_enclose_the_same_largest_step():
+    rough, sharp = (td_on("five-state-chain", digits=digits).largest_step for digits in (3, None))
+    assert rough.low < sharp.low < sharp.high < rough.high < rough.low * F(1001, 1000)
 
 
 def test_a_capped_trace_is_emphatic_td_if_the_cap_is_never_reached(tdverify, tmp_path):
@@ -176,7 +214,7 @@ def test_reports_have_the_section(tmp_path):
         ("collision --initial-weights 1,2", 2, "expected 6 numbers"),
         ("collision --plot curve.gif", 2, ".png"),
         ("collision --step-sizes 0.1 --expect td=stable", 2, "for check"),
-        ("random-walk --time-limit 50000", 3, "--time-limit none"),
+        ("collision --digits 2", 2, "digits"),
         ("theta-2theta --plot curve.png", 3, "no method has a curve"),
     ],
 )

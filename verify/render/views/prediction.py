@@ -2,7 +2,6 @@
 
 from os import PathLike
 
-from theorems.methods.notation import readings
 from verify.render.parts import Group, Paragraph, Part, Section, Table, line, method_table, notes, paragraphs
 from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
@@ -26,9 +25,7 @@ class PredictionView(View[Prediction], of=Prediction):
             parts.append(method_table(*runs.overview(found)))
         if full or not many:
             parts += self._comparisons()
-        parts += reading_parts(
-            readings({key: x.rule for key, x in found.methods.items()}, found.model.problem(found.target))
-        )
+        parts += reading_parts(found.readings)
         closing = [*notes(runs.remarks(found)), *paragraphs(verdicts.forms(methods))]
         if full:
             parts += [section for method in methods for section in _in_full(found, method)]

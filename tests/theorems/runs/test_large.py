@@ -1,0 +1,97 @@
+"""What serves large systems, held against the exact answers of small ones."""
+
+import numpy as np
+import pytest
+from flint import fmpq
+from run_reference import radius, runs_of, small_model
+
+import verify
+from theorems.runs import moment_map
+from theorems.runs.float_witnesses import WholeFloats
+
+KNOWN = [
+    ("collision", {"lambda_": "9/10"}, "etd"),
+    ("collision", {"lambda_": "1/2"}, "tdc"),
+    ("random-walk", {}, "td"),
+    ("random-walk", {"lambda_": "9/10", "time_limit": 4}, "td-sutton"),
+    ("random-walk", {}, "n-step:n=2"),
+    ("five-state-chain", {}, "gtd2"),
+]
+
+
+def one_state(**changes):
+    rows = [{"state": 0, "action": 0, "next": 0}]
+    document = {"transitions": rows, "behavior": "uniform", "target": "uniform", "features": [[1]], "discount": "1/2"}
+    return verify.from_dict(document | changes)
+
+
+@pytest.mark.parametrize(("name", "settings", "method"), KNOWN)
+def test_norms_prove_a_step_below_the_largest(name, settings, method):
+    runs = runs_of(verify.load(name, **settings), method)
+    assert runs.largest_step.ground == "moments" and 0 < runs.safe_step < runs.largest_step.low
+
+
+def test_norms_never_prove_an_unstable_step_of_a_random_model():
+    cases = [(method, kind) for method in ("td", "etd", "tdrc") for kind in ("limit", "truncated", "actions")]
+    proved = 0
+    for seed, (method, kind) in enumerate(cases * 2):
+        runs = runs_of(small_model(seed, kind), method)
+        if runs.safe_step is not None and runs.listing is not None:
+            proved += 1
+            assert radius(runs.second_moments.modes, runs.safe_step) < 1 + 1e-12
+            assert runs.stability.verdict == "stable"
+    assert proved >= 6
+
+
+def test_the_bound_on_one_state_is_the_one_worked_by_hand():
+    """With γ = λ = 1/2 the carried trace y is at most 1/3, and H = (y + 1)(γ − 1) counts as h = (4/3)(3/2) = 2.
+
+    A unit of y adds f = 3/2 + f/4 = 2 to ‖U‖. The constant adds 3/2 + ‖C‖ + f/4, with C = −2/3. So u = 10/3, and the
+    step is 2μ/(3h²/2 + 4uh) = 2/49, less the margins. The largest step is 3.
+    """
+    runs = runs_of(one_state(**{"lambda": "1/2"}), "td")
+    assert 0.9 * 2 / 49 < float(runs.safe_step) < 2 / 49
+    assert runs.mean_square(fmpq(1, 100)).stable and runs.mean_square(fmpq(1)).stable is None
+
+
+def test_the_safe_step_is_below_what_simulation_finds():
+    runs = runs_of(verify.load("random-walk", lambda_="4/5"), "td")
+    assert runs.why_no_modes == "its traces take infinitely many values"
+    assert runs.largest_step.by_norms and 0 < float(runs.largest_step.low) < runs.estimated_step
+
+
+@pytest.mark.parametrize(("name", "method"), [("theta-2theta", "td"), ("theta-2theta", "etd"), ("random-walk", "etd")])
+def test_norms_prove_nothing_with_an_unstable_mean_or_an_unbounded_trace(name, method):
+    assert runs_of(verify.load(name), method).safe_step is None
+
+
+@pytest.mark.parametrize(("method", "rank_one"), [("etd", True), ("gtd2", False)])
+def test_moves_of_rank_one_give_the_same_maps(method, rank_one, monkeypatch):
+    modes = runs_of(verify.load("collision"), method).second_moments.modes
+    half = np.random.default_rng(0).normal(size=(modes.count, modes.size, modes.size))
+    costs, found = half + half.swapaxes(1, 2), []
+    for threshold in (np.inf, 0):
+        monkeypatch.setattr(moment_map, "_RANK_ONE_FROM", threshold)
+        own = moment_map.MomentMap(modes, modes.matrices.floats())
+        found.append(np.array([own.back(0.3)(costs), own.forward(0.3)(costs), *own.powers(costs)]))
+    assert (own._rank_one is not None) == rank_one
+    assert found[1] == pytest.approx(found[0], rel=1e-10, abs=1e-10)
+
+
+@pytest.mark.parametrize("threshold", [np.inf, 0])
+def test_whole_numbers_accept_what_floats_prove(threshold, monkeypatch):
+    monkeypatch.setattr(moment_map, "_RANK_ONE_FROM", threshold)
+    moments = runs_of(verify.load("collision"), "etd", digits=3).second_moments
+    bounds = moments.bounds
+    assert bounds.tight and all(isinstance(x.matrices, WholeFloats) for x in bounds.ranges)
+    assert all(moments.checker.contraction(x.low, x.high, tuple(x.matrices)) for x in bounds.ranges)
+    beyond, last = bounds.beyond, bounds.ranges[-1]
+    assert moments.checker.expansion(beyond.step, beyond.rate, beyond.matrix, beyond.mode)
+    assert not moments.in_floats.contracts(float(last.low), float(beyond.step), last.matrices.floats)
+
+
+def test_floats_prove_nothing_within_their_rounding():
+    """T = 1 − α/2, so 4 is on the boundary, and the float just below it is stable by less than the rounding."""
+    checker, costs = runs_of(one_state(), "td").second_moments.in_floats, np.full((1, 1, 1, 1), 2.0**60)
+    steps = (3.999999, np.nextafter(4, 0), 4.0, 4.1)
+    assert [checker.contracts(step, step, costs) for step in steps] == [True, False, False, False]
