@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 from flint import fmpq
 
-from theorems.linalg.numbers.arrays import Numbers, filled, nonzero, sum_by
+from theorems.linalg.numbers.arrays import Numbers, filled, nonzero, sum_by, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import integer_product, times
 from theorems.runs.modes import Modes, kinds_of
@@ -63,6 +63,6 @@ def batch_modes(stepper: Stepper, weighting: Numbers, batch: int) -> Modes:
             function=np.append(form.function, pairs[:, 1]),
             kind=np.append(form.kind, np.full(len(pairs), count)),
         )
-        chances = np.append(chances / batch, 1 - fmpq(1, batch))
+        chances = vector([*(chances / batch), 1 - fmpq(1, batch)])
     only = np.zeros(len(chances), dtype=np.int64)
     return Modes(np.ones(1), only, only, chances, np.arange(len(chances)), matrices, form)

@@ -216,8 +216,9 @@ class Stepper:
 
     def quotients(self, at: Situations, edges: Indices, time: int = 1) -> Quotients:
         """B = Σ coefficient · direction · readingᵀ for each step."""
-        known = dict(zip(self.held, self.values(list(self.held.values()), at, edges, time), strict=True))
-        known[STEP_SIZE] = self.scalar(STEP_SIZE)
+        held = self.values(list(self.held.values()), at, edges, time)
+        known: dict[Node, Values] = dict(zip(self.held, held, strict=True))
+        known[STEP_SIZE] = self._field.symbols[0]
         count, increments, directions, readings = len(at), self.linear.increments, [], []
         with self._any_step_size():
             if self.linear.undefined:

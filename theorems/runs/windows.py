@@ -44,7 +44,7 @@ class Window:
 
 
 def first_window(moments: MeanSquare, small_steps_stable: bool | None) -> Window | None:
-    """None if no step of the grid seems stable. `small_steps_stable` is the verdict of the mean, if it is known."""
+    """None if no stable step is found. `small_steps_stable` is the verdict of the mean, if it is known."""
     if (ends := _ends(moments, small_steps_stable)) is None:
         return None
     if moments.can_prove_ranges:
@@ -54,12 +54,20 @@ def first_window(moments: MeanSquare, small_steps_stable: bool | None) -> Window
         if ranges:
             return Window(low or 0, high, ranges, below or None, beyond or None)
     (first, below), (last, beyond) = (_proved_end(moments, bracket) for bracket in ends)
-    stable = tuple(proof for proof in (first, last) if isinstance(proof, Contraction))
-    low, high = (
-        bracket and float(proof.low if proof else bracket[0])
-        for bracket, proof in zip(ends, (first, last), strict=True)
+    if not any(ends):
+        # A window with no ends still needs one step that is proved.
+        middle = moments.verdict(rounded_step(moments.first_guess, 1))
+        return Window(0, None, (middle,), None, None) if isinstance(middle, Contraction) else None
+    if not (stable := tuple(filter(None, (first, last)))):
+        return None
+    lower, upper = ends
+    return Window(
+        0 if lower is None else float(first.low if first else lower[0]),
+        None if upper is None else float(last.low if last else upper[0]),
+        stable,
+        below,
+        beyond,
     )
-    return Window(low or 0, high, stable, below, beyond)
 
 
 _Bracket = tuple[float, float]

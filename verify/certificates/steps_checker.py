@@ -440,7 +440,8 @@ class Moments:
         No step reads a harmless u. Either no value shows it, or there are weights at which every step is 0.
         """
         model, reads = self.model, [row for h in self.matrices for row in h]
-        values = core.product([model.phi.rows[s] for s in model.visited], self.basis[: model.k])
+        counted = [s for s in model.visited if not model.weighting or model.weighting[s]]
+        values = core.product([model.phi.rows[s] for s in counted], self.basis[: model.k])
         if model.average:
             values = [[x - y for x, y in zip(row, values[0], strict=True)] for row in values]
         shift_alone = values + self.basis[model.k :]

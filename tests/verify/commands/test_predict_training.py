@@ -120,6 +120,17 @@ def test_a_weighted_model_has_batches_and_no_trajectory():
     assert float(huge.largest_step) == pytest.approx(huge.mean_step, rel=1e-3)
 
 
+def test_a_state_without_weight_does_not_count_in_the_errors_of_batches():
+    """A shift of both weighted states' values is harmless under average reward, whatever it does to the first's."""
+    moves = [(0, 1, 1, 0), (1, 1, "2/3", -2), (1, 2, "1/3", 2), (2, 2, 1, 1)]
+    transitions = [{"state": s, "action": 0, "next": t, "probability": p, "reward": r} for s, t, p, r in moves]
+    policies = {"behavior": [[1]] * 3, "target": [[1]] * 3, "features": [[3, 3, -2, 0], [1, 3, 1, -1], [-1, 3, 1, 1]]}
+    document = {"states": 3, "actions": 1, "transitions": transitions, "criterion": "average", **policies}
+    result = verify.predict(verify.from_dict(document | {"weighting": [0, "3/4", "1/4"]}), methods="td-polyak", batch=2)
+    assert result.methods["td-polyak"].neutral_directions == 1
+    assert verify.recheck(verify.certify(result)).valid
+
+
 def test_a_method_that_needs_a_past_is_refused_if_named_and_otherwise_left_out():
     with pytest.raises(verify.InputError, match=r"method etd: it needs a past.*trace F"):
         verify.predict("theta-2theta", methods="etd", batch=4)
