@@ -37,8 +37,8 @@ _SENTENCES = {
     "AlmostSurelyUnbounded": "with probability 1 a run takes it past every bound, from any state and any value",
     "Converges": f"{_WITH_STEPS} sampled runs converge almost surely to a fixed point, from any state and any θ₀. "
     "From θ₀ = {} the limit is {}",
-    "EstimatesConverge": f"{_WITH_STEPS} its estimates of C and b converge to them, almost surely and in mean",
-    "LeastSquaresConverges": f"{_WITH_STEPS} its estimates of C and b converge to them, almost surely and in mean, "
+    "EstimatesConverge": f"{_WITH_STEPS} its estimates converge to C and b, almost surely and in mean",
+    "LeastSquaresConverges": f"{_WITH_STEPS} its estimates converge to C and b, almost surely and in mean, "
     "and its θ converges almost surely to {}",
 }
 _WHERE_RUNS_ENTER = {

@@ -53,9 +53,9 @@ def proved(results):
 
 
 def limit_stated(result):
-    """The limit of the runs of the result's one method, which must be stated exactly."""
+    """The limit of the runs of the result's one method, or the low ends of its enclosure."""
     ((_, _, limit),) = (x.statement for x in proof_of(result).theorems if x.statement[0] == "Converges")
-    return [Fraction(str(value)) for _, value in limit]
+    return [Fraction(str(value)) for _, value, *_ in limit]
 
 
 def test_every_finite_example_is_proved_with_its_published_verdicts():
@@ -194,6 +194,15 @@ def test_action_values_are_proved():
             )
         ]
     )
+
+
+def test_a_linear_system_with_a_row_of_gain_one_is_proved():
+    halves = ["1/2", "1/2"]
+    system = {"matrix": [halves, ["1/4", "1/4"]], "offset": [1, 2], "sampling_chain": [halves] * 2, "lambda": 1}
+    result = verify.check(verify.from_dict(system | {"features": [[1], [3]]}))
+    proved([result])
+    # With λ = 1 the limit is the projection of the solution (7, 5), which is (7 + 3·5)/(1 + 9).
+    assert limit_stated(result) == pytest.approx([2.2])
 
 
 def test_a_rule_with_every_kind_of_term_is_proved():
