@@ -120,6 +120,13 @@ def test_a_weighted_model_has_batches_and_no_trajectory():
     assert float(huge.largest_step) == pytest.approx(huge.mean_step, rel=1e-3)
 
 
+def test_a_log_in_any_order_has_batches():
+    """With no discount, θ is multiplied by 1 − α or 1 − 4α, in equal shares. So the largest step is 2 E[φ²]/E[φ⁴]."""
+    log = {"state": [0, 0, 1, 1], "action": [0] * 4, "reward": [1, 0, 2, 1], "next": [1, 1, 0, 1]}
+    model = verify.from_log(log, features=[[1], [2]], target=[[1], [1]], discount=0, weighting="visits")
+    assert float(predicted(model, "td", batch=1).largest_step) == pytest.approx(2 * 2.5 / 8.5, rel=1e-6)
+
+
 def test_a_state_without_weight_does_not_count_in_the_errors_of_batches():
     """A shift of both weighted states' values is harmless under average reward, whatever it does to the first's."""
     moves = [(0, 1, 1, 0), (1, 1, "2/3", -2), (1, 2, "1/3", 2), (2, 2, 1, 1)]
