@@ -311,7 +311,8 @@ class Task:
         if all(len(row) == 1 for row in self.metric):
             shares = [x / row[i] for i, (x, row) in enumerate(zip(middle, self.metric, strict=True))]
         else:
-            shares = [x for (x,) in solved(dense(self.metric, self.size), flipped([middle])) or []]
+            inverse = solved(dense(self.metric, self.size), identity(self.size)) or []
+            shares = [x for (x,) in times(inverse, flipped([middle]))]
         theta = core.sparse_sum(zip(shares, self.basis, strict=True))
         entries = [decimal(theta.get(j, ZERO)) for j in range(min(self.width, 8))]
         return f"θ ≈ ({', '.join(entries)}{', …' if self.width > 8 else ''})"

@@ -20,7 +20,7 @@ from theorems.control.quadratic import Quadratic
 from theorems.control.returns import state_values
 from theorems.control.task import ControlTask, Policy
 from theorems.errors import LimitError
-from theorems.linalg.numbers.arrays import ONE, ZERO, Numbers, filled, nonzero, power_of_two, sum_by
+from theorems.linalg.numbers.arrays import ONE, ZERO, Numbers, filled, nonzero, power_of_two, sum_by, vector
 from theorems.linalg.numbers.balls import from_balls, precision, to_balls
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
@@ -184,7 +184,7 @@ class _MethodWriter:
         if self.method.update == "solved":
             return [_zero(self.field.equation(policy)) for policy in [policies[-1], *policies[:-1]]]
         maps, change = self._round(policies)
-        first = Block.of(np.append(_zero(change).values(), ONE))
+        first = Block.of(vector([*_zero(change).values(), ONE]))
         return [to @ first for to in maps]
 
     def _ray(self, ray: Ray) -> JsonObject:
