@@ -64,7 +64,9 @@ def ignored_by_mean(rules: Mapping[str, Rule], model: FiniteModel | CompactModel
             reduced = None if rule.unfit(model.form, model.criterion) else rule.small_steps(model.form, model.criterion)
             if reduced is not None and rule.affine(ratio_looks_ahead(model.form)).increments is None:
                 lag = f"the lag in {' and '.join(reduced.fast)}" if reduced.fast else "the terms in α²"
-                found[key] = rule.device or lag
+                # A target that never moves is a slow weight, and so the verdict does take it into account.
+                device = rule.device if reduced.fast or len(rule.weights) == 1 else ""
+                found[key] = device or lag
     return found
 
 

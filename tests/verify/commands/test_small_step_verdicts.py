@@ -73,3 +73,18 @@ def test_a_report_cross_checks_the_methods_that_have_a_least_squares_form(tmp_pa
     verify.report("theta-2theta", methods=["td-target", "td"], output=tmp_path / "report.md", steps=2000)
     text = " ".join((tmp_path / "report.md").read_text().split())
     assert WARNING in text and "no least-squares form of td-target" in text and "--method lstd" in text
+
+
+def test_a_target_that_never_moves_is_not_said_to_be_ignored():
+    """It is the very reason for the verdict: TD(0) is unstable here, and regression on a frozen target is not."""
+    result = verify.check("theta-2theta", methods=["td-polyak:tau=0"])
+    assert result.methods["td-polyak:tau=0"].stability == "stable" and "target network" not in str(result)
+
+
+@pytest.mark.parametrize(
+    ("methods", "lambda_", "said"),
+    [(["td-target", "td"], 0.9, True), (["td-momentum:lambda=0.9"], 0, True), (["td-target", "td:lambda=1"], 0, False)],
+)
+def test_a_lambda_that_a_method_leaves_out_is_pointed_out(methods, lambda_, said):
+    text = str(verify.check("theta-2theta", methods=methods, lambda_=lambda_))
+    assert ("λ plays no part in" in text) == said

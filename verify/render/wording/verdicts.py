@@ -103,11 +103,19 @@ def small_steps_warning(ignores: Mapping[str, str], weighted: bool = False) -> s
     )
 
 
+def lambda_warning(result: Result) -> str:
+    """Empty unless a method leaves out the λ that it was given, so that a comparison with it could mislead."""
+    if not (ignoring := [method for method in result.methods.values() if method.ignores_lambda]):
+        return ""
+    return f"λ plays no part in {_some_methods(result, ignoring)}."
+
+
 def warnings(result: Result) -> list[str]:
     """What a reader must know beside the verdict on the mean update."""
     ignores = {key: method.ignores for key, method in result.methods.items() if method.ignores}
     small_steps = small_steps_warning(ignores, weighted=result.weighting is not None)
-    return list(filter(None, [greedy_warning(result), small_steps, slowness_warning(result), variance_warning(result)]))
+    about_runs = [small_steps, slowness_warning(result), variance_warning(result)]
+    return list(filter(None, [greedy_warning(result), lambda_warning(result), *about_runs]))
 
 
 def headline(result: Result) -> str:
