@@ -44,7 +44,7 @@ def _parts(found: Control, name: str, pictures: bool) -> list[Part]:
                 f"{name}_control-{number}",
                 f"The plane of the weights for {words.method_name(method.finding.method)}",
                 partial(draw_small_plane, method=method, plane=found.plane_of(found, method)),
-                height=1.4,
+                height=1.6,
             )
             for number, method in enumerate(found.methods.values(), 1)
         ]
