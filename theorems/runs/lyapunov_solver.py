@@ -17,6 +17,8 @@ from theorems.runs.moment_map import Map, MomentMap
 _REMEMBERED = 12
 _REMEMBERING_FROM = 3000
 """With this many unknowns, the last `_REMEMBERED` solutions give each solve its first guess."""
+_FACTORISED, _SPARSE_ENTRIES = range(1000, 20_000), 3
+"""With so many unknowns, and at most this many entries in an average H, as in a table, sparse elimination is quickest."""
 _USABLE = 0.2
 _SUMMED_STEPS = 60
 
@@ -43,6 +45,8 @@ class LyapunovSolver:
         self._balanced: dict[tuple[float, float], Floats | None] = {}
         self._schur_forms = lru_cache(maxsize=1)(self._schur_form)
         self.direct = not moments.form.proportional and moments.can_be_written_out
+        sparse = np.count_nonzero(moments.terms) <= _SPARSE_ENTRIES * len(moments.terms)
+        self._factorised = moments.form.proportional and sparse and moments.unknowns in _FACTORISED
 
     def _schur_form(self, step: float) -> tuple[Floats, Floats]:
         from scipy.linalg import schur
@@ -76,6 +80,12 @@ class LyapunovSolver:
     def _preconditioner(self, step: float, rate: float, weights: Floats | None) -> Map:
         """A rough inverse of rate − back, on packed entries."""
         own = self.map
+        if self._factorised and weights is None:
+            from scipy.sparse import eye_array
+            from scipy.sparse.linalg import splu
+
+            system = rate * eye_array(own.unknowns) - own.sparse_back(step)
+            return splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.01).solve
         inverse: Map
         if weights is not None:
             gains = (own.jumps(step) ** 2).sum(axis=(1, 2)) / own.size
@@ -111,6 +121,7 @@ class LyapunovSolver:
 
         right = own.packed(costs) / scale
         remembering = weights is None and own.unknowns >= _REMEMBERING_FROM and own.form.proportional
+        remembering = remembering and not self._factorised
         with np.errstate(all="ignore"):
             guess = self._guess(step, rate, right) if remembering and self._earlier else None
             try:

@@ -5,8 +5,8 @@
 A move between two modes (`modes.py`) has a probability p, and multiplies the weights by T = I + B(α). Q(mode) is their
 second moment on the event of being in that mode, and P(mode) is a quadratic cost of starting there.
 
-With a period, `back` goes over all its steps. Each map is applied move by move. Only for a small
-system whose rule is not proportional is its own matrix built, which long_periods.py then raises to powers.
+With a period, `back` goes over all its steps. Each map is applied move by move. Its own matrix is built
+only where that is sparse, or for a small system whose rule is not proportional, which long_periods.py raises to powers.
 
 A rule with one vector of weights has H = u wᵀ. Then TᵀPT = P + w vᵀ + v wᵀ, with v = α Pu + α² (uᵀPu) w / 2, so a move
 needs no product of two matrices, and only the entries of u and w that are not 0.
@@ -216,6 +216,20 @@ class MomentMap:
             return costs
 
         return over_the_period
+
+    def sparse_back(self, step: float) -> "csr_array[np.float64]":
+        """The matrix of one step back on packed entries, as TᵀPT = Tᵀ(TᵀP)ᵀ. It is for sparse matrices T."""
+        from scipy.sparse import csr_array, eye_array, kron
+
+        jumps, size = self.jumps(step), self.size
+        branch, row, column = np.nonzero(jumps)
+        places, shape = (branch * size + column, branch * size + row), (len(jumps) * size,) * 2
+        from_left = kron(csr_array((jumps[branch, row, column], places), shape=shape), eye_array(size), "csr")
+        flipped = transposed(np.arange(jumps.size).reshape(jumps.shape)).ravel()
+        packing = eye_array(size**2, format="csr")[self._upper]
+        unpacking = eye_array(len(self._upper), format="csr")[self._places.ravel()]
+        half = from_left @ kron(csr_array(self.onward), unpacking, "csr")
+        return csr_array(kron(csr_array(self.gather), packing, "csr") @ from_left @ half[flipped])
 
     def exponent(self, step: float) -> int:
         return self.period_matrix(step).exponent if self.periodic and self.can_be_written_out else 0
