@@ -142,7 +142,7 @@ class LyapunovSolver:
         own = self.map
         system, right = rate * np.eye(own.unknowns) - own.period_matrix(step).entries, own.packed(costs)
         try:
-            found = np.linalg.solve(system, right)
+            found = np.asarray(np.linalg.solve(system, right), dtype=float)
         except np.linalg.LinAlgError:
             found = right * np.nan
         return own.unpacked(found), float(np.linalg.norm(system @ found - right))

@@ -152,7 +152,10 @@ def kinds_of(stepper: Stepper, at: Situations, edges: Indices) -> tuple[Block, S
                 function, _ = functions.setdefault((power, str(divisor)), (len(functions), divisor))
                 terms.append((function, kind, variant))
     listed = [StepFunction(power, divisor) for (power, _), (_, divisor) in functions.items()]
-    form = StepForm(listed, *np.array(terms).T, phases=stepper.variants, constant_only=stepper.remembers_step)
+    term_function, term_kind, term_variant = np.array(terms).T
+    form = StepForm(
+        listed, term_function, term_kind, term_variant, phases=stepper.variants, constant_only=stepper.remembers_step
+    )
     return Block(np.concatenate(matrices), common), form, kinds
 
 

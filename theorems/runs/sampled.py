@@ -314,10 +314,14 @@ class SampledRuns:
     @cached_property
     def dynamics(self) -> MeanDynamics | None:
         """The mean update: from the linear rule, or else averaged over the modes."""
+        found = None if self.mean is None else self.mean.dynamics
+        if found is not None and self.model.weighting is not None and (total := self.model.weighting.sum()) != 1:
+            # Batches are drawn in proportion to the weighting, whereas `check` takes it as it stands.
+            matrix, offset = (part * scalar(1 / total) for part in (found.matrix, found.offset))
+            found = MeanDynamics(matrix, offset, found.space, found.initial_weights, False, found.width)
         if self.listing is None or self.reduced:
-            return None if self.mean is None else self.mean.dynamics
-        if self.mean is not None:
-            found = self.mean.dynamics
+            return found
+        if found is not None:
             return found if found.space.rank == self.listing.space.rank else found.on(self.listing.space)
         both, width = self.listing.modes.mean(self.analysis.quantities.arithmetic), self.model.feature_count
         return MeanDynamics(both[:, :-1], both[:, -1], self.listing.space, self.initial_weights, False, width)
@@ -550,7 +554,7 @@ class SampledRuns:
             reach = proved.high if proved.low == reach else reach
         witness = window.below or window.beyond
         return LargestStep(
-            "moments", reach or ZERO, witness and witness.step, window.stable, witness, window, reach is None
+            "moments", reach or ZERO, witness.step if witness else None, window.stable, witness, window, reach is None
         )
 
     def _largest_step_of(self, moments: MeanSquare, verdict: Verdict | None) -> LargestStep:

@@ -135,7 +135,9 @@ class WitnessChecker:
 
         jumps = {variant: partial(jump, variant) for variant, _ in self.phases}
         # They are worth keeping only if a period uses them again.
-        kept = {variant: cache(own) if len(self.phases) > 1 else own for variant, own in jumps.items()}
+        kept: dict[int, _Jump] = {
+            variant: cache(own) if len(self.phases) > 1 else own for variant, own in jumps.items()
+        }
         return kept, factors.denominator
 
     def _one_back(self, costs: list[fmpz_mat], jump: _Jump) -> Iterator[tuple[fmpz_mat, int]]:
@@ -229,8 +231,8 @@ class WitnessChecker:
             scales[node, node] = (w**form.degree * form.divisor(step)) ** twice / scale
             falls.append(own)
         to_coefficients = (_interpolation(count) * scales).numer_denom()[0]
-        for own in zip(*falls, strict=True):
-            rows = (to_coefficients * fmpz_mat([fall.entries() for fall in own])).tolist()
+        for of_one_mode in zip(*falls, strict=True):
+            rows = (to_coefficients * fmpz_mat([fall.entries() for fall in of_one_mode])).tolist()
             yield [fmpz_mat(size, size, row) for row in rows]
 
     def contraction(self, low: fmpq, high: fmpq | None, matrices: tuple[Numbers, ...]) -> Contraction | None:

@@ -95,3 +95,15 @@ def test_floats_prove_nothing_within_their_rounding():
     checker, costs = runs_of(one_state(), "td").second_moments.in_floats, np.full((1, 1, 1, 1), 2.0**60)
     steps = (3.999999, np.nextafter(4, 0), 4.0, 4.1)
     assert [checker.contracts(step, step, costs) for step in steps] == [True, False, False, False]
+
+
+def test_the_sparse_matrix_of_a_step_back_is_that_map():
+    own = runs_of(verify.load("random-walk"), "td").second_moments.map
+    entries = np.random.default_rng(0).normal(size=own.unknowns)
+    assert own.sparse_back(0.7) @ entries == pytest.approx(own.packed(own.back(0.7)(own.unpacked(entries))))
+
+
+def test_batches_do_not_depend_on_the_scale_of_a_weighting():
+    """With one state every batch has H = γ − 1."""
+    runs = runs_of(one_state(weighting=[10]), "td", batch=4)
+    assert runs.eigenvalues == (-0.5,) and runs.mean_step == 4

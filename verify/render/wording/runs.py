@@ -58,7 +58,7 @@ def final_error(trial: Trial | None) -> str:
     if trial.final_error == math.inf:
         return "a sampled run overflows"
     spread = "" if trial.standard_error == math.inf else f" ± {shown(trial.standard_error, 2)}"
-    return f"{shown(trial.final_error or 0.0, 3)}{spread}, sampled"
+    return f"{error(trial.final_error)}{spread}, sampled"
 
 
 def step_sizes(trial: Trial) -> str:
