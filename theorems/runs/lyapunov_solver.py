@@ -18,7 +18,7 @@ _REMEMBERED = 12
 _REMEMBERING_FROM = 3000
 """With this many unknowns, the last `_REMEMBERED` solutions give each solve its first guess."""
 _FACTORISED, _SPARSE_ENTRIES = range(1000, 20_000), 3
-"""With so many unknowns, and at most this many entries in an average H, as in a table, sparse elimination is quickest."""
+"""With so many unknowns, and at most so many entries in an average H, as in a table, sparse elimination is best."""
 _USABLE = 0.2
 _SUMMED_STEPS = 60
 
