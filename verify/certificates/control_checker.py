@@ -555,7 +555,7 @@ class Method:
         """The solution of Cx + b = 0, or None if C is singular."""
         rows = self.equation(policy)
         found = solved([row[:-1] for row in rows], [[-row[-1]] for row in rows])
-        return found and [x for (x,) in found]
+        return None if found is None else [x for (x,) in found]
 
     def is_still(self, policy: Policy, point: Vector) -> bool:
         """Whether Cx + b = 0. Where every pair's error is 0, as in a table, D is not needed."""
@@ -702,7 +702,7 @@ class Method:
         rate, direction = enclosed_eigenpair(node, [row[:-1] for row in change])
         node.require(rate > 0, "μ > 0")
         scale = node["scale"].number()
-        start = [scale * v + c for v, c in zip([*direction, ZERO], centre, strict=True)]
+        start = [*(scale * v + c for v, c in zip(direction, centre[:-1], strict=True)), ONE]
         for policy, to in zip(policies, maps, strict=True):
             walls = task.walls(policy)
             node.require(all(x > 0 for x in apply(walls, apply(to, [*direction, 0]))), "v points into each cone")
