@@ -209,7 +209,7 @@ class Experiment:
         with np.errstate(all="ignore"):
             try:
                 planner = Planner(*mean.chain(self.sampler), self.method.depth, equation, self.request.resolution)
-                plan = planner.plan(self.check_steps, infinite_variance)
+                plan = planner.plan(self.check_steps, infinite_variance, may_shorten=self.request.steps is None)
             except LimitError as error:
                 add_advice(error, ["time_limit"])
                 cause = str(error).removesuffix(".")

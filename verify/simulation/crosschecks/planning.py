@@ -94,13 +94,17 @@ class Planner:
                 return steps
         return None
 
-    def plan(self, most_steps: int, infinite_variance: bool) -> Plan:
-        """The full trace if that can be decisive, and otherwise the deepest truncation that can."""
+    def plan(self, most_steps: int, infinite_variance: bool, may_shorten: bool = False) -> Plan:
+        """The full trace if that can be decisive, and otherwise the deepest truncation that can.
+
+        If it `may_shorten`, runs that cannot be decisive anyway get a third of the most steps, and find gross errors.
+        """
         usual = min(most_steps, USUAL_STEPS)
+        indecisive = min(usual, int(float(f"{most_steps / 3:.1g}"))) if may_shorten else usual
 
         def planned(spread: Spread) -> Plan:
             needed = self._needed(spread)
-            return Plan(spread, max(needed, usual) if needed and needed <= most_steps else usual, needed)
+            return Plan(spread, max(needed, usual) if needed and needed <= most_steps else indecisive, needed)
 
         if self.depth is not None:
             return planned(next(self.errors.truncated([self.depth])))
