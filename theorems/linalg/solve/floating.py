@@ -86,7 +86,7 @@ class FloatSolver:
 
         # These matrices need no pivoting, which allows a better ordering; but hubs make that ordering slow to find.
         hubs = max(self.matrix.widest_row, np.bincount(self.matrix.columns).max(initial=0)) > _HUB_DEGREE
-        ordering = "COLAMD" if hubs else "MMD_AT_PLUS_A"
+        ordering: Literal["COLAMD", "MMD_AT_PLUS_A"] = "COLAMD" if hubs else "MMD_AT_PLUS_A"
         try:
             return splu(self.matrix.compressed.tocsc(), ordering, diag_pivot_thresh=0, options={"SymmetricMode": True})
         except RuntimeError:
