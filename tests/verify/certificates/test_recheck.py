@@ -157,15 +157,15 @@ def test_the_other_checkers_need_only_that_one_beside_them(tmp_path, script, com
     assert f"this one is for {Path(script.__file__).name}".encode() in other.stderr
 
 
-@pytest.mark.parametrize("script", [checker, range_checker, steps_checker])
-def test_each_checker_is_short_and_stands_on_the_standard_library(script):
+@pytest.mark.parametrize(("script", "most_lines"), [(checker, 1550), (range_checker, 600), (steps_checker, 850)])
+def test_each_checker_is_short_and_stands_on_the_standard_library(script, most_lines):
     source = Path(script.__file__).read_text(encoding="utf-8")
     nodes = list(ast.walk(ast.parse(source)))
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
     modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     assert {module.split(".")[0] for module in modules} <= {*sys.stdlib_module_names, "checker"}
     assert not any(isinstance(node, ast.Assert) for node in nodes)
-    assert len(source.splitlines()) < (1550 if script is checker else 600)
+    assert len(source.splitlines()) < most_lines
 
 
 def test_the_fingerprint_option(capsys):

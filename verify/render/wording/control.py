@@ -73,9 +73,11 @@ def benchmarks(result: Control) -> str:
     """The returns that a learnt policy is to be held against."""
     start = "a uniform start" if result.task.process.start is None else "the start"
     if result.optimal_return is None:
-        text = "There is no optimal return, because an endless loop earns more and more"
+        text = "No optimal return is given, because from some state an endless loop earns more and more"
     else:
-        text = f"The optimal return from {start} is {shown(result.optimal_return)}"
+        # Without a discount a policy may never end, and then it has no return.
+        among = ", among policies that end," if (result.task.process.edges.discount == 1).any() else ""
+        text = f"The optimal return from {start}{among} is {shown(result.optimal_return)}"
     if result.best_return is None or result.task.fits_any_values:
         return f"{text}."
     if result.best_return == result.optimal_return:
