@@ -31,7 +31,7 @@ from theorems.runs.modes import Modes
 from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import Unfolding
 
-MAX_WORK = 30_000_000
+MAX_WORK, QUICK_WORK = 30_000_000, 2_500_000
 CONSTANT = ""
 """The name of the entry 1 of m̃."""
 _BITS = 192
@@ -45,6 +45,19 @@ Form = dict[str, Numbers]
 
 class NoCovarianceError(LimitError):
     """The message is a clause that says why."""
+
+
+class SlowCovarianceError(NoCovarianceError):
+    """It is within the limit, but was wanted only if it is quick."""
+
+
+def affordable_work(moves: int, weights: int, entries: int, quickly: bool) -> int:
+    """About the products that Γ takes, with that many entries in m̃. It raises if they are too many."""
+    if (work := moves * weights * (entries**2 + 4)) > MAX_WORK:
+        raise NoCovarianceError(f"it would take more than the limit of {MAX_WORK:,} products")
+    if quickly and work > QUICK_WORK:
+        raise SlowCovarianceError("it would be slow")
+    return work
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,11 +217,10 @@ class _Arrays:
         return self.numbers(found).reshape(right.shape)
 
 
-def long_run_covariance(noise: Noise, point: Block, exact: bool | None = None) -> Block:
+def long_run_covariance(noise: Noise, point: Block, exact: bool | None = None, quickly: bool = False) -> Block:
     """Γ at a fixed point. It is exact if that is asked for or is quick, and otherwise an enclosure."""
     entries = sum(noise.widths.values())
-    if (work := len(noise.source) * len(point) * (entries**2 + 4)) > MAX_WORK:
-        raise NoCovarianceError(f"it would take more than the limit of {MAX_WORK:,} products")
+    work = affordable_work(len(noise.source), len(point), entries, quickly)
     gains = {name: noise.carrying(name) for name in noise.traces}
     for name in noise.traces.keys() - {CONSTANT}:
         # Only cycles count towards the spectral radius. Under a time limit there are none.

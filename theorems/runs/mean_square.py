@@ -198,7 +198,9 @@ class MeanSquare:
     @cached_property
     def estimate(self) -> float | None:
         """Where stability seems to end. The mean must be stable, or some runs must leave the modes."""
-        step, stable = self.first_guess, self.seems_stable(self.first_guess)
+        # A solve far past the boundary is the slowest kind, so a large system comes from below.
+        step = self.first_guess / (16 if self.map.unknowns >= _FEWER_FROM else 1)
+        stable = self.seems_stable(step)
         for _ in range(60):
             other = step * 2 if stable else step / 2
             if self.seems_stable(other) != stable:

@@ -44,7 +44,7 @@ from theorems.methods.rule import Rule
 from theorems.methods.step_coefficients import StepCoefficients
 from theorems.runs.amplification import Amplification, amplification
 from theorems.runs.batches import batch_modes, past_that_is_needed
-from theorems.runs.covariance import NoCovarianceError, Noise, long_run_covariance
+from theorems.runs.covariance import NoCovarianceError, Noise, affordable_work, long_run_covariance
 from theorems.runs.curves import Curves
 from theorems.runs.estimated_step import estimated_step
 from theorems.runs.frames import Frame, space_entered_by, span_of, value_changes, without_harmless
@@ -180,8 +180,11 @@ class SampledRuns:
         start: Floats | None = None,
         batch: int | None = None,
         digits: int | None = None,
+        quickly: bool = False,
     ) -> None:
         require_runs(analysis.problem, batch)
+        self.quickly = quickly
+        """Whether to leave out a covariance that would be slow."""
         self.digits = digits
         """To which the largest step is enclosed. None leaves that to the size of the work."""
         self.analysis, self.model, self.start = analysis, analysis.problem.require_finite(), start
@@ -201,7 +204,8 @@ class SampledRuns:
         self._verdicts: dict[fmpq, StepVerdict] = {}
 
     def with_parameter(self, name: str, value: fmpq) -> "SampledRuns":
-        return SampledRuns(self.analysis, self.rule.with_parameters({name: value}), self.start, self.batch, self.digits)
+        rule = self.rule.with_parameters({name: value})
+        return SampledRuns(self.analysis, rule, self.start, self.batch, self.digits, self.quickly)
 
     @cached_property
     def mean(self) -> MethodMean | None:
@@ -331,20 +335,21 @@ class SampledRuns:
         """The increments as the covariance needs them: by mode if the modes are listed, and otherwise by trace."""
         if self.listing is not None:
             return Noise.of_modes(self.listing.modes)
+        chain = self._noise_chain
+        return Noise.of_rule(self.stepper, self.rule.bound(self.model.form, self.model.criterion), chain)
+
+    @cached_property
+    def _noise_chain(self) -> Unfolding:
+        """Its nodes remember just as much of the previous edge as the rule reads."""
         if self.mean is None:
             raise NoCovarianceError(self.why_no_modes)
-        return self._noise_of_traces()
-
-    def _noise_of_traces(self) -> Noise:
-        """On a chain whose nodes remember just as much of the previous edge as the rule reads."""
         rule = self.rule.bound(self.model.form, self.model.criterion)
         settled = outermost([x.node for x in rule.coefficients], lambda node: not node.reads & OF_THE_EDGE)
         read = [node for node in settled if "previous" in node.reads]
         try:
-            chain = unfold(self.stepper, self._first_steps, read)
+            return unfold(self.stepper, self._first_steps, read)
         except TooManyModesError as error:
             raise NoCovarianceError(str(error)) from None
-        return Noise.of_rule(self.stepper, rule, chain)
 
     @cached_property
     def frame(self) -> Frame:
@@ -669,16 +674,20 @@ class SampledRuns:
             raise NoCovarianceError("it has no single fixed point")
         if self.listing is None and not exact and self._peak_before_the_limit > _PAST_ENCLOSURES:
             raise NoCovarianceError("a trace grows too large for enclosures before the time limit clears it")
+        # The least that the work can be is known before the increments take up any memory.
+        moves = self._noise_chain.source if self.listing is None else self.listing.modes.source
+        affordable_work(len(moves), self.stepper.width, 1, self.quickly)
         inverse = dense.solve(self.matrix, self.frame.reading)
         assert inverse is not None
         try:
-            spread, inverse = long_run_covariance(self._noise, self.centre, exact), self.frame.basis @ inverse
+            spread = long_run_covariance(self._noise, self.centre, exact, self.quickly)
         except MemoryError:
             raise NoCovarianceError("there is not enough memory for it") from None
         except UndecidedError:
             raise NoCovarianceError(
                 "its equations are too large for fractions, and enclosures do not settle them"
             ) from None
+        inverse = self.frame.basis @ inverse
         inverse = inverse if spread.exact else inverse.rounded(spread.length)
         return (inverse @ spread @ inverse.T).reduced()
 

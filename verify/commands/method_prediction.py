@@ -14,7 +14,7 @@ from theorems.mean.analysis import Progress
 from theorems.model.schedule import Schedule
 from theorems.runs.amplification import Amplification
 from theorems.runs.best_step import steps_to_try
-from theorems.runs.covariance import NoCovarianceError
+from theorems.runs.covariance import NoCovarianceError, SlowCovarianceError
 from theorems.runs.sampled import SampledRuns
 from theorems.runs.thresholds import Sought, threshold
 from theorems.runs.windows import Window
@@ -29,6 +29,7 @@ from verify.results.prediction import (
 )
 from verify.results.traces import Walk
 from verify.results.values import Enclosure, Exact, Value, as_flint, optional_array
+from verify.support.spelling import option
 
 if TYPE_CHECKING:
     from verify.simulation.sampled_curves import SampledCurves
@@ -52,6 +53,8 @@ class Question:
     """The parameter whose least or largest stable value is wanted. There is then one constant step."""
     batches: Sequence[int | None] = (None,)
     digits: int | None = None
+    quickly: bool = True
+    """Whether to leave out a covariance that would be slow."""
 
     @property
     def times(self) -> list[int]:
@@ -82,6 +85,8 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
     announce("Computing the covariance")
     try:
         covariance, why_no_covariance = runs.covariance(question.exact), None
+    except SlowCovarianceError as error:
+        covariance, why_no_covariance = None, f"{error}, but {option('full', True)} computes it"
     except NoCovarianceError as error:
         covariance, why_no_covariance = None, str(error)
     variance = None if covariance is None else runs.value_variance(covariance)

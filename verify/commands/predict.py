@@ -186,6 +186,7 @@ def predict(
         sought,
         batches,
         None if digits is None else whole_number(digits, "digits", FEWER_DIGITS, MOST_DIGITS),
+        quickly=not (full or exact),
     )
     for size in batches:
         require_runs(problem, size)
@@ -359,6 +360,7 @@ def _sampled_runs(
 
     def runs_of(choice: Choice, batch: int | None) -> SampledRuns:
         analysis = analysis_of(choice.key)
-        return SampledRuns(analysis, analysis.rules.get(choice.key, choice.rule), batch=batch, digits=question.digits)
+        rule = analysis.rules.get(choice.key, choice.rule)
+        return SampledRuns(analysis, rule, batch=batch, digits=question.digits, quickly=question.quickly)
 
     return {choice.key: partial(runs_of, choice) for choice in choices}

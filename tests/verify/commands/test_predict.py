@@ -141,6 +141,13 @@ def test_a_long_time_limit_leaves_a_safe_step():
     assert (found.ground, found.modes) == ("norm bound", None) and 0 < found.stable_up_to < 1
 
 
+def test_a_slow_covariance_waits_to_be_asked_for(monkeypatch):
+    monkeypatch.setattr("theorems.runs.covariance.QUICK_WORK", 1)
+    found = td_on(coin())
+    assert found.covariance is None and "full" in found.why_no_covariance
+    assert td_on(coin(), full=True).covariance == [[4]]
+
+
 def test_fewer_digits_enclose_the_same_largest_step():
     rough, sharp = (td_on("five-state-chain", digits=digits).largest_step for digits in (3, None))
     assert rough.low < sharp.low < sharp.high < rough.high < rough.low * F(1001, 1000)
