@@ -20,6 +20,8 @@ from theorems.linalg.numbers.integers import integer_product, times
 from theorems.runs.modes import Modes, kinds_of
 from theorems.runs.stepping import Stepper
 
+_ENTRIES_AT_ONCE = 200_000
+
 
 def past_that_is_needed(stepper: Stepper) -> str | None:
     """A clause that says what the rule takes from earlier steps on this model, if anything.
@@ -31,12 +33,10 @@ def past_that_is_needed(stepper: Stepper) -> str | None:
     edges, remembered = stepper.model.edges, stepper.remembered
     if not remembered:
         return None
-    after = stepper.advanced(stepper.without_past(edges.source), np.arange(len(edges)))
-    pairs = zip(
-        remembered, *(stepper.texts(remembered, at) for at in (after, stepper.without_past(after.state))), strict=True
-    )
-    for node, one, other in pairs:
-        if one != other:
+    length = max(_ENTRIES_AT_ONCE // stepper.model.feature_count, 1)
+    for taken in np.split(np.arange(len(edges)), range(length, len(edges), length)):
+        after = stepper.advanced(stepper.without_past(edges.source[taken]), taken)
+        if (node := stepper.first_difference(remembered, after, stepper.without_past(after.state))) is not None:
             names = sorted(leaf.value for leaf in node.leaves or [node] if leaf.operation == "trace")
             return f"its trace {names[0]} carries earlier steps" if names else "it reads the step before"
     return None

@@ -202,6 +202,12 @@ class Stepper:
         """The value of each expression in each situation, in a form that can be compared."""
         return [[" ".join(map(str, row)) for row in x.reshape(len(at), -1).tolist()] for x in self.values(nodes, at)]
 
+    def first_difference(self, nodes: Sequence[Node], one: Situations, other: Situations) -> Node | None:
+        """The first expression whose value differs between a situation and its counterpart, if any does."""
+        with self._any_step_size():
+            pairs = zip(nodes, self.values(nodes, one), self.values(nodes, other), strict=True)
+            return next((node for node, first, second in pairs if not np.array_equal(first, second)), None)
+
     def advanced(self, at: Situations, edges: Indices) -> Situations:
         """The situations after the edges are taken, unless the time limit strikes."""
         after, carries = self.without_past(self.model.edges.destination[edges]), self.model.carries[edges]
