@@ -67,12 +67,12 @@ class _RankOne(NamedTuple):
 
     def _halves(self, matrices: Floats) -> tuple[Floats, Floats]:
         """The coefficients of α and α² in v, for each branch."""
-        pushed = self.reading @ matrices.reshape(-1, matrices.shape[1])
+        pushed = np.asarray(self.reading @ matrices.reshape(-1, matrices.shape[1]))
         return pushed, np.einsum("ij,ij->i", pushed, self.inner)[:, None] / 2 * self.outer
 
     def _written(self, vectors: Floats) -> Floats:
         """Σ w vᵀ + v wᵀ, for each mode."""
-        half = (self.writing @ vectors).reshape(-1, vectors.shape[1], vectors.shape[1])
+        half = np.asarray(self.writing @ vectors).reshape(-1, vectors.shape[1], vectors.shape[1])
         return half + transposed(half)
 
     def step(self, size: float, matrices: Floats) -> Floats:
@@ -160,7 +160,7 @@ class MomentMap:
             places, shape = (branches[at], modes[at] * self.size + entry), (len(u), self.count * self.size)
             return csr_array((vectors[at, entry], places), shape=shape)
 
-        reading = spread(moves.row, moves.col, moves.data[:, None] * u[moves.row])
+        reading = spread(moves.row.astype(np.int64), moves.col.astype(np.int64), moves.data[:, None] * u[moves.row])
         writing = spread(np.arange(len(u)), self.source, w).T.tocsr()
         return _RankOne(csr_array(self.gather) @ csr_array(self.onward), reading, writing, u, w)
 
@@ -225,7 +225,7 @@ class MomentMap:
         branch, row, column = np.nonzero(jumps)
         places, shape = (branch * size + column, branch * size + row), (len(jumps) * size,) * 2
         from_left = kron(csr_array((jumps[branch, row, column], places), shape=shape), eye_array(size), "csr")
-        flipped = transposed(np.arange(jumps.size).reshape(jumps.shape)).ravel()
+        flipped = np.arange(jumps.size).reshape(jumps.shape).swapaxes(1, 2).ravel()
         packing = eye_array(size**2, format="csr")[self._upper]
         unpacking = eye_array(len(self._upper), format="csr")[self._places.ravel()]
         half = from_left @ kron(csr_array(self.onward), unpacking, "csr")

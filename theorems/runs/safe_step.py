@@ -69,7 +69,7 @@ def _changes_of_coordinates(basis: Floats, mean: Floats) -> Iterator[Floats]:
     if np.isfinite(mean).all() and np.isfinite(own := basis.T @ basis).all():
         for form in (own, solve_continuous_lyapunov(mean.T, -own)):
             with suppress(np.linalg.LinAlgError):
-                yield np.linalg.cholesky(form).T
+                yield np.asarray(np.linalg.cholesky(form).T, dtype=float)
 
 
 def _proved_rate(mean: Doubles) -> float:

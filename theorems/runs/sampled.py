@@ -335,6 +335,9 @@ class SampledRuns:
         """The increments as the covariance needs them: by mode if the modes are listed, and otherwise by trace."""
         if self.listing is not None:
             return Noise.of_modes(self.listing.modes)
+        return self._noise_of_traces()
+
+    def _noise_of_traces(self) -> Noise:
         chain = self._noise_chain
         return Noise.of_rule(self.stepper, self.rule.bound(self.model.form, self.model.criterion), chain)
 

@@ -127,6 +127,17 @@ def test_a_sampled_curve_is_labelled_and_near_the_true_one(tmp_path):
     assert "td, sampled" in (tmp_path / "curve.svg").read_text()
 
 
+@pytest.mark.parametrize(("method", "batch"), [("td", None), ("tdc", None), ("td", 4)])
+def test_a_sampled_curve_agrees_with_a_computed_one(method, batch, monkeypatch):
+    options = {"methods": [method], "step_sizes": "1/20", "steps": 50, "batch": batch, "initial_weights": 1}
+    computed = verify.predict("random-walk", **options).methods[method]
+    monkeypatch.setattr("theorems.runs.sampled.MAX_UNKNOWNS", 0)
+    monkeypatch.setattr("theorems.runs.sampled.estimated_step", lambda *_: None)
+    sampled = verify.predict("random-walk", **options).methods[method]
+    assert (computed.sampled_runs, sampled.sampled_runs) == (None, 100)
+    assert abs(sampled.final_error - computed.final_error) < 4 * sampled.trials[0].standard_error < computed.final_error
+
+
 def test_a_step_that_norms_prove_safe_is_not_said_to_be_certified():
     result = verify.predict("random-walk", methods=["td"], lambda_="1/2", step_sizes="1e-6", steps=1, estimate=False)
     found = result.methods.td

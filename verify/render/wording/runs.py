@@ -54,7 +54,7 @@ def error(value: float | None) -> str:
 
 def final_error(trial: Trial | None) -> str:
     if trial is None or trial.standard_error is None:
-        return error(trial and trial.final_error)
+        return error(trial.final_error if trial else None)
     if trial.final_error == math.inf:
         return "a sampled run overflows"
     spread = "" if trial.standard_error == math.inf else f" ± {shown(trial.standard_error, 2)}"
