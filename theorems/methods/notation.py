@@ -70,6 +70,11 @@ def ignored_by_mean(rules: Mapping[str, Rule], model: FiniteModel | CompactModel
     return found
 
 
+def leaves_out_lambda(rule: Rule, model: FiniteModel) -> bool:
+    """Whether it is a built-in method that never reads λ, on a model whose λ is not 0."""
+    return rule.built_in and bool(model.lambda_.any()) and not rule.program(ratio_looks_ahead(model.form)).reads_lambda
+
+
 def mean_equations(rule: Rule, model: FiniteModel) -> dict[str, str]:
     """Those of the linear rule that has the method's mean update: its own, or those of its slow weights."""
     reduced = rule.small_steps(model.form, model.criterion)

@@ -11,6 +11,7 @@ from flint import fmpq
 from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import to_float
 from theorems.mean.analysis import Progress
+from theorems.methods.notation import leaves_out_lambda
 from theorems.model.schedule import Schedule
 from theorems.runs.amplification import Amplification
 from theorems.runs.best_step import steps_to_try
@@ -133,6 +134,7 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
         curve=curve,
         sampled_runs=tried.sampled.runs if tried.sampled and tried.trials else None,
         slow_mean=runs.reduced,
+        ignores_lambda=leaves_out_lambda(runs.rule, runs.model),
         rule=runs.rule,
         label=choice.label + batch_words(runs.batch, question),
         certified_name=choice.key,

@@ -12,7 +12,6 @@ from theorems.claims.claim import Claim
 from theorems.claims.coverage import Coverage, coverage
 from theorems.claims.ledger import ledger
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import nonzero
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.spectra.polynomials import Verdict
 from theorems.linalg.spectra.radius import contracts
@@ -21,8 +20,8 @@ from theorems.mean.dynamics import NEVER_UPDATED, MeanDynamics, MeanVerdict
 from theorems.mean.fit import Fit
 from theorems.mean.quantities import Quantities
 from theorems.mean.time_scale import LONG_FROM
-from theorems.methods.notation import RuleReading, ignored_by_mean, readings
-from theorems.methods.rule import Paper, Rule, ratio_looks_ahead
+from theorems.methods.notation import RuleReading, ignored_by_mean, leaves_out_lambda, readings
+from theorems.methods.rule import Paper, Rule
 from theorems.model.constraint import Constraint
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
@@ -161,9 +160,7 @@ class MethodResult(LazyRecord[_Method]):
     def ignores_lambda(self) -> bool:
         """Whether it is a built-in method that never reads λ, although it was given one that is not 0."""
         finite = self._source.analysis.problem.finite
-        if finite is None or not self.rule.built_in or not nonzero(finite.lambda_).any():
-            return False
-        return not self.rule.program(ratio_looks_ahead(finite.form)).reads_lambda
+        return finite is not None and leaves_out_lambda(self.rule, finite)
 
     @entry
     def C(self) -> Array:

@@ -141,6 +141,8 @@ class MethodPrediction(Record):
     """If the curve and the final errors are sampled and not computed, the number of runs that they average."""
     slow_mean: bool = field(compare=False, repr=False)
     """Whether the mean update is only that of the slow weights, for small steps."""
+    ignores_lambda: bool = field(compare=False, repr=False)
+    """Whether it is a built-in method that never reads λ, although it was given one that is not 0."""
     rule: Rule = field(compare=False, repr=False)
     label: str = field(compare=False, repr=False)
     """The key, less any λ or discount of the method's own."""

@@ -88,3 +88,9 @@ def test_a_target_that_never_moves_is_not_said_to_be_ignored():
 def test_a_lambda_that_a_method_leaves_out_is_pointed_out(methods, lambda_, said):
     text = str(verify.check("theta-2theta", methods=methods, lambda_=lambda_))
     assert ("λ plays no part in" in text) == said
+
+
+@pytest.mark.parametrize(("lambda_", "said"), [("1/4", True), (0, False)])
+def test_a_prediction_points_that_out_too(lambda_, said):
+    text = str(verify.predict("theta-2theta", methods=["td-ridge"], lambda_=lambda_))
+    assert ("λ plays no part in" in text) == said

@@ -324,6 +324,8 @@ def overview(found: Prediction) -> list[list[Text]]:
 def remarks(found: Prediction) -> list[str]:
     lines = [one_line(note, 500) for note in found.notes]
     lines += [f"{one_line(key, 40)} is left out: {one_line(reason)}." for key, reason in found.unavailable.items()]
+    if ignoring := [one_line(method.title, 40) for method in found.methods.values() if method.ignores_lambda]:
+        lines.append(f"λ plays no part in {listed(list(dict.fromkeys(ignoring)))}.")
     return lines + caveats(found)
 
 
