@@ -28,17 +28,14 @@ Fixpoint padded count (row : seq bigZ) := if count is more.+1 then head 0%bigZ r
 Definition times (x y : bigZ) :=
   if BigZ.eqb x 0 || BigZ.eqb y 0 then 0%bigZ else if BigZ.eqb x 1 then y else if BigZ.eqb y 1 then x else quick_product x y.
 
-(* Bignums takes as long to add 0 to a long number as to add anything else. *)
-Definition added (x y : bigZ) := if BigZ.eqb x 0 then y else if BigZ.eqb y 0 then x else BigZ.add x y.
-
 (* Products of long numbers take nearly all the time. So the entries of a row that are not 0 are sorted, each with its
    place, and a run of equal ones takes one product. *)
 Definition sorted_entries count row :=
   sort (fun u v => ~~ BigZ.ltb v.2 u.2) [seq u <- zip (iota 0 count) (padded count row) | ~~ BigZ.eqb u.2 0].
 
 Fixpoint dot (factor run : bigZ) (entries : seq (nat * bigZ)) (ys : seq bigZ) := if entries is (place, x) :: rest then
-    if BigZ.eqb x factor then dot factor (added run (at_place ys place)) rest ys
-    else added (times factor run) (dot x (at_place ys place) rest ys)
+    if BigZ.eqb x factor then dot factor (BigZ.add run (at_place ys place)) rest ys
+    else BigZ.add (times factor run) (dot x (at_place ys place) rest ys)
   else times factor run.
 
 Definition fractions a b (rows : seq (seq bigQ)) : block a b :=
@@ -73,7 +70,7 @@ Definition minus A B := plus A (negated B).
 (* For long sums of terms whose denominators are nearly the same. *)
 Definition plus_alike A B := let shared := multiple (denominator A) (denominator B) in
   let u := BigZ.div shared (denominator A) in let v := BigZ.div shared (denominator B) in
-  zipped shared (fun x y => added (times x u) (times y v)) A B.
+  zipped shared (fun x y => BigZ.add (times x u) (times y v)) A B.
 
 Definition rows_weighted (w : block a 1) A := build a b (BigZ.mul (denominator w) (denominator A))
   (fun i => let x := at_place (line w i) 0 in let y := line A i in fun j => times x (at_place y j)).
@@ -153,18 +150,12 @@ rewrite /times !(whole_eq R) whole0 whole1 -mulf_eq0; case: eqP => [-> // | _].
 by case: eqP => [-> | _]; [rewrite mul1r | case: eqP => [-> | _]; [rewrite mulr1 | rewrite whole_quick]].
 Qed.
 
-Lemma whole_added x y : whole (added x y) = whole x + whole y.
-Proof.
-rewrite /added !(whole_eq R) whole0; case: eqP => [-> | _]; first by rewrite add0r.
-by case: eqP => [-> | _]; [rewrite addr0 | rewrite whole_add].
-Qed.
-
 Lemma whole_runs factor run entries ys :
   whole (dot factor run entries ys) = whole factor * whole run + \sum_(u <- entries) whole u.2 * whole (at_place ys u.1).
 Proof.
 elim: entries factor run => [|[place x] rest IH] factor run; cbn [dot]; first by rewrite big_nil addr0 whole_times.
-rewrite big_cons (whole_eq R); cbn [fst snd]; case: eqP => [-> | _]; first by rewrite IH whole_added mulrDr addrA.
-by rewrite whole_added whole_times IH.
+rewrite big_cons (whole_eq R); cbn [fst snd]; case: eqP => [-> | _]; first by rewrite IH whole_add mulrDr addrA.
+by rewrite whole_add whole_times IH.
 Qed.
 
 Lemma whole_dot count xs ys :
@@ -246,7 +237,7 @@ Proof. by rewrite value_plus value_negated. Qed.
 Lemma value_plus_alike A B : value (plus_alike A B) = value A + value B.
 Proof.
 have [/(whole_gt0 R) shared_gt0 ? ?] := multiple_common (denominator_positive A) (denominator_positive B).
-apply/matrixP => i j; rewrite value_zipped // !mxE whole_added !whole_times !whole_div //; try exact: denominator_positive.
+apply/matrixP => i j; rewrite value_zipped // !mxE whole_add !whole_times !whole_div //; try exact: denominator_positive.
 by rewrite !(mulrCA _ (whole (multiple _ _))) -mulrDr mulrAC divff ?mul1r // gt_eqF.
 Qed.
 

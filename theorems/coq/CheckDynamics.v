@@ -48,7 +48,9 @@ Definition check_basis (S : basis) := let B := echelon_block k S in [&&
   equal (Sized _ _ (combination S) *m (choice_block S *m W)) B, check_columns S C & check_columns S b].
 
 Definition restricted_block S := pivot_block k S *m C *m (echelon_block k S)^T.
-Definition decrease_block r (M P : block r r) := - (M^T *m P + P *m M).
+
+(* A symmetric P needs only one product. *)
+Definition decrease_block r (M P : block r r) := let X := P *m M in - ((if equal P^T P then X^T else M^T *m P) + X).
 Definition shifted_block r (M : block r r) (shift : bigQ) := M - rows_weighted (column r (nseq r shift)) (identity r).
 
 Definition check_stable (S : basis) lyapunov positive falling := let P := Sized (rank_of S) (rank_of S) lyapunov in
@@ -120,7 +122,7 @@ by rewrite -{1}chosen submxMl -[value W]trmxK -spans trmx_mul trmxK submxMl.
 Qed.
 
 Lemma value_decrease r (M P : block r r) : value (decrease_block M P) = decrease (value M) (value P).
-Proof. by rewrite /decrease_block; to_matrices. Qed.
+Proof. by rewrite /decrease_block; case: (equalP R) => [|_]; to_matrices => //; rewrite trmx_mul => ->. Qed.
 
 Lemma value_shifted r (M : block r r) shift : value (shifted_block M shift) = value M - (number R shift)%:M.
 Proof.

@@ -26,7 +26,7 @@ from verify.proofs.problems import integers, span_term
 from verify.proofs.rules import memories_of
 from verify.proofs.terms import Term
 
-MOST_WORK = 200_000_000
+MOST_WORK = 50_000_000
 """The steps that Coq must multiply out, times the rule's increments, times the square of its number of weights."""
 
 
