@@ -156,7 +156,7 @@ class MethodResult(LazyRecord[_Method]):
         """If its mean update holds only for small steps, what that leaves out of account, such as a target network."""
         return ignored_by_mean({self.choice.key: self.rule}, self._source.analysis.problem).get(self.choice.key)
 
-    @property
+    @kept
     def ignores_lambda(self) -> bool:
         """Whether it is a built-in method that never reads λ, although it was given one that is not 0."""
         finite = self._source.analysis.problem.finite

@@ -82,7 +82,7 @@ def test_a_rule_in_a_file(tdverify, tmp_path, monkeypatch):
     ("method", "message"),
     [
         ("tdcc", "no method 'tdcc'"),
-        ("td,etd", "For several, give a list"),
+        ("td,etd", "For several, repeat --method"),
         ("elstd", "least-squares form of `etd`"),
         ("tdc:beta=1", "no parameter 'beta'. Its parameters are eta"),
         ("tdc:eta", "NAME=VALUE"),

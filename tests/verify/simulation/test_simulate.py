@@ -139,7 +139,7 @@ def test_memory_does_not_grow_with_the_steps():
     ("model", "options", "message"),
     [
         ("kolter", {}, "weighting"),
-        ("baird", {"method": "sarsa"}, "there is no method"),
+        ("baird", {"method": "reinforce"}, "there is no method"),
         ("linear-system", {"method": "etd"}, "linear system"),
         ("baird", {"steps": 0}, "steps: must be a whole number"),
         ("baird", {"steps": "many"}, "steps: expected a number"),
