@@ -22,7 +22,7 @@ _LEAST_RUN = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Plane:
+class StabilityPlane:
     """Pictures of one method, in floats: where it is stable on a fine grid, and the curves on which that changes."""
 
     stable: Mask
@@ -45,7 +45,7 @@ class _NotingViewpoint(Viewpoint):
 
 def planes(
     build: Callable[[Sequence[Number]], Sequence[Analysis]], across: Sequence[fmpq], up: Sequence[fmpq]
-) -> dict[str, Plane]:
+) -> dict[str, StabilityPlane]:
     """On the grid of these inner points. Raises LimitError unless one short formula for C serves all of them."""
     grid = np.meshgrid(*([to_float(value) for value in axis] for axis in (across, up)))
     recorder = _NotingViewpoint([axis[len(axis) // 2] for axis in (across, up)])
@@ -61,7 +61,7 @@ def planes(
         return {key: _plane(matrix, grid) for key, matrix in matrices.items()}
 
 
-def _plane(matrix: Numbers, grid: Sequence[Floats]) -> Plane:
+def _plane(matrix: Numbers, grid: Sequence[Floats]) -> StabilityPlane:
     """It is stable where every Hurwitz minor is positive. A square, being positive, first clears the matrix."""
     scale = common_denominator(matrix)
     minors = _hurwitz_minors(_characteristic(matrix * scale * scale if isinstance(scale, Symbolic) else matrix))
@@ -80,7 +80,9 @@ def _plane(matrix: Numbers, grid: Sequence[Floats]) -> Plane:
     near = _dilated(stable)
     values = {name: _on_grid(part, grid) for name, part in factors.items()}
     kept = [name for name in factors if (_changes(values[name] > 0) & _dilated(stable, 1)).sum() > _LEAST_RUN]
-    return Plane(stable, {name: np.where(near, values[name], np.nan) for name in kept}, tuple(factors[x] for x in kept))
+    return StabilityPlane(
+        stable, {name: np.where(near, values[name], np.nan) for name in kept}, tuple(factors[x] for x in kept)
+    )
 
 
 def _changes(side: Mask) -> Mask:

@@ -131,7 +131,7 @@ def never_repeats(stepper: Stepper, cycle: list[int]) -> bool:
     return len(seen) == trips
 
 
-class _Batch(NamedTuple):
+class _Generation(NamedTuple):
     """Situations that were first met after `depth` steps."""
 
     at: Situations
@@ -147,7 +147,7 @@ class _SituationsFound:
         self.stepper, self.remembered, self.most = stepper, remembered, most
         self.timeless: dict[tuple[int, str], int] = {}
         self.numbers: dict[tuple[int, int], int] = {}
-        self.queue: list[_Batch] = []
+        self.queue: list[_Generation] = []
 
     def numbers_of(self, at: Situations, arrivals: Indices, times: Indices, depth: int) -> Indices:
         """Of the situations at[arrivals], at those times."""
@@ -171,7 +171,7 @@ class _SituationsFound:
                 raise TooManyModesError(f"the traces still take new values after {depth:,} steps")
         at_once = _AT_ONCE if model.time_limit is None else _AT_ONCE_WITH_A_CLOCK
         for part in np.split(new, range(at_once, len(new), at_once)):
-            self.queue.append(_Batch(at[arrivals[part]], times[part], timeless[part], depth))
+            self.queue.append(_Generation(at[arrivals[part]], times[part], timeless[part], depth))
         return found
 
 
@@ -189,7 +189,7 @@ class _MovesTaken(NamedTuple):
     times: Indices
 
 
-def _moves_from(stepper: Stepper, batch: _Batch, room: int) -> _MovesTaken:
+def _moves_from(stepper: Stepper, batch: _Generation, room: int) -> _MovesTaken:
     """All the moves from some situations. Raises TooManyModesError if there is no `room` for that many."""
     model = stepper.model
     rows, edges = leaving(model, batch.at.state)

@@ -12,7 +12,7 @@ from theorems.linalg.numbers.arrays import to_float
 from theorems.linalg.symbolic.functions import FunctionField
 from theorems.mean.analysis import Progress
 from theorems.mean.regions import valid_cells
-from theorems.mean.two_parameter_regions import Plane, planes
+from theorems.mean.two_parameter_regions import StabilityPlane, planes
 from verify.models.varying import Ends, ParametricModel, visible_range
 from verify.results.region import FORMAT, Curve, SampledMap, Shading
 from verify.results.values import Exact
@@ -110,7 +110,7 @@ def _curve(polynomial: fmpq_mpoly) -> Curve:
     return Curve(tuple((Exact.of(value), int(i), int(j)) for (i, j), value in polynomial.terms()))
 
 
-def _agrees(plane: Plane, grid: Sequence[Sequence[str | None]]) -> bool:
+def _agrees(plane: StabilityPlane, grid: Sequence[Sequence[str | None]]) -> bool:
     """Floats drew the plane, so it is used only if it fits each exact inner point."""
     stride = _FINE_STEPS // MAP_STEPS
     for up, across in product(range(1, MAP_STEPS), repeat=2):
@@ -123,7 +123,7 @@ def _agrees(plane: Plane, grid: Sequence[Sequence[str | None]]) -> bool:
     return True
 
 
-def _from_plane(plane: Plane, fine: Sequence[Sequence[fmpq]]) -> Shading:
+def _from_plane(plane: StabilityPlane, fine: Sequence[Sequence[fmpq]]) -> Shading:
     across, up = (np.array([to_float(value) for value in axis]) for axis in fine)
     return Shading(across, up, np.where(plane.stable, "stable", "unstable").tolist(), tuple(plane.curves.values()))
 

@@ -21,45 +21,45 @@ _SHORT_BITS = 128
 _STATED_DIGITS = 15
 
 
-class Box(NamedTuple):
+class EnclosedVector(NamedTuple):
     """The vectors x with |x − centre| ≤ spread in each entry."""
 
     centre: Block
     spread: Block
 
-    def image(self, matrix: Block, offset: Block | None = None) -> "Box":
+    def image(self, matrix: Block, offset: Block | None = None) -> "EnclosedVector":
         """A box that holds matrix · x + offset for each x in this one."""
         centre = matrix @ self.centre
-        return Box(centre if offset is None else centre + offset, _sizes(matrix) @ self.spread)
+        return EnclosedVector(centre if offset is None else centre + offset, _sizes(matrix) @ self.spread)
 
     def ranges(self) -> list[Term]:
         """Each entry as a `range` of Verdicts.v."""
         return [_range(*pair) for pair in zip(self.centre.values(), self.spread.values(), strict=True)]
 
 
-def approximation(matrix: Block, offset: Block, point: Block) -> tuple[Term, Box]:
+def approximation(matrix: Block, offset: Block, point: Block) -> tuple[Term, EnclosedVector]:
     """The witness for `point`, which is the solution of least norm of Cx + b = 0, and the box that it proves."""
     columns, rows = row_space(matrix.T), row_space(matrix)
     spans = span_term(columns), span_term(rows)
     if not rows.rank:
-        return ("Approximation", *spans, NO_INTEGERS, NO_INTEGERS, NO_INTEGERS), Box(point, point)
+        return ("Approximation", *spans, NO_INTEGERS, NO_INTEGERS, NO_INTEGERS), EnclosedVector(point, point)
     square, constant = matrix[columns.pivots] @ rows.basis.T, offset[columns.pivots]
     inverse, bits = _near_inverse(square)
     near = point.reduced()[rows.pivots].rounded(_SHORT_BITS + bits).midpoint()
     correction = _sizes(inverse @ (square @ near + constant)).values().max()
     distance = round_up(2 * correction, 16) if correction else ZERO
     witness = ("Approximation", *spans, integers(inverse), integers(near), integers(scalar(distance)))
-    return witness, Box(near, Block.of(filled(rows.rank, distance))).image(rows.basis.T)
+    return witness, EnclosedVector(near, Block.of(filled(rows.rank, distance))).image(rows.basis.T)
 
 
-def error_range(quantities: Quantities, weights: Box) -> Term:
+def error_range(quantities: Quantities, weights: EnclosedVector) -> Term:
     """The range of Σ w (Φθ − v)² over the box, whose first entries are θ. Here w is d∘i, normalised.
 
     If Φθ − v is within `play` of `residual`, its square is within play · (2|residual| + play) of residual².
     """
     model, fit, values = quantities.model, quantities.fit, quantities.true_values
     assert fit is not None and values is not None
-    theta = Box(*(part[: model.feature_count] for part in weights))
+    theta = EnclosedVector(*(part[: model.feature_count] for part in weights))
     residual, play = theta.image(quantities.features, -values)
     importance = (quantities.weighting * Block.of(model.interest)).normalized()
     slack = importance.column.T @ (play * (_sizes(residual + residual) + play))
