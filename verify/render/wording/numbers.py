@@ -177,7 +177,3 @@ def shown_array(array: Array, most: int = 8) -> str:
     notation = notation_of(entry for row in array[:most] for entry in leading(row, most))
     rows = [shown_list(row, most, notation=notation) for row in array[:most]]
     return f"[{', '.join(rows)}{', …' if len(array) > most else ''}]"
-
-
-def array_text(array: Array) -> str:
-    return f"Array({shown_array(array)})"
