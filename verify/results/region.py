@@ -47,24 +47,6 @@ class OfFamily(Record, ABC):
         return fields_to_json(self) | to_json({"readings": self.readings, "ignores": self.ignores})
 
 
-class OfOneParameter(Plotted, OfFamily):
-    """A result about one varied parameter, whether its regions are exact or sampled."""
-
-    parameter: str
-
-    @property
-    def letter(self) -> str:
-        return self.family.label(self.parameter)
-
-    def latex(self) -> str:
-        """A table for a paper."""
-        return self._view.latex()
-
-    @property
-    def _varied(self) -> Collection[str]:
-        return [self.parameter]
-
-
 @dataclass(frozen=True)
 class Root(Record):
     """The one root in (low, high) of an irreducible polynomial, whose coefficients have the highest power first."""
@@ -171,7 +153,7 @@ class ErrorCurves(Record):
 
 
 @dataclass(frozen=True)
-class Regions(OfOneParameter):
+class Regions(Plotted, OfFamily):
     """The exact regions of one parameter within which each verdict stays the same."""
 
     format: str
@@ -188,6 +170,18 @@ class Regions(OfOneParameter):
     family: ParametricModel = field(compare=False, repr=False)
     find_error_curves: Callable[[], ErrorCurves] = field(compare=False, repr=False)
     """The further work that only a picture needs."""
+
+    @property
+    def letter(self) -> str:
+        return self.family.label(self.parameter)
+
+    def latex(self) -> str:
+        """A table for a paper."""
+        return self._view.latex()
+
+    @property
+    def _varied(self) -> Collection[str]:
+        return [self.parameter]
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from theorems.errors import InputError
 from theorems.mean.regions import TraceVerdict
 from theorems.mean.sampled_regions import PointVerdict
 from verify.models.varying import ParametricModel
+from verify.results.display import Plotted
 from verify.results.records import ByName, Json, Record, to_json
-from verify.results.region import ClaimVerdict, ErrorCurves, OfOneParameter
+from verify.results.region import ClaimVerdict, ErrorCurves, OfFamily
 from verify.results.values import Exact
 
 FORMAT = "tdverify-sampled-region/1"
@@ -65,7 +66,7 @@ class Samples(Record):
 
 
 @dataclass(frozen=True)
-class SampledRegions(OfOneParameter):
+class SampledRegions(Plotted, OfFamily):
     """The verdicts at chosen values of one parameter, and brackets within which they change."""
 
     format: str
@@ -86,3 +87,15 @@ class SampledRegions(OfOneParameter):
     family: ParametricModel = field(compare=False, repr=False)
     find_error_curves: Callable[[], ErrorCurves] = field(compare=False, repr=False)
     """The further work that only a picture needs."""
+
+    @property
+    def letter(self) -> str:
+        return self.family.label(self.parameter)
+
+    def latex(self) -> str:
+        """A table for a paper."""
+        return self._view.latex()
+
+    @property
+    def _varied(self) -> list[str]:
+        return [self.parameter]
