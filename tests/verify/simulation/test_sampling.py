@@ -59,6 +59,17 @@ def test_walking_four_parts_at_once_gives_the_path_of_single_steps(name):
         assert next(stretches).path.tolist() == [next(singles).path[0] for _ in range(103)]
 
 
+def test_a_walk_draws_the_bits_that_numpy_would():
+    """On a fair coin, the lowest bit chooses the next state."""
+    coin = dict.fromkeys(("behavior_chain", "target_chain"), [[0.5, 0.5]] * 2)
+    problem = verify.from_dict({**coin, "features": "one-hot", "discount": 0}).problem()
+    stretches = FiniteSampler(problem, np.ones(2), ZERO).stretches(generator(3), 0, 1001, 0)
+    path = np.concatenate([next(stretches).path for _ in range(3)]) % FRESH
+    # The first draw is spent on the first state.
+    bits = generator(3).bit_generator.random_raw(3004)[1:]
+    assert problem.edges.destination[path].tolist() == (bits % 2).tolist()
+
+
 def test_the_next_point_has_the_behaviours_density():
     """With u and v the points on [−1, 1], the density is (1 + uv/2 + v³/4)/2."""
     stretch = next(IntervalSampler(verify.from_dict(LEANING).problem()).stretches(generator(0), None, 50_000, 0))

@@ -30,6 +30,9 @@ Table: TypeAlias = Any
 class LoopArithmetic:
     """By default the loop is interpreted, and works on the model's own fractions. Subclasses override what differs."""
 
+    long_job = False
+    """Whether it pays to compile a loop for this job alone. That gives the very same bits."""
+
     def number(self, value: Number) -> Number:
         """An exact number as one of this kind."""
         return value
@@ -76,7 +79,7 @@ class Fractions(LoopArithmetic):
 
 
 class Float64(LoopArithmetic):
-    """Compiled. For a job of many `updates` it pays to unroll the features, which gives the very same bits."""
+    """Compiled, for a job of so many `updates`."""
 
     def __init__(self, updates: int = 0) -> None:
         self.long_job = updates >= _LONG_JOB

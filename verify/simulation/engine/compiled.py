@@ -7,6 +7,8 @@ from functools import cache
 from hashlib import sha256
 from typing import Any
 
+import numpy as np
+
 from theorems.errors import InputError
 from verify.support.writing import write_whole
 
@@ -42,9 +44,12 @@ def compiled(
 
 
 @cache
-def plain_loop(source: str, file: str = "<generated loop>") -> Callable[..., Any]:
-    """`source` comes from source.py, and holds nothing that a user typed."""
-    names: dict[str, Any] = {"__name__": __name__}
+def plain_loop(source: str, file: str = "<generated loop>", unsigned: type = int) -> Callable[..., Any]:
+    """`source` comes from source.py, and holds nothing that a user typed.
+
+    It converts indices to the type `unsigned`, which spares compiled code the test for a negative one.
+    """
+    names: dict[str, Any] = {"__name__": __name__, "unsigned": unsigned}
     exec(compile(source, file, "exec"), names)
     # Numba names cache files and symbols after this. Loops that shared a name could be mistaken for one another.
     names["advance"].__qualname__ = _name(source)
@@ -66,5 +71,5 @@ def compiled_loop(source: str) -> Callable[..., Any]:
                 if not file.exists():
                     file.parent.mkdir(parents=True, exist_ok=True)
                     write_whole(file, source)
-            _COMPILED[source] = compiled(plain_loop(source, str(file)), allocates=False)
+            _COMPILED[source] = compiled(plain_loop(source, str(file), np.uint64), allocates=False)
         return _COMPILED[source]

@@ -23,12 +23,13 @@ from theorems.runs.moves import Moves
 from verify.models.parse.given_numbers import checked_floats
 from verify.simulation.engine.compiled import compiled
 from verify.simulation.engine.paths import Start, Stretch
+from verify.simulation.engine.random_bits import Wide, draw, quarters
 from verify.simulation.engine.source import FRESH
 
 Words: TypeAlias = NDArray[np.uint32]
 Bits: TypeAlias = NDArray[np.uint64]
-Cells: TypeAlias = tuple[np.uint64, np.uint64]
-"""The index of a state's first cell, and the mask of the bits that choose among its cells."""
+Walker: TypeAlias = tuple[np.uint64, np.uint64, Wide]
+"""The index of a state's first cell, the mask of the bits that choose among its cells, and the generator's state."""
 Restarts: TypeAlias = tuple[Mask, Mask, Words, Bits, int]
 """The edges that carry the traces on, and those that need a draw from the start. Then the cells of the start's states,
 the thresholds between them, and the time limit or 0."""
@@ -102,15 +103,15 @@ class FiniteSampler:
         state, clock = self._first_place(random, start)
         place = np.array([*self._cells[state], clock, FRESH], dtype=np.uint64)
         episodic = self.model.truncates or self.model.is_compact
-        walk = compiled(_walk_episodes if episodic else _walk, allocates=False, calls=[successor])
+        walk = compiled(_walk_episodes if episodic else _walk, allocates=False, calls=[successor, draw])
         restarts = (self._restarts,) if episodic else ()
         path = np.zeros(past + length, dtype=np.uint32)
         while True:
-            path, earlier = np.empty_like(path), path[length:]
-            path[:past] = earlier
-            bits = random.bit_generator.random_raw(2 * length if episodic else length)
+            path[:past] = path[length:]
+            bits = random.bit_generator.random_raw(2 * length) if episodic else quarters(random, length)
             walk(self._thresholds, *self._outcomes, place, bits, path[past:], *restarts)
-            yield Stretch(path, past, self.floats, self.exact)
+            # The walk keeps its own array, because it is slow to write where another core has just read.
+            yield Stretch(path.copy(), past, self.floats, self.exact)
 
 
 class BatchSampler(FiniteSampler):
@@ -159,22 +160,26 @@ def _fill_cells(starts: Indices, cells: Indices, probability: Floats, shares: Fl
                 short.append(spare.pop())
 
 
-def _walk(thresholds: Bits, firsts: Words, masks: Words, edges: Words, place: Bits, bits: Bits, path: Words) -> None:
-    """Fill the `path` from the random `bits`, with no branch for the processor to mispredict.
+def _walk(
+    thresholds: Bits, firsts: Words, masks: Words, edges: Words, place: Bits, stream: tuple[Wide, ...], path: Words
+) -> None:
+    """Fill the `path` from the `quarters` of a random `stream`, with no branch for the processor to mispredict.
 
     `place` holds the current state's cells, the clock, and the mark of the next step. Each step waits for the one
     before, so four parts of the path are walked at once, all from the first state. Then the beginning of each is
     walked again from where the last really ended, until it meets its first attempt. From there on they are the same.
     """
 
-    def step(cells: Cells, at: int | np.uint64) -> Cells:
-        cell = cells[0] + (bits[at] & cells[1])
-        outcome = cell + cell + np.uint64(bits[at] >= thresholds[cell])
+    def step(walker: Walker, at: int | np.uint64) -> Walker:
+        bits, state = draw(walker[2], stream[0])
+        cell = walker[0] + (bits & walker[1])
+        outcome = cell + cell + np.uint64(bits >= thresholds[cell])
         path[at] = edges[outcome]
-        return np.uint64(firsts[outcome]), np.uint64(masks[outcome])
+        return np.uint64(firsts[outcome]), np.uint64(masks[outcome]), state
 
     part = np.uint64(len(path) // 4)
-    a = b = c = d = place[0], place[1]
+    a, b = (place[0], place[1], stream[1]), (place[0], place[1], stream[2])
+    c, d = (place[0], place[1], stream[3]), (place[0], place[1], stream[4])
     for at in range(part):
         a, b = step(a, at), step(b, at + part)
         c, d = step(c, at + part + part), step(d, at + part + part + part)

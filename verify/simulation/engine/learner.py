@@ -32,7 +32,7 @@ class Algorithm:
     traces: Mapping[str, Numbers] = field(default_factory=dict)
     fitted_from: Floats | None = None
     """For LSPE(λ), the first θ."""
-    _loops: dict[tuple[bool, bool], Loop] = field(default_factory=dict, init=False)
+    _loops: dict[tuple[bool, bool, bool], Loop] = field(default_factory=dict, init=False)
 
     @cached_property
     def layout(self) -> Layout:
@@ -60,16 +60,14 @@ class Algorithm:
             memory.flat[self.places(self.method.program.before(name))] = values
         return memory
 
-    def loop(self, unrolled: bool, preset: bool) -> Loop:
+    def loop(self, unrolled: bool, preset: bool, harmonic: bool) -> Loop:
         """With `preset`, for one step that takes the given traces as they stand in memory."""
-        if (unrolled, preset) not in self._loops:
+        if (key := (unrolled, preset, harmonic)) not in self._loops:
             recipe, given = self.method.recipe, map(self.method.program.before, self.traces)
             if preset:
                 recipe = recipe.with_given(list(given))
-            self._loops[unrolled, preset] = loop(
-                recipe, self.method.depth is not None, self.width if unrolled else None
-            )
-        return self._loops[unrolled, preset]
+            self._loops[key] = loop(recipe, self.method.depth is not None, self.width if unrolled else None, harmonic)
+        return self._loops[key]
 
     def number(self, leaf: Node) -> Number:
         """The value of a constant or a parameter."""
@@ -128,16 +126,20 @@ class Learner:
 
     def _advance(self, stretch: Stretch, first: int, count: int) -> bool:
         """Run the loop on memory, and say whether it stopped because the rule divides by 0."""
-        arithmetic, algorithm = self.arithmetic, self.algorithm
-        own = algorithm.loop(arithmetic.unrolls(algorithm.width), preset=not self.taken and bool(algorithm.traces))
+        arithmetic, algorithm, schedule = self.arithmetic, self.algorithm, self.algorithm.schedule
+        preset, harmonic = not self.taken and bool(algorithm.traces), arithmetic.long_job and schedule.exponent == 1
+        own = algorithm.loop(arithmetic.unrolls(algorithm.width), preset, harmonic)
         if own not in self._numbers:
             self._numbers[own] = arithmetic.array([algorithm.number(leaf) for leaf in own.numbers])
         tables, depth = arithmetic.tables(stretch), self.method.depth or 0
         path, first = arithmetic.part(stretch.path, first, count * self.method.draws, depth + 1)
-        sizes = arithmetic.step_sizes(algorithm.schedule, self.taken, count)
+        if harmonic:
+            sizes = np.array([arithmetic.number(schedule.scale), arithmetic.number(schedule.delay + self.taken + 1)])
+        else:
+            sizes = arithmetic.step_sizes(schedule, self.taken, count)
         columns = [getattr(tables, name) for name in own.columns]
         advance = arithmetic.function(own.source)
-        return advance(path, first, sizes, self.taken, depth, self._numbers[own], self.memory, *columns) >= 0
+        return advance(path, first, count, sizes, self.taken, depth, self._numbers[own], self.memory, *columns) >= 0
 
     def step(self, tables: StepTable, past: Sequence[int]) -> None:
         """Take the last step of a path, of which this learner has taken the others."""

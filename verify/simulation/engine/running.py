@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TypeVar
@@ -14,7 +15,7 @@ from verify.simulation.engine.learner import Algorithm, Learner
 from verify.simulation.engine.paths import Sampler, Start, Stretch, generator
 
 Outcome = TypeVar("Outcome")
-_LONGEST_STRETCH, _AHEAD_FROM = 1 << 17, 1 << 22
+_LONGEST_STRETCH, _AHEAD_FROM, _STRETCHES_AHEAD = 1 << 17, 1 << 22, 3
 _THREADS_FROM, _WEIGHTS_STREAM = 20_000, 2
 _COMPILED_WORK, _INTERPRETED_WORK = 1 << 27, 1 << 17
 """Multiplications in one stretch: few enough that progress is shown and an interruption is prompt."""
@@ -73,7 +74,7 @@ class Crew:
         length = max(min(length, _LONGEST_STRETCH // draws, stops[-1]), 1)
         stretches = sampler.stretches(random, start, length * draws, past)
         if fast and self._spare_cores and stops[-1] >= _AHEAD_FROM:
-            stretches = _one_ahead(stretches)
+            stretches = _ahead(stretches)
         stretch, used, taken = next(stretches), 0, 0
         for stop in stops:
             while taken < stop:
@@ -106,11 +107,10 @@ def weights_at(
     return np.array(crew.map(run, runs) if is_long else list(map(run, range(runs))))
 
 
-def _one_ahead(stretches: Iterator[Stretch]) -> Iterator[Stretch]:
-    """Sample the next stretch on another core while this one is being learned from."""
+def _ahead(stretches: Iterator[Stretch]) -> Iterator[Stretch]:
+    """Sample stretches on another core. With several in hand, neither thread has to wait for the other to wake."""
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, stretches)
+        coming = deque(pool.submit(next, stretches) for _ in range(_STRETCHES_AHEAD))
         while True:
-            stretch = coming.result()
-            coming = pool.submit(next, stretches)
-            yield stretch
+            yield coming.popleft().result()
+            coming.append(pool.submit(next, stretches))

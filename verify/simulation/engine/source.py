@@ -41,8 +41,8 @@ Lines = list[str]
 
 @dataclass(frozen=True, eq=False)
 class Loop:
-    """advance(path, first, step_sizes, taken, depth, numbers, memory, *columns) takes a step along path[first],
-    path[first + 1], ... for each step size, after `taken` earlier steps. It reads up to depth + 1 edges before those.
+    """advance(path, first, count, step_sizes, taken, depth, numbers, memory, *columns) takes `count` steps along
+    path[first], path[first + 1], ..., after `taken` earlier steps. It reads up to depth + 1 edges before those.
     It returns −1, or stops and returns the number of the step that divides by 0. A step of a batch takes many edges.
     """
 
@@ -64,9 +64,12 @@ class Layout:
         self.height = len(leaves) + 1 + len(self.squares) * width
 
 
-def loop(recipe: Recipe, truncated: bool, width: int | None) -> Loop:
-    """Given the `width`, a compiler can unroll the loops over features; a few features get a variable each."""
-    return _Writer(recipe, truncated, width).loop()
+def loop(recipe: Recipe, truncated: bool, width: int | None, harmonic: bool = False) -> Loop:
+    """Given the `width`, a compiler can unroll the loops over features; a few features get a variable each.
+
+    A `harmonic` loop takes the step sizes a/b, a/(b + 1), ..., and is given only a and b.
+    """
+    return _Writer(recipe, truncated, width, harmonic).loop()
 
 
 def _column(field: Node) -> str:
@@ -84,8 +87,8 @@ class _Writer:
     A vector's variable holds one entry at a time, so a step allocates nothing.
     """
 
-    def __init__(self, recipe: Recipe, truncated: bool, width: int | None) -> None:
-        self.recipe, self.truncated, self.width = recipe, truncated, width
+    def __init__(self, recipe: Recipe, truncated: bool, width: int | None, harmonic: bool) -> None:
+        self.recipe, self.truncated, self.width, self.harmonic = recipe, truncated, width, harmonic
         self.layout = Layout(recipe, 0)
         self.unrolled = width is not None and width <= _IN_REGISTERS_UP_TO
         self.undefined = divides_by_zero(recipe.roots)
@@ -121,12 +124,12 @@ class _Writer:
             *(f"{self.names[node]} = numbers[{at}]" for at, node in enumerate(self.numbers)),
             *(f"m{row} = memory[{row}]" for row in vectors if not self.unrolled),
             *(f"{variable} = {place}" for variable, place in stored),
-            "for offset in range(len(step_sizes)):",
+            "for offset in range(count):",
             *_indented(self._step()),
             *(f"{place} = {variable}" for variable, place in stored),
             "return -1",
         ]
-        head = f"def advance(path, first, step_sizes, taken, depth, numbers, memory, {', '.join(columns)}):"
+        head = f"def advance(path, first, count, step_sizes, taken, depth, numbers, memory, {', '.join(columns)}):"
         return Loop("\n".join([head, *_indented(body), ""]), self.numbers, columns)
 
     def _in_variables(self, vectors: Mapping[str, str]) -> list[tuple[str, str]]:
@@ -143,7 +146,8 @@ class _Writer:
     def _step(self) -> Lines:
         """The body of the loop. It takes step number taken + offset + 1 of the run."""
         recipe = self.recipe
-        step = ["position = first + offset", "step_size = step_sizes[offset]"]
+        size = "step_sizes[0] / (step_sizes[1] + offset)" if self.harmonic else "step_sizes[offset]"
+        step = ["position = first + offset", f"step_size = {size}"]
         if TIME in self.names:
             step.append(f"{self.names[TIME]} = one * (taken + offset + 1)")
         if recipe.sums:
@@ -178,10 +182,12 @@ class _Writer:
         """Reads an edge of the path, and the fields of the one before. With no past, it clears the traces."""
         past = [field for field in self.fields if "previous" in field.reads]
         fresh = [f"{self.names[field]} = {self.names[constant(NO_PAST[field.value[0]])]}" for field in past]
-        usual = [f"{self.names[field]} = {_column(field)}[path[{position} - 1] & {FRESH - 1}]" for field in past]
+        before = f"path[unsigned({position} - 1)] & {FRESH - 1}"
+        usual = [f"{self.names[field]} = {_column(field)}[{before}]" for field in past]
         return [
-            f"edge = path[{position}] & {FRESH - 1}",
-            f"if path[{position}] >= {FRESH}:",
+            f"marked = path[unsigned({position})]",
+            f"edge = marked & {FRESH - 1}",
+            f"if marked >= {FRESH}:",
             *_indented([*self._cleared(), *fresh] or ["pass"]),
             *(["else:", *_indented(usual)] if usual else []),
         ]
