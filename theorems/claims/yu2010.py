@@ -15,7 +15,8 @@ from theorems.claims import reductions, step_conditions
 from theorems.claims.claim import Claim, Conclusion, Hypothesis, MachineProof, Mode, Promise, Proposed, at_most, judge
 from theorems.errors import ConsistencyError
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import Numbers, distinct, is_constant, nonzero, sum_by
+from theorems.linalg.numbers.arrays import Numbers, is_constant, nonzero, sum_by
+from theorems.linalg.numbers.repeats import distinct
 from theorems.linalg.spectra.definiteness import least_eigenvalue_bound
 from theorems.mean.analysis import Analysis
 from theorems.mean.dynamics import MeanDynamics

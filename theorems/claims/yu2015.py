@@ -3,7 +3,7 @@
 from theorems.claims import reductions, step_conditions
 from theorems.claims.claim import Claim, Hypothesis, MachineProof, Mode, Promise, judge
 from theorems.claims.yu2010 import TRAJECTORY, least_squares_weights
-from theorems.linalg.numbers.arrays import filled
+from theorems.linalg.numbers.arrays import equal, filled
 from theorems.mean.analysis import EmphasisTheorem
 from theorems.methods.rule import Paper
 from theorems.model.finite import FiniteModel
@@ -14,7 +14,7 @@ def _discount_is_of_the_state(model: FiniteModel) -> bool:
     """Whether all the edges into a state have one discount, as the paper assumes."""
     on_arrival = filled(model.size)
     on_arrival[model.edges.destination] = model.edges.discount
-    return bool((on_arrival[model.edges.destination] == model.edges.discount).all())
+    return bool(equal(on_arrival[model.edges.destination], model.edges.discount).all())
 
 
 class Yu2015:

@@ -18,8 +18,9 @@ import numpy as np
 from flint import fmpq
 
 from theorems.control.sparse_matrix import SparseMatrix
-from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Indices, Mask, Numbers, distinct, filled, nonzero, sum_by
+from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Indices, Mask, Numbers, filled, nonzero, sum_by
 from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.repeats import distinct
 from theorems.linalg.numbers.tables import SparseTable, is_worth_keeping_sparse
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace, row_space

@@ -197,8 +197,9 @@ class Flows:
             totals[vector] = totals[vector] + coefficient if vector in totals else coefficient
         key = (frozenset((self._simplified(x, vector), vector) for vector, x in totals.items()), gain)
         if key not in self._sums:
-            first, *rest = (self._expected(*term) for term in key[0])
-            total = sum(rest, first)
+            if (total := self._sums.get((key[0], None))) is None:
+                first, *rest = (self._expected(*term) for term in key[0])
+                total = sum(rest, first)
             self._sums[key] = total if gain is None else self.resolvent(gain, wide=True).solve(total)
         return self._sums[key]
 

@@ -9,7 +9,8 @@ from dataclasses import fields, replace
 import numpy as np
 
 from theorems.errors import LimitError
-from theorems.linalg.numbers.arrays import ONE, Indices, distinct, filled
+from theorems.linalg.numbers.arrays import ONE, Indices, filled
+from theorems.linalg.numbers.repeats import distinct
 from theorems.methods.expression import moved
 from theorems.methods.linear import LinearRule
 from theorems.methods.step_coefficients import StepCoefficients

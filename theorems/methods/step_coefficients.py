@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from theorems.linalg.numbers.arrays import ONE, Mask, Number, Numbers, distinct, filled, nonzero
+from theorems.linalg.numbers.arrays import ONE, Mask, Number, Numbers, filled, multiplied, nonzero
+from theorems.linalg.numbers.repeats import distinct
 from theorems.methods.coefficients import OF_THE_EDGE, Coefficient, Monomial
 from theorems.methods.evaluation import ON_FRACTIONS, Operations, evaluate
 from theorems.methods.expression import Node, attribute
@@ -74,7 +75,7 @@ class StepCoefficients:
         parts = []
         for atoms, factor in coefficient.terms.items():
             product = self._product(atoms, times_probability)
-            parts.append(product if factor == 1 else product * factor)
+            parts.append(product if factor == 1 else multiplied(product, factor))
         return _spread(sum(parts[1:], parts[0]) if parts else 0 * ONE, len(self.model.edges))
 
     def _product(self, atoms: Monomial, times_probability: bool) -> Number | Numbers:
@@ -88,7 +89,7 @@ class StepCoefficients:
                 self._products[key] = last
             else:
                 # An array must stand on the left, for NumPy to do the multiplying.
-                self._products[key] = rest * last if np.ndim(rest) else last * rest
+                self._products[key] = multiplied(rest, last) if np.ndim(rest) else multiplied(last, rest)
         return self._products[key]
 
     def support(self, coefficient: Coefficient) -> Mask:
@@ -98,7 +99,11 @@ class StepCoefficients:
             if not coefficient.reads & OF_THE_EDGE:
                 mask = nonzero(self.on_states(coefficient))[edges.source]
             elif len(coefficient.terms) > 1:
-                mask = nonzero(self.on_edges(coefficient))
+                pairs = coefficient.separated or []
+                if len(pairs) == 1 and pairs[0][0].reads:
+                    mask = self.support(pairs[0][0]) & self.support(pairs[0][1])
+                else:
+                    mask = nonzero(self.on_edges(coefficient))
             elif len(atoms) > 1:
                 mask = np.logical_and.reduce([self.support(Coefficient.of(atom)) for atom in atoms])
             else:

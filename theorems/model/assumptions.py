@@ -9,7 +9,7 @@ import numpy as np
 
 from theorems.errors import InputError
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import Indices, Mask, nonzero, sum_by
+from theorems.linalg.numbers.arrays import Indices, Mask, equal, nonzero, sum_by
 from theorems.model.finite import FiniteModel
 
 RESTART_ADVICE = (
@@ -105,7 +105,7 @@ def _require_termination(model: FiniteModel) -> None:
     taken = nonzero(model.edges.ratio)
     # Where the target is undefined it takes nothing, and that row of K is 0.
     leaking = np.bincount(model.edges.source[taken], minlength=model.size) == 0
-    leaking[model.edges.source[taken & (model.edges.discount != 1)]] = True
+    leaking[model.edges.source[taken & ~equal(model.edges.discount, 1)]] = True
     if model.partial_target and model.form == "action values":
         leaking[model.edges.source[_undefined_pairs(model)[model.edges.reached]]] = True
     if leaking.all():

@@ -16,7 +16,7 @@ from typing import Any, Literal
 import numpy as np
 
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import Indices, Mask, Numbers, filled, nonzero, sum_by
+from theorems.linalg.numbers.arrays import Indices, Mask, Numbers, filled, multiplied, nonzero, sum_by
 
 Form = Literal["chains", "state values", "action values", "linear system"]
 Criterion = Literal["discounted", "average"]
@@ -100,6 +100,8 @@ class Edges:
 
     def select(self, chosen: Mask | Indices) -> "Edges":
         """The edges at some positions, or where a mask is true."""
+        if chosen.dtype == bool and chosen.all():
+            return self
         return Edges(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
 
@@ -215,12 +217,12 @@ class FiniteModel:
     @cached_property
     def discounted_ratio(self) -> Numbers:
         """γρ on each edge."""
-        return self.edges.discount * self.edges.ratio
+        return multiplied(self.edges.discount, self.edges.ratio)
 
     @cached_property
     def flow(self) -> Numbers:
         """pργ on each edge: its share of K."""
-        return self.edges.probability * self.discounted_ratio
+        return multiplied(self.edges.probability, self.discounted_ratio)
 
     @cached_property
     def weighted_reward(self) -> Numbers:

@@ -13,7 +13,7 @@ import numpy as np
 
 from theorems.errors import LimitError
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import Indices, Numbers, nonzero
+from theorems.linalg.numbers.arrays import Indices, Numbers, multiplied, nonzero
 from theorems.model.finite import Edges, FiniteModel
 
 COMPACT_FROM_STATES = 601
@@ -73,5 +73,5 @@ def _written_out(edges: Edges, chosen: Indices, start: Numbers) -> Edges:
     written = edges.select(np.append(np.arange(len(edges)), np.repeat(chosen, len(others))))
     written.destination[len(edges) :] = np.tile(others, len(chosen))
     shared = np.append(chosen, np.arange(len(edges), count))
-    written.probability[shared] *= start[written.destination[shared]]
+    written.probability[shared] = multiplied(written.probability[shared], start[written.destination[shared]])
     return written

@@ -18,7 +18,6 @@ from theorems.linalg.numbers.arrays import (
     Mask,
     Number,
     Numbers,
-    distinct,
     filled,
     from_float,
     magnitude,
@@ -29,6 +28,7 @@ from theorems.linalg.numbers.arrays import (
     to_floats,
     vector,
 )
+from theorems.linalg.numbers.repeats import distinct
 from theorems.linalg.numbers.tables import largest_by_row, largest_size
 from theorems.traces.boundedness import Boundedness
 from theorems.traces.gains import heights_or_cycle

@@ -18,7 +18,6 @@ from theorems.linalg.numbers.arrays import (
     ZERO,
     Floats,
     Numbers,
-    distinct,
     filled,
     from_float,
     sum_by,
@@ -26,6 +25,7 @@ from theorems.linalg.numbers.arrays import (
     vector,
 )
 from theorems.linalg.numbers.balls import ends, precision
+from theorems.linalg.numbers.repeats import distinct
 from theorems.linalg.numbers.tables import largest_by_row
 from theorems.methods.linear import LinearRule
 from theorems.methods.step_coefficients import StepCoefficients

@@ -17,6 +17,7 @@ from theorems.linalg.graphs import Graph, split_by
 from theorems.linalg.numbers.arrays import ONE, ZERO, Indices, Number, Numbers, filled
 from theorems.linalg.numbers.balls import ends, precision
 from theorems.linalg.numbers.integers import all_rational
+from theorems.linalg.numbers.repeats import few_twice
 from theorems.traces.logarithms import Logarithms, MeanCycles, mean_cycles
 from theorems.traces.recursion import Walk, product
 
@@ -94,7 +95,7 @@ class CycleGains:
     def __init__(self, carrying: Graph, gains: Numbers, multiple_of: "tuple[CycleGains, fmpq] | None" = None) -> None:
         """`multiple_of` says that these gains are another's times a positive factor, which saves the search."""
         self.graph: Graph = carrying.on_cycles() if multiple_of is None else multiple_of[0].graph
-        self.signed: bool = bool((gains < ZERO).any()) if multiple_of is None else multiple_of[0].signed
+        self.signed: bool = bool((few_twice(gains) < ZERO).any()) if multiple_of is None else multiple_of[0].signed
         self.sizes = abs(gains) if self.signed else gains
         self.multiple_of = multiple_of
         self.amplifying: dict[int, list[int]] = {}

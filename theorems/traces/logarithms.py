@@ -176,5 +176,8 @@ def _best_prefixes(successor: Indices, weights: Numbers) -> Numbers:
     """The most that can be collected by following a map from each state and stopping at will."""
     jump, total, best = successor, weights, np.maximum(weights, 0)
     for _ in range(len(successor).bit_length()):
-        jump, total, best = jump[jump], total + total[jump], np.maximum(best, total + best[jump])
+        # If going twice as far gains nothing anywhere, then by induction no longer walk does.
+        if ((further := total + best[jump]) <= best).all():
+            break
+        jump, total, best = jump[jump], total + total[jump], np.maximum(best, further)
     return best

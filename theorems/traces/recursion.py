@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import ONE, Number, Numbers, filled, nonzero
+from theorems.linalg.numbers.arrays import ONE, Number, Numbers, filled, multiplied, nonzero
 from theorems.model.finite import FiniteModel
 
 Walk = Sequence[int]
@@ -79,7 +79,7 @@ def recursion_on(model: FiniteModel, gains: Numbers, inputs: Numbers) -> Recursi
 
 def eligibility_trace(model: FiniteModel) -> Recursion:
     """Z′ = λ(s′) γ ρ Z + φ(s′): Yu (2010), eq. 8."""
-    gains = model.lambda_[model.edges.destination] * model.discounted_ratio
+    gains = multiplied(model.lambda_[model.edges.destination], model.discounted_ratio)
     return recursion_on(model, gains, model.features)
 
 

@@ -211,14 +211,14 @@ class _IndexSearch:
         self._rescale(right)
         return power - np.log(radius) / slope if slope > 0 else 2 * power
 
-    def _estimate(self, power: float, low: float, high: float) -> tuple[float, float]:
-        """A guess at the index within the bracket, and the size of the last correction."""
+    def _estimate(self, power: float, low: float, high: float, tolerance: float) -> tuple[float, float]:
+        """A guess at the index within the bracket, and the size of the last correction. The tolerance is relative."""
         change = high - low
         for _ in range(12 if self.size > _LARGE_FROM else 40):
             guess = self._newton_step(power)
             guess = guess if low <= guess <= high else (power + (low if guess < low else high)) / 2
             change, power = abs(guess - power), guess
-            if change < (2e-5 if self.size > _LARGE_FROM else 1e-11) * power:
+            if change < tolerance * power:
                 break
         return power, change
 
@@ -227,7 +227,7 @@ class _IndexSearch:
         if magnitude(self.tail.ceiling) > 900:
             return None
         with np.errstate(all="ignore"):
-            guess, _ = self._estimate(float(self.tail.ceiling), 1, float(self.tail.ceiling))
+            guess, _ = self._estimate(float(self.tail.ceiling), 1, float(self.tail.ceiling), tolerance=0.02)
             trial = from_float(np.clip(2, guess / 1.1, guess * 1.1))
             below = self._below_one(trial)
         return below if (trial >= 2 if below else trial <= 2) else None
@@ -242,7 +242,7 @@ class _IndexSearch:
         guess, margin = float(high), 0.0
         with np.errstate(all="ignore"):
             for attempt in range(6 if large else 60):
-                guess, change = self._estimate(guess, float(low), float(high))
+                guess, change = self._estimate(guess, float(low), float(high), 2e-5 if large else 1e-11)
                 margin = max(margin * 8, width * guess / 4, 2 * change) if large else width * guess / 4
                 trials = [guess - margin, guess + margin] if attempt % 2 == 0 or large else [float(low + high) / 2]
                 for trial in map(from_float, trials):

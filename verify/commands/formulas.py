@@ -8,8 +8,9 @@ import sympy
 from flint import fmpq, fmpq_mpoly
 
 from theorems.errors import InputError, LimitError
-from theorems.linalg.numbers.arrays import Number, distinct
+from theorems.linalg.numbers.arrays import Number
 from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.repeats import distinct
 from theorems.linalg.symbolic.functions import FunctionField, Symbolic, Viewpoint
 from theorems.mean.analysis import Analysis, silent
 from theorems.methods.rule import Paper

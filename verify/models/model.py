@@ -11,7 +11,8 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import Numbers, distinct, vector
+from theorems.linalg.numbers.arrays import Numbers, vector
+from theorems.linalg.numbers.repeats import distinct
 from verify.models.build.dependence import without_false_directions
 from verify.models.parse.entries import located
 from verify.models.parse.files import parse_yaml, read_document

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import distinct, filled
+from theorems.linalg.numbers.arrays import filled
+from theorems.linalg.numbers.repeats import distinct
 from verify.models.importers.shorthands import notes_that_outlast, spelled_out, tabulated
 from verify.models.parse import settings
 from verify.models.parse.csv_files import with_tables_read

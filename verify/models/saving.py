@@ -9,7 +9,8 @@ import yaml
 from flint import fmpz
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import Numbers, distinct, vector
+from theorems.linalg.numbers.arrays import Numbers, vector
+from theorems.linalg.numbers.repeats import distinct
 from theorems.linalg.numbers.tables import SparseTable
 from verify.models.parse.expressions import Entry, Expression
 from verify.models.parse.raw import Document, Raw

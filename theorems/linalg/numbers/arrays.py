@@ -3,12 +3,16 @@
 The functions that use only field operations also carry symbolic and algebraic numbers.
 """
 
+import math
+import operator
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz
 from numpy.typing import NDArray
+
+from theorems.linalg.numbers.repeats import distinct, few_twice, is_repetitive, once_each
 
 Number: TypeAlias = Any
 """An element of an ordered field: an `fmpq`, or a symbolic or algebraic stand-in for one."""
@@ -36,13 +40,25 @@ def filled(shape: int | tuple[int, ...], value: Number = ZERO) -> Numbers:
 
 def nonzero(values: Numbers) -> Mask:
     """Where the entries are not 0."""
-    return values.astype(bool)
+    return once_each(lambda kinds: kinds.astype(bool), values)
+
+
+def multiplied(left: Number | Numbers, right: Number | Numbers) -> Number | Numbers:
+    """left * right, for long arrays that may repeat their entries."""
+    return once_each(operator.mul, left, right)
+
+
+def equal(left: Numbers, right: Number | Numbers) -> Mask:
+    """left == right, for long arrays that may repeat their entries."""
+    return once_each(operator.eq, left, right)
 
 
 def stable_order(keys: Indices) -> Indices:
     """`np.argsort(keys, kind="stable")` for keys ≥ 0, but several times quicker on a long array."""
     if len(keys) < 1000 or int(keys.max()).bit_length() + (places := len(keys).bit_length()) > 62:
         return np.argsort(keys, kind="stable")
+    if (keys[1:] >= keys[:-1]).all():
+        return np.arange(len(keys))
     # Each key carries its own place in its low bits, and sorting numbers is quicker than sorting their places.
     return np.sort(keys.astype(np.int64) << places | np.arange(len(keys))) & ((1 << places) - 1)
 
@@ -54,8 +70,29 @@ def sum_by(groups: Indices, values: Numbers, count: int, zero: Number = ZERO) ->
         order = stable_order(groups)
         ordered = groups[order]
         starts = np.concatenate([[True], ordered[1:] != ordered[:-1]]).nonzero()[0]
-        totals[ordered[starts]] = np.add.reduceat(values[order], starts)
+        totals[ordered[starts]] = sums_of_runs(values[order], starts)
     return totals
+
+
+def sums_of_runs(values: Numbers, starts: Indices) -> Numbers:
+    """The sum of the values (or rows) from each start to the next. A few short fractions add up as machine integers."""
+    if values.ndim == 1 and is_repetitive(values):
+        kinds, positions = distinct(values)
+        if 8 * len(kinds) < len(values) and (common := _short_denominator(kinds)):
+            tops = [int(kind * common) for kind in kinds]
+            if max(map(abs, tops)) * len(values) < 2**63:
+                sums, which = np.unique(np.add.reduceat(np.array(tops)[positions], starts), return_inverse=True)
+                return vector(fmpq(top, common) for top in sums.tolist())[which]
+    return np.add.reduceat(values, starts)
+
+
+def _short_denominator(values: Numbers) -> int | None:
+    """The least common denominator, if all the values are fractions and it fits in a machine integer."""
+    common = 1
+    for value in values:
+        if type(value) is not fmpq or (common := math.lcm(common, int(value.q))) >= 2**63:
+            return None
+    return common
 
 
 def occurring(indices: Indices) -> Indices:
@@ -65,23 +102,7 @@ def occurring(indices: Indices) -> Indices:
 
 def is_constant(values: Numbers) -> bool:
     """Whether all the entries are equal."""
-    return values.size == 0 or bool((values == values.flat[0]).all())
-
-
-def distinct(values: Numbers) -> tuple[Numbers, Indices]:
-    """The distinct *objects* in an array and the position of each entry among them.
-
-    Models repeat a few numbers many times, and hashing a fraction costs more than most work on it.
-    """
-    flat = values.ravel().astype(object, copy=False)
-    # The bytes of an object array are the addresses of its entries.
-    addresses = np.frombuffer(flat.tobytes(), dtype=np.uintp)
-    if (addresses == addresses[:1]).all():
-        return flat[:1].copy(), np.zeros(values.shape, dtype=np.int64)
-    found, positions = np.unique(addresses, return_inverse=True)
-    example = np.empty(len(found), dtype=np.int64)
-    example[positions] = np.arange(len(flat))
-    return flat[example], positions.reshape(values.shape)
+    return values.size == 0 or bool((few_twice(values) == values.flat[0]).all())
 
 
 def power_of_two(exponent: int) -> fmpq:
@@ -120,6 +141,6 @@ def to_float(value: fmpq) -> float:
 def to_floats(values: Numbers) -> Floats:
     """`to_float` of each entry."""
     try:
-        return values.astype(float)
+        return once_each(lambda kinds: kinds.astype(float), values)
     except OverflowError:
         return np.array([to_float(value) for value in values.flat]).reshape(values.shape)

@@ -13,9 +13,10 @@ import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpz
 
 from theorems.errors import UndecidedError
-from theorems.linalg.numbers.arrays import Numbers, distinct, filled, power_of_two, vector
+from theorems.linalg.numbers.arrays import Numbers, filled, power_of_two, vector
 from theorems.linalg.numbers.block import Block, Rearrangement
 from theorems.linalg.numbers.entrywise import Entrywise, SparseLike
+from theorems.linalg.numbers.repeats import distinct
 
 BALL_BITS = 128
 """The precision of each entry of `Balls`."""

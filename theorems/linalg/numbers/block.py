@@ -14,7 +14,7 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from theorems.errors import UndecidedError
-from theorems.linalg.numbers.arrays import Floats, Indices, Number, Numbers, distinct, filled, vector
+from theorems.linalg.numbers.arrays import Floats, Indices, Number, Numbers, filled, vector
 from theorems.linalg.numbers.integers import (
     LONG_BITS,
     all_rational,
@@ -26,6 +26,7 @@ from theorems.linalg.numbers.integers import (
     scaled_floats,
     times,
 )
+from theorems.linalg.numbers.repeats import distinct
 
 _GUARD_BITS = 6
 _NEGLIGIBLE_RADIUS = 256

@@ -8,6 +8,7 @@ import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
 
 from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, vector
+from theorems.linalg.numbers.repeats import few_twice
 
 _FEW_ENTRIES = 64
 PRIME = 2**61 - 1
@@ -28,7 +29,7 @@ def integer_parts(values: Numbers) -> tuple[Numbers, Numbers]:
 
 def all_rational(values: Numbers) -> bool:
     """Whether every entry is a fraction, and none a function of parameters."""
-    return set(map(type, values.flat)) <= {fmpq}
+    return set(map(type, few_twice(values))) <= {fmpq}
 
 
 def peak_bits(integers: Numbers) -> int:

@@ -12,8 +12,9 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
 from theorems.errors import LimitError
-from theorems.linalg.numbers.arrays import ZERO, Indices, Mask, Numbers, distinct, filled, nonzero
+from theorems.linalg.numbers.arrays import ZERO, Indices, Mask, Numbers, filled, nonzero
 from theorems.linalg.numbers.integers import all_rational
+from theorems.linalg.numbers.repeats import distinct
 
 DENSE_ENTRIES = 50_000_000
 SPARSE_FROM_WIDTH, SPARSE_FROM_ENTRIES = 64, 100_000

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from flint import nmod_mat
 
-from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Numbers, distinct, filled, nonzero
+from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Numbers, filled, nonzero
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import PRIME, all_rational, from_flint, integer_parts, integer_product, to_flint
+from theorems.linalg.numbers.repeats import distinct
 from theorems.linalg.numbers.tables import SparseTable
 from theorems.linalg.solve.sparse_null_space import proved_kernel
 

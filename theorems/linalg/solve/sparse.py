@@ -15,9 +15,11 @@ from theorems.linalg.numbers.arrays import (
     Numbers,
     filled,
     is_constant,
+    multiplied,
     nonzero,
     stable_order,
     sum_by,
+    sums_of_runs,
     vector,
 )
 from theorems.linalg.numbers.block import Block
@@ -49,7 +51,7 @@ class Sparse:
         """Entries at the same place add up, and zeros are left out."""
         order = stable_order(places := rows * size + columns)
         starts = np.flatnonzero(np.diff(places[order], prepend=-1))
-        totals = np.add.reduceat(values[order], starts) if len(order) else values
+        totals = sums_of_runs(values[order], starts) if len(order) else values
         firsts = order[starts[kept := nonzero(totals)]]
         return cls(size, rows[firsts], columns[firsts], totals[kept])
 
@@ -70,7 +72,7 @@ class Sparse:
     def scaled_columns(self, factors: Numbers) -> "Sparse":
         """This matrix times diag(factors)."""
         kept = self.only(nonzero(factors)[self.columns])
-        result = kept.with_values(kept.values * factors[kept.columns])
+        result = kept.with_values(multiplied(kept.values, factors[kept.columns]))
         if "integer_form" in vars(self) and factors[0] and isinstance(factors[0], fmpq) and is_constant(factors):
             # One factor carries the integer form over, and taking fractions apart is the slowest step.
             integers, scales = self.integer_form
@@ -109,7 +111,11 @@ class Sparse:
         """SciPy's form, for machine numbers."""
         from scipy.sparse import csr_array
 
-        return csr_array((self.values, (self.rows, self.columns)), shape=(self.size, self.size))
+        starts = np.append(0, np.bincount(self.rows, minlength=self.size).cumsum())
+        # Short indices make products quicker. The values are copied because SciPy may sort them in place.
+        index = np.int32 if max(self.size, len(self.rows)) < 2**31 else np.int64
+        parts = self.values.copy(), self.columns.astype(index), starts.astype(index)
+        return csr_array(parts, shape=(self.size, self.size))
 
     @cached_property
     def doubles(self) -> Doubles:

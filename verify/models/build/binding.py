@@ -1,5 +1,6 @@
 """Gives the entries of a spec their values, once its parameters have theirs, and checks their ranges and sums."""
 
+import operator
 from dataclasses import replace
 from typing import NoReturn
 
@@ -7,7 +8,8 @@ import numpy as np
 from flint import fmpq
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import ONE, ZERO, Indices, Mask, Number, Numbers, distinct, filled, nonzero, sum_by
+from theorems.linalg.numbers.arrays import ONE, ZERO, Indices, Mask, Number, Numbers, equal, filled, nonzero, sum_by
+from theorems.linalg.numbers.repeats import distinct, once_each
 from theorems.linalg.numbers.tables import SparseTable
 from theorems.model.assumptions import reached_states
 from theorems.model.finite import Edges, FiniteModel, Form
@@ -148,7 +150,7 @@ class Binder:
                 f"teach it. Give that a positive probability in `{behavior_key}`."
             )
             self.uncovered.append((state, complaint))
-        return look_up(target, behavior.rows, behavior.columns) / behavior.values
+        return once_each(operator.truediv, look_up(target, behavior.rows, behavior.columns), behavior.values)
 
 
 def _require_never_followed(model: FiniteModel, kept: Mask, undefined: Mask, key: str) -> None:
@@ -193,7 +195,7 @@ def _short(value: Number) -> str:
 def require_sums(rows: Indices, values: Numbers, needed: Mask, place: Place) -> None:
     """Refuse any of the `needed` rows whose values do not sum to 1. Value i belongs to row rows[i]."""
     totals = sum_by(rows, values, len(needed))
-    if (row := first_where(needed & (totals != 1))) is not None:
+    if (row := first_where(needed & ~equal(totals, 1))) is not None:
         total = totals[row]
         if not total:
             raise InputError(f"{place(row)}: no probabilities are given. Give some that sum to 1.")

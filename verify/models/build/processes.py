@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import ONE, Indices, Number, Numbers, nonzero
+from theorems.linalg.numbers.arrays import ONE, Indices, Number, Numbers, multiplied, nonzero
 from theorems.model.assumptions import reached_states, require_no_dead_end
 from theorems.model.finite import NOT_CUT, Edges, FiniteModel
 from theorems.model.restarts import compacted, is_worth_compacting
@@ -33,9 +33,10 @@ def from_process(
     target = _policy(binder, rows, actions, binder.target(target, key, actions, live), key)
     ratios = replace(behavior, values=binder.ratios(behavior, target, actions, key, "behavior"))
     taken = look_up(behavior, outcomes.source, outcomes.action)
-    outcomes, taken = outcomes.select(nonzero(taken)), taken[nonzero(taken)]
+    outcomes, taken = outcomes.select(possible := nonzero(taken)), taken[possible]
     ratio = look_up(ratios, outcomes.source, outcomes.action)
-    edges = replace(outcomes, probability=taken * outcomes.probability, ratio=ratio, behavior_probability=taken)
+    probability = multiplied(taken, outcomes.probability)
+    edges = replace(outcomes, probability=probability, ratio=ratio, behavior_probability=taken)
     model = binder.assembled("state values", actions, edges)
     model = binder.with_target_checked(compacted(model) if compact else model, key)
     return model if model.features.ndim == 2 else _over_pairs(binder, model, outcomes, behavior, ratios.values)

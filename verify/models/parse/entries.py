@@ -14,9 +14,10 @@ from flint import fmpq, fmpz
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ONE, ZERO, Mask, Numbers, filled, vector
+from theorems.linalg.numbers.repeats import few_twice, once_each
 from verify.models.parse.expressions import Entry, Expression, parse_entry, quoted
 from verify.models.parse.floats import Changes, meant
-from verify.models.parse.raw import Raw
+from verify.models.parse.raw import Raw, as_array
 from verify.models.parse.rounding import Rounding
 from verify.models.parse.tables import Labelled, as_table, from_pandas, is_pandas
 
@@ -104,8 +105,9 @@ def as_vector(raw: Raw) -> Raw:
 
 def truths(column: Raw, place: Place) -> Mask:
     """Read a column of booleans, which may be written as true, yes, on or 1, and their opposites."""
-    if set(map(type, column)) <= {bool, np.bool_}:
-        return np.array(column, dtype=bool)
+    column = as_array(column)
+    if column.dtype == bool or set(map(type, few_twice(column))) <= {bool, np.bool_}:
+        return column.astype(bool)
     found = [_TRUTH.get(str(entry).lower().removesuffix(".0")) for entry in column]
     if None in found:
         row = found.index(None)
@@ -144,8 +146,11 @@ class EntryReader:
 
     def numbers(self, raw: Sequence[Raw] | Numbers, place: Place) -> Numbers:
         """Read a flat list of entries. Equal entries share one object, which later steps use to save work."""
+        if not len(raw):
+            return filled(0)
+        key = place(0).partition(":")[0]
         try:
-            return self._numbers(raw, place(0).partition(":")[0]) if len(raw) else filled(0)
+            return once_each(lambda entries: self._numbers(entries, key), as_array(raw))
         except InputError:
             # Read them again one at a time, to find the place of the fault.
             for position, entry in enumerate(raw):

@@ -6,8 +6,9 @@ from itertools import chain
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import ONE, Numbers, distinct, filled, nonzero
+from theorems.linalg.numbers.arrays import ONE, Numbers, filled, nonzero, vector
 from theorems.linalg.numbers.integers import all_rational
+from theorems.linalg.numbers.repeats import distinct, few_twice
 from theorems.linalg.numbers.tables import SparseTable, is_worth_keeping_sparse
 from verify.models.parse.entries import (
     EntryReader,
@@ -177,8 +178,8 @@ def _table(rows: Sequence[Raw] | Numbers, place: Place, reader: EntryReader) -> 
                     f"{place(position)}: has {len(row)} features, but the first row has {width}. "
                     "Give every row the same length."
                 )
-        flat = list(chain.from_iterable(rows))
-        if bool in set(map(type, flat)):
+        flat = vector(chain.from_iterable(rows))
+        if bool in set(map(type, few_twice(flat))):
             flat = [int(entry) if type(entry) is bool else entry for entry in flat]
     if not width:
         raise InputError(f"{place(0)}: there must be at least one feature.")
@@ -191,6 +192,8 @@ def _table(rows: Sequence[Raw] | Numbers, place: Place, reader: EntryReader) -> 
 
 def _as_rows(raws: Sequence[Raw] | Numbers, place: Place, reader: EntryReader) -> list[Raw]:
     """Make each row a list. A single feature may lack brackets, and features with names are matched by them."""
+    if set(map(type, raws)) == {list}:
+        return list(raws)
     rows: list[Raw] = [raw if type(raw) is list else as_vector(raw) for raw in raws]
     rows = [row.entries if isinstance(row, Labelled) and row.counted else row for row in rows]
     named = [position for position, row in enumerate(rows) if isinstance(row, Mapping)]

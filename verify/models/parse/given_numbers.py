@@ -5,7 +5,8 @@ from typing import SupportsFloat, TypeAlias
 import numpy as np
 
 from theorems.errors import InputError, LimitError
-from theorems.linalg.numbers.arrays import Floats, Number, Numbers, distinct, to_floats
+from theorems.linalg.numbers.arrays import Floats, Number, Numbers, to_floats
+from theorems.linalg.numbers.repeats import distinct
 from verify.models.parse.entries import EntryReader, described, is_list, plain
 from verify.models.parse.expressions import Expression
 from verify.models.parse.raw import Raw

@@ -94,6 +94,8 @@ def _policy_rows(raw: Raw, key: str, states: Names, actions: Names, available: I
         if not everywhere:
             _require_rows_for_states(raw, key, states, actions)
         given = [raw] * len(states) if everywhere else states.row(raw, default={})
+    if set(map(type, given)) == {list}:
+        return list(given)
     rows: list[Raw] = [{} if row is None else plain(row) for row in given]
     for state, row in enumerate(rows):
         if isinstance(row, str) and row == "uniform" and row not in actions.positions:

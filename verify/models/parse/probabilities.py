@@ -10,7 +10,7 @@ from flint import fmpq
 
 from theorems.errors import InputError
 from theorems.linalg.graphs import split_by
-from theorems.linalg.numbers.arrays import Indices, Numbers, sum_by, to_floats, vector
+from theorems.linalg.numbers.arrays import Indices, Numbers, equal, nonzero, sum_by, to_floats, vector
 from verify.models.parse.entries import EntryReader, Place
 from verify.models.parse.expressions import Expression
 from verify.models.parse.floats import PRECISIONS, Digits, as_rounded_float, precision_of, printed_text
@@ -34,7 +34,7 @@ def read_probabilities(
     if reader.expressions:
         known = ~np.isin(rows, rows[[isinstance(value, Expression) for value in values]])
     totals = sum_by(rows[known], values[known], int(rows.max(initial=0)) + 1)
-    suspects = np.flatnonzero(((totals != 1) & totals.astype(bool))[rows])
+    suspects = np.flatnonzero((~equal(totals, 1) & nonzero(totals))[rows])
     if not len(suspects):
         return values
     rounded = np.full(len(values), None, dtype=object)

@@ -12,8 +12,9 @@ from functools import cached_property
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats, Mask
+from theorems.linalg.numbers.repeats import distinct
 from verify.models.parse.floats import PRECISIONS, Digits, as_rounded_float, is_print_of, precision_of, printed_text
-from verify.models.parse.raw import Raw
+from verify.models.parse.raw import Raw, as_array
 
 _SAMPLE = 4096
 _LEAST_SAMPLE_OF_A_COLUMN = 32
@@ -106,7 +107,7 @@ def _sample(column: Raw, size: int) -> list[_PrintedEntry]:
     if isinstance(column, np.ndarray) and column.dtype != object:
         kinds = list(np.unique(column[column != np.rint(column)] if column.dtype.kind == "f" else column))
     else:
-        column = dict.fromkeys(column) if set(map(type, column)) in ({str}, {int}) else column
+        column = distinct(as_array(column))[0]
         kinds = list(dict.fromkeys(entry for entry in column if isinstance(entry, str | float | np.floating)))
         kinds = [entry for entry in kinds if not isinstance(entry, str) or "." in entry or "e" in entry.lower()]
     entries = [

@@ -19,6 +19,7 @@ from flint import fmpq
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ZERO, Indices, Mask, Numbers, filled, nonzero, vector
+from theorems.linalg.numbers.repeats import distinct
 from verify.models.parse.entries import (
     EntryReader,
     Place,
@@ -31,7 +32,7 @@ from verify.models.parse.entries import (
     plain,
 )
 from verify.models.parse.expressions import quoted
-from verify.models.parse.raw import Document, Raw
+from verify.models.parse.raw import Document, Raw, as_array, blanks_in
 from verify.models.parse.tables import Labelled
 from verify.support import limits
 
@@ -173,12 +174,10 @@ class Names:
             if self.by_position and ((raw >= 0) & (raw < len(self))).all():
                 return raw.astype(np.int64)
             raw = raw.tolist()
+        kinds, places = distinct(as_array(raw))
         with suppress(KeyError, TypeError):
-            return np.fromiter(map(self.positions.__getitem__, raw), dtype=np.int64, count=len(raw))
-        if set(map(type, raw)) <= {str, int}:
-            found = {entry: self.positions.get(str(entry)) for entry in set(raw)}
-            if None not in found.values():
-                return np.fromiter(map(found.__getitem__, raw), dtype=np.int64)
+            names = map(str, kinds) if set(map(type, kinds)) <= {str, int} else kinds
+            return np.fromiter(map(self.positions.__getitem__, names), dtype=np.int64, count=len(kinds))[places]
         result = np.zeros(len(raw), dtype=np.int64)
         for position, entry in enumerate(raw):
             with located(place(position)):
@@ -261,15 +260,12 @@ class Triples:
 
     @cached_property
     def blanks(self) -> Mask:
-        if isinstance(self.values, np.ndarray) and self.values.dtype != object:
-            return np.zeros(len(self.values), dtype=bool)
-        return np.fromiter((entry is None for entry in self.values), dtype=bool, count=len(self.values))
+        return blanks_in(self.values)
 
     def select(self, chosen: Mask) -> "Triples":
         if chosen.all():
             return self
-        values = self.values if isinstance(self.values, np.ndarray) else vector(self.values)
-        return Triples(self.rows[chosen], self.columns[chosen], values[chosen])
+        return Triples(self.rows[chosen], self.columns[chosen], as_array(self.values)[chosen])
 
     def without_zeros(self) -> "Triples":
         return self.select(nonzero(self.values))
@@ -313,7 +309,7 @@ def triples_of_rows(table: Sequence[Raw], key: str, rows: Names, columns: Names)
     width = len(columns)
     if not columns.inferred and set(map(type, table)) == {list} and set(map(len, table)) == {width}:
         places = np.arange(len(table) * width)
-        return Triples(places // width, places % width, list(chain.from_iterable(table)))
+        return Triples(places // width, places % width, vector(chain.from_iterable(table)))
     parts = []
     try:
         for row in table:

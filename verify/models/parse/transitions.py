@@ -4,17 +4,26 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import chain, repeat
-from operator import is_
+from itertools import chain
 
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import Indices, Mask, Numbers
-from verify.models.parse.entries import EntryReader, Place, described, first_where, is_list, located, plain, truths
+from theorems.linalg.numbers.arrays import Indices, Mask, Numbers, filled
+from theorems.linalg.numbers.repeats import distinct
+from verify.models.parse.entries import (
+    EntryReader,
+    Place,
+    described,
+    first_where,
+    is_list,
+    located,
+    plain,
+    truths,
+)
 from verify.models.parse.expressions import quoted
 from verify.models.parse.probabilities import read_probabilities
-from verify.models.parse.raw import Document, Raw
+from verify.models.parse.raw import Document, Raw, as_array, blanks_in
 from verify.models.parse.shapes import Names, as_name, require_known_keys, value_of_name
 from verify.models.parse.tables import HeadedTable, as_table
 from verify.support import limits
@@ -58,10 +67,10 @@ def columns_of(raw: Raw) -> dict[str, Raw]:
 
 def _with_blank_columns(given: Document) -> dict[str, Raw]:
     for key in ("probability", "reward"):
-        if (row := first_where(~_given(given.get(key, ())))) is not None:
+        if (row := first_where(blanks_in(given.get(key, ())))) is not None:
             raise InputError(f"transitions: row {row + 1}: `{key}` has no value. Fill in every row of that column.")
-    blank = [None] * len(next(iter(given.values())))
-    return {key: given.get(key, blank) for key in TRANSITION_KEYS}
+    blank = filled(len(next(iter(given.values()))), None)
+    return {key: as_array(given.get(key, blank)) for key in TRANSITION_KEYS}
 
 
 def _columns_of_rows(rows: Sequence[Raw]) -> dict[str, Raw]:
@@ -74,7 +83,8 @@ def _columns_of_rows(rows: Sequence[Raw]) -> dict[str, Raw]:
                 if not isinstance(row, Mapping):
                     raise InputError(f"expected {{state: ..., action: ..., next: ...}}, found {described(row)}.")
                 require_known_keys(row, TRANSITION_KEYS)
-    columns = {key: [row.get(key) for row in rows] if key in used else [None] * len(rows) for key in TRANSITION_KEYS}
+    blank = filled(len(rows), None)
+    columns = {key: as_array([row.get(key) for row in rows]) if key in used else blank for key in TRANSITION_KEYS}
     _refuse_blank_numbers(rows, columns)
     return columns
 
@@ -105,9 +115,9 @@ def _given_columns(raw: Document) -> dict[str, Raw]:
     return columns
 
 
-def _refuse_blank_numbers(rows: Raw, columns: Mapping[str, list[Raw]]) -> None:
+def _refuse_blank_numbers(rows: Raw, columns: Document) -> None:
     """`reward:` with nothing after it is an unfinished row, not a request for the default."""
-    if sum(map(len, rows)) == sum(len(column) - _blanks(column) for column in columns.values()):
+    if sum(map(len, rows)) == sum((~blanks_in(column)).sum() for column in columns.values()):
         return
     for number, row in enumerate(rows, start=1):
         for key in ("probability", "reward"):
@@ -115,18 +125,9 @@ def _refuse_blank_numbers(rows: Raw, columns: Mapping[str, list[Raw]]) -> None:
                 raise InputError(f"transitions: row {number}: `{key}` has no value. Give one, or remove the key.")
 
 
-def _blanks(column: Raw) -> int:
-    return 0 if isinstance(column, np.ndarray) and column.dtype != object else sum(map(is_, column, repeat(None)))
-
-
-def _given(column: Raw) -> Mask:
-    if (blanks := _blanks(column)) in (0, len(column)):
-        return np.full(len(column), not blanks)
-    return np.array([entry is not None for entry in column])
-
-
 def _with_default(column: Raw, default: Raw) -> Raw:
-    return [default if entry is None else entry for entry in column] if _blanks(column) else column
+    blanks = blanks_in(column)
+    return np.where(blanks, filled(1, default), column) if blanks.any() else column
 
 
 def names_in(
@@ -175,6 +176,8 @@ def _texts(column: Raw) -> list[str]:
     if isinstance(column, np.ndarray) and column.dtype != object:
         # `tolist` would widen float32, and so change how it prints.
         column = dict.fromkeys(column if column.dtype.kind == "f" else column.tolist())
+    else:
+        column = distinct(as_array(column))[0]
     return [as_name(text) for text in dict.fromkeys(str(entry) for entry in column if entry is not None)]
 
 
@@ -189,9 +192,9 @@ def read_transitions(columns: Document, states: Names, actions: Names, reader: E
             raise InputError(f"transitions: row {row + 1}: `{key}` is missing.{advice}")
 
     terminal = truths(_with_default(columns["terminal"], False), place("terminal"))
-    has_next, has_discount = _given(columns["next"]), _given(columns["discount"])
-    require(_given(columns["state"]), "state")
-    require(_given(columns["action"]) | (len(actions) == 1), "action")
+    has_next, has_discount = ~blanks_in(columns["next"]), ~blanks_in(columns["discount"])
+    require(~blanks_in(columns["state"]), "state")
+    require(~blanks_in(columns["action"]) | (len(actions) == 1), "action")
     require(has_next | terminal, "next", " If the episode ends there, write `terminal: true`.")
     state = states.indices(columns["state"], place("state"))
     action = actions.indices(_with_default(columns["action"], actions.labels[0]), place("action"))

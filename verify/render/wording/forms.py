@@ -4,6 +4,7 @@ On an interval, a vector "over the states" holds the coefficients of a polynomia
 """
 
 from theorems.linalg.numbers.arrays import is_constant
+from theorems.linalg.numbers.repeats import few_twice
 from theorems.model.finite import FiniteModel
 from theorems.model.interval import CompactModel
 from verify.render.wording.numbers import Notation, shown, shown_list
@@ -47,7 +48,7 @@ def _of_finite(model: FiniteModel) -> list[str]:
 
 def _discount(model: FiniteModel) -> str:
     """A discount of 0 ends an episode, so it does not count as varying."""
-    discounts = model.compact.edges.discount
+    discounts = few_twice(model.compact.edges.discount)
     going_on = discounts[discounts.astype(bool)]
     if not len(going_on):
         return "discount 0"
