@@ -23,7 +23,6 @@ from theorems.linalg.solve.resolvent import FLINT_FALLBACK_UP_TO
 from theorems.linalg.solve.spaces import row_space
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.fit import Fit
-from theorems.mean.interval import IntervalQuantities
 from theorems.mean.method import MethodMean, NoMeanError
 from theorems.mean.model_forms import ModelQuantities, RuleMean
 from theorems.mean.quantities import Quantities
@@ -95,6 +94,8 @@ class Analysis:
         self.traces: Traces | None = None
         self.quantities: ModelQuantities
         if isinstance(problem, CompactModel):
+            from theorems.mean.interval import IntervalQuantities
+
             self.quantities = IntervalQuantities(problem)
         else:
             self.quantities = Quantities(problem, arithmetic, weighting)

@@ -30,7 +30,6 @@ from theorems.methods.periods import NotPeriodicError, Phase, phases, require_wh
 from theorems.methods.small_steps import NoSmallStepsError, SmallSteps, small_steps
 from theorems.methods.symbols import exact_constant
 from theorems.methods.tracing import Call, Program, Shape, Update, trace
-from theorems.methods.tracing_check import require_same_on_floats
 from theorems.model.finite import FiniteModel
 from theorems.model.interval import CompactModel
 
@@ -207,6 +206,8 @@ class Rule:
             with _blaming(self.name):
                 program = trace(call := self._call(setting))
                 if not self.built_in:
+                    from theorems.methods.tracing_check import require_same_on_floats
+
                     require_same_on_floats(call, program)
             self._programs[setting] = program
         if (program := self._programs[setting]).remainders:

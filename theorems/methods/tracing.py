@@ -8,7 +8,7 @@ provided that it keeps nothing outside `memory`. reach.py sees to that.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from theorems.errors import InputError, LimitError
 from theorems.methods.action_rows import ByAction, NeedsActionsError
@@ -90,8 +90,7 @@ class Program:
         return not leaves.isdisjoint([attribute("lambda_"), attribute("next_lambda")])
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """An update function with all that is fixed before it is run."""
 
     update: Update

@@ -8,8 +8,8 @@ A cycle is *neutral* if its |gain| = 1. Repeating one of gain 1 adds its offset 
 0.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ from theorems.traces.gains import CycleGains, by_component
 from theorems.traces.recursion import Recursion, Walk
 
 
-@dataclass(frozen=True)
-class GrowthWitness:
+class GrowthWitness(NamedTuple):
     """Why one component of a trace is unbounded.
 
     Either `cycle` has gain 1 and a non-zero offset, and there is no `escape`; or it has |gain| > 1, and `escape` is a

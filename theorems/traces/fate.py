@@ -5,6 +5,7 @@ variance. `Traces` holds the fates of the two that every model has, the eligibil
 """
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from flint import fmpq
@@ -17,10 +18,12 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.model.finite import FiniteModel
 from theorems.traces.boundedness import Boundedness
 from theorems.traces.bounds import Envelope, envelope, peak
-from theorems.traces.cycles import OneSignedCycle, find_amplifying_cycle
 from theorems.traces.gains import CycleGains
 from theorems.traces.recursion import Recursion, eligibility_trace, follow_on_trace
 from theorems.traces.tails import Tail
+
+if TYPE_CHECKING:
+    from theorems.traces.cycles import OneSignedCycle
 
 
 class Fate:
@@ -151,8 +154,10 @@ class Traces:
         return self._fate(follow_on_trace(self.model))
 
     @cached_property
-    def amplifying_cycle(self) -> OneSignedCycle | None:
+    def amplifying_cycle(self) -> "OneSignedCycle | None":
         """A cycle for Proposition 3.1 of Yu (2010), if there is one and no gain is negative."""
+        from theorems.traces.cycles import find_amplifying_cycle
+
         fate = self.eligibility
         return None if fate.gains.signed else find_amplifying_cycle(fate.recursion, fate.gains)
 

@@ -7,8 +7,8 @@ none does. The cycles of gain 1 are then those on whose edges that is an equalit
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
@@ -74,8 +74,7 @@ def by_component(graph: Graph) -> dict[int, Indices]:
     return {int(graph.components[graph.source[group[0]]]): group for group in groups}
 
 
-@dataclass(frozen=True)
-class GainPerStep:
+class GainPerStep(NamedTuple):
     """The greatest geometric mean of |a| around a cycle, in [low, high]. If `proved`, it is gain^(1/len(cycle))."""
 
     cycle: Walk

@@ -58,11 +58,13 @@ def _dispatch(arguments: list[str]) -> Status:
     parser = argparse.ArgumentParser(prog="tdverify", description=description, epilog=EPILOG, formatter_class=style)
     parser.add_argument("--version", action="version", version=f"tdverify {VERSION}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=bool(arguments))
+    is_named = bool(arguments) and arguments[0] in COMMANDS
     parsers = {
         name: subparsers.add_parser(name, help=summary, description=sentence(summary), formatter_class=style)
         for name, summary in COMMANDS.items()
+        if not is_named or name == arguments[0]
     }
-    if not arguments or arguments[0] not in COMMANDS:
+    if not is_named:
         # This exits, with the help, the version or a complaint, unless there are no arguments at all.
         parser.parse_args(arguments)
         parser.print_help(sys.stderr)

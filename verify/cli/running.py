@@ -1,7 +1,6 @@
 """Running one command: from its declared options to flags, from flags to keywords, and from its result to output."""
 
 import argparse
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -98,6 +97,8 @@ def _value(own: DeclaredOption, typed: object) -> object:
 
 def _text(command: Command, result: Any, keywords: Mapping[str, object], as_json: bool) -> str:
     if as_json:
+        import json
+
         return json.dumps(result.to_dict())
     text = command.standard_output(result, keywords) if command.standard_output else str(result)
     return printable(text).rstrip("\n")

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
-from typing import Annotated, Unpack, overload
+from typing import TYPE_CHECKING, Annotated, Unpack, overload
 
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import Progress, analyze, silent
-from theorems.model.constraint import Constraint
 from theorems.model.schedule import Schedule
 from verify.commands.check_extras import require_projection, with_any_features, with_mean_square, with_projection
 from verify.commands.declaring import Option, command
@@ -37,13 +36,15 @@ from verify.commands.options import (
 )
 from verify.models.methods import Choice, MethodSources, by_overrides, with_those_named
 from verify.models.model import Model, ModelSource, Problem, load
-from verify.models.parse.constraints import read_constraint
 from verify.models.parse.schedules import read_schedule
 from verify.results.check import Checked, Result, TargetResults, Variant
 from verify.results.expectations import VERDICTS, Comparison, Expectation, is_of_the_operator, read_expectations
 from verify.support.memory import collector_paused
 from verify.support.spelling import option, spelled
 from verify.support.text import one_or_many
+
+if TYPE_CHECKING:
+    from theorems.model.constraint import Constraint
 
 MOMENT_STATES = 2000
 
@@ -134,7 +135,11 @@ def check(
         ['unstable', 'stable']
     """
     schedule = Schedule() if step_sizes is None else read_schedule(step_sizes)
-    constraint = None if within is None else read_constraint(within)
+    constraint = None
+    if within is not None:
+        from verify.models.parse.constraints import read_constraint
+
+        constraint = read_constraint(within)
     if (batch_size := read_batch(batch)) and schedule.exponent:
         raise InputError(f"{option('batch')} needs a constant step. Give one with {option('step_sizes')}.")
     claims = read_expectations(one_or_many(expect), option("expect"), constant_steps=not schedule.exponent)
@@ -198,7 +203,7 @@ def _check_targets(
     targets: Sequence[str],
     choices: Sequence[Choice],
     schedule: Schedule,
-    within: Constraint | None,
+    within: "Constraint | None",
     exact: bool | None,
     moments: bool,
     progress: Progress,

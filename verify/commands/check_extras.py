@@ -10,7 +10,6 @@ from theorems.mean.analysis import Analysis, Progress
 from theorems.methods.linear import NotLinearError
 from verify.models.methods import Choice
 from verify.results.check import AnyFeaturesResult, MeanSquareResult, Result
-from verify.results.projection import ProjectionResult
 from verify.results.values import Array
 from verify.support.spelling import option
 
@@ -40,6 +39,7 @@ def require_projection(choices: Iterable[Choice]) -> None:
 def with_projection(result: Result, progress: Progress) -> Result:
     """Adds the projected operator of each method that has one."""
     from theorems.mean.projection import has_projected_operator
+    from verify.results.projection import ProjectionResult
 
     methods = dict(result.methods)
     for key, method in methods.items():

@@ -21,7 +21,6 @@ from verify.models.parse.shapes import suggestion
 from verify.models.parse.spec import NO_TARGET, Spec
 from verify.models.parse.spec import Problem as Problem
 from verify.models.replacing import SAME_EDGES, changes_in, keeps_kind_of_features, replaced
-from verify.models.saving import document_of, save_document
 from verify.models.schema import read_spec
 from verify.models.triad import without_legs
 from verify.support.memory import collector_paused
@@ -191,6 +190,8 @@ class Model:
             >>> verify.load("theta-2theta", discount=2 / 3).to_dict()["discount"]
             '2/3'
         """
+        from verify.models.saving import document_of
+
         return document_of(self.spec)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -206,6 +207,8 @@ class Model:
             >>> verify.load("mine.yaml") == model
             True
         """
+        from verify.models.saving import save_document
+
         save_document(self.to_dict(), Path(path))
 
     def __eq__(self, other: object) -> bool:

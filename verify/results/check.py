@@ -22,14 +22,12 @@ from theorems.mean.quantities import Quantities
 from theorems.mean.time_scale import LONG_FROM
 from theorems.methods.notation import RuleReading, ignored_by_mean, leaves_out_lambda, readings
 from theorems.methods.rule import Paper, Rule
-from theorems.model.constraint import Constraint
 from theorems.model.finite import FiniteModel
 from theorems.model.schedule import Schedule
 from theorems.traces.of_rule import held_by_time_limit
 from verify.models.methods import Choice, read_methods
 from verify.models.model import Model, Problem
 from verify.results.display import Displayed
-from verify.results.projection import ConstraintResult, ProjectionResult, RestPointResult
 from verify.results.records import ByName, Json, LazyRecord, Record, entry, kept, to_json
 from verify.results.traces import MethodTrace, TracesResult
 from verify.results.values import Array, Exact, Value, optional_array, value_of
@@ -39,6 +37,8 @@ if TYPE_CHECKING:
     import pandas
 
     from theorems.mean.rest_points import RestPoints
+    from theorems.model.constraint import Constraint
+    from verify.results.projection import ConstraintResult, ProjectionResult, RestPointResult
 
 FORMAT = "tdverify-check/1"
 FITTED_EXACT_BITS = 70_000
@@ -107,7 +107,7 @@ class Variant:
     analysis: Analysis
     choices: Sequence[Choice]
     schedule: Schedule
-    within: Constraint | None = None
+    within: "Constraint | None" = None
 
     @cached_property
     def rest_points(self) -> Mapping[str, "RestPoints"]:
@@ -268,21 +268,26 @@ class MethodResult(LazyRecord[_Method]):
         return None
 
     @entry
-    def projection(self) -> ProjectionResult | None:
+    def projection(self) -> "ProjectionResult | None":
         """None unless it was asked for, and the method is TD(λ) or emphatic TD(λ). `check` then puts it in."""
         return None
 
     @entry
-    def rest_points(self) -> tuple[RestPointResult, ...] | None:
+    def rest_points(self) -> "tuple[RestPointResult, ...] | None":
         """Of the mean update kept `within` a set. None without one, or if the method has weights besides θ."""
-        found = self._source.variant.rest_points.get(self.choice.key)
-        return None if found is None else tuple(RestPointResult.of(point, self._fit) for point in found.points)
+        if (found := self._source.variant.rest_points.get(self.choice.key)) is None:
+            return None
+        from verify.results.projection import RestPointResult
+
+        return tuple(RestPointResult.of(point, self._fit) for point in found.points)
 
     @entry
-    def within(self) -> ConstraintResult | None:
+    def within(self) -> "ConstraintResult | None":
         """That set, and what is known of the rest points as a whole. None if they are."""
         if (found := self._source.variant.rest_points.get(self.choice.key)) is None:
             return None
+        from verify.results.projection import ConstraintResult
+
         return ConstraintResult(str(found.within), found.gap is None, found.gap, found.attract, found.within.words)
 
     @entry

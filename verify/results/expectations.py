@@ -3,8 +3,7 @@
 import operator
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from theorems.errors import InputError
 from theorems.methods.library import RULES
@@ -23,12 +22,11 @@ UNDECIDED = "undecided"
 
 _RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _SIDE = r"\s*(?:error\((.+?)\)|([^<>()]+?))\s*"
-_COMPARISON = re.compile(f"{_SIDE}({'|'.join(_RELATIONS)}){_SIDE}")
-_ONE_CLAIM = re.compile(rf"(.*?=\s*(?:{'|'.join(VERDICTS).replace('-', '[-_]')})|.+)\s*(?:,|$)", re.IGNORECASE)
+_COMPARISON = f"{_SIDE}({'|'.join(_RELATIONS)}){_SIDE}"
+_ONE_CLAIM = rf"(?i)(.*?=\s*(?:{'|'.join(VERDICTS).replace('-', '[-_]')})|.+)\s*(?:,|$)"
 
 
-@dataclass(frozen=True)
-class Expectation:
+class Expectation(NamedTuple):
     """That a method, as `--method` takes it, or one of the model's two traces has a verdict."""
 
     subject: str
@@ -116,8 +114,7 @@ def trace_facts(fates: Sequence[_Fate]) -> list[str]:
     return facts
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     """Each side is a method, which stands for the error at its limit, or a number."""
 
     left: str | Exact
@@ -169,7 +166,7 @@ def read_expectations(
 
     The names of methods are not checked here.
     """
-    claims = [_read(claim.strip(), place) for text in texts for claim in _ONE_CLAIM.findall(text) or [text]]
+    claims = [_read(claim.strip(), place) for text in texts for claim in re.findall(_ONE_CLAIM, text) or [text]]
     for claim in claims:
         if isinstance(claim, Expectation) and claim.wanted in OF_RUNS and not constant_steps:
             constant = option("step_sizes", 0.01)
@@ -178,7 +175,7 @@ def read_expectations(
 
 
 def _read(text: str, place: str) -> Expectation | Comparison:
-    if match := _COMPARISON.fullmatch(text):
+    if match := re.fullmatch(_COMPARISON, text):
         left, right = (
             method.strip() if method else Exact.of(read_number(number, f"{place} {text}"))
             for method, number in (match.group(1, 2), match.group(4, 5))

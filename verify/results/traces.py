@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from theorems.linalg.numbers.block import Block
 from theorems.model.finite import NO_ACTION, FiniteModel
-from theorems.traces.cycles import OneSignedCycle
 from theorems.traces.fate import Fate, Traces
 from theorems.traces.of_rule import TraceFate, emphatic_trace
 from theorems.traces.recursion import product
 from verify.results.records import LazyRecord, Record, entry, kept
 from verify.results.values import Array, Enclosure, Exact, Value, value_between, value_of
+
+if TYPE_CHECKING:
+    from theorems.traces.cycles import OneSignedCycle
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class CycleResult(Record):
     escape: Walk | None
 
     @classmethod
-    def of(cls, model: FiniteModel, cycle: OneSignedCycle) -> "CycleResult":
+    def of(cls, model: FiniteModel, cycle: "OneSignedCycle") -> "CycleResult":
         return cls(
             loop=Walk.of(model, cycle.loop),
             repeats=Exact(cycle.repeats),

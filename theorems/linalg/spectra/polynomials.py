@@ -3,8 +3,7 @@
 These decide where the roots lie relative to the imaginary axis without finding any of them.
 """
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from theorems.linalg.numbers.arrays import ONE, ZERO, Number
 from theorems.linalg.numbers.block import Block, scalar
@@ -93,8 +92,7 @@ def is_schur(monic: Polynomial) -> bool:
     return bool(image[0] > 0) and is_hurwitz([coefficient / image[0] for coefficient in image])
 
 
-@dataclass(frozen=True)
-class AxisSplit:
+class AxisSplit(NamedTuple):
     """For a marginal polynomial: `decaying` has its roots left of the axis, and `neutral` those on it, once each."""
 
     decaying: Polynomial

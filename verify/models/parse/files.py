@@ -1,6 +1,5 @@
 """Reads YAML or JSON into lists, mappings and text. Numbers stay as typed, so that none passes through a float."""
 
-import json
 import re
 import sys
 from collections import Counter
@@ -38,6 +37,8 @@ def read_document(path: Path) -> Raw:
 
 
 def parse_json(content: bytes) -> Raw:
+    import json
+
     decimal = Unquoted if FORMAT.encode() in content else sys.intern
     try:
         return json.loads(

@@ -5,6 +5,7 @@ The rule is specified in docs/reference/floats.md.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
@@ -18,8 +19,7 @@ CHANGES_LISTED = 20
 _LONG_DIGITS = 13
 
 
-@dataclass(frozen=True)
-class Precision:
+class Precision(NamedTuple):
     """What counts as rounding, and as a simple fraction, for one width of float."""
 
     typed_digits: int
@@ -168,8 +168,7 @@ def printed_text(raw: object) -> str | None:
     return str(raw) if isinstance(raw, float | np.floating) or (isinstance(raw, int) and abs(raw) <= 1) else None
 
 
-@dataclass(frozen=True)
-class Digits:
+class Digits(NamedTuple):
     """The length of a number, counted in both ways that programs round to. Zeros at the end do not count."""
 
     decimals: int

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +25,7 @@ _NEARLY_FULL_DIGITS = 13
 _AS_SAVED = re.compile(r"-?[0-9]\.[0-9]{0,11}[1-9]")
 
 
-@dataclass(frozen=True)
-class Printing:
+class Printing(NamedTuple):
     """How some numbers came to be inexact."""
 
     noise: float

@@ -12,8 +12,9 @@ from verify.models.parse.raw import Raw
 MOST_SCHEDULES = 200
 _HUGE = ONE * 10**100
 _PART = r"(?:[0-9.]+(?:e[+-]?[0-9]+)?|\([0-9./]+\))"
-_DECAYING = re.compile(
-    rf"(?P<scale>{_PART})/(?:t|\(t\)|\((?P<before>{_PART})\+t\)|\(t\+(?P<after>{_PART})\))(?:(?:\^|\*\*)(?P<exponent>{_PART}))?"
+_DECAYING = (
+    rf"(?P<scale>{_PART})/(?:t|\(t\)|\((?P<before>{_PART})\+t\)|\(t\+(?P<after>{_PART})\))"
+    rf"(?:(?:\^|\*\*)(?P<exponent>{_PART}))?"
 )
 
 
@@ -21,7 +22,7 @@ def read_schedule(raw: Raw) -> Schedule:
     """Read a constant, text such as "1/(10+t)^0.8", or a triple (c₁, c₂, x)."""
     if isinstance(raw, Schedule):
         return raw
-    if isinstance(raw, str) and len(raw) < 1000 and (match := _DECAYING.fullmatch(raw.replace(" ", ""))):
+    if isinstance(raw, str) and len(raw) < 1000 and (match := re.fullmatch(_DECAYING, raw.replace(" ", ""))):
         raw = (match["scale"], match["before"] or match["after"] or ZERO, match["exponent"] or ONE)
     parts: Number = EntryReader().numbers(list(raw) if is_list(raw) else [raw, ZERO, ZERO], lambda _: "step size")
     if len(parts) != 3 or any(isinstance(part, Expression) for part in parts):

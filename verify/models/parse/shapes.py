@@ -3,7 +3,6 @@
 A row of such a table is a list in the order of the names, or a mapping by name.
 """
 
-import difflib
 import re
 import unicodedata
 from collections import Counter
@@ -52,6 +51,8 @@ _OTHER_NAMES = {
 
 def suggestion(word: str, choices: Collection[str]) -> str:
     """A sentence such as " Did you mean `x`?", or nothing if no choice is close."""
+    import difflib
+
     close = difflib.get_close_matches(unicodedata.normalize("NFKC", word[:100]).lower(), list(choices)[:1000], n=1)
     return f" Did you mean `{close[0]}`?" if close else ""
 

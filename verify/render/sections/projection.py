@@ -1,14 +1,17 @@
 """The projected operator of each method that has one, and where constrained weights can rest."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from verify.render.parts import Group, Paragraph, Part, Section, Table, method_table, paragraphs
 from verify.render.wording.methods import heading
 from verify.render.wording.numbers import decimals_only, shown, shown_list
 from verify.results.check import Result
-from verify.results.projection import ConstraintResult, ProjectionResult, RestPointResult
 from verify.results.values import Enclosure
 from verify.support.spelling import spelled
+
+if TYPE_CHECKING:
+    from verify.results.projection import ConstraintResult, ProjectionResult, RestPointResult
 
 _POINTS_SHOWN, _ENTRIES_SHOWN, _CELL_WIDTH = 8, 8, 46
 _NAMES = {"modulus": "modulus", "radius": "radius", "worst_ratio": "worst ratio"}
@@ -34,7 +37,7 @@ def _operator_parts(result: Result) -> list[Part]:
     return [Section("The projected operator", [table, *paragraphs(" ".join([_MEANING, *reasons]))])]
 
 
-def _cells(found: ProjectionResult) -> tuple[str, str, str]:
+def _cells(found: "ProjectionResult") -> tuple[str, str, str]:
     contraction = {True: "yes", False: "no", None: "undecided"}[found.contracts]
     iteration = {True: "converges", False: "need not converge", None: "undecided"}[found.fitted_stable]
     if found.radius is not None and found.radius.low > 1:
@@ -74,7 +77,7 @@ def _constraint_parts(result: Result) -> list[Part]:
     return [Section(f"With θ kept within {sets[0]}", parts)]
 
 
-def _about_rest_points(within: ConstraintResult, points: Sequence[RestPointResult]) -> str:
+def _about_rest_points(within: "ConstraintResult", points: "Sequence[RestPointResult]") -> str:
     if not within.complete:
         count = f"the list of rest points may be incomplete, because {within.reason}."
     else:
@@ -84,7 +87,7 @@ def _about_rest_points(within: ConstraintResult, points: Sequence[RestPointResul
     return f"{count} Mean paths that never settle are not ruled out."
 
 
-def _listed(points: Sequence[RestPointResult]) -> list[Part]:
+def _listed(points: "Sequence[RestPointResult]") -> list[Part]:
     """The stable ones come first."""
     rows, ordered = [], sorted(points, key=lambda point: point.stability != "stable")
     with decimals_only():

@@ -1,12 +1,15 @@
 """The equations that were read from a user's rule. They stand by every verdict on it, so a misreading is visible."""
 
 from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
 from theorems.methods.notation import RuleReading
-from verify.models.varying import ParametricModel
 from verify.render.parts import Group, Paragraph, Part, paragraphs
 from verify.render.wording.verdicts import small_steps_warning
 from verify.support.text import one_line
+
+if TYPE_CHECKING:
+    from verify.models.varying import ParametricModel
 
 _LONGEST = 600
 
@@ -19,7 +22,7 @@ def reading_parts(readings: Iterable[RuleReading]) -> list[Part]:
     return parts
 
 
-def family_reading_parts(family: ParametricModel, varied: Collection[str]) -> list[Part]:
+def family_reading_parts(family: "ParametricModel", varied: Collection[str]) -> list[Part]:
     return [*paragraphs(small_steps_warning(family.ignores)), *reading_parts(family.readings(varied))]
 
 
