@@ -5,7 +5,7 @@ backed up, the mean update is Cx + b with C = BΠΦ − A. Under an ε-greedy be
 from cone to cone. Under a fixed one it is b + Bm(x) − Ax, where m(x) has the largest action value of each state.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -171,8 +171,9 @@ class Dynamics:
         matrix = Doubles.enclosing(self.field.equation(policy).matrix)
         sizes = matrix.sizes.max(axis=1)
         order = np.argsort(-sizes, kind="stable")
-        metric = None if self.task.metric is None else Doubles.enclosing(self.task.metric[np.ix_(order, order)])
-        return GradedSystem(matrix[np.ix_(order, order)], metric, sizes[order]).stability.verdict
+        metric = self.task.metric
+        gram = None if metric is None else partial(Doubles.enclosing, metric[np.ix_(order, order)])
+        return GradedSystem(matrix[np.ix_(order, order)], gram, sizes[order]).stability.verdict
 
 
 def _stability_of_steps(change: Block) -> Verdict | None:

@@ -8,12 +8,12 @@ at the pivots, a C that is confined to W is BᵀAB, and on W it acts as A · BB�
 """
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from theorems.errors import ScaleError
-from theorems.linalg.numbers.arrays import Floats
+from theorems.linalg.numbers.arrays import Floats, nonzero
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import FLOOR, Doubles
 from theorems.linalg.solve.error_bounds import solve_dense
@@ -33,8 +33,7 @@ class FloatDynamics(MeanDynamics):
     @cached_property
     def _sizes(self) -> Floats:
         """For each weight, the largest entry in its row or its column of C."""
-        sizes = self.matrix.dense.sizes
-        return np.maximum(sizes.max(axis=0), sizes.max(axis=1))
+        return np.maximum(self.matrix.largest(axis=0), self.matrix.largest(axis=1))
 
     @cached_property
     def frame(self) -> RowSpace:
@@ -47,8 +46,8 @@ class FloatDynamics(MeanDynamics):
     def _dependent(self) -> tuple[list[int], Doubles]:
         """The columns of B that are neither pivots nor 0, and F."""
         frame = self.frame
-        columns = [column for column in frame.free if frame.basis.numerators[:, column].any()]
-        return columns, Doubles.enclosing(frame.basis[:, columns])
+        used = np.flatnonzero(nonzero(frame.rest.numerators).any(axis=0))
+        return [frame.free[column] for column in used], Doubles.enclosing(frame.rest[:, used])
 
     @cached_property
     def _core(self) -> Doubles:
@@ -60,7 +59,7 @@ class FloatDynamics(MeanDynamics):
     @cached_property
     def _system(self) -> GradedSystem:
         columns, entries = self._dependent
-        gram = Doubles.near(np.eye(len(entries))) + entries @ entries.T if columns and self.confined else None
+        gram = partial(_identity_plus_square, entries) if columns and self.confined else None
         return GradedSystem(self._core, gram, self._sizes[self.frame.pivots])
 
     def approximate_action(self) -> tuple[Floats, int]:
@@ -82,10 +81,10 @@ class FloatDynamics(MeanDynamics):
         columns, entries = self._dependent
         if not self.space.rank:
             return image
-        found = solve_dense(self._core.dense, Doubles.enclosing(image[self.frame.pivots].column))
+        found = solve_dense(self._core, Doubles.enclosing(image[self.frame.pivots].column))
         if columns and self.confined:
             # That is Bx, and (I + FFᵀ)⁻¹ = I − F(I + FᵀF)⁻¹Fᵀ for the few dependent columns F.
-            dependent = solve_dense(Doubles.near(np.eye(len(columns))) + entries.T @ entries, entries.T @ found)
+            dependent = solve_dense(_identity_plus_square(entries.T), entries.T @ found)
             return self._spread(found + -(entries @ dependent), dependent)[:, 0]
         return self._spread(found, entries.T @ found)[:, 0]
 
@@ -101,3 +100,8 @@ class FloatDynamics(MeanDynamics):
         direction = np.zeros(len(self.offset), dtype=complex)
         direction[self.frame.pivots], direction[columns] = found.direction, entries.mid.T @ found.direction
         return replace(found, direction=direction / direction[np.abs(direction).argmax()])
+
+
+def _identity_plus_square(matrix: Doubles) -> Doubles:
+    """I + XXᵀ."""
+    return Doubles.near(np.eye(len(matrix))) + matrix @ matrix.T

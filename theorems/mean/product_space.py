@@ -120,8 +120,8 @@ class Supports:
         """The space of one weight."""
         width = self.steps.model.feature_count if self.rule.weights[name] else 1
         if rows is None:
-            return RowSpace(Block.identity(width), list(range(width)))
-        return self.spans.of(rows) if self.rule.weights[name] else RowSpace(Block(filled((0, 1), 0)), [])
+            return RowSpace.whole(width)
+        return self.spans.of(rows) if self.rule.weights[name] else RowSpace([], Block(filled((0, 1), 0)))
 
     def product_space(self, names: Iterable[str]) -> RowSpace:
         """Over these weights alone."""
@@ -154,12 +154,12 @@ def _product(spaces: Sequence[RowSpace]) -> RowSpace:
     """The bases go down a diagonal."""
     if len(spaces) == 1:
         return spaces[0]
-    basis = filled((sum(space.rank for space in spaces), sum(space.basis.shape[1] for space in spaces)), 0)
-    common, pivots, start = math.lcm(*(space.basis.denominator for space in spaces)), list[int](), 0
+    rest = filled((sum(space.rank for space in spaces), sum(len(space.free) for space in spaces)), 0)
+    common, pivots, start = math.lcm(*(space.rest.denominator for space in spaces)), list[int](), 0
     for space in spaces:
-        rank, width = space.basis.shape
-        scaled = space.basis.numerators * (common // space.basis.denominator)
-        basis[len(pivots) : len(pivots) + rank, start : start + width] = scaled
+        row, column = len(pivots), start - len(pivots)
+        scaled = space.rest.numerators * (common // space.rest.denominator)
+        rest[row : row + space.rank, column : column + len(space.free)] = scaled
         pivots += [start + pivot for pivot in space.pivots]
-        start += width
-    return RowSpace(Block(basis, common, symbolic=any(space.basis.symbolic for space in spaces)), pivots)
+        start += space.width
+    return RowSpace(pivots, Block(rest, common, symbolic=any(space.rest.symbolic for space in spaces)))

@@ -119,7 +119,7 @@ def _solutions(matrix: Block, right: Block) -> tuple[Block, Block] | None:
     size, equations = matrix.shape[1], row_space(Block.beside([matrix, right]))
     if size in equations.pivots:
         return None
-    rows = RowSpace(equations.basis[:, :size], equations.pivots)
+    rows = RowSpace.of(equations.basis[:, :size], equations.pivots)
     if equations.basis[:, size].may_be_zero():
         return Block(filled(size, 0)), rows.kernel
     multipliers = dense.solve(rows.basis @ rows.basis.T, equations.basis[:, size])

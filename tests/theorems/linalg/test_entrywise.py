@@ -2,6 +2,7 @@
 
 import random
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -21,7 +22,7 @@ from theorems.linalg.solve.sparse import Sparse
 from theorems.linalg.solve.sparse_null_space import proved_kernel
 from theorems.linalg.spectra.definiteness import definiteness
 from theorems.linalg.spectra.eigenpair import has_growing_mode
-from theorems.linalg.spectra.float_stability import GradedSystem
+from theorems.linalg.spectra.float_stability import GradedSystem, factor_and_defect
 from theorems.linalg.spectra.polynomials import characteristic, locate_roots
 
 exactly = np.frompyfunc(from_float, 1, 1)
@@ -70,6 +71,7 @@ def test_operations_contain_the_truth_through_cancellation_and_underflow(kind):
     rng = random.Random(0)
     for _ in range(60):
         (first, one), (second, two), (column, three) = (member(rng, kind, x) for x in ((4, 4), (4, 4), (4,)))
+        exponents = np.array([rng.choice([-700, -30, 0, 200]) for _ in range(4)]).reshape(rng.choice([(4, 1), (1, 4)]))
         assert contains(first, one)
         assert contains(first + second, one + two)
         assert contains(first - first, one - one)
@@ -80,6 +82,8 @@ def test_operations_contain_the_truth_through_cancellation_and_underflow(kind):
         assert contains(Block.of(one) @ second, one @ two)
         assert contains(Block.of(one).rounded(30) - second, one - two)
         assert contains(first.shifted(-700), one * power_of_two(-700))
+        if kind != "balls":
+            assert contains(first.scaled(exponents), one * np.frompyfunc(power_of_two, 1, 1)(exponents))
         assert contains(Block.beside([Block.of(one), column]), np.column_stack([one, three]))
 
 
@@ -121,6 +125,40 @@ def test_the_norm_is_bounded_from_above():
     for seed in range(20):
         matrix = np.random.default_rng(seed).random((6, 6)) ** 9
         assert 1 <= Doubles.near(matrix).norm() / np.linalg.norm(matrix, 2) < 1.5
+
+
+@pytest.mark.parametrize("radius", [0, 1e-9])
+def test_the_defect_of_a_cholesky_factor_is_bounded_from_above(radius):
+    for seed in range(10):
+        columns = np.random.default_rng(seed).integers(-3, 4, (12, 3)) * 10.0 ** (seed % 3)
+        gram = np.eye(12) + columns @ columns.T
+        factor, defect = factor_and_defect(Doubles(gram, np.full(gram.shape, float(radius))))
+        lower = exactly(factor.mid)
+        farthest = abs(exactly(gram) - lower @ lower.T) + from_float(radius)
+        assert 0 < (farthest * farthest).sum() <= from_float(defect) ** 2
+        assert defect < 13 * radius + 1e-13 * np.linalg.norm(gram)
+
+
+def test_a_sparse_system_is_solved_as_a_dense_one_is():
+    rng = random.Random(3)
+    for _ in range(10):
+        table = fractions(rng, (12, 12)) * vector(rng.random() < 0.1 for _ in range(144)).reshape(12, 12).astype(int)
+        table = (table + np.diag(fractions(rng, (12,), least=1))) * fractions(rng, (12, 1), (0, -80, 90), least=1)
+        right = fractions(rng, (12, 2))
+        found = dense.solve(Doubles.enclosing(sparse_table(table)), Doubles.enclosing(right))
+        assert contains(found, by_flint(table, right))
+        assert found.rad.max() < 1e-8 * abs(found.mid).max()
+
+
+def test_a_large_graded_system_is_decided_on_both_sides():
+    """A is similar to blocks with the eigenvalues −1 ± 3i, and to one with growth ± 3i. It is far from definite."""
+    rng = np.random.default_rng(0)
+    basis = np.linalg.qr(rng.standard_normal((150, 150)))[0] * rng.uniform(1, 9, (150, 1))
+    for growth, verdict in ((-0.01, "stable"), (0.01, "unstable")):
+        blocks = np.kron(np.eye(75), [[-1, 3], [-3, -1]])
+        blocks[0, 0] = blocks[1, 1] = growth
+        system = GradedSystem(Doubles.near(basis @ blocks @ np.linalg.inv(basis)), None, np.ones(150))
+        assert system.stability.verdict == verdict
 
 
 def drifting(rng, size, rare, leak, signs=(1,)):
@@ -239,7 +277,7 @@ def test_graded_stability_on_both_sides_of_a_boundary(dependent):
             low, high = (middle, high) if verdict_of(at(middle) @ gram) == "stable" else (low, middle)
         for digits in (1, 4, 10, 13, 15, 16, 18):
             for value in (low - fmpq(1, 10**digits), high + fmpq(1, 10**digits)):
-                enclosed = Doubles.enclosing(gram) if dependent else None
+                enclosed = partial(Doubles.enclosing, gram) if dependent else None
                 system = GradedSystem(Doubles.enclosing(at(value)), enclosed, (roots * roots).astype(float))
                 try:
                     assert system.stability.verdict == verdict_of(at(value) @ gram)
@@ -294,7 +332,7 @@ def test_an_eigenpair_is_proved_to_grow_only_if_it_does(side, bits, frequency):
 
 def test_one_eigenpair_settles_what_no_lyapunov_matrix_can(monkeypatch):
     monkeypatch.setattr("theorems.linalg.spectra.float_stability.is_definite", lambda *_: False)
-    gram = Doubles.near(np.array([[2.0, 1], [1, 2]]))
+    gram = partial(Doubles.near, np.array([[2.0, 1], [1, 2]]))
     # AG has determinant −3 and then +3, with a negative trace both times.
     assert GradedSystem(Doubles.near(np.diag([-2.0, 0.5])), gram, np.ones(2)).stability.verdict == "unstable"
     with pytest.raises(UndecidedError):

@@ -45,7 +45,7 @@ def without_tiny(floats: Floats) -> Floats:
     return np.where((floats < FLOOR) & (floats > -FLOOR), 0.0, floats)
 
 
-def residual_row_sums(target: Floats, left: Floats, right: Floats) -> Floats:
+def residual_row_sums(target: Floats, left: Floats, right: FloatArray) -> Floats:
     """Upper bounds on the row sums of |target − left @ right|, for exact floats. They are NaN or ∞ on overflow.
 
     The product's rounding is at most ε|left||right|, whose row sums need only a matrix times a vector. So this costs
@@ -53,7 +53,7 @@ def residual_row_sums(target: Floats, left: Floats, right: Floats) -> Floats:
     """
     error = sum_error(max(right.shape) + 1)
     with np.errstate(all="ignore"):
-        rounding = error * (np.abs(left) @ np.abs(right).sum(axis=1))
+        rounding = error * (np.abs(left) @ abs(right).sum(axis=1))
         residual = left @ right
         residual -= target
         sums = np.abs(residual, out=residual).sum(axis=1)
@@ -130,6 +130,10 @@ class Doubles(Entrywise):
         """An upper bound on the size of each entry."""
         return (abs(self.mid) + self.rad) * UP
 
+    def largest(self, axis: int) -> Floats:
+        """The largest of `sizes` in each column (axis 0) or row (axis 1)."""
+        return _dense(self.sizes.max(axis=axis)).ravel()
+
     def widened(self, radius: FloatArray) -> Self:
         """The same midpoints, with this added to the radii."""
         return self._result(self.mid, (self.rad + radius) * UP)
@@ -184,9 +188,15 @@ class Doubles(Entrywise):
         return self.enclosing(matrix.doubles @ self)
 
     def scaled(self, exponents: int | NDArray[np.integer]) -> Self:
-        """A dense block times 2^exponents, which broadcast against it."""
+        """This block times 2^exponents, which broadcast against it."""
+        if _is_sparse(self.mid):
+            places = self.sizes.nonzero()
+            entries = self[places].scaled(np.broadcast_to(exponents, self.shape)[places])
+            return type(self)(*(type(self.mid)((part, places), self.shape) for part in (entries.mid, entries.rad)))
         with np.errstate(all="ignore"):
-            mid, rad = np.ldexp(self.mid, exponents), np.ldexp(self.rad, exponents)
+            mid = np.ldexp(self.mid, exponents)
+            # Zeros that are never written take no memory.
+            rad = np.ldexp(self.rad, exponents) if self.rad.any() else np.zeros(mid.shape)
         # Only an underflow is inexact.
         lost = ((mid < FLOOR) & (mid > -FLOOR) & (self.mid != 0)) | ((rad < FLOOR) & (self.rad != 0))
         rad[lost] = (rad[lost] + FLOOR) * UP

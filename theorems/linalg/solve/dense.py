@@ -36,7 +36,7 @@ def solve(matrix: Block, right: Block) -> Block | None:
     if matrix.symbolic or right.symbolic:
         return _symbolically(matrix, right)
     if isinstance(matrix, Doubles) or isinstance(right, Doubles):
-        return solve_dense(Doubles.enclosing(matrix).dense, Doubles.enclosing(right).dense)
+        return solve_dense(Doubles.enclosing(matrix), Doubles.enclosing(right).dense)
     if not (matrix.exact and right.exact):
         return _enclosed(matrix, right)
     return _in_fractions(matrix, right)

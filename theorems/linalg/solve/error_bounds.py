@@ -112,17 +112,17 @@ class BoundedSolver:
 
 
 def solve_dense(matrix: Doubles, right: Doubles) -> Doubles:
-    """The x with Ax = y, which is proved to be the only one.
+    """The x with Ax = y, which is proved to be the only one. A may be sparse, but its inverse is formed in full.
 
     For any R, the error e of a proposal with residual r is Rr + (I − RA)e. So if the row sums g of |I − RA| are at
     most α < 1, then |e| ≤ |Rr| + g · max|Rr| / (1 − α). Rows and then columns are first brought to one size.
     """
-    rows = -np.frexp(matrix.sizes.max(axis=1, keepdims=True))[1]
+    rows = -np.frexp(matrix.largest(axis=1)[:, None])[1]
     matrix, right = matrix.scaled(rows), right.scaled(rows)
-    columns = -np.frexp(matrix.sizes.max(axis=0, keepdims=True))[1]
+    columns = -np.frexp(matrix.largest(axis=0)[None])[1]
     matrix = matrix.scaled(columns)
     try:
-        inverse = Doubles.near(np.linalg.inv(matrix.mid))
+        inverse = Doubles.near(np.linalg.inv(matrix.dense.mid))
     except np.linalg.LinAlgError:
         raise UndecidedError("whether a matrix is singular") from None
     from_radii = np.abs(inverse.mid) @ matrix.rad.sum(axis=1) * (1 + 3 * sum_error(len(matrix)))

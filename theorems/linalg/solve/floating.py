@@ -84,11 +84,14 @@ class FloatSolver:
         """SciPy's sparse LU factors."""
         from scipy.sparse.linalg import splu
 
-        # These matrices need no pivoting, which allows a better ordering; but hubs make that ordering slow to find.
+        # These matrices need no pivoting, which allows a symmetric ordering. That is the better one only if most moves
+        # can be reversed, and hubs make it slow to find.
         hubs = max(self.matrix.widest_row, np.bincount(self.matrix.columns).max(initial=0)) > _HUB_DEGREE
-        ordering: Literal["COLAMD", "MMD_AT_PLUS_A"] = "COLAMD" if hubs else "MMD_AT_PLUS_A"
+        system, size = self.matrix.compressed, self.matrix.size
+        reversible = 2 * (system.multiply(system.T).nnz - size) >= system.nnz - size
+        ordering: Literal["COLAMD", "MMD_AT_PLUS_A"] = "MMD_AT_PLUS_A" if reversible and not hubs else "COLAMD"
         try:
-            return splu(self.matrix.compressed.tocsc(), ordering, diag_pivot_thresh=0, options={"SymmetricMode": True})
+            return splu(system.tocsc(), ordering, diag_pivot_thresh=0, options={"SymmetricMode": True})
         except RuntimeError:
             raise ScaleError("a linear system too ill-conditioned for floats") from None
 

@@ -4,11 +4,14 @@ N is a head of 26 bits and an enclosed rest. The head's products with x are exac
 a multiple of 2⁻⁵⁰ times a bound on the sum of their sizes in its row, and a remainder. Those multiples add up exactly.
 """
 
+import operator
+
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats, from_float, to_floats, vector
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import FLOOR, UP, Doubles, sum_error
+from theorems.linalg.numbers.repeats import once_each
 from theorems.linalg.solve.sparse import Sparse
 
 _HEAD_BITS = 26
@@ -35,7 +38,7 @@ class SplitMatrix:
         kinds, positions = np.unique(heads, return_inverse=True)
         if len(kinds) > _MOST_KINDS:
             return None
-        rest = matrix.with_values(matrix.values - vector(map(from_float, kinds))[positions])
+        rest = matrix.with_values(once_each(operator.sub, matrix.values, vector(map(from_float, kinds))[positions]))
         return cls(matrix.with_values(heads), rest.doubles)
 
     def excess(self, short: Doubles, transposed: bool) -> Block:

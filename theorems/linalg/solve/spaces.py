@@ -1,6 +1,6 @@
 """Row spaces, ranks and null spaces. Always exact: an enclosure can never show that a rank falls short."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,38 +16,63 @@ from theorems.linalg.solve.sparse_null_space import proved_kernel
 
 @dataclass(frozen=True, eq=False)
 class RowSpace:
-    """A basis in reduced row echelon form: a vector of the space has its entries at `pivots` as coordinates."""
+    """A basis in reduced row echelon form: a vector of the space has its entries at `pivots` as coordinates.
 
-    basis: Block
+    The basis is I at the pivots, so only `rest`, its other columns, is kept until the whole is asked for.
+    """
+
     pivots: list[int]
+    rest: Block
+
+    @classmethod
+    def of(cls, basis: Block, pivots: list[int]) -> "RowSpace":
+        """From a basis that is already in that form."""
+        space = cls(pivots, basis[:, _others(pivots, basis.shape[1])])
+        vars(space)["basis"] = basis
+        return space
+
+    @classmethod
+    def whole(cls, width: int) -> "RowSpace":
+        return cls(list(range(width)), Block(filled((width, 0), 0)))
+
+    @classmethod
+    def orthogonal_to(cls, vectors: Numbers, order: Indices) -> "RowSpace":
+        """The complement of some rows of integers. A column is the likelier to be free the earlier it is in `order`."""
+        # A row with one entry only rules out its column, and there may be hundreds of those.
+        single = (present := nonzero(vectors)).sum(axis=1) == 1
+        order = order[~present[single].any(axis=0)[order]]
+        reduced = _echelon(vectors[~single][:, order])
+        pivots = order[reduced.free].tolist()
+        free = _others(pivots, vectors.shape[1])
+        rest = filled((len(pivots), len(free)), 0)
+        rest[:, np.searchsorted(free, order[reduced.pivots])] = -reduced.rest.numerators.T
+        return cls(pivots, Block(rest, reduced.rest.denominator))
 
     @property
     def rank(self) -> int:
         return len(self.pivots)
 
     @property
+    def width(self) -> int:
+        """The length of its vectors."""
+        return self.rank + self.rest.shape[1]
+
+    @property
     def full(self) -> bool:
         """Whether it is the whole space."""
-        return self.rank == self.basis.shape[1]
+        return self.rank == self.width
 
     @cached_property
     def free(self) -> list[int]:
-        """The columns that are not pivots."""
-        return sorted(set(range(self.basis.shape[1])) - set(self.pivots))
+        """The columns that are not pivots, in order."""
+        return _others(self.pivots, self.width)
 
-    @classmethod
-    def orthogonal_to(cls, vectors: Numbers, order: Indices) -> "RowSpace":
-        """The complement of some rows of integers. A column is the likelier to be free the earlier it is in `order`."""
-        width = vectors.shape[1]
-        # A row with one entry only rules out its column, and there may be hundreds of those.
-        single = (present := nonzero(vectors)).sum(axis=1) == 1
-        order = order[~present[single].any(axis=0)[order]]
-        reduced = _echelon(vectors[~single][:, order])
-        pivots = order[reduced.free]
-        basis = filled((len(pivots), width), 0)
-        basis[range(len(pivots)), pivots] = reduced.basis.denominator
-        basis[:, order[reduced.pivots]] = -reduced.basis.numerators[:, reduced.free].T
-        return cls(Block(basis, reduced.basis.denominator), pivots.tolist())
+    @cached_property
+    def basis(self) -> Block:
+        """Rows that span the space."""
+        rows = filled((self.rank, self.width), 0)
+        rows[range(self.rank), self.pivots], rows[:, self.free] = self.rest.denominator, self.rest.numerators
+        return replace(self.rest, numerators=rows)
 
     def by_size(self, sizes: Floats | Indices) -> "RowSpace":
         """The same space with the smallest columns that will do as its pivots, which come in falling order of size.
@@ -59,12 +84,13 @@ class RowSpace:
     @cached_property
     def kernel(self) -> Block:
         """Columns that span the orthogonal complement."""
-        width = self.basis.shape[1]
-        free = self.free
-        columns = filled((width, len(free)), 0)
-        columns[self.pivots] = -self.basis.numerators[:, free]
-        columns[free, range(len(free))] = self.basis.denominator
-        return Block(columns, self.basis.denominator, symbolic=self.basis.symbolic)
+        columns = filled((self.width, len(self.free)), 0)
+        columns[self.free, range(len(self.free))], columns[self.pivots] = self.rest.denominator, -self.rest.numerators
+        return replace(self.rest, numerators=columns)
+
+
+def _others(columns: list[int], width: int) -> list[int]:
+    return sorted(set(range(width)) - set(columns))
 
 
 def row_space(table: Numbers | Block) -> RowSpace:
@@ -77,11 +103,11 @@ def row_space(table: Numbers | Block) -> RowSpace:
     rows = table if isinstance(table, Block) else _rows_as_integers(table)
     if rows.symbolic:
         reduced, pivots = eliminate(rows.values())
-        return RowSpace(Block.of(reduced), pivots)
+        return RowSpace.of(Block.of(reduced), pivots)
     # AᵀA has the row space of A, and is smaller if A is tall.
     integers = integer_product(rows.numerators.T, rows.numerators) if height > 2 * width else rows.numerators
     if has_full_column_rank(integers):
-        return RowSpace(Block.identity(width), list(range(width)))
+        return RowSpace.whole(width)
     return _echelon(integers)
 
 
@@ -90,14 +116,14 @@ def _sparse_row_space(table: SparseTable) -> RowSpace:
     if (kernel := proved_kernel(table)) is None:
         return row_space(table.dense)
     backwards = RowSpace.orthogonal_to(kernel, np.arange(table.shape[1])[::-1])
-    return RowSpace(backwards.basis[::-1], backwards.pivots[::-1])
+    return RowSpace(backwards.pivots[::-1], backwards.rest[::-1])
 
 
 def _echelon(integers: Numbers) -> RowSpace:
     """The span of some rows of integers, by FLINT's exact elimination."""
     echelon, scale, rank = to_flint(integers).rref()
     basis = from_flint(echelon)[:rank] * (1 if scale > 0 else -1)
-    return RowSpace(Block(basis, abs(int(scale))).reduced(), [int(np.argmax(nonzero(row))) for row in basis])
+    return RowSpace.of(Block(basis, abs(int(scale))).reduced(), [int(np.argmax(nonzero(row))) for row in basis])
 
 
 def has_full_column_rank(integers: Numbers) -> bool:

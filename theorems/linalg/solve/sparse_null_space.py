@@ -11,7 +11,7 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats, Numbers, filled, sum_by
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.doubles import Doubles
+from theorems.linalg.numbers.doubles import Doubles, FloatArray
 from theorems.linalg.numbers.integers import peak_bits
 from theorems.linalg.numbers.tables import SparseTable
 from theorems.linalg.solve.cholesky import is_definite
@@ -37,7 +37,7 @@ def proved_kernel(table: SparseTable) -> Numbers | None:
     kernel = filled((len(free), width), 0)
     for row, column, combination in zip(kernel, free, weights.T, strict=True):
         row[kept], row[column] = _as_integers(-combination)
-        if not _annuls(table, kinds.numerators, row):
+        if not _annuls(table, kinds, rows.mid, row):
             return None
     return kernel if is_definite(gram[np.ix_(kept, kept)]) else None
 
@@ -50,9 +50,10 @@ def _as_integers(floats: Floats) -> tuple[Numbers, int]:
     return np.array([int(value * common) for value in simple], dtype=object)[positions], common
 
 
-def _annuls(table: SparseTable, kinds: Numbers, vector: Numbers) -> bool:
-    """Whether table @ vector = 0 exactly, where `kinds` are the table's numbers as integers."""
-    if peak_bits(kinds) + peak_bits(vector) + len(vector).bit_length() < 63:
-        return not (table.holding(kinds.astype(np.int64)) @ vector.astype(np.int64)).any()
+def _annuls(table: SparseTable, kinds: Block, floats: FloatArray, vector: Numbers) -> bool:
+    """Whether table @ vector = 0 exactly. `floats` is the table with the numerators of its `kinds`, rounded."""
+    if kinds.length + peak_bits(vector) + len(vector).bit_length() <= 53:
+        # Every entry and partial sum is an integer below 2⁵³, so nothing is rounded.
+        return not (floats @ vector.astype(float)).any()
     entries = table.codes.tocoo()
-    return not sum_by(entries.row, kinds[entries.data] * vector[entries.col], len(table), zero=0).any()
+    return not sum_by(entries.row, kinds.numerators[entries.data] * vector[entries.col], len(table), zero=0).any()

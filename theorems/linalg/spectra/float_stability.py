@@ -9,6 +9,7 @@ L is only near the true factor, which is L(I + X) for a lower triangular X. Let 
 from Δ = 0. As H falls, ‖HXH⁻¹‖ ≤ δ too. So X moves H⁻¹PMH⁻¹ by at most 3δ ‖H⁻¹PH‖₂ ‖H⁻¹MH⁻¹‖₂.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 
 from theorems.errors import UndecidedError
 from theorems.linalg.numbers.arrays import Floats, from_float
-from theorems.linalg.numbers.doubles import UP, Doubles, sum_error
+from theorems.linalg.numbers.doubles import FLOOR, UP, Doubles, sum_error
 from theorems.linalg.solve.cholesky import is_definite, negative_direction
 from theorems.linalg.solve.error_bounds import solve_dense
 from theorems.linalg.spectra.eigenpair import has_growing_mode
@@ -28,19 +29,18 @@ _LEAF = 64
 class GradedSystem:
     """The system y′ = AGy. `core` is A, `factor` is L, `matrix` is M and `defect` is δ."""
 
-    def __init__(self, matrix: Doubles, gram: Doubles | None, sizes: Floats) -> None:
-        """`sizes` must not rise, and should be those of the rows and columns. No `gram` means G = I."""
+    def __init__(self, matrix: Doubles, gram: Callable[[], Doubles] | None, sizes: Floats) -> None:
+        """`sizes` must not rise, and should be those of the rows and columns.
+
+        `gram` makes G, which is large and seldom needed twice. None means G = I.
+        """
         self.core, self.gram = matrix, gram
         self.sizes, self.factor, self.defect = sizes, None, 0.0
         if gram is None:
             self.matrix = matrix.dense
         else:
-            try:
-                self.factor = Doubles.near(np.linalg.cholesky(gram.mid))
-            except np.linalg.LinAlgError:
-                raise UndecidedError("stability") from None
-            self.defect = _frobenius_norm(gram - self.factor @ self.factor.T)
-            self.matrix = self.factor.T @ (matrix.dense @ self.factor)
+            self.factor, self.defect = factor_and_defect(gram())
+            self.matrix = self.factor.T @ (matrix @ self.factor)
 
     @cached_property
     def _schur(self) -> tuple[Floats, Floats]:
@@ -69,7 +69,7 @@ class GradedSystem:
             return False
         weight = Doubles.near(np.eye(len(values)))
         if self.gram is not None and self.factor is not None:
-            weight, vector = solve_dense(self.gram, weight), self.factor.mid @ vector
+            weight, vector = solve_dense(self.gram(), weight), self.factor.mid @ vector
         return has_growing_mode(self.core.dense, weight, complex(values[index]), vector)
 
     def _by_lyapunov(self) -> Stability:
@@ -96,7 +96,7 @@ class GradedSystem:
         triangle, basis = self._schur
         with np.errstate(all="ignore"):
             shifted = triangle - shift * np.eye(len(triangle)) if shift else triangle
-            proposal = basis @ _sylvester(shifted, shifted, -(basis.T * (self.sizes + shift)) @ basis) @ basis.T
+            proposal = basis @ _lyapunov(shifted, -(basis.T * (self.sizes + shift)) @ basis) @ basis.T
         if not np.abs(proposal).max() < 2.0**200:
             raise UndecidedError("stability")
         return Doubles.near(proposal + proposal.T)
@@ -132,10 +132,36 @@ class GradedSystem:
         )
 
 
-def _frobenius_norm(matrix: Doubles) -> float:
-    """An upper bound on it."""
-    sizes = matrix.sizes
-    return float(np.sqrt((sizes * sizes).sum() * (1 + sum_error(sizes.size))) * UP)
+def factor_and_defect(gram: Doubles) -> tuple[Doubles, float]:
+    """L, and an upper bound on the Frobenius norm of G − LLᵀ.
+
+    The float product LLᵀ errs by at most ε|L||L|ᵀ, and the Frobenius norm of |L||L|ᵀ is at most the 2-norm of |L| times
+    the Frobenius norm of L. No term underflows, as L has no entry below FLOOR but 0.
+    """
+    try:
+        factor = Doubles.near(np.linalg.cholesky(gram.mid))
+    except np.linalg.LinAlgError:
+        raise UndecidedError("stability") from None
+    rounding = sum_error(len(gram)) * factor.norm() * _frobenius_norm(factor.mid)
+    # UP also covers the rounding of the difference.
+    return factor, (_frobenius_norm(factor.mid @ factor.mid.T - gram.mid) + _frobenius_norm(gram.rad) + rounding) * UP
+
+
+def _frobenius_norm(matrix: Floats) -> float:
+    """An upper bound on it. FLOOR covers the squares that underflow."""
+    return float(np.sqrt((matrix * matrix).sum() * (1 + sum_error(matrix.size))) * UP + FLOOR)
+
+
+def _lyapunov(triangle: Floats, target: Floats) -> Floats:
+    """The Y with TᵀY + YT = target, for a Schur form T and a symmetric target. Symmetry saves half of the work."""
+    if len(triangle) <= _LEAF:
+        return _sylvester(triangle, triangle, target)
+    cut = _middle(triangle)
+    first, link, last = triangle[:cut, :cut], triangle[:cut, cut:], triangle[cut:, cut:]
+    upper = _lyapunov(first, target[:cut, :cut])
+    side = _sylvester(first, last, target[:cut, cut:] - upper @ link)
+    passed = link.T @ side
+    return np.block([[upper, side], [side.T, _lyapunov(last, target[cut:, cut:] - passed - passed.T)]])
 
 
 def _sylvester(left: Floats, right: Floats, target: Floats) -> Floats:
