@@ -9,15 +9,13 @@ from functools import partial
 from itertools import product
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Unpack
 
-from theorems.control.analysis import require_suited
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import silent
 from theorems.methods.notation import ignored_by_mean, readings
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from verify.commands.check import check
-from verify.commands.control import control, read_claim
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
     keeping,
@@ -45,11 +43,8 @@ from verify.models.control import control_task, names_control_method
 from verify.models.methods import Choice, MethodSources, read_methods, with_those_named
 from verify.models.model import Model, ModelSource, from_dict, load
 from verify.results.check import Result
-from verify.results.control import Control
 from verify.results.expectations import OF_TRACES, UNDECIDED, Expectation, is_of_the_operator, read_expectations
 from verify.results.search import FORMAT, Covered, Search
-from verify.searching.control import ControlFamily, ControlJudge, ControlVariations
-from verify.searching.control_screen import control_screen
 from verify.searching.executors import require_executor, threads
 from verify.searching.families import VARIABLE, CandidateFamily, Document, Limits, Shape, Variations
 from verify.searching.grids import LARGEST
@@ -58,6 +53,9 @@ from verify.searching.screen import Claim, Screen, screen_for
 from verify.searching.trials import Judge
 from verify.support.spelling import option
 from verify.support.text import counted, one_or_many
+
+if TYPE_CHECKING:
+    from verify.results.control import Control
 
 Predicate = Callable[[Result], object]
 Sizes = int | str | tuple[int, int] | range
@@ -196,7 +194,7 @@ class _Plan(NamedTuple):
     screens: Callable[[CandidateFamily], Screen | None]
     judge: Judge
     claims: tuple[str, ...]
-    checked: Callable[[Model], Result | Control]
+    checked: Callable[[Model], "Result | Control"]
     rules: Mapping[str, Rule] | None = None
 
 
@@ -236,6 +234,11 @@ def _control_plan(
     sizes: Mapping[str, Sizes | None],
     keys: frozenset[str],
 ) -> _Plan:
+    from theorems.control.analysis import require_suited
+    from verify.commands.control import control, read_claim
+    from verify.searching.control import ControlFamily, ControlJudge
+    from verify.searching.control_screen import control_screen
+
     texts = split_at_commas([own for own in where if isinstance(own, str)])
     if not all(map(names_control_method, [*where, *texts])):
         raise InputError(f"{option('where')}: a claim about control can be combined only with others about control.")
@@ -488,7 +491,11 @@ def _variations(
     width = problem.feature_count if task is None else task.given_features.shape[1]
     widths = _range("features", sizes["features"]) if "features" in keys else [width]
     words = f"{model.name}, with other values of {' and '.join(x for x in VARIABLE if x in keys)}"
-    kind = Variations if task is None else ControlVariations
+    kind = Variations
+    if task is not None:
+        from verify.searching.control import ControlVariations
+
+        kind = ControlVariations
     return [kind(Shape(states, actions, x), limits, base, keys) for x in widths], words + _of_numbers(limits)
 
 

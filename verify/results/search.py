@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from theorems.methods.notation import RuleReading
 from verify.models.model import Model
 from verify.results.check import Result
-from verify.results.control import Control
 from verify.results.display import Displayed
 from verify.results.records import Json, Record, fields_to_json
+
+if TYPE_CHECKING:
+    from verify.results.control import Control
 
 FORMAT = "tdverify-search/1"
 
@@ -45,7 +48,7 @@ class Search(Displayed, Record):
     """Whether none was found, and every size was exhausted."""
     covered: tuple[Covered, ...]
     model: Model | None = field(compare=False)
-    result: Result | Control | None = field(compare=False)
+    result: "Result | Control | None" = field(compare=False)
     """The check of `model`, for the methods of the claims. For claims about control, the result of `control`."""
     readings: tuple[RuleReading, ...] = field(default=(), kw_only=True)
     """The equations that were read from any rules of your own."""

@@ -1,16 +1,18 @@
 """What `search` shows: the model that it found, or else what it covered."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.render.parts import Group, Paragraph, Part, Section, Table, line, paragraphs
 from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
 from verify.render.wording.verdicts import small_steps_warning
 from verify.results.check import Result
-from verify.results.control import Control
 from verify.results.search import Covered, Search
 from verify.support.text import counted, one_line
+
+if TYPE_CHECKING:
+    from verify.results.control import Control
 
 _MOST_STATES = 40
 _OF_A_NEW_MODEL = ("transitions", "features", "behavior", "target", "discount", "lambda", "criterion")
@@ -35,8 +37,8 @@ class SearchView(View[Search], of=Search):
         return [*parts, *read, Paragraph(f"{_effort(search.covered)}, with seed {search.seed}. {ending}")]
 
 
-def _feature_count(result: Result | Control) -> int:
-    return result.task.given_features.shape[1] if isinstance(result, Control) else result.problem.feature_count
+def _feature_count(result: "Result | Control") -> int:
+    return result.problem.feature_count if isinstance(result, Result) else result.task.given_features.shape[1]
 
 
 def _effort(covered: Sequence[Covered]) -> str:
