@@ -59,7 +59,9 @@ class FiniteSampler:
         cells = 1 << np.ceil(np.log2(np.diff(starts))).astype(np.int64)
         self._cells = np.column_stack([np.cumsum(cells) - cells, cells - 1]).astype(np.uint32)
         shares, slots = np.zeros(cells.sum()), np.zeros((cells.sum(), 2), dtype=np.int64)
-        compiled(_fill_cells)(starts, self._cells.astype(np.int64), probability[order], shares, slots)
+        source, stacks = edges.source[order], np.zeros((2, cells.max()), dtype=np.int64)
+        shares[self._cells[source, 0] + np.arange(len(order)) - starts[source]] = probability[order] * cells[source]
+        compiled(_fill_cells, allocates=False)(starts, self._cells.astype(np.int64), shares, slots, stacks)
         self._thresholds = _thresholds(shares)
         chosen = order[slots.ravel()]
         self._outcomes = [x.astype(np.uint32) for x in (*self._cells[edges.destination[chosen]].T, chosen)]
@@ -141,23 +143,34 @@ def _thresholds(shares: Floats) -> Bits:
     return np.ldexp(np.minimum(shares, 1 - 2.0**-53), 64).astype(np.uint64)
 
 
-def _fill_cells(starts: Indices, cells: Indices, probability: Floats, shares: Floats, slots: Indices) -> None:
-    """Fill the last two, so that cell c gives the edge slots[c, 0] with chance shares[c], or else slots[c, 1]."""
+def _fill_cells(starts: Indices, cells: Indices, shares: Floats, slots: Indices, stacks: Indices) -> None:
+    """Make cell c give the edge slots[c, 0] with chance shares[c], or else slots[c, 1].
+
+    A state's first cells come with the shares of its edges, in cells. Numba is slow to compile slices and lists, so the
+    cells that are short of a whole share, and those that have some to spare, are kept in two `stacks`.
+    """
+    short, spare = stacks[0], stacks[1]
     for state in range(len(cells)):
         first, count, degree = cells[state, 0], cells[state, 1] + 1, starts[state + 1] - starts[state]
-        own = probability[starts[state] : starts[state + 1]]
-        shares[first : first + degree] = own * count
-        slots[first : first + count] = starts[state] + own.argmax()
+        likeliest = shorts = spares = 0
         for index in range(degree):
-            slots[first + index, 0] = starts[state] + index
-        short = [cell for cell in range(first, first + count) if shares[cell] < 1]
-        spare = [cell for cell in range(first, first + count) if shares[cell] >= 1]
-        while short and spare:
-            cell, donor = short.pop(), spare[-1]
+            if shares[first + index] > shares[first + likeliest]:
+                likeliest = index
+        for cell in range(first, first + count):
+            slots[cell, 1] = starts[state] + likeliest
+            slots[cell, 0] = starts[state] + cell - first if cell < first + degree else slots[cell, 1]
+            if shares[cell] < 1:
+                short[shorts], shorts = cell, shorts + 1
+            else:
+                spare[spares], spares = cell, spares + 1
+        while shorts and spares:
+            cell, donor = short[shorts - 1], spare[spares - 1]
             slots[cell, 1] = slots[donor, 0]
             shares[donor] -= 1 - shares[cell]
             if shares[donor] < 1:
-                short.append(spare.pop())
+                short[shorts - 1], spares = donor, spares - 1
+            else:
+                shorts -= 1
 
 
 def _walk(
