@@ -148,6 +148,9 @@ def elision(values: Sequence[Any] | Array, most: int, show: Callable[[Any], str]
 
 
 def _ends(value: Any) -> tuple[Any, Any]:
+    """The least and the greatest that it can be. A long fraction is cut short, since its sums would be slow."""
+    if isinstance(value, Fraction) and (spare := min(value.as_integer_ratio(), key=abs).bit_length() - 200) > 0:
+        value = Fraction(value.numerator >> spare, value.denominator >> spare)
     return (value.low, value.high) if isinstance(value, Enclosure) else (value, value)
 
 
