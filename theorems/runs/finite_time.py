@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
+from flint import fmpq_mat
 
 from theorems.linalg.numbers.arrays import ONE, Number, Numbers, filled, sum_by, vector
 from theorems.methods.coefficients import Coefficient
@@ -87,7 +88,8 @@ class FiniteTime:
         increment = filled((self.size, self.size + 1))
         for term in self.rule.increments:
             scale = value(term.coefficient) * (value(term.scale) if term.trace else mass)
-            block = (scale * value(term.direction)).T @ value(term.reading)
+            left, right = (fmpq_mat(x.tolist()) for x in ((scale * value(term.direction)).T, value(term.reading)))
+            block = np.array((left * right).tolist(), dtype=object)
             if term.direction is None and self.rule.weights[term.row]:
                 block = np.eye(self.width, dtype=int).astype(object) * block
             increment[self.spans[term.row], self.spans[term.column]] += block

@@ -1,7 +1,7 @@
 """The third cross-check: independent long runs against the exact means, with error bars that the model itself bounds.
 
-The runs average the rule's increment [H h] from a stationary start. That is its least-squares form with step sizes 1/t.
-Each entry of the average gets an interval that holds its mean with high probability. The check disagrees if an interval
+The runs average the rule's increment [H h] from a stationary start, by its least-squares form. Each
+entry of the average gets an interval that holds its mean with high probability. The check disagrees if an interval
 misses the entry of [C b], and agrees if all of them are narrower than the resolution that was asked for.
 """
 
@@ -24,7 +24,6 @@ from verify.simulation.engine.settings import MOST_STEPS
 from verify.support.decimals import percent
 
 _STREAM = 1
-_PLAIN_AVERAGE = Schedule(ONE, ZERO, ONE)
 
 
 def averages(sampler: Sampler, method: Method, planner: Planner, plan: Plan, seed: int, crew: Crew) -> Floats:
@@ -34,13 +33,15 @@ def averages(sampler: Sampler, method: Method, planner: Planner, plan: Plan, see
     """
     depth, steps, width = plan.spread.depth, plan.steps, planner.width
     forms = [
-        replace(method, least_squares=True, clip=None, within=None, fitted=False, depth=x)
+        replace(method, least_squares=True, clip=None, within=None, fitted=False, summed=True, depth=x)
         for x in dict.fromkeys([depth, method.depth])
     ]
-    algorithms = [Algorithm(form, width, _PLAIN_AVERAGE, filled((planner.size, planner.size + 1))) for form in forms]
+    equal_shares, nothing = Schedule(ONE / steps, ZERO, ZERO), filled((planner.size, planner.size + 1))
+    algorithms = [Algorithm(form, width, equal_shares, nothing) for form in forms]
+    roots = [Learner(each, Float64(RUNS * steps * (1 + (each.method.depth or 0)))) for each in algorithms]
 
     def run(index: int) -> list[Floats]:
-        learners = [Learner(each, Float64(RUNS * steps * (1 + (each.method.depth or 0)))) for each in algorithms]
+        learners = [root.branch() for root in roots]
         list(crew.drive(sampler, generator(seed, _STREAM, index), learners, [steps]))
         return [
             learner.floats()[planner.rows, planner.columns] * (np.nan if learner.diverged_at else 1)

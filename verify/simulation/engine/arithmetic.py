@@ -20,7 +20,8 @@ from verify.simulation.engine.compiled import compiled_loop, plain_loop
 from verify.simulation.engine.paths import Stretch
 
 _LONG_JOB = 50_000_000
-_UNROLLED_UP_TO = 32
+_UNROLLED_UP_TO = 8
+"""With more features, the compiler does better with a loop of unknown length."""
 
 
 Table: TypeAlias = Any

@@ -38,6 +38,8 @@ class Recipe:
     """Square blocks of C, each averaging a sum of outer products. With no first factor, a multiple of the identity."""
     clipped: bool = False
     """Whether each entry of an increment of [C b] is held between −BOUND and BOUND."""
+    summed: bool = False
+    """Whether the square blocks only add up their increments, so that a row with none is left alone."""
     projected: Node | None = None
     """The weight that is projected onto the ball of radius BOUND after each step."""
     given: tuple[Node, ...] = ()
@@ -80,6 +82,8 @@ class Method:
     """For the iterative form, how many independent transitions each step averages its change over."""
     fitted: bool = False
     """For least squares, whether θ follows LSPE(λ), for which the Gram matrix of the features is averaged too."""
+    summed: bool = False
+    """For least squares, whether a step is [C b] += α[H h]. With α = 1/n, that gives the plain average of n steps."""
 
     @property
     def draws(self) -> int:
@@ -105,7 +109,7 @@ class Method:
         traces = {program.before(name): node for name, node in program.traces.items()}
         shown = {Node("updated", value=name, vector=node.vector): node for name, node in program.shown.items()}
         if self.least_squares:
-            return self._averaging(Recipe(traces, {}, clipped=self.clip is not None))
+            return self._averaging(Recipe(traces, {}, clipped=self.clip is not None, summed=self.summed))
         weights = {program.before(name): node for name, node in program.weights.items()}
         theta = next(iter(weights))
         recipe = Recipe(traces, weights, shown, projected=theta if isinstance(self.within, Ball) else None)
@@ -139,7 +143,7 @@ class Method:
                 if recipe.clipped:
                     total = Node("minimum", (Node("maximum", (total, Node("subtract", (constant(0), BOUND)))), BOUND))
                 old = Node("weight", value=(row, column), vector=tall or wide)
-                kept = Node("multiply", (Node("subtract", (constant(1), STEP_SIZE)), old))
+                kept = old if self.summed else Node("multiply", (Node("subtract", (constant(1), STEP_SIZE)), old))
                 estimates[old] = Node("add", (kept, Node("multiply", (STEP_SIZE, total))))
         if self.fitted:
             features = attribute("features")

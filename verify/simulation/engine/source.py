@@ -265,7 +265,8 @@ class _Writer:
         return ["kept = one - step_size", *blocks] if blocks else []
 
     def _square(self, block: int, pairs: list[tuple[Node | None, Node]]) -> Lines:
-        room, clipped = {node: leaf for leaf, node in self.layout.factors.items()}, self.recipe.clipped
+        room = {node: leaf for leaf, node in self.layout.factors.items()}
+        clipped, summed = self.recipe.clipped, self.recipe.summed
 
         def entry(i: str, j: str) -> Lines:
             terms = [
@@ -275,14 +276,17 @@ class _Writer:
             total, cell = " + ".join(terms) or "zero", self.entry(f"s{block}_{i}", j)
             if clipped:
                 total = f"step_size * min(max({total}, -bound), bound)"
-            return [f"{cell} = kept * {cell} + {total}"]
+            return [f"{cell} = {cell} + {total}" if summed else f"{cell} = kept * {cell} + {total}"]
 
         def row(i: str) -> Lines:
             # Without a clip the step size can go into the row's factor, once.
             factor = "" if clipped else "step_size * "
             gains = [f"g{at} = {factor}{self.cell(room[x or y], i)}" for at, (x, y) in enumerate(pairs)]
             view = [] if self.unrolled else [f"ms{block}_{i} = memory[{self._square_row(block, i)}]"]
-            return [*gains, *view, *self.each("j", lambda j: entry(i, j))]
+            lines = [*view, *self.each("j", lambda j: entry(i, j))]
+            if summed and not self.unrolled:
+                lines = [f"if {' or '.join(f'g{at}' for at in range(len(pairs))) or 'False'}:", *_indented(lines)]
+            return [*gains, *lines]
 
         return self.each("i", row)
 
