@@ -176,7 +176,7 @@ def radius(modes, step):
     """Of the second moments, from the Kronecker matrix itself."""
     size = modes.size**2
     matrix = np.zeros((modes.count, size, modes.count, size))
-    jumps = np.eye(modes.size) + float(step) * modes.matrices.floats()
+    jumps = np.eye(modes.size) + float(step) * modes.matrices.written_out.floats()
     for source, goal, p, kind in zip(modes.source, modes.destination, modes.probability, modes.kind, strict=True):
         matrix[goal, :, source] += float(p) * np.kron(jumps[kind], jumps[kind])
     return abs(np.linalg.eigvals(matrix.reshape(modes.count * size, -1))).max()

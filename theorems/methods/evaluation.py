@@ -2,12 +2,12 @@
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import TypeAlias
 
 import numpy as np
 
-from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Number, Numbers
+from theorems.linalg.numbers.arrays import ONE, ZERO, Floats, Number, Numbers, sparing_zeros
 from theorems.methods.expression import Node, constant, in_order
 
 Values: TypeAlias = Number | Numbers | Floats
@@ -21,9 +21,9 @@ Operations = Mapping[str, Callable[..., Values]]
 """What each operation of an expression does. Each kind of number has its own way of dividing and of branching."""
 
 ON_FRACTIONS: Operations = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
+    "add": partial(sparing_zeros, operator.add),
+    "subtract": partial(sparing_zeros, operator.sub),
+    "multiply": partial(sparing_zeros, operator.mul),
     # Both sides of a `where` are worked out, so division is total. `LinearRule.undefined` says where that matters.
     "divide": _elementwise(lambda top, bottom: top / bottom if bottom else ZERO, 2),
     "dot": lambda left, right: (left * right).sum(axis=-1),
@@ -37,6 +37,9 @@ ON_FRACTIONS: Operations = {
 }
 ON_FLOATS: Operations = {
     **ON_FRACTIONS,
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
     "divide": lambda top, bottom: np.where(bottom, top / np.where(bottom, bottom, 1), 0),
     "minimum": np.minimum,
     "maximum": np.maximum,

@@ -19,11 +19,11 @@ from flint import fmpq, fmpq_mat
 from theorems.errors import ConsistencyError
 from theorems.linalg.graphs import Graph
 from theorems.linalg.numbers.arrays import ONE, ZERO, Numbers, nonzero
-from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.integers import integer_product, to_flint
 from theorems.methods.linear import LinearRule
 from theorems.runs.frames import space_entered_by
 from theorems.runs.stepping import Situations, Stepper
+from theorems.runs.term_matrices import TermMatrices
 from theorems.traces.cycles import short_cycles
 from theorems.traces.gains import CycleGains
 
@@ -114,7 +114,7 @@ def _outgrows(
     # The first trip has another past, and what a trace of gain 0 brings is gone after one more for each such trace.
     skipped = 1 + gains.count(ZERO)
     walk = np.array(lead + cycle * (skipped + len(orders) + 1))
-    if len(orders) > _MAX_ORDERS or len(walk) * stepper.width**2 > _MAX_WORK:
+    if len(orders) > _MAX_ORDERS or len(walk) * stepper.entries > _MAX_WORK:
         return False
     visits = [stepper.without_past(stepper.model.edges.source[walk[:1]])]
     for at in range(len(walk) - 1):
@@ -132,18 +132,28 @@ def _outgrows(
     return growth > (ONE, 0) and all(map(_never_zero, places))
 
 
-def _determinants(matrices: Block, step: fmpq, starting: Numbers) -> list[fmpq]:
+def _determinants(matrices: TermMatrices, step: fmpq, starting: Numbers) -> list[fmpq]:
     """det(I + αH) for each matrix [H h], on the directions that these steps enter. x₀ = starting · θ₀."""
-    linear, scale = matrices.numerators[:, :, :-1], matrices.denominator
+    if not len(matrices.whole):
+        # det(I + α u wᵀ) = 1 + α wᵀu
+        products = matrices.directions * matrices.readings[:, :-1]
+        return [1 + step * fmpq(total, products.denominator) for total in products.numerators.sum(axis=1)]
+    linear, scale = matrices.whole.numerators[:, :, :-1], matrices.whole.denominator
     # With θ alone H maps everything into those directions, so the determinant is that on all the weights.
     if starting.shape[1] < len(starting) and not (space := space_entered_by(matrices, starting)).full:
         if not space.rank:
             return [ONE] * len(linear)
         linear = np.array([integer_product(x[space.pivots], space.basis.numerators.T) for x in linear])
         scale *= space.basis.denominator
-    unit, size = step.q * scale, linear.shape[1]
-    identity = to_flint(np.eye(size, dtype=np.int64)) * unit
-    return [fmpq((identity + to_flint(x) * step.p).det(), unit**size) for x in linear]
+    return [_determinant(x, step / scale) for x in linear]
+
+
+def _determinant(matrix: Numbers, factor: fmpq) -> fmpq:
+    """det(I + factor · matrix). A row or a column of zeros leaves it as it is, and sparse features make many."""
+    present = nonzero(matrix)
+    kept = np.flatnonzero(present.any(axis=0) & present.any(axis=1))
+    identity = to_flint(np.eye(len(kept), dtype=np.int64)) * factor.q
+    return fmpq((identity + to_flint(matrix[np.ix_(kept, kept)]) * factor.p).det(), factor.q ** len(kept))
 
 
 def _never_zero(terms: list[tuple[_Order, fmpq]]) -> bool:

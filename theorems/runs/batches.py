@@ -14,11 +14,11 @@ from dataclasses import replace
 import numpy as np
 from flint import fmpq
 
-from theorems.linalg.numbers.arrays import Numbers, filled, nonzero, sum_by, vector
+from theorems.linalg.numbers.arrays import Numbers, nonzero, sum_by, vector
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.integers import integer_product, times
 from theorems.runs.modes import Modes, kinds_of
 from theorems.runs.stepping import Stepper
+from theorems.runs.term_matrices import TermMatrices
 
 _ENTRIES_AT_ONCE = 200_000
 
@@ -52,11 +52,9 @@ def batch_modes(stepper: Stepper, weighting: Numbers, batch: int) -> Modes:
     if batch > 1:
         # The mean step is one more kind of move, with a term for each variant and function.
         pairs, group = np.unique(np.column_stack([form.variant, form.function]), axis=0, return_inverse=True)
-        whole, shares = Block.of(chances), filled((len(pairs), len(matrices)), 0)
-        shares[group.ravel(), np.arange(len(matrices))] = whole.numerators[form.kind]
-        sums = integer_product(shares, matrices.numerators.reshape(len(matrices), -1)).reshape(-1, *matrices.shape[1:])
-        numerators = np.concatenate([times(matrices.numerators, whole.denominator), sums])
-        matrices = Block(numerators, matrices.denominator * whole.denominator)
+        members = (np.flatnonzero(group.ravel() == pair) for pair in range(len(pairs)))
+        means = (matrices[own].weighted_sum(Block.of(chances[form.kind[own]])) for own in members)
+        matrices = TermMatrices.joined([matrices, *(TermMatrices.of(mean[None]) for mean in means)])
         form = replace(
             form,
             variant=np.append(form.variant, pairs[:, 0]),
@@ -65,4 +63,4 @@ def batch_modes(stepper: Stepper, weighting: Numbers, batch: int) -> Modes:
         )
         chances = vector([*(chances / batch), 1 - fmpq(1, batch)])
     only = np.zeros(len(chances), dtype=np.int64)
-    return Modes(np.ones(1), only, only, chances, np.arange(len(chances)), matrices, form)
+    return Modes(np.ones(1), only, only, chances, np.arange(len(chances)), matrices, form, only[:1])

@@ -89,16 +89,24 @@ class Noise:
 
     @classmethod
     def of_modes(cls, modes: Modes) -> "Noise":
-        """A mode holds its traces already, so each row of its matrices is a term with no trace."""
-        ones, terms = filled((len(modes.source), 1), ONE), []
+        """A mode holds its traces already, so its terms have none. One is for the outer products, and one a row."""
+        ones, matrices, terms = filled((len(modes.source), 1), ONE), modes.matrices, []
+        outer = len(matrices.directions)
+
+        def by_move(entries: Block, first: int) -> Numbers:
+            """From the rows for the kinds from `first` on. The other kinds get 0."""
+            found = filled((len(matrices), entries.shape[1]))
+            found[first : first + len(entries)] = entries.values()
+            return found[modes.kind]
+
+        if outer:
+            factors = by_move(matrices.directions, 0), by_move(matrices.readings, 0)
+            terms.append(NoiseTerm(slice(None), slice(None), CONSTANT, *factors))
         for row in range(modes.size):
-            entries = modes.matrices[:, row]
+            entries = matrices.whole[:, row]
             # Sparse features leave most of a row 0 on every move.
-            used = np.flatnonzero(nonzero(entries.numerators).any(axis=0))
-            if len(used):
-                terms.append(
-                    NoiseTerm(slice(row, row + 1), used, CONSTANT, ones, entries[:, used].values()[modes.kind])
-                )
+            if len(used := np.flatnonzero(nonzero(entries.numerators).any(axis=0))):
+                terms.append(NoiseTerm(slice(row, row + 1), used, CONSTANT, ones, by_move(entries[:, used], outer)))
         moves = (modes.source, modes.destination, modes.probability)
         return cls(modes.count, *moves, {CONSTANT: 1}, {CONSTANT: {CONSTANT: ones}}, terms)
 

@@ -19,7 +19,8 @@ from theorems.runs.frames import Frame
 from theorems.runs.long_periods import Scaled, Squares, factors_of, product_of
 from theorems.runs.lyapunov_solver import LyapunovSolver
 from theorems.runs.modes import Modes
-from theorems.runs.moment_map import MomentMap, transposed
+from theorems.runs.moment_map import MomentMap
+from theorems.runs.moment_steps import transposed
 from theorems.runs.step_form import first_phases, period_of, variants_in_turn
 
 MAX_STEPS = 10**9
@@ -41,8 +42,8 @@ class Curves:
         size, width = frame.size, len(fit.gram)
         last = Block(np.append(filled(size, 0), 1))
         placing = Block.beside([Block.beside([frame.basis, centre.rounded(128).midpoint()]).T, last]).T
-        matrices = modes.times(Block.beside([frame.reading.T, Block(filled(len(start), 0))]).T, placing)
-        self.map = MomentMap(modes, matrices.floats())
+        matrices = modes.matrices.times(Block.beside([frame.reading.T, Block(filled(len(start), 0))]).T, placing)
+        self.map = MomentMap(modes, matrices)
         """Of ỹ."""
         basis, theta = frame.basis[:width], centre[:width].rounded(256)
         gram, correlation, square = (part.rounded(256) for part in (fit.gram, fit.correlation, fit.square))
@@ -54,9 +55,10 @@ class Curves:
         self.form[:size, :size], self.form[size, size] = (basis.T @ gram @ basis).floats(), self.floor
         if self.floor:
             self.form[size, :size] = self.form[:size, size] = (basis.T @ (gram @ theta - correlation)).floats()
+        self.noisy = not Block(matrices.rows()[:, size]).may_be_zero()
+        """Whether any step moves the weights from the centre."""
         # Without noise the error can fall for ever, and a constant beside it would drown it in rounding.
-        noisy = bool(self.floor or self.map.terms[:, :, size].any())
-        self.start = np.append((frame.reading @ (start - centre)).floats(), noisy)
+        self.start = np.append((frame.reading @ (start - centre)).floats(), bool(self.floor or self.noisy))
         """ỹ before the first step."""
         self.first = modes.start[:, None, None] * np.outer(self.start, self.start)
         """Q before the first step."""
@@ -157,23 +159,23 @@ class Curves:
         """The long-run mean of the error, for a step that is mean-square stable. None if floats cannot find it.
 
         With P and q the sums over the future of the error's quadratic and linear parts, it is the error at the centre
-        and the mean of hᵀP′h + 2 hᵀq′, which is what the noise of one step adds.
+        and the mean of hᵀP′h + 2 hᵀq′, which is what the noise of one step adds. One step back from [P q; qᵀ 0] has
+        that in its corner, and beside it Tᵀ(P′h + q′), of which q is the sum.
         """
         own, size = self.map, solver.map.size
-        if not own.terms[:, :size, size].any():
+        if not self.noisy:
             return self.floor
         if own.periodic:
             return self._steady_over_a_period(step) if own.can_be_written_out else None
-        offsets, jumps = own.jumps(step)[:, :size, size:], own.jumps(step)[:, :size, :size]
         quadratic = _quadratic_sum(solver, step, solver.map.identity @ self.form[:size, :size])
         if quadratic is None:
             return None
-        pushed = own.mixed(own.onward, quadratic) @ offsets
-        slopes = _linear_sum(solver, step, own.mixed(own.gather, transposed(jumps) @ pushed) + self.form[:size, size:])
+        back, future = own.back(step), np.pad(quadratic, [(0, 0), (0, 1), (0, 1)])
+        slopes = _linear_sum(solver, step, (back(future) + self.form)[:, :size, size:])
         if slopes is None:
             return None
-        added = offsets * (pushed + 2 * own.mixed(own.onward, slopes))
-        return self.floor + float(own.law[own.source] @ added.sum(axis=(1, 2)))
+        future[:, :size, size:], future[:, size:, :size] = slopes, transposed(slopes)
+        return self.floor + float(own.law @ back(future)[:, size, size])
 
     def _steady_over_a_period(self, step: float) -> float | None:
         """The error rises and falls with the period, so this is its average over one.
@@ -250,10 +252,10 @@ def _linear_sum(solver: LyapunovSolver, step: float, costs: Floats) -> Floats | 
     own, mixing, length = solver.map, solver.mixing(step), float(np.linalg.norm(costs))
     if not length:
         return costs
-    flipped = transposed(own.jumps(step))
+    back = own.back_on_vectors(step)
 
     def apply(entries: Floats) -> Floats:
-        return entries - own.mixed(own.gather, flipped @ own.mixed(own.onward, entries.reshape(costs.shape))).ravel()
+        return entries - back(entries.reshape(costs.shape)).ravel()
 
     def precondition(entries: Floats) -> Floats:
         return mixing(entries.reshape(-1, own.size)).ravel()

@@ -26,16 +26,19 @@ MAX_ENTRIES = 400
 
 
 def estimated_step(stepper: Stepper, first: FirstSteps, basis: Floats) -> float | None:
-    """To two digits. The columns of `basis` span the differences. None if no step seems stable, or past the limit."""
+    """To two digits, or to one with the fewest runs. None if no step seems stable, or past the limit.
+
+    The columns of `basis` span the differences.
+    """
     if (entries := stepper.width + sum(map(stepper.width_of, stepper.traces))) > MAX_ENTRIES:
         return None
     runs = min(max(_ENTRIES_AT_ONCE // entries, _FEWEST_RUNS), _RUNS)
     with np.errstate(all="ignore"):
-        return _boundary(_Population(stepper, first, basis, runs))
+        return _boundary(_Population(stepper, first, basis, runs), 1 if runs == _FEWEST_RUNS else 2)
 
 
-def _boundary(population: "_Population") -> float | None:
-    """Move a grid of steps, each 4 times the last, until it holds the boundary. Then refine it twice."""
+def _boundary(population: "_Population", refinements: int) -> float | None:
+    """Move a grid of steps, each 4 times the last, until it holds the boundary. Then refine it."""
     high = 16 / (to_floats(population.model.features) ** 2).sum(axis=1).mean()
     for _ in range(4):
         if not 0 < high < np.inf:
@@ -48,11 +51,11 @@ def _boundary(population: "_Population") -> float | None:
     else:
         return None
     low, ratio = steps[stable].max(), 4.0
-    for _ in range(2):
+    for _ in range(refinements):
         ratio **= 1 / (_GRID + 1)
         steps = low * ratio ** np.arange(1, _GRID + 1)
         low = steps[population.seem_stable(steps)].max(initial=low)
-    return float(f"{low:.2g}")
+    return float(f"{low:.{refinements}g}")
 
 
 class _Population:

@@ -13,7 +13,8 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats, Numbers, nonzero, sum_by, to_floats
 from theorems.linalg.numbers.doubles import FLOOR, sum_error
-from theorems.runs.moment_map import RANK_ONE_ERROR, MomentMap, transposed
+from theorems.runs.moment_map import MomentMap
+from theorems.runs.moment_steps import transposed
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +77,20 @@ class FloatChecker:
 
     def __init__(self, moments: MomentMap) -> None:
         self.map, modes = moments, moments.modes
-        roundings = (modes.size + 2) * (int(np.bincount(modes.source).max()) + 2) + 40
-        self._rounding = sum_error(roundings) + 3 * RANK_ONE_ERROR
+        # The longest product is summed over the moves of a branch and the rows of P, and then over a mode's branches.
+        of_a_branch = np.unique(modes.source * modes.kinds + modes.kind, return_counts=True)[1].max()
+        roundings = (modes.size + 2) * (int(of_a_branch) + 2) + 2 * int(np.bincount(modes.source).max()) + 80
+        self._rounding = sum_error(roundings)
         # Converting H and p costs a few roundings of each entry. Far from 1, they or a step could also underflow.
-        sizes = np.append(np.abs(moments.terms[nonzero(modes.matrices.numerators)]), to_floats(modes.probability))
-        self.applies = modes.form.proportional and bool(((sizes > 2.0**-200) & (sizes < 2.0**200)).all())
+        exact = (modes.matrices.directions, modes.matrices.readings, modes.matrices.whole)
+        entries = [own[nonzero(block.numerators)] for own, block in zip(moments.factors, exact, strict=True)]
+        sizes = np.abs(np.concatenate([*entries, to_floats(modes.probability)]))
+        self.applies = modes.form.proportional and bool(((sizes > 2.0**-150) & (sizes < 2.0**150)).all())
 
     def _errors(self, costs: Floats, step: float, rate: float = 1) -> Floats:
         """For each mode, a bound on the rounding of one term. The 1 covers any underflow, since P is of integers."""
         own, sizes = self.map, _norms(costs) + 1
-        ahead = own.gather @ ((own.onward @ sizes) * (1 + step * _norms(own.matrices)) ** 2)
+        ahead = own.gather @ ((own.onward @ sizes) * (1 + step * own.sizes) ** 2)
         return self._rounding * (rate * sizes + ahead)
 
     @np.errstate(all="ignore")
@@ -98,14 +103,14 @@ class FloatChecker:
 
     @np.errstate(all="ignore")
     def contracts(self, low: float, high: float, costs: Floats) -> bool:
-        """Whether these make a `Contraction`. With one matrix, `low` and `high` are its one step."""
+        """Whether these make a `Contraction`. If `low` is `high`, there is one matrix."""
         if not (self.applies and (low or high) > FLOOR):
             return False
         modes = self.map.modes
         if not _definite(costs[-1], self._rounding * _norms(costs[-1])):
             return False
-        if len(costs) == 1:
-            return low == high and self.falls(low, 1, costs[0])
+        if low == high:
+            return len(costs) == 1 and self.falls(low, 1, costs[0])
         errors = np.zeros((len(costs) + 2, modes.count))
         for at, matrix in enumerate(costs):
             errors[at : at + 3] += np.outer([1, 2, 1], self._errors(matrix, high))

@@ -20,6 +20,7 @@ from theorems.linalg.numbers.integers import integer_product
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace, row_space
 from theorems.model.finite import FiniteModel
+from theorems.runs.term_matrices import TermMatrices
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,33 +64,35 @@ def span_of(*tables: Numbers) -> RowSpace:
     """Of the rows of some arrays of integers, which run along the last axis."""
     width = tables[0].shape[-1]
     rows = np.vstack([table.reshape(-1, width) for table in tables])
-    return row_space(Block(np.vstack([rows[nonzero(rows).any(axis=1)], filled((1, width), 0)])))
+    # Many steps share a direction or a reading, and elimination needs each only once.
+    present = nonzero(rows)
+    distinct = {(present[at].tobytes(), *rows[at, present[at]]): at for at in np.flatnonzero(present.any(axis=1))}
+    rows = rows[list(distinct.values())]
+    return row_space(Block(np.vstack([rows, filled((1, width), 0)])))
 
 
-def space_entered_by(matrices: Block, starting: Numbers) -> RowSpace:
+def space_entered_by(matrices: TermMatrices, starting: Numbers) -> RowSpace:
     """W, for steps whose terms have these matrices [H h]. Runs begin at x₀ = starting · θ₀, where θ comes first.
 
     W is the least subspace that holds every h and H x₀, and that every H maps into itself.
     """
-    (size, width), numerators = starting.shape, matrices.numerators
-    space, rank = span_of(from_start(numerators, starting).swapaxes(1, 2)), 0
+    size, width = starting.shape
+    space, rank = span_of(matrices.times(right=_from_start(starting)).columns()), 0
     while width < size and rank < space.rank < size:
         # Every x₀ has been counted, so a vector of W can bring more only by how it differs from the x₀ with its θ.
         basis = space.basis.numerators
-        rank, others = space.rank, span_of((basis - basis[:, :width] @ starting.T)[:, width:]).basis.numerators
+        rank, others = space.rank, span_of(basis - basis[:, :width] @ starting.T).basis.numerators
         if len(others):
-            images = integer_product(numerators[:, :, width:size].reshape(-1, size - width), others.T)
-            space = span_of(basis, images.reshape(-1, size, len(others)).swapaxes(1, 2))
+            images = matrices.times(right=Block(np.vstack([others.T, filled((1, len(others)), 0)])))
+            space = span_of(basis, images.columns())
     return space
 
 
-def from_start(matrices: Numbers, starting: Numbers) -> Numbers:
-    """[H · starting, h] for matrices [H h] of integers, which is what they do to (θ₀, 1)."""
-    width = starting.shape[1]
-    found = matrices[..., [*range(width), -1]]
-    for row, column in np.argwhere(nonzero(starting[width:])):
-        found[..., column] += matrices[..., width + row]
-    return found
+def _from_start(starting: Numbers) -> Block:
+    """The matrix that takes (θ₀, 1) to (x₀, 1)."""
+    found = filled((len(starting) + 1, starting.shape[1] + 1), 0)
+    found[:-1, :-1], found[-1, -1] = starting, 1
+    return Block(found)
 
 
 def value_changes(model: FiniteModel, frame: Frame) -> Numbers:
@@ -99,13 +102,12 @@ def value_changes(model: FiniteModel, frame: Frame) -> Numbers:
     return (Block.of(features) @ frame.basis[: model.feature_count]).numerators
 
 
-def without_harmless(model: FiniteModel, space: RowSpace, matrices: Block, starting: Numbers) -> Frame:
+def without_harmless(model: FiniteModel, space: RowSpace, matrices: TermMatrices, starting: Numbers) -> Frame:
     """The frame on W, for steps whose terms have these matrices [H h], less the harmless neutral directions."""
     frame = Frame.on(space)
     if not space.rank:
         return frame
-    rows = matrices.numerators[:, space.pivots].reshape(-1, matrices.shape[2])
-    rows = span_of(rows).basis.numerators
+    rows = span_of(matrices.times(frame.reading).rows()).basis.numerators
     on_space = integer_product(rows[:, :-1], frame.basis.numerators)
     read = span_of(on_space)
     if read.full:
@@ -114,5 +116,5 @@ def without_harmless(model: FiniteModel, space: RowSpace, matrices: Block, start
     if read_or_shown.rank == read.rank:
         return frame.keeping(read)
     # H y + B (x₀, 1) = 0 can be solved on all steps at once, for every θ₀, iff those columns of B add no rank.
-    can_rest = span_of(np.hstack([on_space, from_start(rows, starting)])).rank == read.rank
+    can_rest = span_of(np.hstack([on_space, integer_product(rows, _from_start(starting).numerators)])).rank == read.rank
     return frame.keeping(read, hidden=False) if can_rest else frame.keeping(read_or_shown)

@@ -4,7 +4,6 @@ With positive definite costs and rate 1, P is the expected sum of all future cos
 the step is mean-square stable.
 """
 
-from collections import deque
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,13 +11,20 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.solve import krylov
-from theorems.runs.moment_map import Map, MomentMap
+from theorems.runs.earlier_solutions import EarlierSolutions
+from theorems.runs.effort import Effort
+from theorems.runs.moment_map import MomentMap
+from theorems.runs.moment_steps import Map
+from theorems.runs.renewal import Renewal
 
-_REMEMBERED = 12
-_REMEMBERING_FROM = 3000
-"""With this many unknowns, the last `_REMEMBERED` solutions give each solve its first guess."""
+ROUGH, FINE = 0.1, 1e-3
+"""Tolerances for the residual of P: to tell stable from unstable, and to propose a proof near the boundary."""
+_LARGE_FROM = 3000
+"""With this many unknowns, it pays to sweep through an episode's times, or else to guess from earlier solutions."""
 _FACTORISED, _SPARSE_ENTRIES = range(1000, 20_000), 3
 """With so many unknowns, and at most so many entries in an average H, as in a table, sparse elimination is best."""
+_VECTOR_WORK, _REMEMBERING_WORK = 4, 1200
+"""For each unknown: to take one earlier vector out of a new one, and to remember a solution."""
 _USABLE = 0.2
 _SUMMED_STEPS = 60
 
@@ -38,15 +44,20 @@ class LyapunovSolver:
     The preconditioner is made for proportional rules. For any other, a small system is solved by elimination.
     """
 
-    def __init__(self, moments: MomentMap) -> None:
-        self.map, self.solves = moments, 0
-        self._earlier: deque[Floats] = deque(maxlen=_REMEMBERED)
+    def __init__(self, moments: MomentMap, effort: Effort) -> None:
+        self.map, self.effort, self.solves = moments, effort, 0
         self._known: dict[tuple[float, float], tuple[Solution, float]] = {}
         self._balanced: dict[tuple[float, float], Floats | None] = {}
         self._schur_forms = lru_cache(maxsize=1)(self._schur_form)
         self.direct = not moments.form.proportional and moments.can_be_written_out
-        sparse = np.count_nonzero(moments.terms) <= _SPARSE_ENTRIES * len(moments.terms)
+        u, w, whole = (np.count_nonzero(part, axis=-1) for part in moments.factors)
+        sparse = u @ w + whole.sum() <= _SPARSE_ENTRIES * len(moments.exact)
         self._factorised = moments.form.proportional and sparse and moments.unknowns in _FACTORISED
+        timed = moments.modes.time.any() and not moments.periodic
+        large = moments.unknowns >= _LARGE_FROM and not self._factorised
+        self._renewal = Renewal(moments, effort) if large and timed else None
+        guessing = large and moments.form.proportional and self._renewal is None
+        self._earlier = EarlierSolutions(moments) if guessing else None
 
     def _schur_form(self, step: float) -> tuple[Floats, Floats]:
         from scipy.linalg import schur
@@ -70,11 +81,17 @@ class LyapunovSolver:
         solution = basis @ solution @ basis.T / scale
         return (solution + solution.T) / 2
 
+    def _summing(self, step: float, rate: float, weights: Floats | None) -> Map | None:
+        """The sum of a cost over all the future, by the mean update alone. None where that is no guide."""
+        if weights is not None or rate != 1 or self._rates(step).min() <= 0:
+            return None
+        return lambda cost: self.of_the_mean(cost, step) / step
+
     def mixing(self, step: float, rate: float = 1) -> Map:
         """A rough inverse of rate − back, which takes every move to shrink the weights alike. A mode has a row."""
         shift = rate + max(step * float(np.abs(self._rates(step)).mean()), 1e-9)
         if (law := self.map.settled_law) is None:
-            return self.map.resolvent(shift).solve
+            return self.map.resolving(shift)
         return lambda table: (table + law @ table / (shift - 1)) / shift
 
     def _preconditioner(self, step: float, rate: float, weights: Floats | None) -> Map:
@@ -88,22 +105,23 @@ class LyapunovSolver:
             return splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.01).solve
         inverse: Map
         if weights is not None:
-            gains = (own.jumps(step) ** 2).sum(axis=(1, 2)) / own.size
-            inverse = own.resolvent(rate * (1 + 1e-6), gains / weights[own.source], weights).solve
+            gains = own.jump_squares(step) / own.size
+            inverse = own.resolving(rate * (1 + 1e-6), gains / weights[own.source], weights)
         else:
             inverse = self.mixing(step, rate)
-        if weights is not None or rate != 1 or self._rates(step).min() <= 0:
+        if (summed := self._summing(step, rate, weights)) is None:
             return lambda entries: inverse(entries.reshape(own.count, -1)).ravel()
 
         def precondition(entries: Floats) -> Floats:
             """Two things are slow: the mixing of the modes, and the mean update. Each is undone by its own equation."""
             table = entries.reshape(own.count, -1)
             mean = own.law @ table
-            shared = own.packed(self.of_the_mean(own.unpacked(mean)[0], step)[None]) / step
+            shared = own.packed(summed(own.unpacked(mean)[0])[None])
             return (inverse(table - mean) + shared).ravel()
 
         return precondition
 
+    @np.errstate(all="ignore")
     def solve(
         self, step: float, costs: Floats, tolerance: float, rate: float = 1, weights: Floats | None = None
     ) -> tuple[Floats, float]:
@@ -115,26 +133,48 @@ class LyapunovSolver:
         scale: Floats | float = 1 if weights is None else weights.repeat(own.unknowns // own.count)
 
         def apply(entries: Floats) -> Floats:
+            self.effort.add(own.step_work)
             if weights is None:
                 return rate * entries - own.packed(back(own.unpacked(entries)))
             return rate * entries - own.packed(back(own.unpacked(entries * scale))) / scale
 
         right = own.packed(costs) / scale
-        remembering = weights is None and own.unknowns >= _REMEMBERING_FROM and own.form.proportional
-        remembering = remembering and not self._factorised
-        with np.errstate(all="ignore"):
-            guess = self._guess(step, rate, right) if remembering and self._earlier else None
-            try:
-                found, residual = krylov.solve(
-                    apply, self._preconditioner(step, rate, weights), right, tolerance, guess
-                )
-            except RuntimeError:
-                # The preconditioner's matrix is singular, or has overflowed.
-                found, residual = right, np.inf
-        if remembering and np.isfinite(length := np.linalg.norm(found)) and length:
-            unit = found / length
-            self._earlier.append(np.array([unit, *map(own.packed, own.powers(own.unpacked(unit)))]))
+        earlier = self._earlier if weights is None and rate == 1 else None
+        found = np.zeros_like(right) if earlier is None else earlier.guess(step, right)
+        missing = right if earlier is None else right - apply(found)
+        if (residual := float(np.linalg.norm(missing))) > tolerance:
+            if self._renewal is None:
+                change, residual = self._iterated(apply, step, rate, missing, tolerance, weights)
+            else:
+                summed = self._summing(step, rate, weights)
+                change = self._renewal.solve(step, rate, missing, tolerance, weights, summed)
+                residual = float(np.linalg.norm(missing - apply(change)))
+            found += change
+            if earlier is not None and 0 < np.linalg.norm(found) < np.inf:
+                self.effort.add(_REMEMBERING_WORK * own.unknowns)
+                earlier.add(found)
         return own.unpacked(found * scale), residual
+
+    def _iterated(
+        self, apply: Map, step: float, rate: float, right: Floats, tolerance: float, weights: Floats | None
+    ) -> tuple[Floats, float]:
+        """By GMRES on all the unknowns, with at most a third of the budget. Each round is dearer than the last."""
+        try:
+            inverse = self._preconditioner(step, rate, weights)
+        except RuntimeError:
+            # Its matrix is singular, or has overflowed.
+            return right, np.inf
+        works = np.cumsum(self.map.step_work + _VECTOR_WORK * self.map.unknowns * np.arange(8, krylov.MOST_ROUNDS + 8))
+        rounds = 0
+
+        def precondition(entries: Floats) -> Floats:
+            nonlocal rounds
+            rounds += 1
+            return inverse(entries)
+
+        found = krylov.solve(apply, precondition, right, tolerance, int(works.searchsorted(self.effort.budget / 3)))
+        self.effort.add(int(works[min(rounds, len(works) - 1)]))
+        return found
 
     @np.errstate(all="ignore")
     def eliminated(self, step: float, costs: Floats, rate: float = 1) -> tuple[Floats, float]:
@@ -146,12 +186,6 @@ class LyapunovSolver:
         except np.linalg.LinAlgError:
             found = right * np.nan
         return own.unpacked(found), float(np.linalg.norm(system @ found - right))
-
-    def _guess(self, step: float, rate: float, right: Floats) -> Floats:
-        """The best combination of the solutions for other steps."""
-        images = np.array([np.array([rate, -1, -step, -step * step]) @ earlier for earlier in self._earlier])
-        shares = np.linalg.lstsq(images.T, right, rcond=1e-15)[0]
-        return shares @ np.array([earlier[0] for earlier in self._earlier])
 
     def weighted(self, step: float, tolerance: float, weights: Floats | None, rate: float = 1) -> Solution:
         """P for the costs weights(mode) · I. A solve that was at least as accurate is not repeated."""
@@ -186,6 +220,28 @@ class LyapunovSolver:
             found = self.weighted(step, tolerance, before * sizes / (before * sizes).min(), rate)
         self._balanced[step, rate] = found.weights if found.residual < 1 else None
         return found
+
+    @np.errstate(all="ignore")
+    def pole(self, stable: float, other: float, tolerance: float) -> float | None:
+        """A guess at the first pole of P from a stable step towards another, which may be on either side of it.
+
+        Near a pole, αP(α) is a multiple of 1/(pole − α) in some direction, which the ratios of its two values show.
+        """
+        from scipy.linalg import eigvalsh
+
+        first = self.balanced(stable, tolerance)
+        if self._earlier is not None and first.weights is None and stable < other:
+            return self._earlier.pole(stable)
+        second = self.weighted(other, tolerance, first.weights)
+        changes = np.abs(second.matrices - first.matrices).max(axis=(1, 2)) / first.matrices.max(axis=(1, 2))
+        mode = int(changes.argmax())
+        try:
+            ratios = eigvalsh(other * second.matrices[mode], stable * first.matrices[mode])
+        except (np.linalg.LinAlgError, ValueError):
+            return None
+        # Of several poles between the two steps, the first has the negative ratio that is nearest to 0.
+        ratio = ratios[ratios < 0][-1] if ratios[0] < 0 else ratios[-1]
+        return float((ratio * other - stable) / (ratio - 1))
 
     @np.errstate(all="ignore")
     def _summed(self, step: float, rate: float) -> Floats:

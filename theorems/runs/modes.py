@@ -4,7 +4,6 @@ A *mode* is a state with its traces; those that have the same future are merged.
 probability and a matrix B(α), and changes the weights by x′ = x + B(α) (x, 1). step_form.py says what B can be.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
@@ -15,14 +14,14 @@ from flint import fmpq, fmpq_poly
 
 from theorems.linalg.arithmetic import Arithmetic
 from theorems.linalg.graphs import Graph
-from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Mask, Numbers, filled, nonzero, sum_by, vector
+from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Mask, Numbers, filled, sum_by, vector
 from theorems.linalg.numbers.block import Block
-from theorems.linalg.numbers.integers import integer_product, times
 from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.stationary import stationary_on
 from theorems.runs.frames import Frame
 from theorems.runs.step_form import StepForm, StepFunction
 from theorems.runs.stepping import Situations, Stepper
+from theorems.runs.term_matrices import TermMatrices
 from theorems.runs.unfolding import Unfolding, too_many
 
 MAX_ENTRIES = 20_000_000
@@ -39,9 +38,11 @@ class Modes:
     destination: Indices
     probability: Numbers
     kind: Indices
-    matrices: Block
-    """The exact matrix of each term, along the first of three axes: [H h], or H alone in the coordinates of a frame."""
+    matrices: TermMatrices
+    """The exact matrix of each term: [H h], or H alone in the coordinates of a frame."""
     form: StepForm
+    time: Indices
+    """For each mode, the steps since the episode began, under a time limit. Otherwise 0."""
 
     @property
     def count(self) -> int:
@@ -78,7 +79,7 @@ class Modes:
     def mean(self, arithmetic: Arithmetic, step: fmpq = ONE) -> Block:
         """The average of B(step) in the long run. For a proportional rule and the step 1 it is [C b]."""
         assert self.recurrent is not None
-        form, terms = self.form, len(self.matrices)
+        form = self.form
         shares = Sparse.summing(max(self.kinds, self.count), self.kind, self.source, self.probability)
         law = stationary_on(self.chain, self.recurrent, arithmetic)[np.minimum(np.arange(shares.size), self.count - 1)]
         by_term = arithmetic.product(shares, law.column)[form.kind]
@@ -86,34 +87,12 @@ class Modes:
             variants, lengths = np.array(form.phases).T
             often = vector(fmpq(int(steps), form.period) for steps in np.bincount(variants, lengths))
             by_term = by_term * Block.of(vector(form.values(step))[form.function] * often[form.variant]).column
-        total = by_term.T @ _reshaped(self.matrices, terms, -1)
-        return Block.beside([total[0, row :: self.size + 1] for row in range(self.size + 1)])
-
-    def times(self, left: Block, right: Block) -> Block:
-        """left · M · right for each term, with exact factors."""
-        half = _times_on_the_right(self.matrices.numerators.swapaxes(1, 2), left.numerators.T).swapaxes(1, 2)
-        common = left.denominator * self.matrices.denominator * right.denominator
-        return Block(_times_on_the_right(half, right.numerators), common)
+        return self.matrices.weighted_sum(by_term[:, 0])
 
     def within(self, frame: Frame) -> "Modes":
         """The linear part: y′ = (I + H(α)) y is what becomes of a difference between two starts."""
         below = Block(filled((frame.size, 1), 0))
-        return replace(self, matrices=self.times(frame.reading, Block.beside([frame.basis.T, below]).T))
-
-
-def _reshaped(block: Block, *shape: int) -> Block:
-    return Block(block.numerators.reshape(shape), block.denominator)
-
-
-def _times_on_the_right(matrices: Numbers, factor: Numbers) -> Numbers:
-    """Each matrix times the factor, in integers. The factors of a frame often do little more than select columns."""
-    entries = np.argwhere(nonzero(factor))
-    if len(entries) > 3 * len(factor):
-        return integer_product(matrices.reshape(-1, len(factor)), factor).reshape(*matrices.shape[:2], -1)
-    total = filled((*matrices.shape[:2], factor.shape[1]), 0)
-    for row, column in entries.tolist():
-        total[:, :, column] += times(matrices[:, :, row], factor[row, column])
-    return total
+        return replace(self, matrices=self.matrices.times(frame.reading, Block.beside([frame.basis.T, below]).T))
 
 
 def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
@@ -124,30 +103,34 @@ def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
     kind = kinds[pair_of.ravel()]
     mode = _same_future(unfolding, kind)
     # The first situation of each mode speaks for it, and its moves that have become alike are added up.
-    kept = np.isin(unfolding.source, np.unique(mode, return_index=True)[1])
+    speakers = np.unique(mode, return_index=True)[1]
+    kept = np.isin(unfolding.source, speakers)
     moves = np.column_stack([mode[unfolding.source], mode[unfolding.destination], kind])[kept]
     moves, group = np.unique(moves, axis=0, return_inverse=True)
     probability = sum_by(group.ravel(), unfolding.probability[kept], len(moves))
     start, (source, destination, kind) = np.bincount(mode, unfolding.start).astype(float), moves.T
-    return Modes(start, source, destination, probability, kind, matrices, form), mode
+    return Modes(start, source, destination, probability, kind, matrices, form, unfolding.time[speakers]), mode
 
 
-def kinds_of(stepper: Stepper, at: Situations, edges: Indices) -> tuple[Block, StepForm, Indices]:
-    """For some steps: the terms of the matrices B that differ, and the kind of each step."""
-    if len(at) * stepper.width**2 * len(stepper.phases) > MAX_ENTRIES:
-        sizes = f"{len(at):,} moves with {stepper.width:,} weights"
+def require_room(stepper: Stepper, moves: int) -> None:
+    """Raises TooManyModesError unless the matrices of that many moves are within the limit."""
+    if moves * stepper.entries > MAX_ENTRIES:
+        sizes = f"{moves:,} moves with {stepper.width:,} weights"
         raise too_many(stepper.model, f"{sizes} pass the limit of {MAX_ENTRIES:,} matrix entries")
+
+
+def kinds_of(stepper: Stepper, at: Situations, edges: Indices) -> tuple[TermMatrices, StepForm, Indices]:
+    """For some steps: the terms of the matrices B that differ, and the kind of each step."""
+    require_room(stepper, len(at))
     variants = [stepper.quotients(at, edges, phase.time) for phase in stepper.phases]
-    blocks = [block for variant in variants for block in variant.numerators.values()]
-    columns = [map(tuple, block.numerators.reshape(len(at), -1).tolist()) for block in blocks]
+    columns = [matrices.keys() for variant in variants for matrices in variant.numerators.values()]
     kinds = _numbered(zip(*columns, *(map(str, variant.divisors) for variant in variants), strict=True))
     first = np.unique(kinds, return_index=True)[1]
-    common = math.lcm(*(block.denominator for block in blocks))
     functions: dict[tuple[int, str], tuple[int, fmpq_poly]] = {}
     matrices, terms = [], []
     for variant, (numerators, divisors) in enumerate(variants):
         for power, block in numerators.items():
-            matrices.append(times(block.numerators[first], common // block.denominator))
+            matrices.append(block[first])
             for kind, divisor in enumerate(divisors[step] for step in first.tolist()):
                 function, _ = functions.setdefault((power, str(divisor)), (len(functions), divisor))
                 terms.append((function, kind, variant))
@@ -156,7 +139,7 @@ def kinds_of(stepper: Stepper, at: Situations, edges: Indices) -> tuple[Block, S
     form = StepForm(
         listed, term_function, term_kind, term_variant, phases=stepper.variants, constant_only=stepper.remembers_step
     )
-    return Block(np.concatenate(matrices), common), form, kinds
+    return TermMatrices.joined(matrices), form, kinds
 
 
 def _numbered(keys: Iterable[Hashable]) -> Indices:

@@ -5,97 +5,47 @@
 A move between two modes (`modes.py`) has a probability p, and multiplies the weights by T = I + B(α). Q(mode) is their
 second moment on the event of being in that mode, and P(mode) is a quadratic cost of starting there.
 
-With a period, `back` goes over all its steps. Each map is applied move by move. Its own matrix is built
-only where that is sparse, or for a small system whose rule is not proportional, which long_periods.py raises to powers.
-
-A rule with one vector of weights has H = u wᵀ. Then TᵀPT = P + w vᵀ + v wᵀ, with v = α Pu + α² (uᵀPu) w / 2, so a move
-needs no product of two matrices, and only the entries of u and w that are not 0.
+With a period, `back` goes over all its steps. Each map is applied move by move (`moment_steps.py`).
+Its own matrix is built only where that is sparse, or for a small system whose rule is not proportional, which
+`long_periods.py` raises to powers.
 """
 
 import copy
-from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from theorems.linalg.numbers.arrays import Floats, Indices, to_floats
+from theorems.linalg.numbers.arrays import Floats, to_floats
 from theorems.linalg.solve import krylov
 from theorems.runs.long_periods import Scaled, Squares, back_matrix, factors_of, product_of
 from theorems.runs.modes import Modes
+from theorems.runs.moment_steps import Map, Mixture, RankOneSteps, Steps, WholeSteps, added
 from theorems.runs.step_form import Phases, period_of
+from theorems.runs.term_matrices import TermMatrices
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
     from scipy.sparse.linalg import SuperLU
 
-Map = Callable[[Floats], Floats]
-Mixture: TypeAlias = "csr_array[np.float64] | Floats"
-"""A matrix of weights: sparse, unless it is so small that a dense one is quicker."""
 _DENSE_UP_TO = 4000
 _WRITTEN_OUT, _MOST_ENDS = 1600, 4000
 """The matrix of the map may be built for this many unknowns, and this many pairs of modes that a move joins."""
 _ALWAYS_FACTORISED, _QUICK_MIXING = 500, 400
-RANK_ONE_ERROR = 2e-15
-"""The share of itself by which an entry of H may differ from that of u wᵀ in floats."""
 _RANK_ONE_FROM = 200_000
 """In multiplications for one step with whole matrices. Below it they are the quicker."""
-
-
-def transposed(matrices: Floats) -> Floats:
-    return matrices.swapaxes(-1, -2)
-
-
-class _RankOne(NamedTuple):
-    """One step back for H = u wᵀ. One step forward has the same form, with u and w exchanged."""
-
-    chain: "csr_array[np.float64]"
-    reading: "csr_array[np.float64]"
-    """Takes the rows of all the P(mode′) to Σ p P(mode′) u, for each branch."""
-    writing: "csr_array[np.float64]"
-    """Takes a v for each branch to the rows of Σ w vᵀ, for each mode."""
-    inner: Floats
-    """u, for each branch."""
-    outer: Floats
-    """w."""
-
-    def reversed(self) -> "_RankOne":
-        return _RankOne(self.chain.T.tocsr(), self.writing.T.tocsr(), self.reading.T.tocsr(), self.outer, self.inner)
-
-    def _mixed(self, matrices: Floats) -> Floats:
-        return np.asarray(self.chain @ matrices.reshape(len(matrices), -1)).reshape(matrices.shape)
-
-    def _halves(self, matrices: Floats) -> tuple[Floats, Floats]:
-        """The coefficients of α and α² in v, for each branch."""
-        pushed = np.asarray(self.reading @ matrices.reshape(-1, matrices.shape[1]))
-        return pushed, np.einsum("ij,ij->i", pushed, self.inner)[:, None] / 2 * self.outer
-
-    def _written(self, vectors: Floats) -> Floats:
-        """Σ w vᵀ + v wᵀ, for each mode."""
-        half = np.asarray(self.writing @ vectors).reshape(-1, vectors.shape[1], vectors.shape[1])
-        return half + transposed(half)
-
-    def step(self, size: float, matrices: Floats) -> Floats:
-        once, twice = self._halves(matrices)
-        total = self._written(size * (once + size * twice))
-        total += self._mixed(matrices)
-        return total
-
-    def powers(self, matrices: Floats) -> tuple[Floats, Floats, Floats]:
-        once, twice = self._halves(matrices)
-        return self._mixed(matrices), self._written(once), self._written(twice)
 
 
 class MomentMap:
     """`matrices` has a square matrix for each term. Moves that share a source and a kind form a *branch*."""
 
-    def __init__(self, modes: Modes, matrices: Floats) -> None:
+    def __init__(self, modes: Modes, matrices: TermMatrices) -> None:
         from scipy.sparse import csr_array
 
         self.modes, self.count, self.size = modes, modes.count, matrices.shape[1]
         branches, branch = np.unique(np.column_stack([modes.source, modes.kind]), axis=0, return_inverse=True)
         self.source, self.kind = branches.T
-        self.terms, self.form, self.phases = matrices, modes.form, modes.form.phases
+        self.exact, self.form, self.phases = matrices, modes.form, modes.form.phases
         self.squares = lru_cache(maxsize=1)(self._squares)
         self._period: tuple[float, Scaled] | None = None
         places = np.arange(len(branches))
@@ -123,10 +73,6 @@ class MomentMap:
         """The symmetric matrices that `packed` would give these entries for."""
         return entries.reshape(-1, len(self._upper)).take(self._places, axis=1)
 
-    def mixed(self, weights: Mixture, matrices: Floats) -> Floats:
-        """Σⱼ weights[i, j] · matrices[j], for each i."""
-        return np.asarray(weights @ matrices.reshape(len(matrices), -1)).reshape(-1, *matrices.shape[1:])
-
     def with_phases(self, phases: Phases) -> "MomentMap":
         """The same variants in another order or number. The two maps share their squares."""
         other = copy.copy(self)
@@ -134,44 +80,47 @@ class MomentMap:
         return other
 
     @cached_property
-    def matrices(self) -> Floats:
-        """H for each branch, where the rule is proportional."""
-        return self.terms[self.kind]
+    def factors(self) -> tuple[Floats, Floats, Floats]:
+        """u and w of each term that is an outer product, and then the other terms."""
+        return self.exact.directions.floats(), self.exact.readings.floats(), self.exact.whole.floats()
 
     @cached_property
-    def _rank_one(self) -> _RankOne | None:
-        """None unless every H is u wᵀ, up to rounding, and that saves work."""
-        from scipy.sparse import coo_array, csr_array
+    def terms(self) -> Floats:
+        """The matrix of each term, written out."""
+        u, w, whole = self.factors
+        return np.concatenate([u[:, :, None] * w[:, None, :], whole]) if len(u) else whole
 
-        if not self.form.proportional or len(self.source) * self.size**3 < _RANK_ONE_FROM:
-            return None
-        kinds, sizes = np.arange(len(self.terms)), np.abs(self.terms).reshape(len(self.terms), -1)
-        rows, columns = np.divmod(sizes.argmax(axis=1), self.size)
-        pivots = self.terms[kinds, rows, columns]
-        with np.errstate(all="ignore"):
-            u, w = self.terms[kinds, :, columns] / np.where(pivots, pivots, 1)[:, None], self.terms[kinds, rows]
-            if not np.allclose(u[:, :, None] * w[:, None, :], self.terms, rtol=RANK_ONE_ERROR, atol=0):
-                return None
-        u, w, moves = u[self.kind], w[self.kind], coo_array(self.onward)
+    @cached_property
+    def sizes(self) -> Floats:
+        """‖H‖ for each branch, in the Frobenius norm. H is the slope of T near α = 0."""
+        if not self.form.proportional:
+            return np.linalg.norm((self.jumps(2**-29) - self.jumps(2**-30)) * 2**30, axis=(1, 2))
+        u, w, whole = self.factors
+        outer = np.linalg.norm(u, axis=1) * np.linalg.norm(w, axis=1)
+        return np.append(outer, np.linalg.norm(whole, axis=(1, 2)))[self.kind]
 
-        def spread(branches: Indices, modes: Indices, vectors: Floats) -> "csr_array[np.float64]":
-            """A row for each branch, which holds each of its vectors in the columns of that vector's mode."""
-            at, entry = np.nonzero(vectors)
-            places, shape = (branches[at], modes[at] * self.size + entry), (len(u), self.count * self.size)
-            return csr_array((vectors[at, entry], places), shape=shape)
+    @cached_property
+    def parts(self) -> list[Steps]:
+        """Between them they have every branch. Outer products are kept as such if that saves work."""
+        u, w, whole = self.factors
+        if not len(u) or len(self.source) * self.size**3 < _RANK_ONE_FROM:
+            return [WholeSteps(self.onward, self.gather, self.kind, lru_cache(maxsize=1)(self.increments), self.size)]
+        outer, others = np.flatnonzero(self.kind < len(u)), np.flatnonzero(self.kind >= len(u))
+        kind = self.kind[outer]
+        found: list[Steps] = [RankOneSteps.of(self.onward[outer], self.source[outer], u[kind], w[kind])]
+        if len(others):
+            branches = self.onward[others], self.gather[:, others], self.kind[others] - len(u)
+            found.append(WholeSteps(*branches, lambda step, _: step * whole, self.size))
+        return found
 
-        reading = spread(moves.row.astype(np.int64), moves.col.astype(np.int64), moves.data[:, None] * u[moves.row])
-        writing = spread(np.arange(len(u)), self.source, w).T.tocsr()
-        return _RankOne(csr_array(self.gather) @ csr_array(self.onward), reading, writing, u, w)
+    @cached_property
+    def _reversed(self) -> list[Steps]:
+        return [part.reversed() for part in self.parts]
 
-    @property
+    @cached_property
     def step_work(self) -> int:
         """About the multiplications that take as long as one step."""
-        if (own := self._rank_one) is None:
-            return 60_000 + len(self.source) * (2 * self.size**3 + 1000)
-        return 200_000 + 4 * self.size * (
-            own.reading.nnz + own.writing.nnz + self.size * (own.chain.nnz + 4 * self.count)
-        )
+        return sum(part.work for part in self.parts)
 
     def increments(self, step: float, variant: int = 0) -> Floats:
         """B for each kind of move."""
@@ -186,28 +135,28 @@ class MomentMap:
         """T for each branch."""
         return np.eye(self.size) + self.increments(step, variant)[self.kind]
 
+    def jump_squares(self, step: float) -> Floats:
+        """‖T‖² for each branch, in the Frobenius norm."""
+        if not self.form.proportional:
+            return np.asarray((self.jumps(step) ** 2).sum(axis=(1, 2)))
+        u, w, whole = self.factors
+        traces = np.append((u * w).sum(axis=1), np.trace(whole, axis1=1, axis2=2))[self.kind]
+        return np.maximum(self.size + 2 * step * traces + (step * self.sizes) ** 2, 0)
+
     def forward(self, step: float, variant: int = 0) -> Map:
         """Q′(mode′) = Σ p T Q(mode) Tᵀ, for one step."""
-        if self._rank_one is not None:
-            return partial(self._rank_one.reversed().step, step)
-        jumps = self.jumps(step, variant)
-        flipped = transposed(jumps).copy()
-        return lambda moments: self.mixed(self.arriving, jumps @ moments[self.source] @ flipped)
+        return added([part.back(step, variant) for part in self._reversed])
 
-    def _one_back(self, step: float, variant: int) -> Map:
-        """P′(mode) = Σ p Tᵀ P(mode′) T."""
-        if self._rank_one is not None:
-            return partial(self._rank_one.step, step)
-        jumps = self.jumps(step, variant)
-        flipped = transposed(jumps).copy()
-        return lambda costs: self.mixed(self.gather, flipped @ self.mixed(self.onward, costs) @ jumps)
+    def back_on_vectors(self, step: float) -> Map:
+        """q′(mode) = Σ p Tᵀ q(mode′), for one step and columns q."""
+        return added([part.back_on_vectors(step) for part in self.parts])
 
     def back(self, step: float) -> Map:
         """Over a whole period. Where that passes the range of floats, it is divided by 2^`exponent(step)`."""
         if self.periodic and self.can_be_written_out:
             matrix = self.period_matrix(step).entries
             return lambda costs: self.unpacked(matrix @ self.packed(costs))
-        maps = {variant: self._one_back(step, variant) for variant, _ in self.phases}
+        maps = {variant: added([part.back(step, variant) for part in self.parts]) for variant, _ in self.phases}
 
         def over_the_period(costs: Floats) -> Floats:
             for variant, length in reversed(self.phases):
@@ -258,12 +207,8 @@ class MomentMap:
 
     def powers(self, costs: Floats) -> tuple[Floats, Floats, Floats]:
         """The coefficients of 1, α and α² in one step back, where the rule is proportional."""
-        if self._rank_one is not None:
-            return self._rank_one.powers(costs)
-        ahead = self.mixed(self.onward, costs)
-        product = ahead @ self.matrices
-        plain, once, twice = (self.mixed(self.gather, x) for x in (ahead, product, transposed(self.matrices) @ product))
-        return plain, once + transposed(once), twice
+        plain, once, twice = (sum(x[1:], x[0]) for x in zip(*(part.powers(costs) for part in self.parts), strict=True))
+        return plain, once, twice
 
     def resolvent(self, rate: float, gains: Floats | None = None, scales: Floats | None = None) -> "SuperLU":
         """rate − the chain of modes, factorised; with each branch times its gain, and each mode′ times its scale."""
@@ -274,6 +219,13 @@ class MomentMap:
         if gains is not None and scales is not None:
             onward = csr_array(diags_array(gains) @ onward @ diags_array(scales))
         return splu((rate * eye_array(self.count) - csr_array(self.gather) @ onward).tocsc())
+
+    def resolving(self, rate: float, gains: Floats | None = None, scales: Floats | None = None) -> Map:
+        """The inverse of `resolvent`, on a table with a row for each mode. If it is small, it is written out."""
+        factors = self.resolvent(rate, gains, scales)
+        if self.count > min(_ALWAYS_FACTORISED, 10 * self.size**2):
+            return factors.solve
+        return factors.solve(np.eye(self.count)).__matmul__
 
     @cached_property
     def settled_law(self) -> Floats | None:
@@ -308,7 +260,8 @@ class MomentMap:
     def mean(self, step: float) -> Floats:
         """The C for which I + step · C is the average T, or the product of those over a period."""
         if self.form.proportional:
-            return np.tensordot(self.shares, self.matrices, 1)
+            (u, w, whole), shares = self.factors, np.bincount(self.kind, self.shares, len(self.exact))
+            return (u.T * shares[: len(u)]) @ w + np.tensordot(shares[len(u) :], whole, 1)
         total = np.eye(self.size)
         for variant, length in self.phases:
             total = np.linalg.matrix_power(np.tensordot(self.shares, self.jumps(step, variant), 1), length) @ total

@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq, fmpq_poly, fmpz_mat, fmpz_poly
 
 from theorems.linalg.numbers.arrays import ZERO, vector
-from theorems.linalg.numbers.integers import from_flint, peak_bits
+from theorems.linalg.numbers.integers import from_flint
 from theorems.linalg.solve.interpolation import cramer
 from theorems.linalg.symbolic.algebraic import real_roots
 from theorems.runs.witnesses import Contraction, WitnessChecker
@@ -51,7 +51,7 @@ class PolynomialMoments:
         modes, unknowns = self.checker.modes, self.checker.unknowns
         if unknowns > _MOST_UNKNOWNS or not modes.form.proportional:
             return False
-        bits = peak_bits(modes.matrices.numerators) + max(chance.q.bit_length() for chance in modes.probability)
+        bits = modes.matrices.written_out.length + max(chance.q.bit_length() for chance in modes.probability)
         return unknowns**2 * (bits + 10) <= _MOST_WORK
 
     @cached_property
@@ -68,7 +68,7 @@ class PolynomialMoments:
     @property
     def _scale(self) -> int:
         """The denominator of the matrices H."""
-        return self.checker.modes.matrices.denominator
+        return self.checker.modes.matrices.written_out.denominator
 
     @cached_property
     def _reduced(self) -> list[fmpz_poly]:

@@ -23,11 +23,13 @@ from theorems.linalg.numbers.block import Block
 from theorems.linalg.numbers.doubles import FLOOR, Doubles
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.cholesky import is_definite
+from theorems.linalg.solve.floating import FloatSolver
+from theorems.linalg.solve.sparse import Sparse
 from theorems.methods.expression import Node
 from theorems.methods.linear import Increment, LinearRule
 from theorems.runs.frames import Frame
 from theorems.runs.markov_form import Carried, CarriedTerm, carried_rule, needs_recall
-from theorems.runs.mean_square import rounded_step
+from theorems.runs.step_proofs import rounded_step
 from theorems.runs.stepping import Stepper
 
 MAX_WEIGHTS = 1000
@@ -141,9 +143,12 @@ class _Norms:
                 share = share * self._lengths(vector, use)
         return size, share
 
-    def _bound(self, step: Callable[[Floats], Floats]) -> Floats:
-        """An upper bound on the iterates of a monotone map from 0, up to the time limit. It may be infinite."""
-        found = np.zeros((len(self.sizes), self.model.size))
+    def _bound(self, step: Callable[[Floats], Floats], guess: Floats | None = None) -> Floats:
+        """An upper bound on the iterates of a monotone map from 0, up to the time limit. It may be infinite.
+
+        Those from a `guess` that is not negative are no smaller, and may settle far sooner.
+        """
+        found = np.zeros((len(self.sizes), self.model.size)) if guess is None else guess
         work = (len(self.model.edges) + 1000) * (len(self.gains) + len(self.shares) + 2)
         for count in range(1, int(_MOST_WORK / work)):
             before, found = found, step(found) * (1 + _ROOM) + FLOOR
@@ -165,6 +170,27 @@ class _Norms:
             np.maximum.at(row, edges.destination, values)
         return later
 
+    def _added_to_the_correction(self, now: Floats, chances: Floats, renews: Mask) -> Floats:
+        """For each size and state, what a unit of it adds to ‖U‖. It adds `now` on each edge, and is carried on."""
+        edges, shape = self.model.edges, (len(now), self.model.size)
+        links = [*self.gains, (0, 0, 1.0 * ~renews)]
+        rows = np.concatenate([feeder * shape[1] + edges.source for _, feeder, _ in links])
+        columns = np.concatenate([own * shape[1] + edges.destination for own, _, _ in links])
+        gains = np.concatenate([chances * gain for _, _, gain in links])
+        first = np.concatenate([np.bincount(edges.source, row, shape[1]) for row in now])
+        guess = None
+        if self.model.time_limit is None:
+            # Runs may take thousands of steps to renew, and the recursion as many rounds to settle.
+            places = np.arange(len(first))
+            entries = np.append(np.ones(len(first)), -gains * (1 + _ROOM))
+            system = Sparse.summing(len(first), np.append(places, rows), np.append(places, columns), entries)
+            guess = FloatSolver(system, many=False).solve(1.001 * first[:, None]).clip(0).reshape(shape)
+
+        def one_step_longer(future: Floats) -> Floats:
+            return (first + np.bincount(rows, gains * future.ravel()[columns], len(first))).reshape(shape)
+
+        return self._bound(one_step_longer, guess)
+
     def safe_step(self, rate: float, mean: float, renews: Mask) -> float:
         """From μ and a bound on ‖C‖. After an edge that `renews` a run, the part of U without traces averages 0."""
         edges, states = self.model.edges, self.model.size
@@ -179,13 +205,6 @@ class _Norms:
         matrix = (now * peaks[:, edges.source]).sum(axis=0)
         now[0] += mean
 
-        def one_step_longer(future: Floats) -> Floats:
-            """For each size, what a unit of it adds to ‖U‖."""
-            ahead, total = future[:, edges.destination], now.copy()
-            for own, feeder, gain in [*self.gains, (0, 0, ~renews)]:
-                total[feeder] += gain * ahead[own]
-            return np.array([np.bincount(edges.source, chances * row, states) for row in total])
-
-        correction = (self._bound(one_step_longer) * peaks).sum(axis=0).max()
+        correction = (self._added_to_the_correction(now * chances, chances, renews) * peaks).sum(axis=0).max()
         noise = np.bincount(edges.source, chances * matrix * (1.5 * matrix + 4 * correction), states).max()
         return float(min(1 / (4 * correction), 2 * rate / noise)) if FLOOR < noise < np.inf else 0

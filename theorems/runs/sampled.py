@@ -23,6 +23,7 @@ from theorems.linalg.numbers.arrays import (
     Indices,
     Numbers,
     filled,
+    magnitude,
     nonzero,
     round_down,
     round_up,
@@ -32,7 +33,7 @@ from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace
 from theorems.linalg.spectra.polynomials import Verdict
-from theorems.linalg.spectra.stability import Stability, modes, stability
+from theorems.linalg.spectra.stability import FLOAT_BITS, Eigenmodes, Stability, modes, stability
 from theorems.mean.analysis import Analysis, Problem
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.method import MethodMean, NoMeanError
@@ -49,7 +50,7 @@ from theorems.runs.curves import Curves
 from theorems.runs.estimated_step import estimated_step
 from theorems.runs.frames import Frame, space_entered_by, span_of, value_changes, without_harmless
 from theorems.runs.mean_square import MeanSquare
-from theorems.runs.modes import Modes, modes_of
+from theorems.runs.modes import Modes, modes_of, require_room
 from theorems.runs.safe_step import safe_step
 from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import (
@@ -63,7 +64,7 @@ from theorems.runs.unfolding import (
 )
 from theorems.runs.windows import Window, first_window
 from theorems.runs.witnesses import Contraction, Expansion
-from theorems.traces.of_rule import TraceFate, trace_fates, under_time_limit
+from theorems.traces.of_rule import TraceFate, trace_fates, usual_traces
 
 Ground = Literal[
     "moments",
@@ -85,7 +86,9 @@ _SOME_ENTRIES = 20_000
 _SCANNED_UNKNOWNS = 300
 """Where the mean of a proportional rule is unstable, larger steps are looked at only in a system this small."""
 _WILD_TRACE = 10**6
-"""A trace that can grow this far before the time limit clears it does so too rarely for a simulation to see."""
+"""A trace that can grow this far does so too rarely for a simulation to see."""
+_LONG_FLOATS_UP_TO = 40
+"""With more weights, the slowest rate has only the digits that floats can prove."""
 _PAST_ENCLOSURES = 2**128
 _TYPICAL_STEP = fmpq(1, 101)
 _TRIAL_STEPS = (fmpq(13, 10_000), fmpq(1, 7))
@@ -224,11 +227,11 @@ class SampledRuns:
         return {name: fate for name, fate in found.items() if name in self.stepper.traces}
 
     @cached_property
-    def _peak_before_the_limit(self) -> fmpq:
-        """A bound on the rule's usual traces under a time limit, or else 0."""
+    def _trace_peak(self) -> fmpq:
+        """A bound on those of the rule's usual traces that have one, or else 0."""
         if self.mean is None or self.analysis.traces is None:
             return ZERO
-        fates = under_time_limit(self.analysis.traces, self.mean.linear).values()
+        fates = usual_traces(self.analysis.traces, self.mean.linear).values()
         return max((fate.bound or ZERO for fate in fates), default=ZERO)
 
     @cached_property
@@ -238,6 +241,11 @@ class SampledRuns:
     @cached_property
     def _visits(self) -> Floats:
         return self.analysis.quantities.weighting.floats()
+
+    @property
+    def _edges_taken(self) -> int:
+        """Each is at least one move."""
+        return int(self.model.visited[self.model.edges.source].sum())
 
     @property
     def _exact_weighting(self) -> Numbers:
@@ -250,6 +258,7 @@ class SampledRuns:
             unfolding, mode_of = None, np.zeros(1, dtype=np.int64)
             found = batch_modes(self.stepper, self._exact_weighting, self.batch)
         else:
+            require_room(self.stepper, self._edges_taken if most is None else 0)
             unfolding = unfold(self.stepper, self._first_steps, self.stepper.remembered, most)
             if not len(Graph(len(unfolding.time), unfolding.source, unfolding.destination).on_cycles().edges):
                 raise TooManyModesError("every run soon leaves the situations that are listed")
@@ -422,6 +431,8 @@ class SampledRuns:
         dynamics = self.dynamics
         if self.frame.visible is not None and dynamics.limit is not None:
             return dynamics.limit.reduced()
+        if not self.mean_frame.ignored and dynamics.space.rank and dynamics.stability.verdict == "stable":
+            return dynamics.limit and dynamics.limit.reduced()
         start = dynamics.initial_weights if self.reduced else self.initial_weights
         return self.mean_frame.rest_point(dynamics.matrix, dynamics.offset, start)
 
@@ -471,8 +482,8 @@ class SampledRuns:
             return False
         if not self.reduced and self.stability and not self.stability.split:
             return False
-        matrices = self.second_moments.modes.matrices.numerators
-        return not (span_of(matrices).full and span_of(matrices.swapaxes(1, 2)).full)
+        matrices = self.second_moments.modes.matrices
+        return not (span_of(matrices.rows()).full and span_of(matrices.columns()).full)
 
     @cached_property
     def safe_step(self) -> fmpq | None:
@@ -626,7 +637,7 @@ class SampledRuns:
             return None
         if self.reduced or self.batch is not None:
             return None
-        if self._peak_before_the_limit > _WILD_TRACE:
+        if self._trace_peak > _WILD_TRACE:
             return None
         if self.never_learns or (self.stability is not None and self.stability.verdict != "stable"):
             return None
@@ -675,13 +686,13 @@ class SampledRuns:
             raise NoCovarianceError("its mean update is not known")
         if self.centre is None:
             raise NoCovarianceError("it has no single fixed point")
-        if self.listing is None and not exact and self._peak_before_the_limit > _PAST_ENCLOSURES:
+        if self.listing is None and not exact and self.model.time_limit and self._trace_peak > _PAST_ENCLOSURES:
             raise NoCovarianceError("a trace grows too large for enclosures before the time limit clears it")
         # The least that the work can be is known before the increments take up any memory.
+        if self.listing is None:
+            affordable_work(self._edges_taken, self.stepper.width, 1, self.quickly)
         moves = self._noise_chain.source if self.listing is None else self.listing.modes.source
         affordable_work(len(moves), self.stepper.width, 1, self.quickly)
-        inverse = dense.solve(self.matrix, self.frame.reading)
-        assert inverse is not None
         try:
             spread = long_run_covariance(self._noise, self.centre, exact, self.quickly)
         except MemoryError:
@@ -690,9 +701,18 @@ class SampledRuns:
             raise NoCovarianceError(
                 "its equations are too large for fractions, and enclosures do not settle them"
             ) from None
-        inverse = self.frame.basis @ inverse
+        inverse = self.frame.basis @ self._inverse(None if spread.exact else spread.length)
         inverse = inverse if spread.exact else inverse.rounded(spread.length)
         return (inverse @ spread @ inverse.T).reduced()
+
+    def _inverse(self, bits: int | None) -> Block:
+        """C⁻¹ times the frame's reading. Where so many bits are enough, long fractions would only slow it down."""
+        inverse = None
+        with suppress(UndecidedError):
+            inverse = bits and dense.solve(self.matrix.rounded(2 * bits), self.frame.reading)
+        inverse = inverse or dense.solve(self.matrix, self.frame.reading)
+        assert inverse is not None
+        return inverse
 
     def value_variance(self, covariance: Block) -> fmpq | None:
         """tr(ΦᵀDΦ · covariance), rounded: the limit of t times the values' mean squared distance from their limit."""
@@ -704,11 +724,17 @@ class SampledRuns:
         return ZERO if total.may_be_zero() else total.midpoint().values()[0]
 
     @cached_property
+    def _mean_modes(self) -> Eigenmodes:
+        assert self.dynamics is not None and self.stability is not None
+        known = None if self.mean_frame.ignored else self.dynamics.modes
+        return known or modes(self.matrix, self.stability.bits)
+
+    @cached_property
     def eigenvalues(self) -> tuple[complex, ...]:
         """Of C in the frame, in floats, the slowest first. There are none if they are beyond the range of floats."""
         if self.stability is None or not self.mean_frame.size:
             return ()
-        found = modes(self.matrix, self.stability.bits).eigenvalues
+        found = self._mean_modes.eigenvalues
         return tuple(sorted(found.tolist(), key=lambda x: (-x.real, -x.imag))) if np.isfinite(found).all() else ()
 
     @property
@@ -723,12 +749,19 @@ class SampledRuns:
         """An enclosure of the least |Re λ| of a stable mean update, proved by shifting it to either side."""
         if self.stability is None or self.stability.verdict != "stable" or not self.mean_frame.size:
             return None
-        identity, short = Block.identity(self.mean_frame.size), self.matrix.rounded(256)
-        for bits in (self.stability.bits, 256):
-            rate = -modes(self.matrix, bits).growth
-            ends = round_down(rate * (1 - fmpq(1, 10**7)), 28), round_up(rate * (1 + fmpq(1, 10**7)), 28)
-            with suppress(UndecidedError):
-                verdicts = [stability(short + identity * scalar(end)).verdict for end in ends]
-                if rate > 0 and verdicts == ["stable", "unstable"]:
-                    return ends
+        rate = -self._mean_modes.growth
+        if self.mean_frame.size <= _LONG_FLOATS_UP_TO:
+            return self._rate_within(rate, 7) or self._rate_within(-modes(self.matrix, 256).growth, 7)
+        # Floats lose a digit for each by which the rate lies below the largest entries.
+        digits = min(12 + (magnitude(rate) - self.matrix.magnitude) * 3 // 10, 7) if rate > 0 else 0
+        return self._rate_within(rate, max(digits, 1), FLOAT_BITS)
+
+    def _rate_within(self, rate: fmpq, digits: int, most_bits: int | None = None) -> tuple[fmpq, fmpq] | None:
+        """An enclosure of the slowest rate, if it agrees with this one to so many digits."""
+        identity, short, share = Block.identity(self.mean_frame.size), self.matrix.rounded(256), fmpq(1, 10**digits)
+        ends = round_down(rate * (1 - share), 28), round_up(rate * (1 + share), 28)
+        with suppress(UndecidedError):
+            verdicts = [stability(short + identity * scalar(end), most_bits).verdict for end in ends]
+            if rate > 0 and verdicts == ["stable", "unstable"]:
+                return ends
         return None

@@ -10,15 +10,28 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_poly
 
 from theorems.errors import InputError, LimitError
-from theorems.linalg.numbers.arrays import ONE, Indices, Mask, Number, Numbers, filled, nonzero, vector
+from theorems.linalg.numbers.arrays import (
+    ONE,
+    Indices,
+    Mask,
+    Number,
+    Numbers,
+    equal,
+    filled,
+    nonzero,
+    sparing_zeros,
+    vector,
+)
 from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.repeats import once_each
 from theorems.linalg.symbolic.functions import FunctionField, Symbolic, Viewpoint, common_denominator, univariate
 from theorems.methods.evaluation import Values, divides_by_zero, evaluate
 from theorems.methods.expression import FIXED, STEP_SIZE, TIME, Node, attribute, describe, in_order, outermost
@@ -27,6 +40,7 @@ from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.step_coefficients import StepCoefficients
 from theorems.methods.step_table import NO_EDGE
 from theorems.runs.step_form import MAX_PERIOD, Phases, period_of
+from theorems.runs.term_matrices import TermMatrices
 
 _COMPARING = frozenset({"minimum", "maximum", "absolute", "less", "equal"})
 
@@ -55,9 +69,9 @@ class Situations:
 
 
 class Quotients(NamedTuple):
-    """B = Σ αʲ numerators[j] / divisor(α) for some steps. Each block and the divisors have an entry for each step."""
+    """B = Σ αʲ numerators[j] / divisor(α) for some steps. The matrices and the divisors have an entry for each step."""
 
-    numerators: Mapping[int, Block]
+    numerators: Mapping[int, TermMatrices]
     divisors: Sequence[fmpq_poly]
 
 
@@ -80,6 +94,19 @@ def _row_denominators(*tables: Numbers) -> Numbers:
     return vector(map(common_denominator, np.hstack(tables)))[:, None]
 
 
+def _row_texts(table: Numbers) -> list[str]:
+    """For each row, the places and values of its entries that are not 0."""
+    rows, columns = np.nonzero(nonzero(table))
+    entries = list(map("{}:{}".format, columns.tolist(), once_each(np.frompyfunc(str, 1, 1), table[rows, columns])))
+    ends = np.searchsorted(rows, np.arange(len(table) + 1)).tolist()
+    return [" ".join(entries[first:last]) + ";" for first, last in pairwise(ends)]
+
+
+def _one_direction(increments: Sequence[Increment]) -> bool:
+    directions = {term.direction for term in increments}
+    return len(directions) == 1 and None not in directions
+
+
 class Stepper:
     """A rule on a model. Traces that never reach the weights are left out."""
 
@@ -92,6 +119,8 @@ class Stepper:
         self.proportional = self.affine.increments is not None
         self.linear = self.affine.increments or self.affine.changes
         """The terms of B over α if the rule is proportional, and otherwise of B."""
+        self.rank_one = self.proportional and len(program.weights) == 1 and _one_direction(self.linear.increments)
+        """Whether every B is an outer product."""
         self.remembers_step = any("step_size" in node.reads for node in self.traces.values())
         self._field = FunctionField()
         self._require_predictable()
@@ -105,6 +134,14 @@ class Stepper:
 
     def width_of(self, name: str) -> int:
         return self.model.feature_count if self.program.shapes[name] == "vector" else 1
+
+    @cached_property
+    def entries(self) -> int:
+        """Of the matrices of one step, as limits count them. An outer product counts as much as it costs."""
+        if not self.rank_one:
+            return self.width**2 * len(self.phases)
+        present = np.count_nonzero(nonzero(np.asarray(self.model.features[:100])), axis=1).max()
+        return min(self.width**2, 3 * self.width + 16 * int(present))
 
     def _require_predictable(self) -> None:
         refusal = f"method {self.rule.name} cannot be predicted"
@@ -182,7 +219,8 @@ class Stepper:
             if node.operation == "trace":
                 return at.traces[node.value]
             value = fmpq(time) if node is TIME else self.scalar(node)
-            return self.steps.table.read(node, edges, at.previous, at.state) if value is None else value
+            value = self.steps.table.read(node, edges, at.previous, at.state) if value is None else value
+            return np.asarray(value) if node.vector else value
 
         known: dict[Node, Values] = {}
         with self._any_step_size():
@@ -200,13 +238,14 @@ class Stepper:
 
     def texts(self, nodes: Sequence[Node], at: Situations) -> list[list[str]]:
         """The value of each expression in each situation, in a form that can be compared."""
-        return [[" ".join(map(str, row)) for row in x.reshape(len(at), -1).tolist()] for x in self.values(nodes, at)]
+        with self._any_step_size():
+            return [_row_texts(x.reshape(len(at), -1)) for x in self.values(nodes, at)]
 
     def first_difference(self, nodes: Sequence[Node], one: Situations, other: Situations) -> Node | None:
         """The first expression whose value differs between a situation and its counterpart, if any does."""
         with self._any_step_size():
             pairs = zip(nodes, self.values(nodes, one), self.values(nodes, other), strict=True)
-            return next((node for node, first, second in pairs if not np.array_equal(first, second)), None)
+            return next((node for node, first, second in pairs if not np.all(equal(first, second))), None)
 
     def advanced(self, at: Situations, edges: Indices) -> Situations:
         """The situations after the edges are taken, unless the time limit strikes."""
@@ -216,8 +255,8 @@ class Stepper:
         after.previous[carries] = edges[carries]
         return after
 
-    def increments(self, at: Situations, edges: Indices) -> Block:
-        """For a proportional rule, B over α for each step, along the first of three axes."""
+    def increments(self, at: Situations, edges: Indices) -> TermMatrices:
+        """For a proportional rule, B over α for each step."""
         return self.quotients(at, edges).numerators[1]
 
     def quotients(self, at: Situations, edges: Indices, time: int = 1) -> Quotients:
@@ -233,7 +272,10 @@ class Stepper:
                 (factor,) = evaluate([term.coefficient.node], known.__getitem__, known)
                 factor = factor if np.ndim(factor) else filled(count, factor)
                 directions.append(filled((count, 1), ONE) if term.direction is None else known[term.direction])
-                readings.append(factor[:, None] if term.reading is None else factor[:, None] * known[term.reading])
+                reading = ONE if term.reading is None else known[term.reading]
+                readings.append(sparing_zeros(mul, factor[:, None], reading))
+            if self.rank_one:
+                return Quotients({1: self._outer_products(directions[0], readings)}, [fmpq_poly([1])] * count)
             if self.proportional:
                 divisors = [fmpq_poly([1])] * count
                 lefts, rights = [{0: Block.of(x)} for x in directions], [{1: Block.of(x)} for x in readings]
@@ -252,11 +294,20 @@ class Stepper:
                 parts.setdefault(first + second, []).append((term, reading[:, None, :] * outer))
         return Quotients({power: self._summed(own, count) for power, own in sorted(parts.items())}, divisors)
 
-    def _summed(self, parts: Sequence[tuple[Increment, Block]], count: int) -> Block:
+    def _outer_products(self, direction: Numbers, readings: Sequence[Numbers]) -> TermMatrices:
+        """With the reading of each term. Those that read the weights add up, and so do those that do not."""
+        sides = []
+        for constant, width in ((False, self.width), (True, 1)):
+            terms = zip(self.linear.increments, readings, strict=True)
+            own = [Block.of(reading) for term, reading in terms if (term.column is None) == constant]
+            sides.append(sum(own[1:], own[0]) if own else Block(filled((len(direction), width), 0)))
+        return TermMatrices.outer(Block.of(direction), Block.beside(sides))
+
+    def _summed(self, parts: Sequence[tuple[Increment, Block]], count: int) -> TermMatrices:
         """The blocks, each in the rows and columns of its term."""
         common = math.lcm(*(block.denominator for _, block in parts))
         total = filled((count, self.width, self.width + 1), 0)
         for term, block in parts:
             columns = slice(self.width, None) if term.column is None else self.places[term.column]
             total[:, self.places[term.row], columns] += block.numerators * (common // block.denominator)
-        return Block(total, common)
+        return TermMatrices.of(Block(total, common))

@@ -31,7 +31,7 @@ def weight_moments(modes: Modes, start: Block, step_sizes: Floats, times: Sequen
     size = len(start)
     identity, last = Block.identity(size), Block(np.append(filled(size, 0), 1))
     placing = Block.beside([Block.beside([identity, start]).T, last]).T
-    moves = MomentMap(modes, modes.times(Block.beside([identity, Block(filled(size, 0))]).T, placing).floats())
+    moves = MomentMap(modes, modes.matrices.times(Block.beside([identity, Block(filled(size, 0))]).T, placing))
     certain = last.floats()
     # The second is a small error in x₀, which the run amplifies as it does its own.
     both = [modes.start[:, None, None] * np.diag(part) for part in (certain, 1 - certain)]

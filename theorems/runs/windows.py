@@ -11,7 +11,8 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from theorems.runs.mean_square import MeanSquare, rounded_step
+from theorems.runs.mean_square import MeanSquare
+from theorems.runs.step_proofs import rounded_step
 from theorems.runs.witnesses import Contraction, Expansion
 
 _BELOW, _ABOVE, _FURTHEST = 10, 6, 30

@@ -103,7 +103,7 @@ class WitnessChecker:
     @cached_property
     def _terms(self) -> dict[tuple[int, int], list[tuple[int, fmpz_mat]]]:
         """For each variant and kind of move, the function and the numerators of each term."""
-        form, numerators = self.modes.form, self.modes.matrices.numerators
+        form, numerators = self.modes.form, self.modes.matrices.written_out.numerators
         require_memory(2 * numerators.size, peak_bits(numerators))
         found = defaultdict(list)
         columns = (form.variant.tolist(), form.kind.tolist(), form.function.tolist(), map(to_flint, numerators))
@@ -127,7 +127,8 @@ class WitnessChecker:
 
     def _jumps(self, step: fmpq) -> tuple[dict[int, _Jump], int]:
         """For each variant; and their unit."""
-        factors = Block.of(vector(value / self.modes.matrices.denominator for value in self.modes.form.values(step)))
+        bottom = self.modes.matrices.written_out.denominator
+        factors = Block.of(vector(value / bottom for value in self.modes.form.values(step)))
         whole, still = list(map(fmpz, factors.numerators)), self._identity * factors.denominator
 
         def jump(variant: int, kind: int) -> fmpz_mat:

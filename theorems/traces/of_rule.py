@@ -54,16 +54,18 @@ def trace_fates(traces: Traces, steps: StepCoefficients, rule: LinearRule) -> di
     return judge.found
 
 
-def under_time_limit(traces: Traces, rule: LinearRule) -> dict[str, Fate]:
-    """Those of the model's two traces that the rule carries, by name, if there is a time limit."""
-    gains = [trace.carried_gain for trace in rule.traces if traces.model.time_limit is not None]
+def usual_traces(traces: Traces, rule: LinearRule) -> dict[str, Fate]:
+    """Those of the model's two traces that the rule carries, by name."""
+    gains = [trace.carried_gain for trace in rule.traces]
     named = (("follow_on", _FOLLOW_ON), ("eligibility", _ELIGIBILITY))
     return {name: getattr(traces, name) for name, gain in named if gain in gains}
 
 
 def held_by_time_limit(traces: Traces, rule: LinearRule) -> tuple[str, fmpq] | None:
     """The name and bound of one of the model's two traces that the rule carries, and that only the time limit holds."""
-    for name, fate in under_time_limit(traces, rule).items():
+    if traces.model.time_limit is None:
+        return None
+    for name, fate in usual_traces(traces, rule).items():
         if fate.gains.amplifying and fate.bound:
             return name, fate.bound
     return None

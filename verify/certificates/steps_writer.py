@@ -17,6 +17,7 @@ from theorems.runs.frames import span_of, without_harmless
 from theorems.runs.mean_square import MeanSquare
 from theorems.runs.sampled import Listing, SampledRuns
 from theorems.runs.stepping import NO_EDGE
+from theorems.runs.term_matrices import TermMatrices
 from theorems.runs.witnesses import Contraction, Expansion
 from verify.certificates import checker, opening, steps_checker
 from verify.certificates.encoding import Encoding, JsonObject, written
@@ -94,9 +95,8 @@ class _Witnesses:
         space, frame = row_space(directions), self.runs.frame_of(listing)
         if not read.complete:
             # The checker also counts the steps that leave the list, which can change W and what is neutral in it.
-            own = without_harmless(
-                self.runs.model, space, Block(np.array(read.matrices, dtype=object)), self.runs.stepper.starting
-            )
+            matrices = TermMatrices.of(Block(np.array(read.matrices, dtype=object)))
+            own = without_harmless(self.runs.model, space, matrices, self.runs.stepper.starting)
             if (space.rank, own.size) != (listing.space.rank, frame.size):
                 frame, moments = own, MeanSquare(listing.modes.within(own))
                 unstable = [x for x in (moments.verdict(x.step) for x in unstable) if isinstance(x, Expansion)]
@@ -172,8 +172,8 @@ class _Witnesses:
 
 def _neutral(moments: MeanSquare) -> JsonObject | None:
     """A vector v with Hv = 0 on every step, or with vᵀH = 0."""
-    matrices = moments.modes.matrices.numerators
-    for side, stack in (("right", matrices), ("left", matrices.swapaxes(1, 2))):
+    matrices = moments.modes.matrices
+    for side, stack in (("right", matrices.rows()), ("left", matrices.columns())):
         if not (space := span_of(stack)).full:
             return {"side": side, "vector": written(space.kernel.numerators[:, 0])}
     return None

@@ -196,7 +196,7 @@ class _TriedSteps:
     def __init__(self, runs: SampledRuns, question: Question, progress: Progress) -> None:
         self._runs, self._question, self._progress = runs, question, progress
         self._followed: dict[tuple[Schedule, bool], ExpectedErrors] = {}
-        self._curves = runs.curves
+        self._curves = None if question.steps is None else runs.curves
         self.sampled = _sampled_curves(runs, question)
         self.single = len(question.schedules) == 1
         progress("Proving the largest step")

@@ -8,6 +8,7 @@ from run_reference import radius, runs_of, small_model
 import verify
 from theorems.runs import moment_map
 from theorems.runs.float_witnesses import WholeFloats
+from theorems.runs.moment_steps import RankOneSteps
 
 KNOWN = [
     ("collision", {"lambda_": "9/10"}, "etd"),
@@ -72,9 +73,9 @@ def test_moves_of_rank_one_give_the_same_maps(method, rank_one, monkeypatch):
     costs, found = half + half.swapaxes(1, 2), []
     for threshold in (np.inf, 0):
         monkeypatch.setattr(moment_map, "_RANK_ONE_FROM", threshold)
-        own = moment_map.MomentMap(modes, modes.matrices.floats())
+        own = moment_map.MomentMap(modes, modes.matrices)
         found.append(np.array([own.back(0.3)(costs), own.forward(0.3)(costs), *own.powers(costs)]))
-    assert (own._rank_one is not None) == rank_one
+    assert isinstance(own.parts[0], RankOneSteps) == rank_one
     assert found[1] == pytest.approx(found[0], rel=1e-10, abs=1e-10)
 
 
@@ -87,12 +88,12 @@ def test_whole_numbers_accept_what_floats_prove(threshold, monkeypatch):
     assert all(moments.checker.contraction(x.low, x.high, tuple(x.matrices)) for x in bounds.ranges)
     beyond, last = bounds.beyond, bounds.ranges[-1]
     assert moments.checker.expansion(beyond.step, beyond.rate, beyond.matrix, beyond.mode)
-    assert not moments.in_floats.contracts(float(last.low), float(beyond.step), last.matrices.floats)
+    assert not moments.proofs.in_floats.contracts(float(last.low), float(beyond.step), last.matrices.floats)
 
 
 def test_floats_prove_nothing_within_their_rounding():
     """T = 1 − α/2, so 4 is on the boundary, and the float just below it is stable by less than the rounding."""
-    checker, costs = runs_of(one_state(), "td").second_moments.in_floats, np.full((1, 1, 1, 1), 2.0**60)
+    checker, costs = runs_of(one_state(), "td").second_moments.proofs.in_floats, np.full((1, 1, 1, 1), 2.0**60)
     steps = (3.999999, np.nextafter(4, 0), 4.0, 4.1)
     assert [checker.contracts(step, step, costs) for step in steps] == [True, False, False, False]
 

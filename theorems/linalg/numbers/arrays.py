@@ -5,14 +5,14 @@ The functions that use only field operations also carry symbolic and algebraic n
 
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
-from theorems.linalg.numbers.repeats import distinct, few_twice, is_repetitive, once_each
+from theorems.linalg.numbers.repeats import addresses, distinct, few_twice, is_repetitive, once_each
 
 Number: TypeAlias = Any
 """An element of an ordered field: an `fmpq`, or a symbolic or algebraic stand-in for one."""
@@ -24,6 +24,7 @@ Floats: TypeAlias = NDArray[np.float64]
 
 ZERO = fmpq(0)
 ONE = fmpq(1)
+_LARGE_TABLE = 4096
 
 
 def vector(values: Iterable[object]) -> Numbers:
@@ -41,6 +42,27 @@ def filled(shape: int | tuple[int, ...], value: Number = ZERO) -> Numbers:
 def nonzero(values: Numbers) -> Mask:
     """Where the entries are not 0."""
     return once_each(lambda kinds: kinds.astype(bool), values)
+
+
+def sparing_zeros(operation: Callable[[Any, Any], Any], left: Number | Numbers, right: Number | Numbers) -> Any:
+    """A sum, difference or product. In a large table of sparse features, the zeros are passed over."""
+    masks = [mask for mask in map(_beside_the_zeros, (left, right)) if mask is not None]
+    if len(masks) < (1 if operation is operator.mul else 2):
+        return operation(left, right)
+    left, right, *masks = np.broadcast_arrays(left, right, *masks)
+    places = np.nonzero(masks[0] if operation is operator.mul else masks[0] | masks[1])
+    result = filled(left.shape)
+    result[places] = operation(left[places], right[places])
+    return result
+
+
+def _beside_the_zeros(table: Number | Numbers) -> Mask | None:
+    """If most entries of a large table are one and the same fraction 0, the others."""
+    if not isinstance(table, np.ndarray) or table.size < _LARGE_TABLE or table.ndim != 2 or table.dtype != object:
+        return None
+    zero = next((x for x in table.flat[:16] if type(x) is fmpq and not x), None)
+    others = addresses(table).reshape(table.shape) != id(zero)
+    return others if zero is not None and 2 * others.sum() < others.size else None
 
 
 def multiplied(left: Number | Numbers, right: Number | Numbers) -> Number | Numbers:

@@ -10,8 +10,9 @@ import numpy as np
 from theorems.linalg.numbers.arrays import Floats
 
 Map = Callable[[Floats], Floats]
-_BASIS_ENTRIES = 40_000_000
+_BASIS_ENTRIES = 20_000_000
 _RESTART = 400
+MOST_ROUNDS = 6 * _RESTART
 _ROUNDING = 2.0**-52
 
 
@@ -46,18 +47,18 @@ def arnoldi(apply: Map, start: Floats, most: int) -> Iterator[tuple[Floats, Floa
 
 
 def solve(
-    apply: Map, precondition: Map, right: Floats, tolerance: float, guess: Floats | None = None
+    apply: Map, precondition: Map, right: Floats, tolerance: float, most: int = MOST_ROUNDS
 ) -> tuple[Floats, float]:
-    """By restarted GMRES: x, and the length of A x − right, which is below `tolerance` if floats can reach that."""
-    solution, residual = (np.zeros(len(right)), right) if guess is None else (guess, right - apply(guess))
+    """By restarted GMRES: x, and the length of A x − right, which is below `tolerance` if `most` rounds reach that."""
+    solution, residual = np.zeros(len(right)), right
     length = float(np.linalg.norm(residual))
     best = solution, length
     for attempt in range(6):
-        if length <= tolerance:
+        if length <= tolerance or most <= 0:
             break
         # This vector spans the left kernel of H, and its length says how far the residual can be cut.
         kernel, found = np.ones(1), None
-        for found in arnoldi(lambda x: apply(precondition(x)), residual, _RESTART):
+        for found in arnoldi(lambda x: apply(precondition(x)), residual, min(most, _RESTART)):
             column = found[1][:, -1]
             if column[-1]:
                 kernel = np.append(kernel, -(kernel @ column[:-1]) / column[-1])
@@ -66,6 +67,7 @@ def solve(
         if found is None:
             break
         basis, small = found
+        most -= len(basis)
         shares = np.linalg.lstsq(small, length * np.eye(len(small))[0], rcond=1e-300)[0]
         solution, before = solution + precondition(shares @ basis), length
         residual = right - apply(solution)

@@ -89,7 +89,7 @@ def largest_step(method: MethodPrediction) -> Span:
         return Span("any: it learns nothing", "doubtful")
     estimate = "" if method.estimated_step is None else f"; simulation suggests {shown(method.estimated_step)}"
     ceiling = "" if method.unstable_at is None else f", at most {rounded_towards(as_flint(method.unstable_at), True)}"
-    floor = f"at least {shown(float(method.stable_up_to or 0))}" if method.by_norms else "undecided"
+    floor = f"at least {shown(float(method.stable_up_to or 0))}" if method.stable_up_to else "undecided"
     return proposed(f"{floor}{estimate or ceiling}")
 
 
