@@ -58,8 +58,7 @@ class FloatDynamics(MeanDynamics):
 
     @cached_property
     def _system(self) -> GradedSystem:
-        columns, entries = self._dependent
-        gram = partial(_identity_plus_square, entries) if columns and self.confined else None
+        gram = partial(_gram, self.frame.rest, self._dependent[1]) if self._dependent[0] and self.confined else None
         return GradedSystem(self._core, gram, self._sizes[self.frame.pivots])
 
     def approximate_action(self) -> tuple[Floats, int]:
@@ -84,7 +83,7 @@ class FloatDynamics(MeanDynamics):
         found = solve_dense(self._core, Doubles.enclosing(image[self.frame.pivots].column))
         if columns and self.confined:
             # That is Bx, and (I + FFᵀ)⁻¹ = I − F(I + FᵀF)⁻¹Fᵀ for the few dependent columns F.
-            dependent = solve_dense(_identity_plus_square(entries.T), entries.T @ found)
+            dependent = solve_dense(Doubles.near(np.eye(len(columns))) + entries.T @ entries, entries.T @ found)
             return self._spread(found + -(entries @ dependent), dependent)[:, 0]
         return self._spread(found, entries.T @ found)[:, 0]
 
@@ -102,6 +101,12 @@ class FloatDynamics(MeanDynamics):
         return replace(found, direction=direction / direction[np.abs(direction).argmax()])
 
 
-def _identity_plus_square(matrix: Doubles) -> Doubles:
-    """I + XXᵀ."""
-    return Doubles.near(np.eye(len(matrix))) + matrix @ matrix.T
+def _gram(exact: Block, entries: Doubles) -> Doubles:
+    """I + FFᵀ, where `entries` encloses F and `exact` has its fractions.
+
+    With tile coding they are short integers. Then every partial sum is an integer below 2⁵³, and nothing is rounded.
+    """
+    identity = np.eye(len(entries))
+    if exact.denominator == 1 and 2 * exact.length + entries.shape[1].bit_length() < 53:
+        return Doubles.near(identity + entries.mid @ entries.mid.T)
+    return Doubles.near(identity) + entries @ entries.T

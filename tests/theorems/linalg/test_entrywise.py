@@ -130,13 +130,23 @@ def test_the_norm_is_bounded_from_above():
 @pytest.mark.parametrize("radius", [0, 1e-9])
 def test_the_defect_of_a_cholesky_factor_is_bounded_from_above(radius):
     for seed in range(10):
-        columns = np.random.default_rng(seed).integers(-3, 4, (12, 3)) * 10.0 ** (seed % 3)
+        columns = np.random.default_rng(seed).integers(-3, 4, (12, 3)) * 3.3 ** (3 * (seed % 3))
         gram = np.eye(12) + columns @ columns.T
         factor, defect = factor_and_defect(Doubles(gram, np.full(gram.shape, float(radius))))
         lower = exactly(factor.mid)
         farthest = abs(exactly(gram) - lower @ lower.T) + from_float(radius)
         assert 0 < (farthest * farthest).sum() <= from_float(defect) ** 2
-        assert defect < 13 * radius + 1e-13 * np.linalg.norm(gram)
+        assert defect < 13 * radius + 2.0**-51 * np.linalg.norm(gram)
+
+
+@pytest.mark.parametrize(("side", "verdict"), [(-1, "stable"), (1, "unstable")])
+@pytest.mark.parametrize("gap", [1e-3, 1e-11])
+def test_a_verdict_holds_for_every_gram_matrix_in_the_enclosure(side, verdict, gap):
+    """With G = diag(g, 2), AG has a positive determinant and the trace g − 4."""
+    matrix, gram = Doubles.near(np.array([[1.0, 3], [-3, -2]])), np.diag([4 + side * gap, 2])
+    assert GradedSystem(matrix, partial(Doubles.near, gram), np.ones(2)).stability.verdict == verdict
+    with pytest.raises(UndecidedError):
+        _ = GradedSystem(matrix, partial(Doubles, gram, np.diag([1.01 * gap, 0])), np.ones(2)).stability
 
 
 def test_a_sparse_system_is_solved_as_a_dense_one_is():

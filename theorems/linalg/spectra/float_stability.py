@@ -6,7 +6,8 @@ that is as small in each coordinate as M is there, and the check is made after s
 
 L is only near the true factor, which is L(I + X) for a lower triangular X. Let Δ = G − LLᵀ have Frobenius norm
 δ ≤ 1/100. Then X + Xᵀ + XXᵀ = L⁻¹ΔL⁻ᵀ has norm at most δ / (1 − δ), and ‖X + Xᵀ‖ ≥ √2 ‖X‖ gives ‖X‖ ≤ δ by continuity
-from Δ = 0. As H falls, ‖HXH⁻¹‖ ≤ δ too. So X moves H⁻¹PMH⁻¹ by at most 3δ ‖H⁻¹PH‖₂ ‖H⁻¹MH⁻¹‖₂.
+from Δ = 0. Putting that back in gives ‖X‖ ≤ 0.73δ. As H falls, Y = HXH⁻¹ is no larger. Write P̂ = H⁻¹PH and M̂ = H⁻¹MH⁻¹.
+Then X moves H⁻¹PMH⁻¹ by P̂YᵀM̂(I + Y) + P̂M̂Y, whose 2-norm is at most 0.74δ (‖P̂‖₂ ‖M̂‖₂ + ‖P̂M̂‖₂).
 """
 
 from collections.abc import Callable
@@ -76,7 +77,7 @@ class GradedSystem:
         """Solve (M − σI)ᵀP + P(M − σI) = −diag(sizes + σ) in floats, check that decrease, and read the sign of P."""
         # An odd fraction of the growth, so that the shift lands on no other eigenvalue of a tidy model.
         shift = max(self._schur[0].diagonal().max(), 0) * 53 / 97
-        if self.defect > 0.01:
+        if not self.defect <= 0.01:
             raise UndecidedError("stability")
         lyapunov = self._proposed_lyapunov(shift)
         product, margin = self._scaled_product(lyapunov, shift)
@@ -105,10 +106,11 @@ class GradedSystem:
         """H⁻¹P(M − σI)H⁻¹, and a bound on how far the error in L can move its sum with its transpose."""
         halves = np.frexp(self.sizes + shift)[1] // 2
         left, right = lyapunov.scaled(halves - halves[:, None]), self.matrix.scaled(-halves - halves[:, None])
-        margin = 7 * self.defect * left.norm() * right.norm() if self.defect else 0
+        product = left @ right
+        margin = 1.5 * self.defect * (left.norm() * right.norm() + product.norm()) if self.defect else 0
         if shift:
-            right = right - Doubles.near(shift * np.eye(len(right))).scaled(-halves - halves[:, None])
-        return left @ right, margin
+            product = product - lyapunov.scaled(-halves - halves[:, None]) * Doubles.near(np.array([[shift]]))
+        return product, margin
 
     @cached_property
     def _eigenvalues(self) -> tuple[NDArray[np.inexact], int, NDArray[np.complexfloating]]:
@@ -133,18 +135,23 @@ class GradedSystem:
 
 
 def factor_and_defect(gram: Doubles) -> tuple[Doubles, float]:
-    """L, and an upper bound on the Frobenius norm of G − LLᵀ.
+    """L, and an upper bound on the Frobenius norm of G − LLᵀ. A slow mode multiplies it, so it has to be sharp.
 
-    The float product LLᵀ errs by at most ε|L||L|ᵀ, and the Frobenius norm of |L||L|ᵀ is at most the 2-norm of |L| times
-    the Frobenius norm of L. No term underflows, as L has no entry below FLOOR but 0.
+    Let K be L rounded to multiples of q, a power of 2 near 2⁻²⁵ times the longest row. The partial sums of KKᵀ are
+    multiples of q² below 2⁵³q², so that product is exact. The rest of LLᵀ is the symmetric part of (L + K)(L − K)ᵀ, in
+    which L − K is exact and small. With the two sums that follow, it errs by at most ε ‖L + K‖ ‖L − K‖.
     """
     try:
         factor = Doubles.near(np.linalg.cholesky(gram.mid))
     except np.linalg.LinAlgError:
         raise UndecidedError("stability") from None
-    rounding = sum_error(len(gram)) * factor.norm() * _frobenius_norm(factor.mid)
-    # UP also covers the rounding of the difference.
-    return factor, (_frobenius_norm(factor.mid @ factor.mid.T - gram.mid) + _frobenius_norm(gram.rad) + rounding) * UP
+    unit = np.ldexp(1.0, np.frexp(np.linalg.norm(factor.mid, axis=1).max())[1] - 25)
+    coarse = np.rint(factor.mid / unit) * unit
+    total, fine = factor.mid + coarse, factor.mid - coarse
+    rounding = sum_error(len(gram) + 4) * _frobenius_norm(total) * _frobenius_norm(fine)
+    rest = total @ fine.T
+    defect = gram.mid - coarse @ coarse.T - (rest + rest.T) / 2
+    return factor, (_frobenius_norm(defect) + _frobenius_norm(gram.rad) + rounding) * UP
 
 
 def _frobenius_norm(matrix: Floats) -> float:
