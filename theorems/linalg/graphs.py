@@ -37,6 +37,10 @@ class Graph:
 
     def reversed(self) -> "Graph":
         """With every edge turned round. The edges keep their numbers."""
+        return self._reversed
+
+    @cached_property
+    def _reversed(self) -> "Graph":
         return Graph(self.size, self.destination, self.source, self.chosen)
 
     @cached_property

@@ -161,11 +161,14 @@ def _best_edges(worth: Numbers, starts: Indices, tails: Indices) -> Indices:
 
 def _cycle_means(successor: Indices, weights: Numbers) -> tuple[Indices, Numbers]:
     """The first state of each cycle of a map, and its mean weight rounded up. Short cycles come last."""
-    jump, least = successor, np.arange(len(successor))
+    jump = successor
     for _ in range(len(successor).bit_length()):
+        jump = jump[jump]
+    on_cycle = least = occurring(jump)
+    jump = np.searchsorted(on_cycle, successor[on_cycle])
+    for _ in range(len(on_cycle).bit_length()):
         jump, least = jump[jump], np.minimum(least, least[jump])
-    on_cycle = occurring(jump)
-    roots, cycle, lengths = np.unique(least[on_cycle], return_inverse=True, return_counts=True)
+    roots, cycle, lengths = np.unique(least, return_inverse=True, return_counts=True)
     totals = np.zeros(len(roots), dtype=weights.dtype)
     np.add.at(totals, cycle, weights[on_cycle])
     order = np.lexsort((-roots, -lengths))

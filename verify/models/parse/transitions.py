@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 
 from theorems.errors import InputError
-from theorems.linalg.numbers.arrays import Indices, Mask, Numbers, filled
+from theorems.linalg.numbers.arrays import Indices, Mask, Numbers, filled, vector
 from theorems.linalg.numbers.repeats import distinct
 from verify.models.parse.entries import (
     EntryReader,
@@ -83,8 +83,9 @@ def _columns_of_rows(rows: Sequence[Raw]) -> dict[str, Raw]:
                 if not isinstance(row, Mapping):
                     raise InputError(f"expected {{state: ..., action: ..., next: ...}}, found {described(row)}.")
                 require_known_keys(row, TRANSITION_KEYS)
+        rows = list(map(dict, rows))
     blank = filled(len(rows), None)
-    columns = {key: as_array([row.get(key) for row in rows]) if key in used else blank for key in TRANSITION_KEYS}
+    columns = {key: vector(map(dict.get, rows, repeat(key))) if key in used else blank for key in TRANSITION_KEYS}
     _refuse_blank_numbers(rows, columns)
     return columns
 
