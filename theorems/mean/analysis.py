@@ -41,6 +41,10 @@ PRECISIONS = (LongIntegers(80), LongIntegers(320), LongIntegers(1280))
 EXACT_BY_DEFAULT_STATES = 600
 _QUICK_FIXED_POINT_WORK = 7e12
 _QUICK_LIFTING_WORK = 4e9
+_QUICK_CLOCK_WORK = 5e10
+_METHODS_IN_QUICK_WORK = 4
+_SHARPENING_WORK = 5e7
+"""In passes × edges × features × methods. Past it, more digits are sought only to decide a question."""
 _EXACT_FALLBACK_BYTES = 1 << 29
 _EXACT_LIMIT_BYTES = 1 << 33
 _LINEAR_SYSTEM_STATES = 3000
@@ -251,12 +255,20 @@ def exact_bits(model: FiniteModel) -> int:
     )
 
 
-def _exact_is_quick(model: FiniteModel) -> bool:
-    """Whether fractions would take no more than a few seconds."""
-    width, bits = model.feature_count, exact_bits(model)
+def _exact_is_quick(model: FiniteModel, methods: int) -> bool:
+    """Whether fractions would take no more than a few seconds for so many methods."""
+    width, bits, share = model.feature_count, exact_bits(model), min(_METHODS_IN_QUICK_WORK / max(methods, 1), 1)
+    one_pass = len(model.edges) * (width + 4) * bits
     return (
-        width**3 * bits**2 <= _QUICK_FIXED_POINT_WORK and len(model.edges) * (width + 4) * bits <= _QUICK_LIFTING_WORK
+        width**3 * bits**2 <= share * _QUICK_FIXED_POINT_WORK
+        and one_pass <= share * _QUICK_LIFTING_WORK
+        and _clock_passes(model, methods) * one_pass <= share * _QUICK_CLOCK_WORK
     )
+
+
+def _clock_passes(model: FiniteModel, methods: int) -> int:
+    """Under a time limit, the mean of a vector trace takes a pass for each step. Few methods have one at λ = 0."""
+    return (model.time_limit or 0) if methods > _METHODS_IN_QUICK_WORK or nonzero(model.lambda_).any() else 0
 
 
 def _exact_bytes(model: FiniteModel) -> int:
@@ -295,13 +307,17 @@ def analyze(
                 f"linear systems are solved exactly, which is limited to {_LINEAR_SYSTEM_STATES:,} unknowns."
             )
         exact = True
-    quick = problem.size <= EXACT_BY_DEFAULT_STATES and _exact_is_quick(problem)
+    methods = len(default_rules(problem) if rules is None else rules)
+    quick = problem.size <= EXACT_BY_DEFAULT_STATES and _exact_is_quick(problem, methods)
     if exact or (exact is None and quick):
         return _in_fractions(problem, attempt)
     arithmetics: list[Arithmetic] = [*PRECISIONS, BALLS] if quick else [DOUBLES, *PRECISIONS, BALLS]
-    try:
+    if problem.features.size > DENSE_ENTRIES:
         # The others need the features as a full table.
-        return _in_enclosures(arithmetics[:1] if problem.features.size > DENSE_ENTRIES else arithmetics, attempt)
+        arithmetics = arithmetics[:1]
+    work = _clock_passes(problem, methods) * len(problem.edges) * problem.feature_count * methods
+    try:
+        return _in_enclosures(arithmetics, attempt, sharpen=work <= _SHARPENING_WORK)
     except UndecidedError as error:
         question = str(error)
     return _as_last_resort(problem, attempt, question)
@@ -320,13 +336,13 @@ def _in_fractions(model: FiniteModel, attempt: _Attempt) -> Analysis:
         raise LimitError(f"fractions cannot be found at this size: {error}. The default tries enclosures.") from None
 
 
-def _in_enclosures(arithmetics: Sequence[Arithmetic], attempt: _Attempt) -> Analysis:
-    """The first analysis that is sharp, or else the last that decided everything. Raises if none did."""
+def _in_enclosures(arithmetics: Sequence[Arithmetic], attempt: _Attempt, sharpen: bool) -> Analysis:
+    """The first analysis that decides everything, or with `sharpen` the first sharp one if any. Raises if none does."""
     remaining, question, loose = list(arithmetics), "", None
     while remaining:
         try:
             found = attempt(remaining.pop(0))
-            if found.sharp:
+            if not sharpen or found.sharp:
                 return found
             loose = found
         except UndecidedError as error:

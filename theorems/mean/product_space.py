@@ -10,6 +10,7 @@ rule, by running the formulas for the traces' means on masks in place of numbers
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -34,6 +35,10 @@ class Spans:
         self.steps = steps
         self._known: dict[tuple[tuple[str, bytes], ...], RowSpace] = {}
 
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.steps)
+
     def of(self, rows: Mapping[str, Mask]) -> RowSpace:
         """The span of the chosen rows of all the tables together."""
         model = self.steps.model
@@ -55,7 +60,7 @@ class Supports:
         self.spans, self.rule, self.steps = spans, rule, spans.steps
         terms = [*((x.trace, x.coefficient) for x in rule.terms), (None, rule.undefined)]
         wanted: list[Factor] = [factor for term in terms for factor, _ in factors(*term)]
-        self._reach = Reach(self.steps)
+        self._reach = spans.reach
         self._means = mean_parts(self._reach, rule, wanted)
         self.entering: dict[str, Rows] = {}
         """The rows that each vector trace is built from."""

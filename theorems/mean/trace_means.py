@@ -7,6 +7,7 @@ sparse system, y = x + Aᵀy, settles each trace. Under a time limit the recursi
 The same lines run on masks in place of masses, and then say where each mean can be other than 0.
 """
 
+import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, TypeVar
@@ -61,6 +62,10 @@ class Part(Generic[Mass]):
     gain: Coefficient | None = None
 
 
+_EPISODES: weakref.WeakKeyDictionary[object, dict[tuple[Trace, ...], Any]] = weakref.WeakKeyDictionary()
+"""The sums over an episode that each `Flows` has found. Several methods have the same traces."""
+
+
 def factors(trace: Node | None, coefficient: Coefficient) -> list[tuple[Factor, Coefficient]]:
     """coefficient · trace as a sum of factors, each times a coefficient of the edge."""
     if "previous" not in coefficient.reads:
@@ -76,19 +81,35 @@ def mean_parts(
     if limit is None:
         stationary = _MeansAtStep(flows, rule, flows.visits, flows.restarting, None, stationary=True)
         return {factor: stationary.parts(*factor) for factor in wanted}
-    moment = _MeansAtStep(flows, rule, flows.start, flows.start, None)
-    totals = {factor: moment.parts(*factor) for factor in wanted}
-    second = _MeansAtStep(flows, rule, flows.visits, None, moment)
+    first = _MeansAtStep(flows, rule, flows.start, flows.start, None)
+    second = _MeansAtStep(flows, rule, flows.visits, None, first)
     timeless = {factor: second.parts(*factor) for factor in wanted}
     if not second.looked_back:
         # As with λ = 0, each step's means are the same linear function of its visits, and so their sum is that of d.
         return timeless
-    for _ in range(limit - 1):
-        # Only the last step is needed, and the earlier ones would fill the memory.
-        moment.previous = None
-        moment = _MeansAtStep(flows, rule, flows.carried(moment.visits, UNIT), None, moment)
-        totals = {factor: _merged([*parts, *moment.parts(*factor)]) for factor, parts in totals.items()}
-    return {factor: [replace(x, mass=flows.per_step(x.mass)) for x in parts] for factor, parts in totals.items()}
+    known = _EPISODES.setdefault(flows, {})
+    if rule.traces not in known:
+        known[rule.traces] = _whole_episode(weakref.proxy(flows), rule, limit)
+    sums = known[rule.traces]
+    return {factor: [replace(x, mass=flows.per_step(x.mass)) for x in sums.parts(*factor)] for factor in wanted}
+
+
+def _whole_episode(flows: MassOperations[Mass], rule: LinearRule, limit: int) -> "_MeansAtStep[Mass]":
+    """The sum of the means over an episode.
+
+    The recursion is linear and the same at every step. So when it is given the visits so far in place of those of one
+    step, it gives the sum of the means so far. Traces that have no gain recall only the last few steps.
+    """
+    moment = _MeansAtStep(flows, rule, flows.start, flows.start, None)
+    has_gain = any(trace.gain and flows.steps.support(trace.carried_gain).any() for trace in rule.traces)
+    first, visits = 0 if has_gain else limit - len(rule.traces) - 2, flows.start
+    for step in range(1, limit):
+        visits = flows.start + flows.carried(visits, UNIT)
+        if step >= first:
+            # Only the last step is needed, and the earlier ones would fill the memory.
+            moment.previous = None
+            moment = _MeansAtStep(flows, rule, visits, flows.start, moment)
+    return moment
 
 
 def _merged(parts: Iterable[Part[Mass]]) -> list[Part[Mass]]:
@@ -101,10 +122,10 @@ def _merged(parts: Iterable[Part[Mass]]) -> list[Part[Mass]]:
 
 
 class _MeansAtStep(Generic[Mass]):
-    """The means of the traces at one step of an episode, or in the long run if `stationary`.
+    """The means of the traces summed over the first steps of an episode, or in the long run if `stationary`.
 
-    `visits` is the distribution of the state, `fresh` is the part of it that has no past, and `previous` is the step
-    before.
+    `visits` is the mass of the state, `fresh` is the part of it that has no past, and `previous` is the same for one
+    step fewer.
     """
 
     def __init__(
