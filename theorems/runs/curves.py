@@ -4,7 +4,7 @@ The weights are measured from the fixed point, as y. With ỹ = (y, 1), the erro
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -29,7 +29,7 @@ MAX_WORK = 10**11
 _QUICK_WORK = 4 * 10**9
 _STRIDE = 12
 """The Krylov space is that of this many steps at once."""
-_AGREEMENT = 1e-8
+_AGREEMENT = 1e-7
 _ROUNDING = 1e-4
 _TOLERANCE, _WORST_RESIDUAL = 1e-11, 1e-5
 """For a sum over the future: the relative residual that is sought, and the largest that is accepted."""
@@ -167,11 +167,11 @@ class Curves:
             return self.floor
         if own.periodic:
             return self._steady_over_a_period(step) if own.can_be_written_out else None
-        quadratic = _quadratic_sum(solver, step, solver.map.identity @ self.form[:size, :size])
+        quadratic = _summed(solver.solve, step, solver.map.identity @ self.form[:size, :size])
         if quadratic is None:
             return None
         back, future = own.back(step), np.pad(quadratic, [(0, 0), (0, 1), (0, 1)])
-        slopes = _linear_sum(solver, step, (back(future) + self.form)[:, :size, size:])
+        slopes = _summed(solver.solve_for_columns, step, (back(future) + self.form)[:, :size, size:])
         if slopes is None:
             return None
         future[:, :size, size:], future[:, size:, :size] = slopes, transposed(slopes)
@@ -222,13 +222,13 @@ class Curves:
             np.add.at(total, modes.source, to_floats(modes.probability)[:, None, None] * by_move)
             return total
 
-        rows = [_linear_sum(solver, step, row[:, :, None]) for row in averaged(added).swapaxes(0, 1)]
+        rows = [_summed(solver.solve_for_columns, step, row[:, :, None]) for row in averaged(added).swapaxes(0, 1)]
         if any(row is None for row in rows):
             return None
         future = transposed(np.concatenate([row for row in rows if row is not None], axis=2))
         increments = added + future[modes.destination] @ jumps - future[modes.source]
-        spread = _quadratic_sum(
-            solver, step, averaged(transposed(increments) @ self.form[neutral, neutral] @ increments)
+        spread = _summed(
+            solver.solve, step, averaged(transposed(increments) @ self.form[neutral, neutral] @ increments)
         )
         if spread is None:
             return None
@@ -238,30 +238,13 @@ class Curves:
         return max(float(limit @ self.form @ limit + modes.start @ (spread @ dying @ dying)), 0)
 
 
-def _quadratic_sum(solver: LyapunovSolver, step: float, costs: Floats) -> Floats | None:
-    """The P with P(mode) = costs(mode) + Σ p Tᵀ P(mode′) T. None if floats cannot find it."""
+def _summed(solve: Callable[[float, Floats, float], tuple[Floats, float]], step: float, costs: Floats) -> Floats | None:
+    """The costs summed over the future, by one of the methods of `LyapunovSolver`. None if floats cannot find that."""
     length = float(np.linalg.norm(costs))
     if not length:
         return costs
-    total, residual = solver.solve(step, costs, _TOLERANCE * length)
+    total, residual = solve(step, costs, _TOLERANCE * length)
     return total if residual <= _WORST_RESIDUAL * length else None
-
-
-def _linear_sum(solver: LyapunovSolver, step: float, costs: Floats) -> Floats | None:
-    """The columns q with q(mode) = costs(mode) + Σ p Tᵀ q(mode′). None if floats cannot find them."""
-    own, mixing, length = solver.map, solver.mixing(step), float(np.linalg.norm(costs))
-    if not length:
-        return costs
-    back = own.back_on_vectors(step)
-
-    def apply(entries: Floats) -> Floats:
-        return entries - back(entries.reshape(costs.shape)).ravel()
-
-    def precondition(entries: Floats) -> Floats:
-        return mixing(entries.reshape(-1, own.size)).ravel()
-
-    total, residual = krylov.solve(apply, precondition, costs.ravel(), _TOLERANCE * length)
-    return total.reshape(costs.shape) if residual <= _WORST_RESIDUAL * length else None
 
 
 def _agree(logs: Floats, others: Floats, share: float) -> bool:

@@ -71,6 +71,7 @@ class _Population:
         self.cumulative = np.cumsum(to_floats(edges.probability)[self.order])
         self.ends = np.cumsum(np.bincount(edges.source, minlength=self.model.size))
         self.before = np.append(0, self.cumulative)[np.append(0, self.ends[:-1])]
+        self.starts = np.cumsum(to_floats(self.model.start))[:-1] if self.model.start is not None else np.zeros(0)
         self.nodes = [*stepper.traces.values(), *stepper.held.values()]
         self.terms = [term for term in stepper.linear.increments if term.column is not None]
         self.constants = self._constants([*self.nodes, *(term.coefficient.node for term in self.terms)])
@@ -94,7 +95,7 @@ class _Population:
             differences = differences + sizes * change
             if step % _RESAMPLED_EVERY:
                 continue
-            squares = np.nan_to_num((differences**2).sum(axis=1), nan=1e200).clip(1e-200, 1e200)
+            squares = np.nan_to_num(np.einsum("ij,ij->i", differences, differences), nan=1e200).clip(1e-200, 1e200)
             totals = squares.reshape(-1, self.runs).sum(axis=1)
             if step > _WARM_UP:
                 growth += np.log(totals / self.runs)
@@ -122,15 +123,14 @@ class _Population:
             assert term.column is not None
             (factor,) = evaluate([term.coefficient.node], held.__getitem__, held, ON_FLOATS)
             read = differences[:, stepper.places[term.column]]
-            read = read if term.reading is None else (read * held[term.reading]).sum(axis=1, keepdims=True)
+            read = read if term.reading is None else np.einsum("ij,ij->i", read, held[term.reading])[:, None]
             direction = 1 if term.direction is None else held[term.direction]
             change[:, stepper.places[term.row]] += np.reshape(factor, (-1, 1)) * read * direction
         states = model.edges.destination[edges]
         times, carries, struck = successor(times, model.carries[edges], model.time_limit or 0)
-        if model.time_limit is not None and model.start is not None:
-            states[struck] = self.random.choice(model.size, struck.sum(), p=to_floats(model.start))
-        traces = {
-            name: np.where(carries, np.broadcast_to(np.transpose(new), old.T.shape), 0).T
-            for (name, old), new in zip(at.traces.items(), values, strict=False)
-        }
+        if model.time_limit is not None:
+            states[struck] = self.starts.searchsorted(self.random.random(struck.sum()), side="right")
+        traces = {name: np.empty_like(old) for name, old in at.traces.items()}
+        for own, new in zip(traces.values(), values, strict=False):
+            own.T[...], own[~carries] = np.transpose(new), 0
         return Situations(states, np.where(carries, edges, NO_EDGE), traces), times, change

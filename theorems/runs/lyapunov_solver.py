@@ -11,6 +11,7 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.solve import krylov
+from theorems.linalg.spectra.float_stability import sylvester
 from theorems.runs.earlier_solutions import EarlierSolutions
 from theorems.runs.effort import Effort
 from theorems.runs.moment_map import MomentMap
@@ -25,6 +26,8 @@ _FACTORISED, _SPARSE_ENTRIES = range(1000, 20_000), 3
 """With so many unknowns, and at most so many entries in an average H, as in a table, sparse elimination is best."""
 _VECTOR_WORK, _REMEMBERING_WORK = 4, 1200
 """For each unknown: to take one earlier vector out of a new one, and to remember a solution."""
+_SPARSE_WORK = 500
+"""For each entry of a sparse matrix that is built or factorised."""
 _USABLE = 0.2
 _SUMMED_STEPS = 60
 
@@ -53,6 +56,8 @@ class LyapunovSolver:
         u, w, whole = (np.count_nonzero(part, axis=-1) for part in moments.factors)
         sparse = u @ w + whole.sum() <= _SPARSE_ENTRIES * len(moments.exact)
         self._factorised = moments.form.proportional and sparse and moments.unknowns in _FACTORISED
+        # With one mode the preconditioner from the mean update is all but exact.
+        self._factorised &= moments.count > 1
         timed = moments.modes.time.any() and not moments.periodic
         large = moments.unknowns >= _LARGE_FROM and not self._factorised
         self._renewal = Renewal(moments, effort) if large and timed else None
@@ -74,11 +79,8 @@ class LyapunovSolver:
 
     def of_the_mean(self, cost: Floats, step: float = 1) -> Floats:
         """The P with CᵀP + PC = −cost."""
-        from scipy.linalg.lapack import dtrsyl
-
         triangle, basis = self._schur(step)
-        solution, scale, _ = dtrsyl(triangle, triangle, -basis.T @ cost @ basis, trana="T")
-        solution = basis @ solution @ basis.T / scale
+        solution = basis @ sylvester(triangle, triangle, -basis.T @ cost @ basis) @ basis.T
         return (solution + solution.T) / 2
 
     def _summing(self, step: float, rate: float, weights: Floats | None) -> Map | None:
@@ -87,7 +89,7 @@ class LyapunovSolver:
             return None
         return lambda cost: self.of_the_mean(cost, step) / step
 
-    def mixing(self, step: float, rate: float = 1) -> Map:
+    def _mixing(self, step: float, rate: float = 1) -> Map:
         """A rough inverse of rate − back, which takes every move to shrink the weights alike. A mode has a row."""
         shift = rate + max(step * float(np.abs(self._rates(step)).mean()), 1e-9)
         if (law := self.map.settled_law) is None:
@@ -102,13 +104,15 @@ class LyapunovSolver:
             from scipy.sparse.linalg import splu
 
             system = rate * eye_array(own.unknowns) - own.sparse_back(step)
-            return splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.01).solve
+            factors = splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.01)
+            self.effort.add(_SPARSE_WORK * (len(own.source) * own.size**2 + factors.nnz))
+            return factors.solve
         inverse: Map
         if weights is not None:
             gains = own.jump_squares(step) / own.size
             inverse = own.resolving(rate * (1 + 1e-6), gains / weights[own.source], weights)
         else:
-            inverse = self.mixing(step, rate)
+            inverse = self._mixing(step, rate)
         if (summed := self._summing(step, rate, weights)) is None:
             return lambda entries: inverse(entries.reshape(own.count, -1)).ravel()
 
@@ -139,21 +143,37 @@ class LyapunovSolver:
             return rate * entries - own.packed(back(own.unpacked(entries * scale))) / scale
 
         right = own.packed(costs) / scale
+        if self._renewal is not None:
+            summed = self._summing(step, rate, weights)
+            found = own.packed(self._renewal.solve(lambda x: x.back(step, 0), costs, tolerance, rate, weights, summed))
+            return own.unpacked(found), float(np.linalg.norm(right - apply(found / scale)))
         earlier = self._earlier if weights is None and rate == 1 else None
         found = np.zeros_like(right) if earlier is None else earlier.guess(step, right)
         missing = right if earlier is None else right - apply(found)
         if (residual := float(np.linalg.norm(missing))) > tolerance:
-            if self._renewal is None:
-                change, residual = self._iterated(apply, step, rate, missing, tolerance, weights)
-            else:
-                summed = self._summing(step, rate, weights)
-                change = self._renewal.solve(step, rate, missing, tolerance, weights, summed)
-                residual = float(np.linalg.norm(missing - apply(change)))
+            change, residual = self._iterated(apply, step, rate, missing, tolerance, weights)
             found += change
             if earlier is not None and 0 < np.linalg.norm(found) < np.inf:
                 self.effort.add(_REMEMBERING_WORK * own.unknowns)
                 earlier.add(found)
         return own.unpacked(found * scale), residual
+
+    def solve_for_columns(self, step: float, costs: Floats, tolerance: float) -> tuple[Floats, float]:
+        """The columns q with q(mode) = costs(mode) + Σ p Tᵀ q(mode′), and the length of the residual."""
+        back = self.map.back_on_vectors(step)
+        if self._renewal is not None:
+            found = self._renewal.solve(lambda x: x.back_on_vectors(step), costs, tolerance)
+            return found, float(np.linalg.norm(found - back(found) - costs))
+        mixing = self._mixing(step)
+
+        def apply(entries: Floats) -> Floats:
+            return entries - back(entries.reshape(costs.shape)).ravel()
+
+        def precondition(entries: Floats) -> Floats:
+            return mixing(entries.reshape(-1, self.map.size)).ravel()
+
+        found, residual = krylov.solve(apply, precondition, costs.ravel(), tolerance)
+        return found.reshape(costs.shape), residual
 
     def _iterated(
         self, apply: Map, step: float, rate: float, right: Floats, tolerance: float, weights: Floats | None
@@ -164,15 +184,17 @@ class LyapunovSolver:
         except RuntimeError:
             # Its matrix is singular, or has overflowed.
             return right, np.inf
-        works = np.cumsum(self.map.step_work + _VECTOR_WORK * self.map.unknowns * np.arange(8, krylov.MOST_ROUNDS + 8))
-        rounds = 0
+        own = self.map
+        preconditioning = 400_000 + own.size**2 * (3 * own.size + 500) + own.unknowns * (30 + min(own.count, 500) // 2)
+        works = np.cumsum(preconditioning + _VECTOR_WORK * own.unknowns * np.arange(krylov.MOST_ROUNDS))
+        rounds, most = 0, int((works + own.step_work * np.arange(len(works))).searchsorted(self.effort.budget / 3))
 
         def precondition(entries: Floats) -> Floats:
             nonlocal rounds
             rounds += 1
             return inverse(entries)
 
-        found = krylov.solve(apply, precondition, right, tolerance, int(works.searchsorted(self.effort.budget / 3)))
+        found = krylov.solve(apply, precondition, right, tolerance, most)
         self.effort.add(int(works[min(rounds, len(works) - 1)]))
         return found
 

@@ -9,6 +9,7 @@ import copy
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
@@ -28,7 +29,7 @@ from theorems.runs.witnesses import Contraction, Expansion, WitnessChecker
 MOST_DIGITS, FEWER_DIGITS = 6, 3
 _FEWER_FROM, _FEWER_FROM_WORK = 20_000, 1e7
 """By default the largest step has the fewer digits where a P has so many unknowns, or one step takes so much work."""
-_ROUNDS = 100
+_ROUNDS, _STEP_DIGITS = 100, 10
 _SOLVES, _WORK = 100, 5_000_000
 """The search for ranges gives up after this many solves, and more where they are small."""
 _RANGE_DEGREE, _RANGE_WORK = 130, 3e7
@@ -61,6 +62,15 @@ class StepBounds:
     def tight(self) -> bool:
         """Whether the two ends agree to the digits that were sought."""
         return self.high is not None and self.high - self.low <= self.low / 10**self.digits
+
+
+class Bracket(NamedTuple):
+    """A step that seems stable, and one that does not if any was met. Both are short decimals."""
+
+    stable: float
+    unstable: float | None
+    boundary: float | None = None
+    """Where stability seems to end, to all the digits that are sought. None if the budget did not reach so far."""
 
 
 class MeanSquare:
@@ -146,42 +156,43 @@ class MeanSquare:
         return float(shares @ sizes) / square if square else 1
 
     @cached_property
-    def _bracket(self) -> tuple[float | None, float | None]:
-        """A step that seems stable, and its double that does not. Either is None if it was not met in time."""
+    def _bracket(self) -> Bracket | None:
+        """For the largest step. None if no step seems stable, or if every step does."""
         self.effort.spent = 0
         # A solve far past the boundary is the slowest kind, so a large system comes from below.
-        step = self.first_guess / (16 if self.map.unknowns >= _FEWER_FROM else 1)
+        step = float(rounded_step(self.first_guess / (16 if self.map.unknowns >= _FEWER_FROM else 1), 2))
         stable = self.seems_stable(step)
         for _ in range(60):
-            if self.effort.has_used(0.5 if stable else 1):
-                return step if stable else None, None
-            other = step * 2 if stable else step / 2
+            if self.effort.has_used(0.3 if stable else 1):
+                return Bracket(step, None) if stable else None
+            other, spent = float(rounded_step(step * 2 if stable else step / 2, 3)), self.effort.spent
             if self.seems_stable(other) != stable:
-                return min(step, other), max(step, other)
+                low, high = sorted((step, other))
+                # Closing in takes several solves like the last.
+                return (
+                    self._narrowed(low, high)
+                    if self.effort.allows(5 * (self.effort.spent - spent))
+                    else Bracket(low, high)
+                )
             step = other
-        return None, None
-
-    @cached_property
-    def estimate(self) -> float | None:
-        """Where stability seems to end. The mean must be stable, or some runs must leave the modes."""
-        low, high = self._bracket
-        return None if low is None or high is None else self.boundary(low, high)
+        return None
 
     def boundary(self, low: float, high: float) -> float:
-        """Between the stable step `low` and the unstable one `high`, which may be the smaller.
+        """Between the stable step `low` and the unstable one `high`, which may be the smaller."""
+        found = self._narrowed(low, high)
+        return found.boundary or (found.stable + (found.unstable or high)) / 2
 
-        Each round tries the step that the last values of P point to or, if those guesses do not settle, the middle.
-        """
+    def _narrowed(self, low: float, high: float) -> Bracket:
+        """Each round tries the step that the last values of P point to or, if those do not settle, the middle."""
         pair, moves = (low, high), [math.inf, math.inf]
         for _ in range(_ROUNDS):
-            if (width := abs(high - low)) < high * self._margin / 4:
+            if abs(high - low) < high * self._margin / 4:
                 break
             if self.effort.has_used(0.6):
-                self._margin = max(self._margin, width / (high + low))
-                break
+                return Bracket(low, high)
             pole = self.solver.pole(*pair, ROUGH) or math.nan
             if not (min(low, high) < pole < max(low, high) and abs(pole - pair[1]) < moves[-2] / 2):
-                tried, moves = [(low + high) / 2], [math.inf, math.inf]
+                tried, moves = [float(rounded_step((low + high) / 2, _STEP_DIGITS))], [math.inf, math.inf]
             else:
                 moves.append(abs(pole - pair[1]))
                 # The pole itself cannot be solved for. If it is right, its two neighbours are all that is needed.
@@ -190,12 +201,12 @@ class MeanSquare:
             for step in tried:
                 stable, pair = self.seems_stable(step, FINE), (low, step)
                 if not stable and step != tried[0]:
-                    return pole
+                    return Bracket(low, high, pole)
                 if min(low, high) < step < max(low, high):
                     low, high = (step, high) if stable else (low, step)
                 if not stable:
                     break
-        return (low + high) / 2
+        return Bracket(low, high, (low + high) / 2)
 
     def _ends(self, estimate: float) -> tuple[fmpq, fmpq]:
         """Short decimals just below and just above the estimate."""
@@ -208,6 +219,8 @@ class MeanSquare:
         sign = -1 if downwards else 1
         further = (rounded_step(estimate * (1 + sign * 10.0**-k), k + 2) for k in (5, 3, 1) if k <= self.digits)
         for step in (self._ends(estimate)[0 if downwards else 1], *further):
+            if self.effort.has_used(1.5):
+                break
             found = self.proofs.of_one_step(step, self._costs(float(step), FINE)) or self.checker.outright(step)
             if isinstance(found, Expansion):
                 return found
@@ -231,19 +244,32 @@ class MeanSquare:
         beyond = next((x for x in map(self.checker.outright, nearer) if isinstance(x, Expansion)), found.beyond)
         return StepBounds(self.polynomials.ranges(low), beyond, self.digits)
 
+    @cached_property
+    def unstable(self) -> Expansion | None:
+        """For a step just past the first boundary. The mean must be stable, or some runs must leave the modes."""
+        if (found := self._bracket) is None or found.unstable is None:
+            return None
+        if found.boundary is not None:
+            return self.beyond(found.boundary)
+        proof = self.proofs.of_one_step(rounded_step(found.unstable, _STEP_DIGITS), self._costs(found.unstable, ROUGH))
+        return proof if isinstance(proof, Expansion) else None
+
     def _proposed_bounds(self) -> StepBounds:
-        if self.estimate is not None:
-            # This comes first, because the ranges may spend all the budget.
-            beyond = self.beyond(self.estimate)
-            ranges, estimate = self.ranges(0, self.estimate)
-            return StepBounds(ranges, beyond if estimate == self.estimate else self.beyond(estimate or 0), self.digits)
-        if (stable := self._bracket[0]) is None:
+        # The unstable step comes first, because the ranges may spend all the budget.
+        found, unstable = self._bracket, self.unstable
+        if found is None:
             return StepBounds((), None)
+        if found.boundary is not None:
+            ranges, last = self.ranges(0, found.boundary)
+            return StepBounds(
+                ranges, unstable if last is None or last == found.boundary else self.beyond(last), self.digits
+            )
+        search = RangeSearch(self.solver, self.proofs, 0, None)
         try:
-            search = RangeSearch(self.solver, self.proofs, 0, None)
-            return StepBounds(tuple(search.ranges(ZERO, rounded_step(stable * 0.9, 2), self._most_solves)), None)
+            ranges = tuple(search.ranges(ZERO, rounded_step(found.stable, _STEP_DIGITS), self._most_solves))
         except GapError as gap:
             return StepBounds((), self.beyond(gap.bracket[1]))
+        return StepBounds(ranges, unstable)
 
     def ranges(self, first: float, last: float | None) -> tuple[tuple[Contraction, ...], float | None]:
         """As much as can be proved of the steps between two estimated boundaries, and the upper one of those.

@@ -1,9 +1,11 @@
-"""The Lyapunov equation of the second moments under a time limit, reduced to the modes in which episodes begin.
+"""Sums over the future under a time limit, reduced to the modes in which episodes begin.
 
 Every move goes one tick on, or back to the time 0. So given P at the time 0, the equation rate · P − back(P) = costs
 gives P at the last tick, then at the one before, and so on: a *sweep*. What is left to solve is that the sweep returns
 the P that it was given. That equation is small, and spans whole episodes, so an iteration needs few rounds for it.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.solve import krylov
 from theorems.runs.effort import Effort
 from theorems.runs.moment_map import MomentMap
-from theorems.runs.moment_steps import Map, added
+from theorems.runs.moment_steps import Map, Steps, added
 
 
 class Renewal:
@@ -26,35 +28,39 @@ class Renewal:
         self._sweep_work = sum(part.work for parts in self._steps for part in parts)
 
     def solve(
-        self, step: float, rate: float, right: Floats, tolerance: float, weights: Floats | None, summed: Map | None
+        self,
+        back: Callable[[Steps], Map],
+        costs: Floats,
+        tolerance: float,
+        rate: float = 1,
+        weights: Floats | None = None,
+        summed: Map | None = None,
     ) -> Floats:
-        """P for the costs `right`. Both are packed, and in units of each mode's weight, if there are `weights`.
+        """P, which has a matrix or a column for each mode. `back` gives the step back over some of the branches.
 
-        `summed` gives roughly the sum over all the future of a cost that each step has.
+        With `weights`, the residual of each mode is measured in that unit. `summed` gives roughly the sum over all the
+        future of a cost that each step has.
         """
-        own, beginning = self.map, self._ticks[-1]
-        scale = np.ones((own.count, 1, 1)) if weights is None else weights[:, None, None]
-        costs, units = own.unpacked(right) * scale, scale[beginning]
-        backs = [added([part.back(step, 0) for part in parts]) for parts in self._steps]
-        found = np.zeros_like(costs)
+        beginning, found = self._ticks[-1], np.zeros_like(costs)
+        *later, first = (added(list(map(back, parts))) for parts in self._steps)
+        units, shape = 1 if weights is None else weights[beginning, None, None], found[beginning].shape
 
         def sweep(entries: Floats, with_costs: bool) -> Floats:
             """Fills P in from the one at the time 0, and gives the residual there."""
             self.effort.add(self._sweep_work)
-            found[beginning] = own.unpacked(entries) * units
-            for modes, back in zip(self._ticks[:-1], backs, strict=False):
-                found[modes] = (back(found) + costs[modes] if with_costs else back(found)) / rate
-            residual = rate * found[beginning] - backs[-1](found) - with_costs * costs[beginning]
-            return own.packed(residual / units)
+            found[beginning] = entries.reshape(shape) * units
+            for modes, step in zip(self._ticks, later, strict=False):
+                found[modes] = (step(found) + costs[modes] if with_costs else step(found)) / rate
+            return ((rate * found[beginning] - first(found) - with_costs * costs[beginning]) / units).ravel()
 
         def precondition(entries: Floats) -> Floats:
             """A cost at the time 0 acts like a smaller one on every step."""
-            if summed is None:
-                return entries
-            matrices = own.unpacked(entries)
-            return own.packed(matrices + summed(np.tensordot(own.law[beginning], matrices, 1)))
+            matrices = entries.reshape(shape)
+            shared = 0 if summed is None else summed(np.tensordot(self.map.law[beginning], matrices, 1))
+            return (matrices + shared).ravel()
 
-        missing = -sweep(own.packed(found[beginning]), True)
-        entries, _ = krylov.solve(lambda x: sweep(x, False), precondition, missing, tolerance)
-        sweep(entries, True)
-        return own.packed(found / scale)
+        missing = -sweep(found[beginning], with_costs=True)
+        most = int(min(self.effort.budget / 3 / self._sweep_work, krylov.MOST_ROUNDS))
+        entries, _ = krylov.solve(lambda x: sweep(x, with_costs=False), precondition, missing, tolerance, most)
+        sweep(entries, with_costs=True)
+        return found

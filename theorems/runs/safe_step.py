@@ -39,17 +39,19 @@ _ROOM = 2.0**-17
 """Each round of a recursion is raised by this share, which is far more than twice its rounding errors."""
 
 
-def safe_step(stepper: Stepper, rule: LinearRule, frame: Frame, mean: Block, anchor: int) -> fmpq | None:
+def safe_step(stepper: Stepper, rule: LinearRule, frame: Frame, mean: Block, anchor: int | None) -> fmpq | None:
     """Every step up to this one is mean-square stable. None if no bound is found.
 
-    `mean` is C in the frame, and `anchor` is a state that runs visit often.
+    `mean` is C in the frame, and `anchor` is a state that runs visit often. It is None for batches.
     """
     vectors = [x.vector for trace in rule.traces for x in trace.inputs]
     vectors += [node for x in rule.increments for node in (x.direction, x.reading)]
     if needs_recall(rule) or stepper.width > MAX_WEIGHTS or any(x and "previous" in x.reads for x in vectors):
         return None
     model, found = stepper.model, [0.0]
-    renews = model.edges.destination == anchor if model.time_limit is None else ~model.carries
+    renews = None
+    if anchor is not None:
+        renews = model.edges.destination == anchor if model.time_limit is None else ~model.carries
     with np.errstate(all="ignore"), suppress(UndecidedError, FloatingPointError):
         for change in _changes_of_coordinates(frame.basis.floats(), mean.floats()):
             forward = Doubles.near(change)
@@ -191,11 +193,14 @@ class _Norms:
 
         return self._bound(one_step_longer, guess)
 
-    def safe_step(self, rate: float, mean: float, renews: Mask) -> float:
-        """From μ and a bound on ‖C‖. After an edge that `renews` a run, the part of U without traces averages 0."""
+    def safe_step(self, rate: float, mean: float, renews: Mask | None) -> float:
+        """From μ and a bound on ‖C‖. After an edge that `renews` a run, the part of U without traces averages 0.
+
+        Batches have no such edges, no past and U = 0.
+        """
         edges, states = self.model.edges, self.model.size
         chances = Doubles.enclosing(edges.probability).sizes * self.taken
-        peaks = self._bound(self._next_peaks)
+        peaks = np.zeros((len(self.sizes), states)) if renews is None else self._bound(self._next_peaks)
         if not np.isfinite(peaks).all():
             return 0
         peaks[0] = 1
@@ -205,6 +210,8 @@ class _Norms:
         matrix = (now * peaks[:, edges.source]).sum(axis=0)
         now[0] += mean
 
-        correction = (self._added_to_the_correction(now * chances, chances, renews) * peaks).sum(axis=0).max()
+        correction = FLOOR
+        if renews is not None:
+            correction = (self._added_to_the_correction(now * chances, chances, renews) * peaks).sum(axis=0).max()
         noise = np.bincount(edges.source, chances * matrix * (1.5 * matrix + 4 * correction), states).max()
         return float(min(1 / (4 * correction), 2 * rate / noise)) if FLOOR < noise < np.inf else 0

@@ -488,14 +488,14 @@ class SampledRuns:
     @cached_property
     def safe_step(self) -> fmpq | None:
         """Every step up to this one is stable, by bounds on norms. It needs a stable mean, and no modes."""
-        if self.mean is None or self.reduced or self.batch is not None or self.never_learns:
+        if self.mean is None or self.reduced or self.never_learns:
             return None
         if any(fate.bounded is False for fate in self.fates.values()):
             return None
         if self.stability is None or self.stability.verdict != "stable":
             return None
-        rule, visits = self.rule.bound(self.model.form, self.model.criterion), self._visits
-        return safe_step(self.stepper, rule, self.frame, self.matrix, int(visits.argmax()))
+        rule, anchor = self.rule.bound(self.model.form, self.model.criterion), int(self._visits.argmax())
+        return safe_step(self.stepper, rule, self.frame, self.matrix, anchor if self.batch is None else None)
 
     @cached_property
     def largest_step(self) -> LargestStep:
@@ -587,7 +587,7 @@ class SampledRuns:
                 return LargestStep("marginal mean", high=ZERO)
             if small:
                 return LargestStep("moments", high=small.step, witness=small)
-        if moments.estimate and (beyond := moments.beyond(moments.estimate)):
+        if beyond := moments.unstable:
             return LargestStep("moments" if self.listing else "some modes", high=beyond.step, witness=beyond)
         return LargestStep("undecided")
 

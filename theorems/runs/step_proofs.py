@@ -72,10 +72,12 @@ class StepProofs:
         self.effort.add(steps * self._exact_work)
         return self.checker.contraction(low, high, self._in_integers(low, whole))
 
-    @property
+    @cached_property
     def _exact_work(self) -> int:
-        """Of one step back in whole numbers."""
-        return len(self.map.source) * (30 * self.map.size**3 + 100_000)
+        """Of one step back in whole numbers, and of the minors of the result."""
+        own, exact = self.map, self.map.exact
+        words = 1 + (exact.directions.length + exact.readings.length + exact.whole.length) / 100
+        return int(len(own.source) * (40 * own.size**3 * words + 100_000) + own.count * 30 * own.size**4 * words**1.5)
 
     def _affordable_exactly(self, steps: int) -> bool:
         return self.effort.allows(steps * self._exact_work)

@@ -162,16 +162,16 @@ def _frobenius_norm(matrix: Floats) -> float:
 def _lyapunov(triangle: Floats, target: Floats) -> Floats:
     """The Y with TᵀY + YT = target, for a Schur form T and a symmetric target. Symmetry saves half of the work."""
     if len(triangle) <= _LEAF:
-        return _sylvester(triangle, triangle, target)
+        return sylvester(triangle, triangle, target)
     cut = _middle(triangle)
     first, link, last = triangle[:cut, :cut], triangle[:cut, cut:], triangle[cut:, cut:]
     upper = _lyapunov(first, target[:cut, :cut])
-    side = _sylvester(first, last, target[:cut, cut:] - upper @ link)
+    side = sylvester(first, last, target[:cut, cut:] - upper @ link)
     passed = link.T @ side
     return np.block([[upper, side], [side.T, _lyapunov(last, target[cut:, cut:] - passed - passed.T)]])
 
 
-def _sylvester(left: Floats, right: Floats, target: Floats) -> Floats:
+def sylvester(left: Floats, right: Floats, target: Floats) -> Floats:
     """Y with leftᵀY + Y right = target, for two Schur forms.
 
     LAPACK's routine is slow on large matrices, and alters eigenvalues that are tiny beside the largest, so it is given
@@ -184,10 +184,10 @@ def _sylvester(left: Floats, right: Floats, target: Floats) -> Floats:
         if not altered or not (_middle(left) or _middle(right)):
             return solution / scale
     if not _middle(left) or (len(right) > len(left) and _middle(right)):
-        return _sylvester(right, left, target.T).T
+        return sylvester(right, left, target.T).T
     cut = _middle(left)
-    upper = _sylvester(left[:cut, :cut], right, target[:cut])
-    return np.vstack([upper, _sylvester(left[cut:, cut:], right, target[cut:] - left[:cut, cut:].T @ upper)])
+    upper = sylvester(left[:cut, :cut], right, target[:cut])
+    return np.vstack([upper, sylvester(left[cut:, cut:], right, target[cut:] - left[:cut, cut:].T @ upper)])
 
 
 def _middle(triangle: Floats) -> int:
