@@ -7,7 +7,7 @@ multiplication in a product of small matrices, of which a core does some five bi
 import math
 from dataclasses import dataclass
 
-USUAL_BUDGET = 3e10
+USUAL_BUDGET = 2.6e10
 
 
 @dataclass

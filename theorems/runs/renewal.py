@@ -61,6 +61,7 @@ class Renewal:
 
         missing = -sweep(found[beginning], with_costs=True)
         most = int(min(self.effort.budget / 3 / self._sweep_work, krylov.MOST_ROUNDS))
-        entries, _ = krylov.solve(lambda x: sweep(x, with_costs=False), precondition, missing, tolerance, most)
+        # All the residual falls on a few modes, where other solvers spread it. A digit more costs only a round.
+        entries, _ = krylov.solve(lambda x: sweep(x, with_costs=False), precondition, missing, tolerance / 30, most)
         sweep(entries, with_costs=True)
         return found
