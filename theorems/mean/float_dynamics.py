@@ -83,8 +83,9 @@ class FloatDynamics(MeanDynamics):
         found = solve_dense(self._core, Doubles.enclosing(image[self.frame.pivots].column))
         if columns and self.confined:
             # That is Bx, and (I + FFᵀ)⁻¹ = I − F(I + FᵀF)⁻¹Fᵀ for the few dependent columns F.
-            dependent = solve_dense(Doubles.near(np.eye(len(columns))) + entries.T @ entries, entries.T @ found)
-            return self._spread(found + -(entries @ dependent), dependent)[:, 0]
+            # The matrices are multiplied first, or the errors of `found` would add up where they should cancel.
+            shares = solve_dense(Doubles.near(np.eye(len(columns))) + entries.T @ entries, entries.T)
+            return self._spread(found - (entries @ shares) @ found, shares @ found)[:, 0]
         return self._spread(found, entries.T @ found)[:, 0]
 
     @cached_property

@@ -11,8 +11,12 @@ from random_models import random_models
 import verify
 from theorems.errors import UndecidedError
 from theorems.linalg.arithmetic import BALLS, DOUBLES
+from theorems.linalg.numbers.block import Block
+from theorems.linalg.numbers.doubles import Doubles
 from theorems.linalg.numbers.tables import SparseTable
+from theorems.linalg.solve.spaces import row_space
 from theorems.mean.analysis import Analysis, silent
+from theorems.mean.float_dynamics import FloatDynamics
 from verify.models.methods import read_methods
 
 RULES = {choice.key: choice.rule for choice in read_methods(["td", "etd", "tdc", "residual-gradient"])}
@@ -104,6 +108,21 @@ def test_floats_never_cross_the_boundary_of_bairds_example(side, digits):
     verdicts = decided_alike(problem, DOUBLES, {"td": RULES["td"]})
     assert verdicts or not side or digits > 9
     assert not verdicts or side
+
+
+def test_many_dependent_features_cost_the_fixed_point_few_digits():
+    """With B = [I, F] and C = −BᵀB, an error r in b's first entries can move the least fixed point by |Bᵀ(BBᵀ)⁻¹|r."""
+    rng, rank, error = np.random.default_rng(0), 120, 1e-9
+    basis = np.hstack([np.eye(rank, dtype=int), rng.random((rank, 30)) < 0.4])
+    point = basis.T @ rng.integers(-3, 4, rank)
+    matrix = -basis.T @ basis
+    offset = Doubles((-matrix @ point).astype(float), np.full(len(point), error))
+    space, start = row_space(Block(basis.astype(object))), Block(np.zeros(len(point), dtype=object))
+    dynamics = FloatDynamics(Doubles.near(matrix.astype(float)), offset, space, start, confined=True)
+    dynamics.frame = space
+    found = dynamics.fixed_points.least_norm
+    assert_contains(found, Block(point.astype(object)))
+    assert found.rad.max() < 5 * error * abs(np.linalg.pinv(basis)).sum(axis=1).max()
 
 
 def test_a_queue_whose_far_end_is_beyond_the_range_of_floats():

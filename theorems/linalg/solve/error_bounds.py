@@ -15,7 +15,7 @@ from theorems.linalg.solve.sparse import Sparse
 UNEVEN = 2.0**-30
 """A ratio of the least entry to the largest below which accuracy beside the largest is not enough."""
 _TOLERANCE, _BOUND_TOLERANCE = 1e-13, 1e-6
-_SHARP = 2.0**-40
+_SHARP = 2.0**-44
 _ENTRIES_AT_ONCE = 2_000_000
 _MOST_ENTRIES = 420_000_000
 
