@@ -79,7 +79,7 @@ class Doubles(Entrywise):
         if not radii.max(initial=0) < 2.0**960:
             raise ScaleError("a number too large for floats")
         if radii.min(initial=1) < FLOOR:
-            np.maximum(radii, FLOOR, out=radii, where=radii > 0)
+            radii[(radii > 0) & (radii < FLOOR)] = FLOOR
         return cls(mid, rad)
 
     @classmethod
