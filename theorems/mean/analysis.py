@@ -262,11 +262,11 @@ def _exact_is_quick(model: FiniteModel, methods: int) -> bool:
     return (
         width**3 * bits**2 <= share * _QUICK_FIXED_POINT_WORK
         and one_pass <= share * _QUICK_LIFTING_WORK
-        and _clock_passes(model, methods) * one_pass <= share * _QUICK_CLOCK_WORK
+        and clock_passes(model, methods) * one_pass <= share * _QUICK_CLOCK_WORK
     )
 
 
-def _clock_passes(model: FiniteModel, methods: int) -> int:
+def clock_passes(model: FiniteModel, methods: int) -> int:
     """Under a time limit, the mean of a vector trace takes a pass for each step. Few methods have one at λ = 0."""
     return (model.time_limit or 0) if methods > _METHODS_IN_QUICK_WORK or nonzero(model.lambda_).any() else 0
 
@@ -315,7 +315,7 @@ def analyze(
     if problem.features.size > DENSE_ENTRIES:
         # The others need the features as a full table.
         arithmetics = arithmetics[:1]
-    work = _clock_passes(problem, methods) * len(problem.edges) * problem.feature_count * methods
+    work = clock_passes(problem, methods) * len(problem.edges) * problem.feature_count * methods
     try:
         return _in_enclosures(arithmetics, attempt, sharpen=work <= _SHARPENING_WORK)
     except UndecidedError as error:

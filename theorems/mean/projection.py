@@ -30,7 +30,7 @@ from theorems.linalg.numbers.tables import DENSE_ENTRIES
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import row_space
 from theorems.linalg.spectra.pencils import Bounds, Pencil
-from theorems.mean.analysis import PRECISIONS, Analysis, exact_bits
+from theorems.mean.analysis import PRECISIONS, Analysis, clock_passes, exact_bits
 from theorems.mean.method import MethodMean
 from theorems.mean.quantities import Quantities
 from theorems.methods.coefficients import product_of
@@ -42,6 +42,8 @@ _QUICK_EXACT_WORK, _MOST_EXACT_WORK = 2e5, 2e8
 """In states × features² × the length of C's entries, which the time for exact polynomials follows."""
 _SHARP = fmpq(1, 10_000)
 """An enclosure that is wider than this share of its size is worth trying again with more digits."""
+_FAIRLY_SHARP, _FAIRLY_SHARP_FROM, _ANY_WIDTH_FROM = fmpq(1, 1000), 1e5, 1.2e7
+"""Where more digits take long, less will do. The work is in passes × edges × independent features."""
 _LONG_FLOATS_UP_TO = 150
 """The most features for which more digits than floats have are tried."""
 
@@ -211,6 +213,13 @@ class ProjectionFacts:
                 self._operators[arithmetic] = ProjectedOperator(quantities, mean)
             yield self._operators[arithmetic]
 
+    @cached_property
+    def _width(self) -> fmpq:
+        """The share of its size that an enclosure may span."""
+        model = self.analysis.problem.require_finite()
+        work = max(clock_passes(model, 1), 1) * len(model.edges) * self.rank
+        return ONE if work > _ANY_WIDTH_FROM else _FAIRLY_SHARP if work > _FAIRLY_SHARP_FROM else _SHARP
+
     def _figure(self, name: str, infinite: str = "", compared: bool = True) -> DecidedNumber:
         """From the attribute of an operator that has this name. Unless `compared`, it is not held against 1."""
         if not self.rank:
@@ -230,7 +239,7 @@ class ProjectionFacts:
                 if best.bounds is not None:
                     low, high = max(low, best.bounds[0]), min(high, best.bounds[1])
                 best = DecidedNumber((low, high), best.below_one if pencil.below_one is None else pencil.below_one)
-                if (best.below_one is not None or not compared) and high - low <= _SHARP * max(high, _SHARP):
+                if (best.below_one is not None or not compared) and high - low <= self._width * max(high, _SHARP):
                     break
         return best
 

@@ -17,7 +17,7 @@ from flint import fmpq
 
 from theorems.errors import LimitError, UndecidedError
 from theorems.linalg.arithmetic import DOUBLES
-from theorems.mean.analysis import Analysis, Problem, analyze
+from theorems.mean.analysis import Analysis, Problem, analyze, clock_passes
 from theorems.mean.dynamics import MeanVerdict
 from theorems.mean.projection import DecidedNumber, ProjectionFacts
 from theorems.mean.regions import TraceVerdict
@@ -25,8 +25,9 @@ from theorems.traces.fate import Fate
 
 NARROWEST = fmpq(1, 10**6)
 """A bracket is left alone once it is this share of the range."""
-FEWEST_POINTS, MOST_POINTS = 9, 51
-_FEWEST_BISECTIONS = 16
+FEWEST_POINTS, MOST_POINTS = 5, 51
+_WANTED_POINTS, _WANTED_BISECTIONS = 9, 16
+"""To reach these, half as much time again is spent."""
 _SECONDS_TO_SPREAD = 2.2
 _COST_OF_PRECISION = 6
 """A check that floats leave open counts as this many."""
@@ -61,14 +62,14 @@ class MethodAtPoint:
         self.analysis, self._key = analysis, key
 
     def verdict(self) -> PointVerdict:
-        dynamics = self.analysis.methods[self._key]
+        dynamics = self.analysis.means[self._key].dynamics
         found, points = dynamics.definiteness, dynamics.fixed_points
         count = "none" if points.least_norm is None else "many" if points.null_space.shape[1] else "one"
         return PointVerdict(dynamics.verdict, found.definite, found.semidefinite, count)
 
     def error_ends(self) -> tuple[fmpq, ...]:
         """The ends of an enclosure of the error at the limit, or nothing if there is no limit."""
-        dynamics = self.analysis.methods[self._key]
+        dynamics = self.analysis.means[self._key].dynamics
         if dynamics.limit is None or (fit := self.analysis.fit) is None:
             return ()
         return tuple(end.flat[0] for end in fit.error(dynamics.limit[: dynamics.width]).bounds())
@@ -170,12 +171,19 @@ def spread(first: Sequence[fmpq], count: int) -> list[fmpq]:
     return values
 
 
-def affordable_points(problem: Problem, weights: Sequence[int]) -> int:
-    """How many values can be tried in a few seconds, for methods with so many weights each."""
-    edges = len(problem.finite.compact.edges) if problem.finite else 0
-    for_the_clock = (problem.time_limit or 0) * (5e-4 + 3e-9 * edges * problem.feature_count)
+def planned_checks(problem: Problem, weights: Sequence[int], points: int | None) -> tuple[int, int]:
+    """How many values to try, and then how many bisections, for methods with so many weights each.
+
+    Unless the `points` are given, that takes a few seconds.
+    """
+    finite = problem.finite
+    edges, passes = (len(finite.compact.edges), clock_passes(finite, len(weights))) if finite else (0, 0)
+    for_the_clock = (problem.time_limit or 0) * 5e-4 + passes * (2e-4 + 3e-9 * edges * problem.feature_count)
     seconds = sum(0.008 + 6e-6 * edges + for_the_clock + 1e-6 * count**2 for count in weights)
-    return min(max(int(_SECONDS_TO_SPREAD / seconds), FEWEST_POINTS), MOST_POINTS)
+    usual, most = min(int(_SECONDS_TO_SPREAD / seconds), MOST_POINTS), int(1.5 * _SECONDS_TO_SPREAD / seconds)
+    if points:
+        return points, max(points, usual, _WANTED_BISECTIONS)
+    return max(usual, min(most, _WANTED_POINTS), FEWEST_POINTS), max(usual, min(most, _WANTED_BISECTIONS), 1)
 
 
 class Bisection(Generic[Answer]):
@@ -200,7 +208,7 @@ class Bisection(Generic[Answer]):
 
     def narrow(self, checks: int, progress: Callable[[fmpq], None]) -> None:
         """Bisect the widest bracket until all are narrow, or so many more checks are spent."""
-        limit = self.spent + max(checks, _FEWEST_BISECTIONS)
+        limit = self.spent + checks
         narrowest = NARROWEST * (max(self.answers) - min(self.answers))
         while self.spent < limit:
             gaps = [

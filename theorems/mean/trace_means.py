@@ -205,7 +205,7 @@ class _MeansAtStep(Generic[Mass]):
 
     def _arriving(self, parts: Iterable[Part[Mass]], before: Coefficient) -> list[Mass]:
         """The mass that parts of the previous step bring to each state, if they bring any."""
-        masses = []
+        masses, leaving = [], []
         for part in parts:
             carrier = part.edge * before.one_step_early
             if not self.flows.steps.support(carrier).any():
@@ -214,5 +214,6 @@ class _MeansAtStep(Generic[Mass]):
             if of_next_state(part.vector):
                 masses.append(self.flows.widened(self.flows.carried(part.mass, carrier), part.vector))
             else:
-                masses.append(self.flows.carried(self._plain(part).mass, carrier))
+                leaving.append(Part(carrier, self._plain(part).mass))
+        masses += [self.flows.carried(part.mass, part.edge) for part in _merged(leaving)]
         return [sum(masses[1:], masses[0])] if masses else []

@@ -14,7 +14,7 @@ from theorems.mean.sampled_regions import (
     ModelAtPoint,
     NoAnswer,
     TraceAtPoint,
-    affordable_points,
+    planned_checks,
     short_decimal_between,
     spread,
 )
@@ -97,8 +97,7 @@ def sampled_regions(
 ) -> SampledRegions:
     """Try so many `points` across the range, and then narrow each bracket with about as many checks again."""
     at, letter = _Values(family, name), family.label(name)
-    affordable = affordable_points(family.model.problem(family.target), family.weight_counts)
-    points = points or affordable
+    points, bisections = planned_checks(family.model.problem(family.target), family.weight_counts, points)
     first = _first_values(at, ends)
     values = spread(first, points)
     valid = next((model for model in map(at.model, values) if isinstance(model, ModelAtPoint)), None)
@@ -124,9 +123,7 @@ def sampled_regions(
                 values
             ):
                 search.try_at(end)
-        search.narrow(
-            max(points, affordable), lambda value: progress(f"Narrowing a bracket at {letter} = {decimal(value, 7)}")
-        )
+        search.narrow(bisections, lambda value: progress(f"Narrowing a bracket at {letter} = {decimal(value, 7)}"))
 
     for choice in family.choices:
         answers = methods[choice.key].answers
