@@ -14,7 +14,7 @@ import numpy as np
 from theorems.linalg.numbers.arrays import Floats, Numbers, nonzero, sum_by, to_floats
 from theorems.linalg.numbers.doubles import FLOOR, sum_error
 from theorems.runs.moment_map import MomentMap
-from theorems.runs.moment_steps import transposed
+from theorems.runs.moment_steps import Map, transposed
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +100,29 @@ class FloatChecker:
             return False
         plain, once, twice = self.map.powers(costs)
         return _definite(rate * costs - plain - step * once - step * step * twice, self._errors(costs, step, rate))
+
+    def back_from_above(self, step: float) -> Map | None:
+        """A step back on symmetric matrices, whose result is symmetric and ⪰ the true one, if floats apply."""
+        if not (self.applies and step > FLOOR):
+            return None
+        back, diagonal = self.map.back(step), np.arange(self.map.size)
+
+        def rounded_up(costs: Floats) -> Floats:
+            found = back(costs)
+            found = (found + transposed(found)) / 2
+            # The second share covers the rounding of the last two operations.
+            found[:, diagonal, diagonal] += 2 * self._errors(costs, step, rate=0)[:, None]
+            return found
+
+        return rounded_up
+
+    def exceeds_their_mean(self, matrix: Floats, costs: Floats) -> bool:
+        """Whether matrix ≻ Σ start(mode) · costs(mode). Each chance of the start is good to one rounding."""
+        start = self.map.modes.start
+        error = sum_error(len(start) + 8) * (_norms(matrix) + start @ _norms(costs) + 1)
+        return bool(start[start > 0].min() > FLOOR) and _definite(
+            (matrix - np.tensordot(start, costs, 1))[None], error[None]
+        )
 
     @np.errstate(all="ignore")
     def contracts(self, low: float, high: float, costs: Floats) -> bool:

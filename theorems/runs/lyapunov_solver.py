@@ -11,9 +11,9 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.solve import krylov
-from theorems.linalg.spectra.float_stability import sylvester
 from theorems.runs.earlier_solutions import EarlierSolutions
 from theorems.runs.effort import Effort
+from theorems.runs.mean_equation import MeanEquation
 from theorems.runs.moment_map import MomentMap
 from theorems.runs.moment_steps import Map
 from theorems.runs.renewal import Renewal
@@ -22,6 +22,7 @@ ROUGH, FINE = 0.1, 1e-3
 """Tolerances for the residual of P: to tell stable from unstable, and to propose a proof near the boundary."""
 _LARGE_FROM = 3000
 """With this many unknowns, it pays to sweep through an episode's times, or else to guess from earlier solutions."""
+_GUESSED_UP_TO = 250_000
 _FACTORISED, _SPARSE_ENTRIES = range(1000, 20_000), 3
 """With so many unknowns, and at most so many entries in an average H, as in a table, sparse elimination is best."""
 _VECTOR_WORK, _REMEMBERING_WORK = 4, 1200
@@ -51,7 +52,7 @@ class LyapunovSolver:
         self.map, self.effort, self.solves = moments, effort, 0
         self._known: dict[tuple[float, float], tuple[Solution, float]] = {}
         self._balanced: dict[tuple[float, float], Floats | None] = {}
-        self._schur_forms = lru_cache(maxsize=1)(self._schur_form)
+        self._mean_equations = lru_cache(maxsize=1)(lambda step: MeanEquation(moments.mean(step)))
         self.direct = not moments.form.proportional and moments.can_be_written_out
         u, w, whole = (np.count_nonzero(part, axis=-1) for part in moments.factors)
         sparse = u @ w + whole.sum() <= _SPARSE_ENTRIES * len(moments.exact)
@@ -61,37 +62,22 @@ class LyapunovSolver:
         timed = moments.modes.time.any() and not moments.periodic
         large = moments.unknowns >= _LARGE_FROM and not self._factorised
         self._renewal = Renewal(moments, effort) if large and timed else None
-        guessing = large and moments.form.proportional and self._renewal is None
+        guessing = large and moments.form.proportional and self._renewal is None and moments.unknowns <= _GUESSED_UP_TO
         self._earlier = EarlierSolutions(moments) if guessing else None
 
-    def _schur_form(self, step: float) -> tuple[Floats, Floats]:
-        from scipy.linalg import schur
-
-        return schur(self.map.mean(step))
-
-    def _schur(self, step: float) -> tuple[Floats, Floats]:
-        """The real Schur form of C, and its basis. That of a proportional rule is the same for all steps."""
-        return self._schur_forms(1 if self.map.form.proportional else step)
-
-    def _rates(self, step: float) -> Floats:
-        """−Re λ for each eigenvalue of C."""
-        return -self._schur(step)[0].diagonal()
-
-    def of_the_mean(self, cost: Floats, step: float = 1) -> Floats:
-        """The P with CᵀP + PC = −cost."""
-        triangle, basis = self._schur(step)
-        solution = basis @ sylvester(triangle, triangle, -basis.T @ cost @ basis) @ basis.T
-        return (solution + solution.T) / 2
+    def mean_equation(self, step: float = 1) -> MeanEquation:
+        """That of a proportional rule is the same for all steps."""
+        return self._mean_equations(1 if self.map.form.proportional else step)
 
     def _summing(self, step: float, rate: float, weights: Floats | None) -> Map | None:
         """The sum of a cost over all the future, by the mean update alone. None where that is no guide."""
-        if weights is not None or rate != 1 or self._rates(step).min() <= 0:
+        if weights is not None or rate != 1 or self.mean_equation(step).rates.min() <= 0:
             return None
-        return lambda cost: self.of_the_mean(cost, step) / step
+        return lambda cost: self.mean_equation(step).solve(cost) / step
 
     def _mixing(self, step: float, rate: float = 1) -> Map:
         """A rough inverse of rate − back, which takes every move to shrink the weights alike. A mode has a row."""
-        shift = rate + max(step * float(np.abs(self._rates(step)).mean()), 1e-9)
+        shift = rate + max(step * float(np.abs(self.mean_equation(step).rates).mean()), 1e-9)
         if (law := self.map.settled_law) is None:
             return self.map.resolving(shift)
         return lambda table: (table + law @ table / (shift - 1)) / shift
@@ -217,6 +203,10 @@ class LyapunovSolver:
             known = Solution(*self.solve(step, costs, tolerance, rate, weights), weights)
             self._known[step, rate] = known, tolerance
         return known
+
+    def forget(self) -> None:
+        """Frees the solutions that are known."""
+        self._known.clear()
 
     def balanced(self, step: float, tolerance: float, rate: float = 1) -> Solution:
         """P for costs that are multiples of I, chosen so that floats can find it.

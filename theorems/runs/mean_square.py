@@ -80,11 +80,11 @@ class MeanSquare:
     then gives as many digits as it has when that is spent.
     """
 
-    def __init__(self, modes: Modes, digits: int | None = None) -> None:
+    def __init__(self, modes: Modes, digits: int | None = None, budget: float = USUAL_BUDGET) -> None:
         self.modes, self.checker = modes, WitnessChecker(modes)
         self.map, self.polynomials = MomentMap(modes, modes.matrices), PolynomialMoments(self.checker)
         proportional = modes.form.proportional
-        self.effort = Effort(USUAL_BUDGET if digits is None and proportional else math.inf)
+        self.effort = Effort(budget if digits is None and proportional else math.inf)
         self.solver = LyapunovSolver(self.map, self.effort)
         self.proofs = StepProofs(self.map, self.checker, self.effort)
         slow = proportional and (self.map.unknowns >= _FEWER_FROM or self.map.step_work >= _FEWER_FROM_WORK)
@@ -133,6 +133,12 @@ class MeanSquare:
     def seems_stable(self, step: float, tolerance: float = ROUGH) -> bool:
         return seem_definite(self._costs(step, tolerance)) and not self.map.exponent(step)
 
+    def decide(self, step: fmpq) -> bool | None:
+        """As `verdict`, from one solve and with no witness."""
+        proof = self.proofs.of_one_step(step, self.solver.weighted(to_float(step), ROUGH, None).matrices)
+        self.solver.forget()
+        return None if proof is None else isinstance(proof, Contraction)
+
     def verdict(self, step: fmpq) -> Contraction | Expansion | None:
         """A proof that the step is stable, or that it is not. None if neither was found."""
         size, self.effort.spent = to_float(step), 0
@@ -150,10 +156,7 @@ class MeanSquare:
 
     @cached_property
     def first_guess(self) -> float:
-        """E‖H‖ / E‖H‖², which has the size of the largest step."""
-        shares, sizes = self.map.shares, self.map.sizes
-        square = float(shares @ sizes**2)
-        return float(shares @ sizes) / square if square else 1
+        return self.map.typical_step(self.map.law)
 
     @cached_property
     def _bracket(self) -> Bracket | None:

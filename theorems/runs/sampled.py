@@ -47,13 +47,17 @@ from theorems.runs.amplification import Amplification, amplification
 from theorems.runs.batches import batch_modes, past_that_is_needed
 from theorems.runs.covariance import NoCovarianceError, Noise, affordable_work, long_run_covariance
 from theorems.runs.curves import Curves
+from theorems.runs.effort import USUAL_BUDGET, Effort
+from theorems.runs.episodes import Episodes, episode_modes
 from theorems.runs.estimated_step import estimated_step
 from theorems.runs.frames import Frame, space_entered_by, span_of, value_changes, without_harmless
 from theorems.runs.mean_square import MeanSquare
 from theorems.runs.modes import Modes, modes_of, require_room
 from theorems.runs.safe_step import safe_step
+from theorems.runs.single_steps import SingleSteps
 from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import (
+    MAX_MODES,
     FirstSteps,
     TooManyModesError,
     Unfolding,
@@ -74,6 +78,7 @@ Ground = Literal[
     "neutral direction",
     "amplifying cycle",
     "norm bound",
+    "single step",
     "no learning",
     "undecided",
 ]
@@ -82,6 +87,8 @@ LargerSteps = Literal["none stable", "none found", "some stable", "not examined"
 """Where the largest step is 0, what is known of the steps that are not small."""
 MAX_UNKNOWNS = 150_000
 """In the second moments of all the modes together."""
+MAX_UNKNOWNS_FOR_ONE_STEP = 1_700_000
+"""Up to here, single steps are still decided. Under a time limit it counts the modes without the clock."""
 _SOME_ENTRIES = 20_000
 _SCANNED_UNKNOWNS = 300
 """Where the mean of a proportional rule is unstable, larger steps are looked at only in a system this small."""
@@ -205,6 +212,8 @@ class SampledRuns:
         self.reduced = not self.stepper.proportional or bool(self.rule.copies_of_theta)
         """Whether the mean update is only that of the slow weights, for small steps."""
         self._verdicts: dict[fmpq, StepVerdict] = {}
+        self._long_listing: Listing | None = None
+        """What `listing` found, if that is too long for anything but single steps."""
 
     def with_parameter(self, name: str, value: fmpq) -> "SampledRuns":
         rule = self.rule.with_parameters({name: value})
@@ -264,15 +273,18 @@ class SampledRuns:
                 raise TooManyModesError("every run soon leaves the situations that are listed")
             found, mode_of = modes_of(self.stepper, unfolding)
         space = space_entered_by(found.matrices, self.stepper.starting)
-        if found.count * space.rank * (space.rank + 1) // 2 > MAX_UNKNOWNS:
+        listing = Listing(unfolding, found, mode_of, space)
+        if (unknowns := found.count * space.rank * (space.rank + 1) // 2) > MAX_UNKNOWNS:
+            if most is None and unknowns <= MAX_UNKNOWNS_FOR_ONE_STEP and found.recurrent is not None:
+                self._long_listing = listing
             sizes = f"{found.count:,} modes with {space.rank:,} weights"
             raise too_many(self.model, f"{sizes} pass the limit of {MAX_UNKNOWNS:,} second moments")
-        return Listing(unfolding, found, mode_of, space)
+        return listing
 
     def _carrying_cycles(self) -> Iterator[list[int]]:
         """For each trace of a linear rule, a short cycle that carries it, if there is one."""
         model, edges = self.model, self.model.edges
-        if self.mean is None or self.reduced or self.batch is not None or model.time_limit is not None:
+        if self.mean is None or self.reduced or self.batch is not None:
             return
         rule = self.rule.bound(model.form, model.criterion)
         for trace in rule.traces:
@@ -284,12 +296,17 @@ class SampledRuns:
                     edge = int(graph.edges[0])
                     yield [edge, *graph.path(int(edges.destination[edge]), int(edges.source[edge]))]
 
+    @property
+    def _never_repeats(self) -> bool:
+        """Whether the traces are seen to take infinitely many values, but for any time limit."""
+        return any(never_repeats(self.stepper, cycle) for cycle in self._carrying_cycles())
+
     @cached_property
     def _listing_or_reason(self) -> Listing | str:
         # A rule that is not linear may still find finitely many values in an unbounded trace, but it has no fates.
         if unbounded := [name for name, fate in self.fates.items() if fate.bounded is False]:
             return f"its trace {unbounded[0]} is unbounded, and so takes infinitely many values"
-        if any(never_repeats(self.stepper, cycle) for cycle in self._carrying_cycles()):
+        if self.model.time_limit is None and self._never_repeats:
             return "its traces take infinitely many values"
         try:
             found = self._listed()
@@ -498,6 +515,42 @@ class SampledRuns:
         return safe_step(self.stepper, rule, self.frame, self.matrix, anchor if self.batch is None else None)
 
     @cached_property
+    def single_steps(self) -> SingleSteps | None:
+        """Where there is no `listing`, but the traces take few values. The mean must be stable."""
+        if self.listing is not None or self.reduced or self.mean is None or self.never_learns:
+            return None
+        if self.stability is None or self.stability.verdict != "stable" or self.frame.ignored:
+            return None
+        if (episodes := self._episodes()) and episodes.affordable:
+            return SingleSteps(episodes)
+        if self._long_listing is None or self._long_listing.space.rank != self.frame.size:
+            return None
+        frame = Frame.on(self._long_listing.space)
+        return SingleSteps(MeanSquare(self._long_listing.modes.within(frame), budget=USUAL_BUDGET / 2))
+
+    def _episodes(self) -> Episodes | None:
+        """With θ alone, W holds the columns of a stable C, and so the frame. It is the frame if it is no larger."""
+        limit, size = self.model.time_limit, self.frame.size
+        if limit is None or self.batch is not None or len(self.stepper.places) > 1:
+            return None
+        if self._never_repeats:
+            return None
+        with suppress(TooManyModesError, InputError):
+            require_room(self.stepper, self._edges_taken)
+            found = episode_modes(self.stepper, min(2 * MAX_UNKNOWNS_FOR_ONE_STEP // (size * (size + 1)), MAX_MODES))
+            if found and space_entered_by(found.matrices, self.stepper.starting).rank == size:
+                return Episodes(found.within(self.frame), limit, self.matrix.floats(), Effort(USUAL_BUDGET))
+        return None
+
+    @cached_property
+    def single_bracket(self) -> tuple[fmpq | None, fmpq | None]:
+        """A step that is proved stable, and a larger one that is proved not to be, where only single steps can be."""
+        if self.largest_step.high == 0 or self.single_steps is None:
+            return None, None
+        self.single_steps.search()
+        return self.single_steps.bracket
+
+    @cached_property
     def largest_step(self) -> LargestStep:
         """Where nothing else proves the small steps stable or unstable, bounds on norms are tried."""
         found = self._largest_step_with_witnesses()
@@ -541,13 +594,15 @@ class SampledRuns:
     def stable_ranges(self) -> list[tuple[fmpq, fmpq | None]]:
         """All that has been proved stable so far, in order. Ranges that meet are joined, and None is no end."""
         proofs = [*self.largest_step.ranges, *(verdict.witness for verdict in self._verdicts.values())]
+        ranges = [(x.low, x.high) for x in proofs if isinstance(x, Contraction)]
+        ranges += [(step, step) for step, stable in self.single_verdicts.items() if stable]
         joined: list[tuple[fmpq, fmpq | None]] = [(ZERO, self.largest_step.low)] if self.largest_step.by_norms else []
-        for proof in sorted((x for x in proofs if isinstance(x, Contraction)), key=lambda proof: proof.low):
+        for first, last in sorted(ranges, key=lambda ends: ends[0]):
             low, high = joined[-1] if joined else (ZERO, -ONE)
-            if high is not None and high < proof.low:
-                joined.append((proof.low, proof.high))
+            if high is not None and high < first:
+                joined.append((first, last))
             else:
-                joined[-1] = low, None if high is None or proof.high is None else max(high, proof.high)
+                joined[-1] = low, None if high is None or last is None else max(high, last)
         return joined
 
     @property
@@ -623,8 +678,16 @@ class SampledRuns:
             found = self._range_with(step)
         if self.listing and found:
             return StepVerdict(True, "moments", found)
-        safe = self.safe_step is not None and step <= self.safe_step
-        return StepVerdict(True, "norm bound") if safe else StepVerdict(None, "undecided")
+        if self.safe_step is not None and step <= self.safe_step:
+            return StepVerdict(True, "norm bound")
+        stable = None if self.single_steps is None else self.single_steps.verdict(step)
+        return StepVerdict(stable, "undecided" if stable is None else "single step")
+
+    @property
+    def single_verdicts(self) -> dict[fmpq, bool]:
+        """All that `single_steps` has proved so far."""
+        known = vars(self).get("single_steps")
+        return dict(known.verdicts) if known else {}
 
     @cached_property
     def estimated_step(self) -> float | None:
@@ -649,8 +712,14 @@ class SampledRuns:
             first = FirstSteps(
                 np.arange(self.model.size), np.zeros(self.model.size, dtype=np.int64), self._visits.clip(0)
             )
-        found, ceiling = estimated_step(self.stepper, first, basis), self.largest_step.high
+        found, ceiling = estimated_step(self.stepper, first, basis), self.unstable_at
         return None if found and ceiling is not None and found > to_float(ceiling) else found
+
+    @property
+    def unstable_at(self) -> fmpq | None:
+        """The least step that has been proved not to be stable, or 0 if all small ones are not."""
+        known = [self.largest_step.high, *(step for step, stable in self.single_verdicts.items() if not stable)]
+        return min((step for step in known if step is not None), default=None)
 
     def error_at(self, weights: Block) -> float | None:
         """The squared value error of some weights. None if the model defines none."""

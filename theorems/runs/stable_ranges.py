@@ -73,7 +73,7 @@ class RangeSearch:
             if not step:
                 slope = self._factor(b * 2**-60) / (b * 2**-60)
                 cost = slope * (1 if weights is None else self.map.law @ weights)
-                return self.map.identity @ self.solver.of_the_mean(cost * np.eye(self.map.size))
+                return self.map.identity @ self.solver.mean_equation().solve(cost * np.eye(self.map.size))
             costs = self.solver.weighted(step, FINE, weights).matrices
             if not seem_definite(costs) and isinstance(self.proofs.of_one_step(from_float(step), costs), Expansion):
                 raise GapError(a or step / 2, step)

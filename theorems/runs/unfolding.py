@@ -92,18 +92,22 @@ def _past_the_limits(model: FiniteModel) -> TooManyModesError:
     return too_many(model, f"{cause} make more than the limit of {MAX_MODES:,} modes or {MAX_MOVES:,} moves")
 
 
-def unfold(stepper: Stepper, first: FirstSteps, remembered: Sequence[Node], most: int | None = None) -> Unfolding:
+def unfold(
+    stepper: Stepper, first: FirstSteps, remembered: Sequence[Node], most: int | None = None, with_clock: bool = True
+) -> Unfolding:
     """Situations are alike if they agree on state, time and `remembered`. Raises TooManyModesError past the limits.
 
-    With `most`, only that many are kept, and the moves to any others are left out.
+    With `most`, only that many are kept, and the moves to any others are left out. Unless `with_clock`, the time
+    stays 0 and the limit never strikes.
     """
     found = _SituationsFound(stepper, remembered, most)
     entries = found.numbers_of(stepper.without_past(first.states), np.arange(len(first.states)), first.times, depth=0)
     moves, done, count = [], 0, 0
+    limit = (stepper.model.time_limit or 0) if with_clock else 0
     # The queue grows while it is read.
     for batch in found.queue:
         if len(batch.at):
-            taken = _moves_from(stepper, batch, room=MAX_MOVES - count)
+            taken = _moves_from(stepper, batch, limit, room=MAX_MOVES - count)
             goals = found.numbers_of(taken.after, taken.arrivals, taken.times, batch.depth + 1)
             moves.append((done + taken.rows, taken.edges, goals, taken.chances))
             done, count = done + len(batch.at), count + len(goals)
@@ -189,11 +193,11 @@ class _MovesTaken(NamedTuple):
     times: Indices
 
 
-def _moves_from(stepper: Stepper, batch: _Generation, room: int) -> _MovesTaken:
+def _moves_from(stepper: Stepper, batch: _Generation, limit: int, room: int) -> _MovesTaken:
     """All the moves from some situations. Raises TooManyModesError if there is no `room` for that many."""
     model = stepper.model
     rows, edges = leaving(model, batch.at.state)
-    later, _, struck = successor(batch.times[rows], model.carries[edges], model.time_limit or 0)
+    later, _, struck = successor(batch.times[rows], model.carries[edges], limit)
     starts = np.flatnonzero([] if model.start is None else nonzero(model.start))
     if len(rows) + struck.sum() * (len(starts) - 1) > room:
         raise _past_the_limits(model)

@@ -82,7 +82,10 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
     chosen, curve, steady_error = tried.chosen, tried.curve(), tried.steady_error()
     announce("Estimating the largest step")
     proved, largest = runs.largest_step, _largest_step(runs)
-    estimated = runs.estimated_step if question.estimate and largest is None else None
+    bracket = runs.single_bracket if largest is None else (None, None)
+    estimated = _estimated_step(runs) if question.estimate and largest is None else None
+    singles = runs.single_verdicts
+    unstable = {*(x.step for x in proved.expansions), *(x for x, stable in singles.items() if not stable)}
     announce("Computing the covariance")
     try:
         covariance, why_no_covariance = runs.covariance(question.exact), None
@@ -105,13 +108,14 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
         ground=proved.ground,
         stable_up_to=Exact.of(proved.low) if proved.low else None,
         by_norms=proved.by_norms,
-        unstable_at=Exact.of(proved.high) if proved.high else None,
+        unstable_at=Exact.of(runs.unstable_at) if runs.unstable_at else None,
         larger_steps=runs.larger_steps,
         stable_ranges=tuple(
             StableSteps(Exact.of(low), math.inf if high is None else Exact.of(high)) for low, high in runs.stable_ranges
         ),
-        unstable_steps=tuple(Exact.of(x.step) for x in proved.expansions),
-        estimated_range=_estimated_range(proved.window),
+        unstable_steps=tuple(map(Exact.of, sorted(unstable))),
+        single_steps=tuple(map(Exact.of, sorted(singles))),
+        estimated_range=(0, float(bracket[0])) if bracket[0] and bracket[1] else _estimated_range(proved.window),
         amplifying_cycle=_amplifying_cycle(runs),
         estimated_step=estimated,
         initial_error=runs.error_at(runs.initial_weights),
@@ -166,6 +170,12 @@ def _threshold(runs: SampledRuns, question: Question, progress: Progress) -> Par
     unstable, undecided = (tuple(Exact.of(x) for x in before if found.verdicts[x] is kind) for kind in (False, None))
     value = None if found.value is None else Exact.of(found.value)
     return ParameterThreshold(name, sought, value, found.complete, unstable, undecided, found.whole)
+
+
+def _estimated_step(runs: SampledRuns) -> float | None:
+    """The highest single step that is proved stable, if the next is proved not to be. Otherwise from simulation."""
+    low, high = runs.single_bracket
+    return float(low) if low and high else runs.estimated_step
 
 
 def _estimated_range(window: Window | None) -> tuple[float, float] | None:
@@ -232,7 +242,7 @@ class _TriedSteps:
         steps, runs = self._question.steps, self._runs
         if steps is None or not (self._curves or self.sampled):
             return []
-        largest = runs.estimated_step if self.sampled else runs.largest_step.highest_stable
+        largest = _estimated_step(runs) if self.sampled else runs.largest_step.highest_stable
         if not largest:
             return []
         reach = steps * max(map(abs, runs.eigenvalues), default=0)
@@ -270,7 +280,7 @@ def _sampled_curves(runs: SampledRuns, question: Question) -> "SampledCurves | N
     """Where a curve is asked for and cannot be computed, unless the simulator cannot afford it either."""
     if not question.estimate or question.steps is None or runs.listing is not None or runs.analysis.fit is None:
         return None
-    if not (question.schedules or runs.estimated_step):
+    if not (question.schedules or _estimated_step(runs)):
         return None
     from verify.simulation.sampled_curves import SampledCurves
 

@@ -113,11 +113,13 @@ class MethodPrediction(Record):
     stable_ranges: tuple[StableSteps, ...]
     unstable_steps: tuple[Exact, ...]
     """Those just outside the first stretch of stable steps that are proved not to be stable."""
+    single_steps: tuple[Exact, ...]
+    """The steps that were decided one at a time, which no certificate covers."""
     estimated_range: tuple[float, float] | None
     """That stretch as floats find it, where it is not proved throughout."""
     amplifying_cycle: AmplifyingCycle | None
     estimated_step: float | None
-    """From simulation, where `largest_step` is undecided."""
+    """Where `largest_step` is undecided: the end of `estimated_range`, or else from simulation."""
     initial_error: float | None
     fixed_point_error: float | None
     eigenvalues: tuple[complex, ...]

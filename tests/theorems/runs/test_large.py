@@ -6,8 +6,9 @@ from flint import fmpq
 from run_reference import radius, runs_of, small_model
 
 import verify
-from theorems.runs import moment_map
+from theorems.runs import lyapunov_solver, moment_map
 from theorems.runs.float_witnesses import WholeFloats
+from theorems.runs.mean_square import MeanSquare
 from theorems.runs.moment_steps import RankOneSteps
 
 KNOWN = [
@@ -108,3 +109,45 @@ def test_batches_do_not_depend_on_the_scale_of_a_weighting():
     """With one state every batch has H = γ − 1."""
     runs = runs_of(one_state(weighting=[10]), "td", batch=4)
     assert runs.eigenvalues == (-0.5,) and runs.mean_step == 4
+
+
+@pytest.mark.parametrize("threshold", [np.inf, 0])
+@pytest.mark.parametrize(
+    ("name", "settings", "method", "batch"),
+    [
+        ("random-walk", {"time_limit": 6}, "td", None),
+        ("random-walk", {"time_limit": 3, "lambda_": "1/2"}, "tdc", None),
+        ("collision", {}, "etd", None),
+        ("five-state-chain", {}, "td", 8),
+    ],
+)
+def test_the_solvers_of_large_systems_give_the_same_answers(name, settings, method, batch, threshold, monkeypatch):
+    """Sweeps through an episode, guesses from earlier solutions and outer products, against none of them."""
+    model, found = verify.load(name, **settings), []
+    for large in (np.inf, 0):
+        monkeypatch.setattr(lyapunov_solver, "_LARGE_FROM", large)
+        monkeypatch.setattr(moment_map, "_RANK_ONE_FROM", threshold if large == 0 else np.inf)
+        runs = runs_of(model, method, batch=batch)
+        largest = runs.largest_step
+        found.append([float(largest.low), float(largest.high), runs.steady_error(largest.low / 2)])
+    assert runs.second_moments.solver._renewal or runs.second_moments.solver._earlier
+    assert found[1] == pytest.approx(found[0], rel=2e-6)
+    assert radius(runs.second_moments.modes, largest.low) < 1 < radius(runs.second_moments.modes, largest.high)
+
+
+def test_a_small_budget_gives_fewer_digits_that_are_still_proved():
+    modes = runs_of(verify.load("collision"), "etd").second_moments.modes
+    exact, gaps = MeanSquare(modes, digits=6).bounds, set()
+    for budget in np.geomspace(2e7, 1e10, 12):
+        found = MeanSquare(modes, budget=budget).bounds
+        assert found.low < exact.high and (found.high is None or exact.low < found.high)
+        gaps.add("tight" if found.tight else "loose" if found.low and found.high else "open")
+    assert {"tight", "loose"} <= gaps
+
+
+@pytest.mark.parametrize("batch", [1, 5])
+def test_norms_prove_a_step_for_batches(batch):
+    """On one state H = γ − 1 counts as h = 3/2, and μ = 1/2. With U = 0 the step is 2μ/(3h²/2) = 8/27, less margins."""
+    assert 0.9 * 8 / 27 < float(runs_of(one_state(), "td", batch=batch).safe_step) < 8 / 27
+    runs = runs_of(verify.load("five-state-chain"), "td", batch=batch)
+    assert 0 < runs.safe_step < runs.largest_step.low

@@ -83,6 +83,9 @@ def largest_step(method: MethodPrediction) -> Span:
     if method.largest_step is not None:
         unsure = method.slow_mean and method.larger_steps != "none stable"
         return Span(f"{'small steps fail' if unsure else 'none'} ({method.ground})", "bad")
+    if method.estimated_range and method.single_steps:
+        ends = shown(method.estimated_range[1]), shown(float(method.unstable_at or 0))
+        return proposed("not proved; it seems to lie between {} and {}".format(*ends))
     if method.estimated_range:
         return proposed(f"not proved; {_first_stretch(method)}")
     if method.ground == "no learning":
@@ -118,14 +121,20 @@ def _first_stretch(method: MethodPrediction) -> str:
 def _proved(method: MethodPrediction) -> str:
     """All the steps that are proved stable, and those just beyond that are proved not to be."""
     facts, ranges, unstable = [], method.stable_ranges, method.unstable_steps
+    unstable = unstable[:1] if method.single_steps else unstable
     if ranges:
+        # Of the single steps that the search went through, only the highest says much.
+        tried = {trial.step for trial in method.trials}
+        passed = {x.low for x in ranges[:-1] if x.low == x.high and x.low in method.single_steps} - tried
+        ranges = tuple(x for x in ranges if x.low not in passed)
         stretches = list(map(_stretch, ranges))
         stretches = stretches if len(ranges) <= 4 else [*stretches[:2], f"{len(ranges) - 3} more", stretches[-1]]
         facts.append(f"{listed(stretches)} {'is' if len(ranges) == 1 else 'are'} mean-square stable")
     if unstable:
         verb = "is" if len(unstable) == 1 else "are"
         facts.append(f"{listed([shown(x, 9) for x in unstable])} {verb} not{'' if facts else ' mean-square stable'}")
-    rest = "; the other steps in that stretch are judged only in floats" if method.estimated_range else ""
+    scanned = method.estimated_range and not method.single_steps
+    rest = "; the other steps in that stretch are judged only in floats" if scanned else ""
     return f"proved: {', and '.join(facts)}{rest}" if facts else ""
 
 
@@ -336,9 +345,16 @@ def caveats(found: Prediction) -> list[str]:
             "No update pulls the weights back along a neutral direction, so where they end along it depends on the "
             "run, if they end at all. With a safe step the error settles all the same."
         )
-    if any(method.estimated_step for method in methods):
+    if any(method.single_steps for method in methods):
+        lines.append(
+            "With so many second moments, steps are decided one at a time. Nothing is proved of those in between, and "
+            "a certificate does not cover them."
+        )
+    # Where single steps enclose the largest, the table shows neither an estimate nor a bound from norms.
+    open_ended = [method for method in methods if not method.estimated_range]
+    if any(method.estimated_step for method in open_ended):
         lines.append("What simulation suggests is an estimate, which can be too large. It is not proved.")
-    if any(method.by_norms for method in methods):
+    if any(method.by_norms for method in open_ended):
         lines.append(
             "A step after “at least” is proved safe by bounds on norms, which are very cautious. Nothing is proved of "
             "the steps above it unless that is said, and a certificate does not cover it."
