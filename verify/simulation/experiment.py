@@ -14,6 +14,7 @@ from theorems.methods.notation import ignored_by_mean, readings
 from theorems.methods.rule import ratio_looks_ahead
 from theorems.model.constraint import Ball
 from theorems.model.schedule import Schedule
+from theorems.runs.float_chain import MOST_TIMED_MOVES
 from verify.models.methods import Choice
 from verify.models.model import Problem
 from verify.models.parse.given_numbers import checked_floats
@@ -21,7 +22,7 @@ from verify.results.simulation import ExactCheck, ExactMean, LearningCurve, Long
 from verify.results.values import Exact, as_flint
 from verify.simulation.crosschecks import exact_side
 from verify.simulation.crosschecks.exact_check import exact_check
-from verify.simulation.crosschecks.long_run import averages, long_run_check
+from verify.simulation.crosschecks.long_run import averages, long_run_check, under_shorter_limit
 from verify.simulation.crosschecks.planning import USUAL_STEPS, Planner
 from verify.simulation.crosschecks.runs import Measures, equation_error, requested_runs, spread_times, weights_error
 from verify.simulation.crosschecks.verdict import (
@@ -41,6 +42,8 @@ from verify.support.spelling import add_advice
 
 _COMPILED_WORK, _INTERPRETED_WORK = 2e9, 5e6
 """The multiplications in a run of the default length, which take a few seconds."""
+_USUAL_TIMED_MOVES, _MOVES_PER_STEP = 800_000, 4
+"""Error bars take 300 bytes for each edge at each time in an episode. These are how many of those are afforded."""
 _CURVE_POINTS = 80
 _FOLLOWED_STEPS, _FOLLOWED_DRAWS = 2000, 200_000
 """The default length of a run whose moments must be followed to its end, and the most transitions in it."""
@@ -204,19 +207,26 @@ class Experiment:
         if (mean := self.mean) is None:
             return LongRunCheck("inconclusive", self.why_no_mean), self.sampler.plain_gain
         self.crew.announce("Bounding the sampling error")
-        (infinite_variance, tails), equation = mean.tails, mean.equation
+        (infinite_variance, tails), steps = mean.tails, self.request.steps
+        most_moves = _USUAL_TIMED_MOVES if steps is None else min(_MOVES_PER_STEP * steps, MOST_TIMED_MOVES)
         # Overflow is looked for where it matters, and an infinite error bar is a valid one.
         with np.errstate(all="ignore"):
             try:
-                planner = Planner(*mean.chain(self.sampler), self.method.depth, equation, self.request.resolution)
-                plan = planner.plan(self.check_steps, infinite_variance, may_shorten=self.request.steps is None)
+                tested = mean.shortened(most_moves) or mean
+                sampler = self.sampler if tested is mean else exact_side.sampler(tested.analysis, self.method.rule)
+                planner = Planner(*tested.chain(sampler), self.method.depth, tested.equation, self.request.resolution)
+                plan = planner.plan(self.check_steps, infinite_variance, may_shorten=steps is None)
             except LimitError as error:
                 add_advice(error, ["time_limit"])
                 cause = str(error).removesuffix(".")
                 reason = f"No error bar can be given, because floats cannot bound it here: {cause}."
-                return LongRunCheck("inconclusive", reason, tails=tails), float(np.abs(equation[:, :-1]).sum())
-            samples = averages(self.sampler, self.method, planner, plan, self.request.seed, self.crew)
-            return long_run_check(planner, plan, samples, tails), planner.mean_gain
+                return LongRunCheck("inconclusive", reason, tails=tails), float(np.abs(mean.equation[:, :-1]).sum())
+            samples = averages(sampler, self.method, planner, plan, self.request.seed, self.crew)
+            found = long_run_check(planner, plan, samples, tails)
+        if tested is not mean:
+            enough = None if mean.shortened(MOST_TIMED_MOVES) else MOST_TIMED_MOVES // _MOVES_PER_STEP
+            found = under_shorter_limit(found, tested.analysis.problem.time_limit or 0, enough)
+        return found, planner.mean_gain
 
     def _weights_check(
         self, algorithm: Algorithm, measures: Measures

@@ -204,6 +204,21 @@ def test_a_sampler_with_the_wrong_probabilities_disagrees(monkeypatch):
     assert (found.exact_check.outcome, found.verdict) == ("equal", "disagrees")
 
 
+def test_a_long_time_limit_is_cut_and_still_shows_a_fault(monkeypatch):
+    """The first step of an episode has two edges, and each later one has four."""
+    model = two_states(("1/2", "1/2"), start=[1, 0], time_limit=50)
+    assert verify.simulate(model).verdict == "agrees"
+    monkeypatch.setattr(exact_side, "_MOVES_OF_A_SHORTER_LIMIT", 2 + 4 * 4)
+    monkeypatch.setattr("verify.simulation.experiment._USUAL_TIMED_MOVES", 100)
+    found = verify.simulate(model)
+    assert (found.verdict, found.long_run_check.comparisons[0].verdict) == ("inconclusive", "agrees")
+    assert "time limit cut to 5." in found.reason
+    assert "steps=500000" in found.reason
+    assert verify.simulate(model, steps=500_000).verdict == "agrees"
+    plant_in_mean(monkeypatch, (1.2, 1))
+    assert verify.simulate(model).verdict == "disagrees"
+
+
 def test_a_model_too_large_for_every_entry_says_so(monkeypatch):
     monkeypatch.setattr("verify.simulation.crosschecks.planning._TABLE_ENTRIES", 1)
     found = verify.simulate("baird", steps=100_000)

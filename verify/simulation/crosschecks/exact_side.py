@@ -1,12 +1,15 @@
 """What a simulation takes from the exact analysis. Only the stationary start and the average reward reach a sampler."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from theorems.errors import LimitError
-from theorems.linalg.numbers.arrays import ZERO, Floats, from_float, round_up, to_float
+from theorems.linalg.arithmetic import DOUBLES
+from theorems.linalg.numbers.arrays import ZERO, Floats, from_float, round_up, to_float, to_floats
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.spaces import row_space
 from theorems.mean.analysis import Analysis, Progress, analyze
@@ -23,7 +26,7 @@ from theorems.methods.rule import Rule, ratio_looks_ahead
 from theorems.methods.step_coefficients import StepCoefficients
 from theorems.model.finite import FiniteModel
 from theorems.runs.batches import past_that_is_needed
-from theorems.runs.float_chain import FloatChain
+from theorems.runs.float_chain import FloatChain, episode_masses
 from theorems.runs.markov_form import needs_recall
 from theorems.runs.sampled import NeedsPastError
 from theorems.runs.stepping import Stepper
@@ -39,6 +42,7 @@ from verify.simulation.engine.paths import Sampler
 from verify.simulation.engine.settings import DEFAULT_METHOD
 
 _IDENTITY = ("update", "parameters", "starts", "by_interest", "name")
+_MOVES_OF_A_SHORTER_LIMIT = 250_000
 
 
 def sampler(analysis: Analysis, rule: Rule, batched: bool = False) -> Sampler:
@@ -194,6 +198,20 @@ class MeanUpdate:
         directions = (dynamics.space.basis.T @ row_space(dynamics.restricted).kernel).floats()[: dynamics.width]
         basis, sizes, _ = np.linalg.svd(directions, full_matrices=False)
         return basis[:, sizes > 1e-9 * sizes.max(initial=0)]
+
+    def shortened(self, most_moves: int) -> "MeanUpdate | None":
+        """The same under a shorter time limit, if the model has too many moves, which are pairs of an edge and a time."""
+        if (model := self.analysis.problem.finite) is None or model.time_limit is None:
+            return None
+        edges, limit = model.compact.edges, 0
+        masses = episode_masses(model.compact, to_floats(edges.probability))
+        for moves in accumulate(int(np.count_nonzero(mass[edges.source])) for mass in masses):
+            limit += moves <= _MOVES_OF_A_SHORTER_LIMIT
+            if moves > max(most_moves, _MOVES_OF_A_SHORTER_LIMIT):
+                rules = {self.key: self.analysis.rules[self.key]}
+                shorter = Analysis(replace(model, time_limit=max(limit, 1)), DOUBLES, rules=rules)
+                return MeanUpdate(shorter, self.key, self.method)
+        return None
 
     def chain(self, paths: Sampler) -> tuple[FloatChain, LinearRule]:
         """The model and the rule, in the form on which error bars are worked out."""

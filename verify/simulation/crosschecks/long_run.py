@@ -22,6 +22,7 @@ from verify.simulation.engine.paths import Sampler, generator
 from verify.simulation.engine.running import Crew
 from verify.simulation.engine.settings import MOST_STEPS
 from verify.support.decimals import percent
+from verify.support.spelling import option
 
 _STREAM = 1
 
@@ -69,6 +70,18 @@ def long_run_check(planner: Planner, plan: Plan, samples: Floats, tails: str = "
     left_out = 0.0 if whole else float(planner.shares(np.abs(spread.left_out), planner.exact).max())
     reason = _reason(deciding, planner, plan, left_out)
     return LongRunCheck(deciding.verdict, reason, RUNS, steps, tuple(comparisons), tails, left_out)
+
+
+def under_shorter_limit(found: LongRunCheck, limit: int, steps_for_whole: int | None) -> LongRunCheck:
+    """For a check of the model with its time limit cut. That can find a fault, and cannot confirm the model's own C."""
+    found = replace(found, tails=f"Their time limit is {limit:,}. {found.tails}".strip())
+    if found.verdict == "disagrees" or not found.comparisons:
+        return replace(found, reason=f"{found.reason} That is with the time limit cut to {limit:,}.")
+    whole = "is too long for error bars"
+    if steps_for_whole is not None:
+        whole = f"is tested with {option('steps', steps_for_whole)}, which takes more time and memory"
+    reason = f"Nothing contradicts C and b with the time limit cut to {limit:,}. The model's own limit {whole}."
+    return replace(found, verdict="inconclusive", reason=reason)
 
 
 def _by_variance(planner: Planner, spread: Spread, samples: Floats, steps: int) -> MeanComparison:
