@@ -74,12 +74,16 @@ class FloatChain:
         return len(self.stationary)
 
     def coefficient(self, coefficient: Coefficient, unsigned: bool = False) -> Floats:
-        """Its value on each move. If `unsigned`, the sum of the sizes of its terms."""
+        """Its value on each edge of the tables. If `unsigned`, the sum of the sizes of its terms."""
         total = np.zeros(len(self.tables.source))
         for atoms, factor in coefficient.terms.items():
             term = math.prod(self._in_floats(atoms), start=to_float(factor))
             total += np.abs(term) if unsigned else term
-        return total[self.edge]
+        return total
+
+    def on_moves(self, by_edge: Floats) -> Floats:
+        """Under a time limit, many moves follow one edge. `take` is several times faster than indexing."""
+        return by_edge.take(self.edge, axis=0)
 
     def _in_floats(self, nodes: Sequence[Node]) -> list[Values]:
         """The value of each expression on each edge."""
@@ -101,7 +105,7 @@ class FloatChain:
     def mean_and_variance(self, by_move: Floats) -> tuple[Floats, Floats]:
         """In each state, over the move that leaves it."""
         mean = self.mean(by_move)
-        surprises = mean[self.source]
+        surprises = mean.take(self.source, axis=0)
         surprises -= by_move
         return mean, self.mean(np.square(surprises, out=surprises))
 

@@ -113,7 +113,8 @@ class SamplingError:
         for terms in form.updates.values():
             totals: dict[int, Floats] = defaultdict(lambda: np.zeros((1, 1)))
             for term in terms:
-                values = (chain.coefficient(term.coefficient) * chain.carries)[:, None] * self.vector(term.vector)
+                values = chain.on_moves(chain.coefficient(term.coefficient)[:, None] * self.vector(term.vector))
+                values *= chain.carries[:, None]
                 totals[self.numbers[term.carried]] = totals[self.numbers[term.carried]] + values
             self.updates.append({number: values for number, values in totals.items() if values.any()})
         self._solvers: dict[tuple[int, ...], Solver] = {}
@@ -141,11 +142,11 @@ class SamplingError:
         return [slice(first, min(first + height, width)) for first in range(0, width, height)]
 
     def vector(self, field: Node | None, band: slice = _ALL) -> Floats:
-        """The chosen features of a vector of the step, or a band of them, by move."""
+        """The chosen features of a vector of the step, or a band of them, by edge."""
         if field is None:
             return np.ones((1, 1))
         tables = self.chain.tables
-        states = (tables.reached if "next" in field.reads else tables.source)[self.chain.edge]
+        states = tables.reached if "next" in field.reads else tables.source
         return (tables.by_state(field.value[0])[:, self.features[band]] / self.scales[band])[states]
 
     def gain(self, *carried: int) -> Floats:
@@ -174,7 +175,7 @@ class SamplingError:
         total = np.zeros((len(self.chain.edge), 1))
         for (y, a), (z, b) in product(*(self.updates[own].items() for own in pair)):
             if (earlier := moments.get((max(y, z), min(y, z)))) is not None:
-                total = total + np.abs(a * b) * earlier[self.chain.source]
+                total = total + np.abs(a * b) * earlier.take(self.chain.source, axis=0)
         return self.chain.arriving(total)
 
     def _settled(self, pairs: list[tuple[int, int]], moments: _Moments) -> _Moments:
@@ -264,7 +265,7 @@ class _Block:
     def _terms_by_part(self, terms: _Terms) -> dict[_Part, _Terms]:
         found = defaultdict(list)
         for increment, term in terms:
-            if self.chain.coefficient(term.coefficient).any():
+            if self.chain.on_moves(self.chain.coefficient(term.coefficient)).any():
                 axis = _COLUMNS if increment.trace and increment.trace is increment.reading else _ROWS
                 found[self._part(self.errors.numbers[term.carried], axis)].append((increment, term))
         return dict(found)
@@ -274,7 +275,7 @@ class _Block:
 
         These are the largest arrays of all, so they are made when needed and never kept.
         """
-        errors, total = self.errors, None
+        errors, total = self.errors, np.zeros((len(self.chain.tables.source), 1, 1))
         for increment, term in self.terms.get(part, ()):
             values = self.chain.coefficient(term.coefficient, unsigned)[:, None, None]
             values = values / errors.offset_scale if increment.column is None else values
@@ -284,16 +285,15 @@ class _Block:
                     values = values * (vector[:, :, None] if axis == _ROWS else vector[:, None, :])
             if increment.direction is None and self.vectors[0]:
                 values = values * np.diag(errors.scales**-2.0)[self.band]
-            values = np.abs(values) if unsigned else values
-            total = values if total is None else total + values
-        return np.zeros((len(self.chain.edge), 1, 1)) if total is None else total
+            total = total + (np.abs(values) if unsigned else values)
+        return self.chain.on_moves(total)
 
     def _caused(self, part: _Part, worths: dict[_Part, Floats]) -> Floats:
         """G + u(s′)A by move, or for the constant k. A worth that is missing counts as 0."""
         total = self._direct(part)
         for fed, values in self.feeds[part]:
             if fed in worths and worths[fed].any():
-                total = total + values * worths[fed][self.chain.destination]
+                total = total + values * worths[fed].take(self.chain.destination, axis=0)
         return total
 
     def _one_step(self, worths: dict[_Part, Floats]) -> dict[_Part, _Future]:
@@ -354,7 +354,7 @@ class _Block:
         except UndecidedError:
             potential = np.zeros_like(centred)
         potential -= average(potential)
-        expected, variance = chain.mean_and_variance(new + potential[chain.destination])
+        expected, variance = chain.mean_and_variance(new + potential.take(chain.destination, axis=0))
         missing = {pair: np.maximum(values - moments[pair], 0) for pair, values in first.items()}
         cut = [(part, chain.mean(np.abs(self._direct(part)))) for part in self.terms if part[0] != _ONE]
         found = {

@@ -200,7 +200,7 @@ class MeanUpdate:
         return basis[:, sizes > 1e-9 * sizes.max(initial=0)]
 
     def shortened(self, most_moves: int) -> "MeanUpdate | None":
-        """The same under a shorter time limit, if the model has too many moves, which are pairs of an edge and a time."""
+        """The same under a shorter time limit, if there are too many moves: pairs of an edge and a time."""
         if (model := self.analysis.problem.finite) is None or model.time_limit is None:
             return None
         edges, limit = model.compact.edges, 0
