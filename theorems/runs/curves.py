@@ -13,6 +13,7 @@ from theorems.errors import LimitError
 from theorems.linalg.numbers.arrays import Floats, Indices, filled, to_float, to_floats
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import krylov
+from theorems.linalg.solve.threads import one_blas_thread
 from theorems.mean.fit import Fit
 from theorems.model.schedule import Schedule
 from theorems.runs.frames import Frame
@@ -68,6 +69,7 @@ class Curves:
         """Σ ⟨E, Q(mode)⟩."""
         return float(np.vdot(moments.sum(axis=0), self.form))
 
+    @one_blas_thread()
     def errors(
         self, schedule: Schedule, times: Sequence[int] | Indices, quickly: bool = False, most_work: int = MAX_WORK
     ) -> Floats:

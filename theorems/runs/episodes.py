@@ -13,6 +13,7 @@ from flint import fmpq
 from theorems.linalg.numbers.arrays import Floats, Indices, nonzero, sum_by, to_float, to_floats
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import krylov
+from theorems.linalg.solve.threads import one_blas_thread
 from theorems.linalg.spectra.definiteness import definiteness
 from theorems.runs.effort import Effort
 from theorems.runs.float_witnesses import FloatChecker, WholeFloats
@@ -102,6 +103,7 @@ class Episodes:
         return costs
 
     @np.errstate(all="ignore")
+    @one_blas_thread()
     def decide(self, step: fmpq) -> bool | None:
         """Whether the step is stable. None if floats prove neither, or not within the effort."""
         own, size, back = self.map, to_float(step), self.map.back(to_float(step))

@@ -11,6 +11,7 @@ import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats
 from theorems.linalg.solve import krylov
+from theorems.linalg.solve.threads import one_blas_thread
 from theorems.runs.earlier_solutions import EarlierSolutions
 from theorems.runs.effort import Effort
 from theorems.runs.mean_equation import MeanEquation
@@ -112,6 +113,7 @@ class LyapunovSolver:
         return precondition
 
     @np.errstate(all="ignore")
+    @one_blas_thread()
     def solve(
         self, step: float, costs: Floats, tolerance: float, rate: float = 1, weights: Floats | None = None
     ) -> tuple[Floats, float]:
@@ -144,6 +146,7 @@ class LyapunovSolver:
                 earlier.add(found)
         return own.unpacked(found * scale), residual
 
+    @one_blas_thread()
     def solve_for_columns(self, step: float, costs: Floats, tolerance: float) -> tuple[Floats, float]:
         """The columns q with q(mode) = costs(mode) + Σ p Tᵀ q(mode′), and the length of the residual."""
         back = self.map.back_on_vectors(step)

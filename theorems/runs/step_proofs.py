@@ -11,6 +11,7 @@ from flint import fmpq
 
 from theorems.linalg.numbers.arrays import ONE, Floats, Numbers, from_float, to_float
 from theorems.linalg.solve.spaces import RowSpace
+from theorems.linalg.solve.threads import one_blas_thread
 from theorems.runs.effort import Effort
 from theorems.runs.float_witnesses import FloatChecker, WholeFloats, range_coefficients
 from theorems.runs.frames import span_of
@@ -39,6 +40,7 @@ class StepProofs:
         self.map, self.checker, self.effort = moments, checker, effort
         self.in_floats = FloatChecker(moments)
 
+    @one_blas_thread()
     def of_one_step(self, step: fmpq, costs: Floats, rate: fmpq = ONE) -> Contraction | Expansion | None:
         """The proof that this P gives, if any: of stability if it is positive definite, and else of the opposite."""
         if not np.isfinite(costs).all():
@@ -56,6 +58,7 @@ class StepProofs:
             self.effort.add(self._exact_work)
         return self.checker.expansion(step, rate, whole[0], int(least.argmin()), falls)
 
+    @one_blas_thread()
     def of_a_range(self, low: fmpq, high: fmpq, matrices: Floats) -> Contraction | None:
         whole, a, b = WholeFloats.near(matrices), to_float(low), to_float(high)
         self.effort.add(len(whole) * (3 * self.map.step_work + _WORK_FOR_AN_UNKNOWN * self.map.unknowns))
