@@ -59,6 +59,8 @@ class EarlierSolutions:
         unit = self._solutions.rows[-1]
         plain, once, twice = map(self.map.packed, self.map.powers(self.map.unpacked(unit)))
         self._coefficients.append(self._images.extend(np.array([unit - plain, -once, -twice])))
+        if not np.isfinite(self._coefficients[-1]).all():
+            self._forget()
 
     def guess(self, step: float, right: Floats) -> Floats:
         """The combination with the least residual."""

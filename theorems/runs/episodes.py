@@ -10,25 +10,29 @@ from functools import cached_property
 import numpy as np
 from flint import fmpq
 
+from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import Floats, Indices, nonzero, sum_by, to_float, to_floats
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve import krylov
 from theorems.linalg.solve.threads import one_blas_thread
 from theorems.linalg.spectra.definiteness import definiteness
-from theorems.runs.effort import Effort
+from theorems.runs.effort import USUAL_BUDGET, Effort
 from theorems.runs.float_witnesses import FloatChecker, WholeFloats
+from theorems.runs.frames import Frame, space_entered_by
 from theorems.runs.mean_equation import MeanEquation
-from theorems.runs.modes import Modes, kinds_of
+from theorems.runs.modes import Modes, edges_taken, kinds_of, require_room
 from theorems.runs.moment_map import MomentMap
 from theorems.runs.moment_steps import Map
 from theorems.runs.stepping import Stepper
-from theorems.runs.unfolding import FirstSteps, unfold
+from theorems.runs.unfolding import MAX_MODES, FirstSteps, TooManyModesError, unfold
 
+_FEWEST_SWEEPS = 4
+"""One round of the solver, its residual, and the check, which counts twice."""
 _RESIDUAL = 0.5
 """Of X − Ψ(X) = I. Anything below 1 leaves the difference definite."""
 
 
-def episode_modes(stepper: Stepper, most: int) -> Modes | None:
+def _episode_modes(stepper: Stepper, most: int) -> Modes | None:
     """Those of the start come first, and the last stands for the next episode. Raises TooManyModesError.
 
     None if there are more than `most`, or if the way an episode ends says anything of how the next begins.
@@ -67,18 +71,31 @@ def episode_modes(stepper: Stepper, most: int) -> Modes | None:
 
 
 class Episodes:
-    """`modes` are those of `episode_modes`, in a frame, and `mean` is the stable C there. The rule is proportional."""
+    """`modes` are those of `_episode_modes`, in a frame, and `mean` is the stable C there. The rule is proportional."""
 
-    def __init__(self, modes: Modes, limit: int, mean: Floats, effort: Effort) -> None:
-        self.map, self.limit, self.effort = MomentMap(modes, modes.matrices), limit, effort
+    def __init__(self, modes: Modes, limit: int, mean: Floats) -> None:
+        self.map, self.limit, self.effort = MomentMap(modes, modes.matrices), limit, Effort(USUAL_BUDGET)
         self._mean, self._checker = MeanEquation(mean), FloatChecker(self.map)
         self.sweep_work = limit * self.map.step_work // 2
         """Of going back over one episode. Its steps are cheaper than a solver's, which packs each result."""
 
-    @property
-    def affordable(self) -> bool:
-        """A step takes at least four sweeps."""
-        return 4 * self.sweep_work <= self.effort.budget
+    @classmethod
+    def of(cls, stepper: Stepper, frame: Frame, mean: Block, most_unknowns: int) -> "Episodes | None":
+        """None where episodes cannot be followed apart, or only past the limits. `frame` is that of the mean update."""
+        model, size = stepper.model, frame.size
+        if model.time_limit is None or len(stepper.places) > 1:
+            return None
+        try:
+            require_room(stepper, edges_taken(model))
+            modes = _episode_modes(stepper, min(2 * most_unknowns // (size * (size + 1)), MAX_MODES))
+        except (TooManyModesError, InputError):
+            # Without the clock, a rule may meet steps that no run takes, and divide by 0 there.
+            return None
+        # With θ alone, W holds the columns of a stable C, and so the frame. It is the frame if it is no larger.
+        if modes is None or space_entered_by(modes.matrices, stepper.starting).rank != size:
+            return None
+        found = cls(modes.within(frame), model.time_limit, mean.floats())
+        return found if _FEWEST_SWEEPS * found.sweep_work <= found.effort.budget else None
 
     @cached_property
     def _visits(self) -> Floats:
@@ -117,7 +134,9 @@ class Episodes:
             summed = self._mean.solve(own.unpacked(entries)[0]) / (size * self._visits.sum())
             return entries + own.packed(summed[None])
 
-        rounds = int(min((self.effort.budget - self.effort.spent) / self.sweep_work - 3, krylov.MOST_ROUNDS))
+        rounds = int(
+            min((self.effort.budget - self.effort.spent) / self.sweep_work - _FEWEST_SWEEPS + 1, krylov.MOST_ROUNDS)
+        )
         entries, residual = krylov.solve(apply, precondition, own.packed(np.eye(own.size)[None]), _RESIDUAL, rounds)
         if not (residual < 2 * _RESIDUAL and (above := self._checker.back_from_above(size))):
             return None

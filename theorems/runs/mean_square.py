@@ -2,7 +2,7 @@
 
 For a step α, let P(α) solve P = I + L(α) P, where L goes back over a period. It is positive definite exactly if α is
 stable, and has a pole at the largest step. So that step is located by bisection and the secant method, P just above it
-proves instability, and polynomials through P below it prove ranges of stable steps. `witnesses.py` defines G.
+proves instability, and polynomials through P below it prove ranges of stable steps (`stable_ranges.py`).
 """
 
 import copy
@@ -172,11 +172,8 @@ class MeanSquare:
             if self.seems_stable(other) != stable:
                 low, high = sorted((step, other))
                 # Closing in takes several solves like the last.
-                return (
-                    self._narrowed(low, high)
-                    if self.effort.allows(5 * (self.effort.spent - spent))
-                    else Bracket(low, high)
-                )
+                affordable = self.effort.allows(5 * (self.effort.spent - spent))
+                return self._narrowed(low, high) if affordable else Bracket(low, high)
             step = other
         return None
 
@@ -213,9 +210,8 @@ class MeanSquare:
 
     def _ends(self, estimate: float) -> tuple[fmpq, fmpq]:
         """Short decimals just below and just above the estimate."""
-        return rounded_step(estimate * (1 - self._margin), self.digits + 2), rounded_step(
-            estimate * (1 + self._margin), self.digits + 2
-        )
+        low, high = (rounded_step(estimate * (1 + sign * self._margin), self.digits + 2) for sign in (-1, 1))
+        return low, high
 
     def beyond(self, estimate: float, downwards: bool = False) -> Expansion | None:
         """The nearest step above the estimate, or below it, that can be proved unstable."""
@@ -264,9 +260,9 @@ class MeanSquare:
             return StepBounds((), None)
         if found.boundary is not None:
             ranges, last = self.ranges(0, found.boundary)
-            return StepBounds(
-                ranges, unstable if last is None or last == found.boundary else self.beyond(last), self.digits
-            )
+            if last is not None and last < found.boundary:
+                unstable = self.beyond(last)
+            return StepBounds(ranges, unstable, self.digits)
         search = RangeSearch(self.solver, self.proofs, 0, None)
         try:
             ranges = tuple(search.ranges(ZERO, rounded_step(found.stable, _STEP_DIGITS), self._most_solves))

@@ -18,6 +18,7 @@ from theorems.linalg.numbers.arrays import ONE, Floats, Indices, Mask, Numbers, 
 from theorems.linalg.numbers.block import Block
 from theorems.linalg.solve.sparse import Sparse
 from theorems.mean.stationary import stationary_on
+from theorems.model.finite import FiniteModel
 from theorems.runs.frames import Frame
 from theorems.runs.step_form import StepForm, StepFunction
 from theorems.runs.stepping import Situations, Stepper
@@ -110,6 +111,11 @@ def modes_of(stepper: Stepper, unfolding: Unfolding) -> tuple[Modes, Indices]:
     probability = sum_by(group.ravel(), unfolding.probability[kept], len(moves))
     start, (source, destination, kind) = np.bincount(mode, unfolding.start).astype(float), moves.T
     return Modes(start, source, destination, probability, kind, matrices, form, unfolding.time[speakers]), mode
+
+
+def edges_taken(model: FiniteModel) -> int:
+    """The number that runs take. Each makes at least one move."""
+    return int(model.visited[model.edges.source].sum())
 
 
 def require_room(stepper: Stepper, moves: int) -> None:

@@ -256,11 +256,12 @@ class MomentMap:
         """The share of the steps that take each branch."""
         return self.law[self.source] * self.onward.sum(axis=1)
 
+    @np.errstate(all="ignore")
     def typical_step(self, visits: Floats) -> float:
         """E‖H‖ / E‖H‖², which has the size of the largest step. `visits` are in proportion to the time in each mode."""
         shares = visits[self.source] * self.onward.sum(axis=1)
         square = float(shares @ self.sizes**2)
-        return float(shares @ self.sizes) / square if square else 1
+        return float(shares @ self.sizes) / square if 0 < square < np.inf else 1
 
     @np.errstate(all="ignore")
     def mean(self, step: float) -> Floats:

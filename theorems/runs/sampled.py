@@ -23,17 +23,14 @@ from theorems.linalg.numbers.arrays import (
     Indices,
     Numbers,
     filled,
-    magnitude,
     nonzero,
-    round_down,
-    round_up,
     to_float,
 )
 from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.solve import dense
 from theorems.linalg.solve.spaces import RowSpace
 from theorems.linalg.spectra.polynomials import Verdict
-from theorems.linalg.spectra.stability import FLOAT_BITS, Eigenmodes, Stability, modes, stability
+from theorems.linalg.spectra.stability import Eigenmodes, Stability, modes, stability
 from theorems.mean.analysis import Analysis, Problem
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.method import MethodMean, NoMeanError
@@ -47,17 +44,17 @@ from theorems.runs.amplification import Amplification, amplification
 from theorems.runs.batches import batch_modes, past_that_is_needed
 from theorems.runs.covariance import NoCovarianceError, Noise, affordable_work, long_run_covariance
 from theorems.runs.curves import Curves
-from theorems.runs.effort import USUAL_BUDGET, Effort
-from theorems.runs.episodes import Episodes, episode_modes
+from theorems.runs.effort import USUAL_BUDGET
+from theorems.runs.episodes import Episodes
 from theorems.runs.estimated_step import estimated_step
 from theorems.runs.frames import Frame, space_entered_by, span_of, value_changes, without_harmless
 from theorems.runs.mean_square import MeanSquare
-from theorems.runs.modes import Modes, modes_of, require_room
+from theorems.runs.modes import Modes, edges_taken, modes_of, require_room
 from theorems.runs.safe_step import safe_step
 from theorems.runs.single_steps import SingleSteps
+from theorems.runs.slowest_rate import slowest_rate
 from theorems.runs.stepping import Stepper
 from theorems.runs.unfolding import (
-    MAX_MODES,
     FirstSteps,
     TooManyModesError,
     Unfolding,
@@ -94,8 +91,6 @@ _SCANNED_UNKNOWNS = 300
 """Where the mean of a proportional rule is unstable, larger steps are looked at only in a system this small."""
 _WILD_TRACE = 10**6
 """A trace that can grow this far does so too rarely for a simulation to see."""
-_LONG_FLOATS_UP_TO = 40
-"""With more weights, the slowest rate has only the digits that floats can prove."""
 _PAST_ENCLOSURES = 2**128
 _TYPICAL_STEP = fmpq(1, 101)
 _TRIAL_STEPS = (fmpq(13, 10_000), fmpq(1, 7))
@@ -252,11 +247,6 @@ class SampledRuns:
         return self.analysis.quantities.weighting.floats()
 
     @property
-    def _edges_taken(self) -> int:
-        """Each is at least one move."""
-        return int(self.model.visited[self.model.edges.source].sum())
-
-    @property
     def _exact_weighting(self) -> Numbers:
         known = self.analysis.finite_quantities.weighting
         return (known if known.exact else Quantities(self.model).weighting).values()
@@ -267,7 +257,7 @@ class SampledRuns:
             unfolding, mode_of = None, np.zeros(1, dtype=np.int64)
             found = batch_modes(self.stepper, self._exact_weighting, self.batch)
         else:
-            require_room(self.stepper, self._edges_taken if most is None else 0)
+            require_room(self.stepper, edges_taken(self.model) if most is None else 0)
             unfolding = unfold(self.stepper, self._first_steps, self.stepper.remembered, most)
             if not len(Graph(len(unfolding.time), unfolding.source, unfolding.destination).on_cycles().edges):
                 raise TooManyModesError("every run soon leaves the situations that are listed")
@@ -521,26 +511,14 @@ class SampledRuns:
             return None
         if self.stability is None or self.stability.verdict != "stable" or self.frame.ignored:
             return None
-        if (episodes := self._episodes()) and episodes.affordable:
-            return SingleSteps(episodes)
+        if self.model.time_limit is not None and self.batch is None and not self._never_repeats:
+            episodes = Episodes.of(self.stepper, self.frame, self.matrix, MAX_UNKNOWNS_FOR_ONE_STEP)
+            if episodes is not None:
+                return SingleSteps(episodes)
         if self._long_listing is None or self._long_listing.space.rank != self.frame.size:
             return None
         frame = Frame.on(self._long_listing.space)
         return SingleSteps(MeanSquare(self._long_listing.modes.within(frame), budget=USUAL_BUDGET / 2))
-
-    def _episodes(self) -> Episodes | None:
-        """With θ alone, W holds the columns of a stable C, and so the frame. It is the frame if it is no larger."""
-        limit, size = self.model.time_limit, self.frame.size
-        if limit is None or self.batch is not None or len(self.stepper.places) > 1:
-            return None
-        if self._never_repeats:
-            return None
-        with suppress(TooManyModesError, InputError):
-            require_room(self.stepper, self._edges_taken)
-            found = episode_modes(self.stepper, min(2 * MAX_UNKNOWNS_FOR_ONE_STEP // (size * (size + 1)), MAX_MODES))
-            if found and space_entered_by(found.matrices, self.stepper.starting).rank == size:
-                return Episodes(found.within(self.frame), limit, self.matrix.floats(), Effort(USUAL_BUDGET))
-        return None
 
     @cached_property
     def single_bracket(self) -> tuple[fmpq | None, fmpq | None]:
@@ -759,7 +737,7 @@ class SampledRuns:
             raise NoCovarianceError("a trace grows too large for enclosures before the time limit clears it")
         # The least that the work can be is known before the increments take up any memory.
         if self.listing is None:
-            affordable_work(self._edges_taken, self.stepper.width, 1, self.quickly)
+            affordable_work(edges_taken(self.model), self.stepper.width, 1, self.quickly)
         moves = self._noise_chain.source if self.listing is None else self.listing.modes.source
         affordable_work(len(moves), self.stepper.width, 1, self.quickly)
         try:
@@ -815,22 +793,7 @@ class SampledRuns:
 
     @cached_property
     def slowest_rate(self) -> tuple[fmpq, fmpq] | None:
-        """An enclosure of the least |Re λ| of a stable mean update, proved by shifting it to either side."""
+        """An enclosure of the least |Re λ| of a stable mean update."""
         if self.stability is None or self.stability.verdict != "stable" or not self.mean_frame.size:
             return None
-        rate = -self._mean_modes.growth
-        if self.mean_frame.size <= _LONG_FLOATS_UP_TO:
-            return self._rate_within(rate, 7) or self._rate_within(-modes(self.matrix, 256).growth, 7)
-        # Floats lose a digit for each by which the rate lies below the largest entries.
-        digits = min(12 + (magnitude(rate) - self.matrix.magnitude) * 3 // 10, 7) if rate > 0 else 0
-        return self._rate_within(rate, max(digits, 1), FLOAT_BITS)
-
-    def _rate_within(self, rate: fmpq, digits: int, most_bits: int | None = None) -> tuple[fmpq, fmpq] | None:
-        """An enclosure of the slowest rate, if it agrees with this one to so many digits."""
-        identity, short, share = Block.identity(self.mean_frame.size), self.matrix.rounded(256), fmpq(1, 10**digits)
-        ends = round_down(rate * (1 - share), 28), round_up(rate * (1 + share), 28)
-        with suppress(UndecidedError):
-            verdicts = [stability(short + identity * scalar(end), most_bits).verdict for end in ends]
-            if rate > 0 and verdicts == ["stable", "unstable"]:
-                return ends
-        return None
+        return slowest_rate(self.matrix, -self._mean_modes.growth)

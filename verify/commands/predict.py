@@ -119,7 +119,8 @@ def predict(
     digits: Annotated[
         Count | None,
         Option(
-            f"Enclose the largest step to D digits: by default {MOST_DIGITS}, or {FEWER_DIGITS} if that is slow.",
+            f"Enclose the largest step to D digits, from {FEWER_DIGITS}, however long it takes. "
+            f"By default it has {MOST_DIGITS}, or fewer if that is slow.",
             "D",
         ),
     ] = None,

@@ -256,9 +256,14 @@ def steady_error(method: MethodPrediction) -> str:
     return "none" if unbounded else error(method.steady_error)
 
 
+def _no_rate(method: MethodPrediction) -> str:
+    """A stable mean has a slowest rate, even if no enclosure of it was proved."""
+    return "not known" if method.stability == "stable" else "none"
+
+
 def rate(method: MethodPrediction) -> str:
     if method.slowest_rate is None or method.least_c1 is None:
-        return "none"
+        return _no_rate(method)
     return f"{shown(method.slowest_rate)}; steps c₁/(c₂+t) reach 1/√t only if c₁ > {shown(method.least_c1)}"
 
 
@@ -321,7 +326,7 @@ def overview(found: Prediction) -> list[list[Text]]:
     if sought := next(iter(found.methods.values())).threshold:
         columns = {threshold_label(sought): threshold_value} | columns
     if found.steps is None:
-        columns["Slowest rate"] = lambda x: "none" if x.slowest_rate is None else shown(x.slowest_rate)
+        columns["Slowest rate"] = lambda x: _no_rate(x) if x.slowest_rate is None else shown(x.slowest_rate)
         columns[f"Steps to within {shown(found.accuracy)}"] = steps_needed
     else:
         columns |= {_step_label(found): _chosen_steps, "Mean square": lambda x: mean_square(x, chosen(x))}
