@@ -6,6 +6,7 @@ digits.
 """
 
 from functools import reduce
+from math import isqrt
 
 import numpy as np
 from flint import arb_mat, fmpq_mat, fmpz, fmpz_mat
@@ -128,14 +129,16 @@ def _shared_bits(matrix: Numbers) -> int:
 
 
 def _approximate_inverse(matrix: Numbers, accuracy: int) -> tuple[fmpz_mat, int]:
-    """Integers that, over 2^exponent, invert a nonsingular matrix to `accuracy` bits."""
+    """Integers that, over 2^exponent, invert a nonsingular matrix to about `accuracy` bits. They only propose."""
     size, margin = len(matrix), 128
     identity = to_flint(np.eye(size, dtype=np.int64))
+    # One generic vector shows the error as well as the whole product would.
+    probe = arb_mat(size, 1, [isqrt(place << 40) for place in range(2, size + 2)])
     while True:
         with precision(accuracy + margin):
             balls = to_balls(Block(matrix)).mid()
             guess = balls.solve(arb_mat(identity), nonstop=True, algorithm="approx")
-            error = (guess.mid() * balls - arb_mat(identity)).entries()
+            error = ((guess.mid() * (balls * probe) - probe) / (1 << 20)).entries()
             if all(abs(entry) * (fmpz(size) << (accuracy + 64)) < 1 for entry in error):
                 inverse = from_balls(guess.mid())
                 return to_flint(inverse.numerators), inverse.denominator.bit_length() - 1
