@@ -214,7 +214,8 @@ class Experiment:
             try:
                 tested = mean.shortened(most_moves) or mean
                 sampler = self.sampler if tested is mean else exact_side.sampler(tested.analysis, self.method.rule)
-                planner = Planner(*tested.chain(sampler), self.method.depth, tested.equation, self.request.resolution)
+                chain, rule = tested.chain(sampler)
+                planner = Planner(chain, rule, self.method.depth, tested.equation, self.request.resolution, steps)
                 plan = planner.plan(self.check_steps, infinite_variance, may_shorten=steps is None)
             except LimitError as error:
                 add_advice(error, ["time_limit"])

@@ -24,6 +24,7 @@ _DEPTHS = [1, 2, 4, 8, 16, 32]
 _HEADROOM = 0.7
 """The share of the wanted resolution that a planned interval may take. The rest is for the runs' own scatter."""
 _TABLE_ENTRIES, _MOST_ENTRIES, _WIDEST_TABLE = 12_000_000, 20_000, 100_000_000
+_WHOLE_EFFORT_FROM, _LEAST_EFFORT = 200_000, 1 / 3
 _TRACE_ENTRIES = 2_500_000
 """In moves × features × traces, which the memory follows."""
 _FEWEST_FEATURES, _TRUNCATION_WORK = 2, 1000
@@ -45,11 +46,18 @@ class Planner:
     """Plans the long-run check of one rule, whose exact `equation` is [C b].
 
     It works with each feature, and the reward, scaled to a largest value of 1, and `units` converts entries back. The
-    entries that are checked stand at `rows` and `columns`, and their scaled values are `exact`.
+    entries that are checked stand at `rows` and `columns`, and their scaled values are `exact`. If the user asked for
+    few `steps`, a large model has fewer entries checked.
     """
 
     def __init__(
-        self, chain: FloatChain, rule: LinearRule, depth: int | None, equation: Floats, resolution: float
+        self,
+        chain: FloatChain,
+        rule: LinearRule,
+        depth: int | None,
+        equation: Floats,
+        resolution: float,
+        steps: int | None = None,
     ) -> None:
         self.depth, self.resolution, self.size = depth, resolution, len(equation)
         self.width = width = chain.tables.features.shape[1]
@@ -64,7 +72,8 @@ class Planner:
         if not ((units > 1e-200) & (units < 1e200)).all():
             raise UndecidedError("the features or rewards are too large or too small")
         equation = equation / units
-        self.features = _weightiest(equation, feature_of, len(chain.edge), len(rule.traces))
+        effort = 1 if steps is None else min(max(steps / _WHOLE_EFFORT_FROM, _LEAST_EFFORT), 1)
+        self.features = _weightiest(equation, feature_of, len(chain.edge), len(rule.traces), effort)
         chosen = np.flatnonzero(np.isin(feature_of, self.features) | (feature_of < 0))
         self.rows, self.columns = (x.ravel() for x in np.meshgrid(chosen, np.append(chosen, self.size), indexing="ij"))
         self.exact, self.units = equation[self.rows, self.columns], units[self.rows, self.columns]
@@ -129,15 +138,16 @@ class Planner:
         return decisive[-1] if decisive else min([*plans, *truncated], key=lambda plan: plan.needed or np.inf)
 
 
-def _weightiest(equation: Floats, feature_of: Indices, moves: int, traces: int) -> Indices:
+def _weightiest(equation: Floats, feature_of: Indices, moves: int, traces: int, effort: float) -> Indices:
     """The features with the largest entries in C or b, as many as can be afforded."""
     shares, width = np.abs(equation), feature_of.max() + 1
     for part in (shares[:, :-1], shares[:, -1]):
         part /= part.max() or 1
     scores = np.zeros(width + 1)
     np.maximum.at(scores, feature_of, np.maximum(shares.max(axis=1), shares[:, :-1].max(axis=0)))
-    affordable = isqrt(min(_TABLE_ENTRIES // moves, _MOST_ENTRIES)) // (len(equation) // width)
-    affordable = min(affordable, _TRACE_ENTRIES // (moves * max(traces, 1)))
+    size = moves * max(traces, 1)
+    entries = min(int(effort * _TABLE_ENTRIES) // size, _MOST_ENTRIES)
+    affordable = min(isqrt(entries) // (len(equation) // width), _TRACE_ENTRIES // size)
     return np.sort(np.argsort(-scores[:-1], kind="stable")[: max(affordable, _FEWEST_FEATURES)])
 
 
