@@ -70,9 +70,14 @@ def ignored_by_mean(rules: Mapping[str, Rule], model: FiniteModel | CompactModel
     return found
 
 
-def leaves_out_lambda(rule: Rule, model: FiniteModel) -> bool:
-    """Whether it is a built-in method that never reads λ, on a model whose λ is not 0."""
-    return rule.built_in and bool(model.lambda_.any()) and not rule.program(ratio_looks_ahead(model.form)).reads_lambda
+def leaves_out_lambda(rule: Rule, model: FiniteModel | CompactModel, given: bool | None = None) -> bool:
+    """Whether it is a built-in method that never reads λ, although it is `given` one that is not 0.
+
+    By default that λ is the model's.
+    """
+    if given is None:
+        given = model.finite is not None and bool(model.finite.lambda_.any())
+    return rule.built_in and given and not rule.program(ratio_looks_ahead(model.form)).reads_lambda
 
 
 def mean_equations(rule: Rule, model: FiniteModel) -> dict[str, str]:

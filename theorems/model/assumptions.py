@@ -112,10 +112,13 @@ def _require_termination(model: FiniteModel) -> None:
         return
     endless = np.flatnonzero(~_bootstrap_graph(model).only(taken).reversed().reachable(leaking))
     if len(endless):
+        # A model for control may have no target, and then every edge is taken.
+        is_target_at_fault = not taken.all() and not equal(model.edges.discount, 1).all()
+        who, remedy = ("the target", "a target that reaches") if is_target_at_fault else ("a run", "add a way to reach")
         raise InputError(
-            f"discount: it is 1 and the target never ends from {'states' if len(endless) > 1 else 'state'} "
+            f"discount: it is 1 and {who} never ends from {'states' if len(endless) > 1 else 'state'} "
             f"{_listed(model.states, endless)}, so values are not defined. "
-            "Use a discount below 1, or a target that reaches a `terminal: true` transition."
+            f"Use a discount below 1, or {remedy} a `terminal: true` transition."
         )
 
 

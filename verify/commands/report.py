@@ -38,6 +38,7 @@ from verify.models.methods import read_methods, with_those_named
 from verify.models.model import Model, ModelSource, example_files
 from verify.models.parse.given_numbers import whole_number
 from verify.models.parse.schedules import read_schedule
+from verify.models.varying import ParametricModel
 from verify.render.document import composing
 from verify.render.document.control import control_document, control_index_row
 from verify.render.parts import Section
@@ -307,7 +308,6 @@ class _Batch:
             simulated = cross_check(result, steps, self.seed, progress)
             runs = for_report(result, progress) if "runs" in sections else ""
         progress("Composing the report")
-        checked = [method.choice for method in result.methods.values()]
         return Findings(
             result,
             origin,
@@ -316,15 +316,19 @@ class _Batch:
             digest(result),
             sections,
             hand_proof(result, self.contents.claims) if "proof" in sections else None,
-            [
-                cast(
-                    Regions | SampledRegions,
-                    region(result.model, name, methods=checked, target=result.target, progress=progress),
-                )
-                for name in self.contents.varied
-            ],
+            [self._regions(result, name, progress) for name in self.contents.varied],
             runs,
         )
+
+    def _regions(self, result: Result, name: str, progress: Progress) -> Regions | SampledRegions:
+        """Asking for fractions also asks for exact regions, unless the model is past their limits."""
+        checked = [method.choice for method in result.methods.values()]
+        exact = (
+            bool(self.settings["exact"])
+            and not ParametricModel(result.model, result.target, checked).past_symbolic_limit()
+        )
+        found = region(result.model, name, methods=checked, exact=exact, target=result.target, progress=progress)
+        return cast(Regions | SampledRegions, found)
 
     def _add_document(self, source: Source, name: str, found: Findings) -> None:
         result = found.result

@@ -17,7 +17,7 @@ from flint import fmpq
 
 from theorems.errors import InputError, LimitError
 from theorems.mean.analysis import silent
-from theorems.methods.notation import ignored_by_mean, readings
+from theorems.methods.notation import ignored_by_mean, leaves_out_lambda, readings
 from theorems.runs.curves import MAX_STEPS
 from verify.commands.declaring import Option, command
 from verify.commands.delivering import (
@@ -79,13 +79,15 @@ def _read_parameters(texts: Iterable[str]) -> dict[str, list[str]]:
 
 def _complaints(table: Sweep) -> list[Complaint]:
     from verify.render.sections.rules import reading_lines
-    from verify.render.wording.verdicts import small_steps_warning
+    from verify.render.wording.verdicts import small_steps_warning, without_lambda_warning
 
     failures = table.failures
     if len(failures) == len(table):
         return [Complaint(Status.BAD_INPUT, _all_failed(table))]
     # A CSV file has no place for the equations that were read from a user's rules.
     messages = ["\n  ".join(reading_lines(reading)) for reading in table.readings]
+    if table.without_lambda:
+        messages.append(without_lambda_warning(table.without_lambda))
     if table.ignores:
         messages.append(small_steps_warning(table.ignores))
     if failures:
@@ -267,8 +269,17 @@ def _table(
             rows.append({column: (row | own)[column] for column in columns})
     # With step sizes, the table itself says how a given step fares.
     rules, problem = {choice.key: choice.rule for choice in choices}, model.problem(targets[0])
-    read, ignores = readings(rules, problem), ignored_by_mean(rules, problem)
-    return Sweep(FORMAT, model.name, tuple(columns), tuple(rows), sets, readings=read, ignores={} if grid else ignores)
+    given = any(point["lambda"] for point in points) if "lambda" in points[0] else None
+    return Sweep(
+        FORMAT,
+        model.name,
+        tuple(columns),
+        tuple(rows),
+        sets,
+        readings=readings(rules, problem),
+        ignores={} if grid else ignored_by_mean(rules, problem),
+        without_lambda=tuple(x.key for x in choices if leaves_out_lambda(x.rule, problem, x.has_lambda(given))),
+    )
 
 
 def _rows_of(outcome: Outcome, grid: RunGrid | None) -> Iterator[dict[str, object]]:

@@ -53,6 +53,10 @@ class Choice:
         name = self.key.strip().removesuffix(self.settings).rstrip(": ") if self.settings else self.key
         return f"{name}:{','.join(own)}" if own else name
 
+    def has_lambda(self, otherwise: bool | None) -> bool | None:
+        """Whether its own λ is other than 0, if it sets one."""
+        return bool(self.overrides["lambda_"]) if "lambda_" in self.overrides else otherwise
+
 
 def rule(
     update: Update,

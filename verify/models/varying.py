@@ -9,7 +9,7 @@ from theorems.errors import InputError, LimitError
 from theorems.linalg.numbers.arrays import Number, filled
 from theorems.linalg.symbolic.algebraic import Algebraic
 from theorems.mean.analysis import Analysis, exact_bits
-from theorems.methods.notation import RuleReading, ignored_by_mean, readings
+from theorems.methods.notation import RuleReading, ignored_by_mean, leaves_out_lambda, readings
 from theorems.methods.rule import Rule, ratio_looks_ahead
 from verify.models.methods import Choice, by_overrides
 from verify.models.model import Model, load, problem_of
@@ -67,6 +67,11 @@ class ParametricModel:
     def readings(self, varied: Collection[str]) -> tuple[RuleReading, ...]:
         """The equations of any rules of the user's, in which the `varied` parameters keep their names."""
         return readings({x.key: x.rule for x in self.choices}, self.model.problem(self.target), varied)
+
+    def without_lambda(self, varied: Collection[str]) -> list[str]:
+        """The built-in methods that never read the λ that they are given, or that is among the `varied` parameters."""
+        problem, given = self.model.problem(self.target), True if "lambda" in varied else None
+        return [x.key for x in self.choices if leaves_out_lambda(x.rule, problem, x.has_lambda(given))]
 
     @property
     def ignores(self) -> dict[str, str]:

@@ -61,6 +61,8 @@ class Sweep(Displayed, Record, Sequence[Mapping[str, Any]]):
     """The equations that were read from any rules of your own."""
     ignores: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     """For each method whose mean update holds only for small steps, what that leaves out of account."""
+    without_lambda: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
+    """The built-in methods that never read λ, although they were given one that is not 0."""
 
     def __len__(self) -> int:
         return len(self.rows)

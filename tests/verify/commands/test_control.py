@@ -137,3 +137,10 @@ def test_a_set_on_a_tie_chatters_only_if_the_updates_cancel():
     text = " ".join(str(verify.control(verify.from_dict({"states": 2, "actions": 2, **keys}))).split())
     assert "They form a set. One" in text and "perhaps elsewhere in the set" in text and "chatters" not in text
     assert "chatters" in str(verify.control("gordon", methods=["sarsa:epsilon=0.2"]))
+
+
+def test_a_task_that_never_ends_is_refused_without_blaming_a_target():
+    document = {key: value for key, value in verify.load("baird-q").to_dict().items() if key != "target"}
+    with pytest.raises(verify.InputError, match="a run never ends") as caught:
+        verify.control(verify.from_dict(document), discount=1)
+    assert "target" not in str(caught.value)

@@ -79,3 +79,20 @@ def test_a_search_cannot_win_by_a_lambda_that_one_method_ignores(ridge):
     assert asked and NO_LAMBDA in str(asked)
     with pytest.raises(verify.InputError, match="ridge never reads λ"):
         verify.search(where, state_lambda=True, **sizes)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_said"),
+    [
+        ("sweep theta-2theta --lambda 0,0.5", True),
+        ("sweep theta-2theta --discount 0.5,0.9", False),
+        ("region theta-2theta --vary lambda", True),
+        ("region theta-2theta --vary lambda --points 3", True),
+        ("region theta-2theta --vary discount --lambda 0.5", True),
+        ("region theta-2theta --vary discount", False),
+    ],
+)
+def test_a_built_in_method_that_ignores_lambda_says_so(arguments, is_said, capsys):
+    assert main([*arguments.split(), "--method", "td", "--method", "n-step"]) == 0
+    output = capsys.readouterr()
+    assert ("λ plays no part in n-step." in output.out + output.err) == is_said

@@ -172,3 +172,10 @@ def test_python_refuses_what_it_cannot_honour(tmp_path):
         verify.report(verify.check("kolter"), output=tmp_path, discount="1/2")
     with pytest.raises(verify.InputError, match="'pdf' is not one of"):
         verify.report("kolter", output=tmp_path, format="pdf")
+
+
+@pytest.mark.parametrize("exact", [None, True])
+def test_asking_for_fractions_asks_for_exact_regions(exact, tmp_path, monkeypatch):
+    monkeypatch.setattr("verify.commands.region._QUICK_SYMBOLIC_WORK", 0)
+    verify.report("theta-2theta", output=tmp_path / "out.md", vary="discount", exact=exact, steps=0)
+    assert ("Exact regions could take" in (tmp_path / "out.md").read_text()) == (exact is None)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from theorems.methods.notation import RuleReading
 from verify.render.parts import Group, Paragraph, Part, paragraphs
-from verify.render.wording.verdicts import small_steps_warning
+from verify.render.wording.verdicts import small_steps_warning, without_lambda_warning
 from verify.support.text import one_line
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ def reading_parts(readings: Iterable[RuleReading]) -> list[Part]:
 
 
 def family_reading_parts(family: "ParametricModel", varied: Collection[str]) -> list[Part]:
-    return [*paragraphs(small_steps_warning(family.ignores)), *reading_parts(family.readings(varied))]
+    warnings = without_lambda_warning(family.without_lambda(varied)), small_steps_warning(family.ignores)
+    return [*paragraphs(*warnings), *reading_parts(family.readings(varied))]
 
 
 def reading_lines(reading: RuleReading) -> list[str]:

@@ -3,7 +3,7 @@
 from verify.render.parts import Part, Table, line, paragraphs
 from verify.render.sections.rules import reading_parts
 from verify.render.views.view import View
-from verify.render.wording.verdicts import small_steps_warning
+from verify.render.wording.verdicts import small_steps_warning, without_lambda_warning
 from verify.results.sweep import ERRORS, Sweep
 from verify.support.text import counted, one_line
 
@@ -18,7 +18,8 @@ class SweepView(View[Sweep], of=Sweep):
         columns = [key for key in sweep.columns if key != "note" or any(row and row["note"] for row in shown)]
         rows = [["…" if row is None else _cell(key, row[key]) for key in columns] for row in shown]
         table = Table([one_line(key) for key in columns], rows, labels=len(columns), wrap_at=_CELL_WIDTH)
-        remarks = [*paragraphs(small_steps_warning(sweep.ignores)), *reading_parts(sweep.readings)]
+        warnings = without_lambda_warning(sweep.without_lambda), small_steps_warning(sweep.ignores)
+        remarks = [*paragraphs(*warnings), *reading_parts(sweep.readings)]
         return [line(sweep_summary(sweep), lead=True), table, *remarks]
 
 

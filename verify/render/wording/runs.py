@@ -8,7 +8,7 @@ from verify.render.wording.methods import heading
 from verify.render.wording.numbers import rounded_towards, shortest, shown
 from verify.render.wording.pieces import Span, Text, proposed
 from verify.render.wording.traces import walk_text
-from verify.render.wording.verdicts import listed
+from verify.render.wording.verdicts import listed, without_lambda_warning
 from verify.results.prediction import MethodPrediction, ParameterThreshold, Prediction, StableSteps, Trial
 from verify.results.values import Enclosure, Exact, as_flint
 from verify.support.spelling import option, spelled
@@ -338,8 +338,8 @@ def overview(found: Prediction) -> list[list[Text]]:
 def remarks(found: Prediction) -> list[str]:
     lines = [one_line(note, 500) for note in found.notes]
     lines += [f"{one_line(key, 40)} is left out: {one_line(reason)}." for key, reason in found.unavailable.items()]
-    if ignoring := [one_line(method.title, 40) for method in found.methods.values() if method.ignores_lambda]:
-        lines.append(f"λ plays no part in {listed(list(dict.fromkeys(ignoring)))}.")
+    if ignoring := [method.title for method in found.methods.values() if method.ignores_lambda]:
+        lines.append(without_lambda_warning(ignoring))
     return lines + caveats(found)
 
 

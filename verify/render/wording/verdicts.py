@@ -110,6 +110,12 @@ def lambda_warning(result: Result) -> str:
     return f"λ plays no part in {_some_methods(result, ignoring)}."
 
 
+def without_lambda_warning(names: Iterable[str]) -> str:
+    """The same, for methods that are known by name."""
+    shown = list(dict.fromkeys(one_line(name, 40) for name in names))
+    return f"λ plays no part in {listed(shown)}." if shown else ""
+
+
 def warnings(result: Result) -> list[str]:
     """What a reader must know beside the verdict on the mean update."""
     ignores = {key: method.ignores for key, method in result.methods.items() if method.ignores}
