@@ -755,8 +755,11 @@ class SampledRuns:
     def _inverse(self, bits: int | None) -> Block:
         """C⁻¹ times the frame's reading. Where so many bits are enough, long fractions would only slow it down."""
         inverse = None
-        with suppress(UndecidedError):
-            inverse = bits and dense.solve(self.matrix.rounded(2 * bits), self.frame.reading)
+        if bits is not None and self.matrix.exact:
+            # 1 give or take a little, which makes the product an enclosure.
+            nearly_one = Block(filled((1, 1), 4**bits), 4**bits, filled((1, 1), 1))
+            with suppress(UndecidedError):
+                inverse = dense.solve((self.matrix * nearly_one).rounded(2 * bits), self.frame.reading)
         inverse = inverse or dense.solve(self.matrix, self.frame.reading)
         assert inverse is not None
         return inverse

@@ -80,7 +80,7 @@ class StepProofs:
         """Of one step back in whole numbers, and of the minors of the result."""
         own, exact = self.map, self.map.exact
         words = 1 + (exact.directions.length + exact.readings.length + exact.whole.length) / 100
-        return int(len(own.source) * (40 * own.size**3 * words + 100_000) + own.count * 30 * own.size**4 * words**1.5)
+        return int(len(own.source) * (80 * own.size**3 * words + 100_000) + own.count * 60 * own.size**4 * words**1.5)
 
     def _affordable_exactly(self, steps: int) -> bool:
         return self.effort.allows(steps * self._exact_work)

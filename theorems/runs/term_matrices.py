@@ -101,7 +101,8 @@ class TermMatrices:
         """Σ weights[k] · M[k]. The weights may be an enclosure."""
         count, parts = len(self.directions), []
         if count:
-            parts.append((weights[:count].column * self.directions).T @ self.readings)
+            left = (weights[:count].column * self.directions).T
+            parts.append(_times(left, self.readings) if weights.exact else left @ self.readings)
         if len(self.whole):
             width = self.shape[2]
             flat = Block(self.whole.numerators.reshape(len(self.whole), -1), self.whole.denominator)

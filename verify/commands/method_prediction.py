@@ -83,7 +83,7 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
     announce("Estimating the largest step")
     proved, largest = runs.largest_step, _largest_step(runs)
     bracket = runs.single_bracket if largest is None else (None, None)
-    estimated = _estimated_step(runs) if question.estimate and largest is None else None
+    estimated = _estimated_step(runs) if question.estimate and largest is None and not proved.ranges else None
     singles = runs.single_verdicts
     unstable = {*(x.step for x in proved.expansions), *(x for x, stable in singles.items() if not stable)}
     announce("Computing the covariance")

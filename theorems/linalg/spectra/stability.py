@@ -20,7 +20,7 @@ from theorems.linalg.numbers.block import Block, scalar
 from theorems.linalg.spectra.definiteness import Definiteness, strict_definiteness
 from theorems.linalg.spectra.polynomials import AxisSplit, Verdict, characteristic, locate_roots
 
-FLOAT_BITS = 53
+_FLOAT_BITS = 53
 _LONG_EIGENSOLVER_UP_TO = 500
 _SCALED_STEPS = 50
 _CHEAP_POLYNOMIAL = 100_000
@@ -47,20 +47,17 @@ class Stability:
     verdict: Verdict
     lyapunov: Lyapunov | None = None
     split: AxisSplit | None = None
-    bits: int = FLOAT_BITS
+    bits: int = _FLOAT_BITS
     """The precision that was enough to see the verdict numerically."""
 
 
-def stability(matrix: Block, most_bits: int | None = None) -> Stability:
-    """The verdict on x′ = Mx. An enclosure can never show a matrix marginal, and raises where it cannot tell.
-
-    So does an exact matrix, if `most_bits` limits the precision of the proposals.
-    """
+def stability(matrix: Block) -> Stability:
+    """The verdict on x′ = Mx. An enclosure can never show a matrix marginal, and raises where it cannot tell."""
     if not len(matrix):
         return Stability("stable")
-    if found := _by_lyapunov(matrix, most_bits or _bits_worth_trying(matrix)):
+    if found := _by_lyapunov(matrix, _bits_worth_trying(matrix)):
         return found
-    if most_bits or not matrix.exact:
+    if not matrix.exact:
         raise UndecidedError("stability")
     verdict, split = locate_roots(characteristic(matrix))
     if verdict == "marginal":
@@ -75,8 +72,8 @@ def _bits_worth_trying(matrix: Block) -> int:
     """The precision past which it is better to take the characteristic polynomial, or to give an enclosure up."""
     known = _known_bits(matrix)
     if matrix.exact:
-        return FLOAT_BITS if len(matrix) ** 2 * known < _CHEAP_POLYNOMIAL else min(known, 1024)
-    return FLOAT_BITS if len(matrix) > _LONG_EIGENSOLVER_UP_TO else 2 * known
+        return _FLOAT_BITS if len(matrix) ** 2 * known < _CHEAP_POLYNOMIAL else min(known, 1024)
+    return _FLOAT_BITS if len(matrix) > _LONG_EIGENSOLVER_UP_TO else 2 * known
 
 
 def _known_bits(matrix: Block) -> int:
@@ -86,7 +83,7 @@ def _known_bits(matrix: Block) -> int:
 
 def _by_lyapunov(matrix: Block, last_bits: int | None) -> Stability | None:
     """Propose and check P at rising precisions, up to `last_bits` if that is given. None if no P passes."""
-    bits = FLOAT_BITS
+    bits = _FLOAT_BITS
     while True:
         if lyapunov := _checked(matrix, *_proposal(matrix, bits), bits):
             return Stability("stable" if lyapunov.sign.definite else "unstable", lyapunov, bits=bits)
@@ -124,7 +121,7 @@ def _proposal(matrix: Block, bits: int) -> tuple[Block | None, fmpq]:
     shifted = (matrix.midpoint() - Block.identity(len(matrix)) * scalar(shift)).rounded(bits + 8).midpoint()
     shifted = shifted.shifted(-shifted.magnitude)
     try:
-        if bits == FLOAT_BITS:
+        if bits == _FLOAT_BITS:
             with np.errstate(all="raise", under="ignore"):
                 found = _newton(shifted.floats(), np.eye(len(matrix)), _IN_FLOATS, bits)
                 return Block.from_floats(found), shift
@@ -188,10 +185,10 @@ class Eigenmodes:
     """How many digits of the growth are worth showing."""
 
 
-def modes(matrix: Block, bits: int = FLOAT_BITS) -> Eigenmodes:
+def modes(matrix: Block, bits: int = _FLOAT_BITS) -> Eigenmodes:
     """The approximate eigenvalues of a matrix, computed with so many bits."""
     exponent = matrix.magnitude
-    if bits == FLOAT_BITS:
+    if bits == _FLOAT_BITS:
         values, vectors = np.linalg.eig(matrix.floats(exponent))
         parts = [(from_float(value.real), from_float(value.imag)) for value in values.astype(complex)]
     else:
