@@ -177,7 +177,7 @@ def ordinary(name):
 
     def car(**settings):
         usual = {"behavior": "uniform", "target": lambda point: 2 if point[1] >= 0 else 0, "time_limit": None}
-        return verify.from_simulator(gymnasium.make("MountainCar-v0"), **usual, **settings)
+        return verify.from_simulator(gymnasium.make("MountainCar-v0"), **(usual | settings))
 
     def random_lake(size, **settings):
         from gymnasium.envs.toy_text.frozen_lake import generate_random_map
@@ -204,5 +204,12 @@ def ordinary(name):
         "taxi-network": lambda: toy(gymnasium.make("Taxi-v4"), features=network(500, 32, 2), time_limit=None),
         "taxi-actions": lambda: cab("action_features", time_limit=None),
         "car-fine": lambda: car(grid=30, features=verify.tile_coding(5, 5), discount=0.98, lambda_=0.5),
+        "lake7-factors": lambda: random_lake(7, features=verify.one_hot(lambda state: divmod(state, 7)), discount=0.9),
+        "lake5-actions": lambda: random_lake(5, action_features=verify.one_hot(), target=verify.Greedy(0.25)),
+        "lake11-network": lambda: random_lake(11, features=network(121, 20, 4), time_limit=None, discount=0.98),
+        "cliff-slippery": lambda: toy(gymnasium.make("CliffWalking-v1", is_slippery=True), features=network(48, 12, 5)),
+        "cliff-limit-traces": lambda: cliff(features=verify.one_hot(), lambda_=0.6, time_limit=150),
+        "taxi-rainy": lambda: toy(gymnasium.make("Taxi-v4", is_rainy=True), features=network(500, 12, 6), discount=0.9),
+        "car-limit": lambda: car(grid=24, features=verify.tile_coding(3, 6), discount=0.97, time_limit=200),
     }
     return makers[name]()

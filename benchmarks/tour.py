@@ -17,7 +17,7 @@ from measuring import FOLDER, attempt, header, row, run
 SECONDS, MEGABYTES = 10, 500
 SETS = {
     "first": ["lake", "lake-actions", "lake8", "lake8-network", "cliff-traces", "taxi", "car"],
-    # Models of the same kinds, to show whether what holds for the first set holds in general.
+    # Models of the same kinds, with other sizes, time limits, targets and features.
     "second": [
         "lake6-traces",
         "lake10-quadratic",
@@ -27,6 +27,15 @@ SETS = {
         "taxi-network",
         "taxi-actions",
         "car-fine",
+    ],
+    "third": [
+        "lake7-factors",
+        "lake5-actions",
+        "lake11-network",
+        "cliff-slippery",
+        "cliff-limit-traces",
+        "taxi-rainy",
+        "car-limit",
     ],
 }
 PREAMBLE = "import sys, verify; sys.path.insert(0, sys.argv[1]); import models; model = models.ordinary(sys.argv[2])"

@@ -5,7 +5,7 @@ the step is mean-square stable.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -24,8 +24,9 @@ ROUGH, FINE = 0.1, 1e-3
 _LARGE_FROM = 3000
 """With this many unknowns, it pays to sweep through an episode's times, or else to guess from earlier solutions."""
 _GUESSED_UP_TO = 250_000
-_FACTORISED, _SPARSE_ENTRIES = range(1000, 20_000), 3
-"""With so many unknowns, and at most so many entries in an average H, as in a table, sparse elimination is best."""
+_FACTORISED, _SPARSE_ENTRIES, _PATIENCE = range(1000, 20_000), 3, 100
+"""With so many unknowns, and at most so many entries in an average H, as in a table, sparse elimination takes over
+from an iteration that needs so many rounds. That happens where the chain mixes slowly."""
 _VECTOR_WORK, _REMEMBERING_WORK = 4, 1200
 """For each unknown: to take one earlier vector out of a new one, and to remember a solution."""
 _SPARSE_WORK = 500
@@ -55,16 +56,20 @@ class LyapunovSolver:
         self._balanced: dict[tuple[float, float], Floats | None] = {}
         self._mean_equations = lru_cache(maxsize=1)(lambda step: MeanEquation(moments.mean(step)))
         self.direct = not moments.form.proportional and moments.can_be_written_out
-        u, w, whole = (np.count_nonzero(part, axis=-1) for part in moments.factors)
-        sparse = u @ w + whole.sum() <= _SPARSE_ENTRIES * len(moments.exact)
-        self._factorised = moments.form.proportional and sparse and moments.unknowns in _FACTORISED
-        # With one mode the preconditioner from the mean update is all but exact.
-        self._factorised &= moments.count > 1
+        self._factorised = False
+        """Whether iteration has proved so slow that sparse elimination has taken over."""
+        large, proportional = moments.unknowns >= _LARGE_FROM, moments.form.proportional
         timed = moments.modes.time.any() and not moments.periodic
-        large = moments.unknowns >= _LARGE_FROM and not self._factorised
         self._renewal = Renewal(moments, effort) if large and timed else None
-        guessing = large and moments.form.proportional and self._renewal is None and moments.unknowns <= _GUESSED_UP_TO
+        guessing = large and proportional and not timed and moments.unknowns <= _GUESSED_UP_TO
         self._earlier = EarlierSolutions(moments) if guessing else None
+
+    @cached_property
+    def _can_factorise(self) -> bool:
+        own = self.map
+        u, w, whole = (np.count_nonzero(part, axis=-1) for part in own.factors)
+        sparse = u @ w + whole.sum() <= _SPARSE_ENTRIES * len(own.exact)
+        return own.form.proportional and own.count > 1 and sparse and own.unknowns in _FACTORISED
 
     def mean_equation(self, step: float = 1) -> MeanEquation:
         """That of a proportional rule is the same for all steps."""
@@ -167,25 +172,39 @@ class LyapunovSolver:
     def _iterated(
         self, apply: Map, step: float, rate: float, right: Floats, tolerance: float, weights: Floats | None
     ) -> tuple[Floats, float]:
-        """By GMRES on all the unknowns, with at most a third of the budget. Each round is dearer than the last."""
+        """By GMRES on all the unknowns, with at most a third of the budget."""
         try:
             inverse = self._preconditioner(step, rate, weights)
         except RuntimeError:
             # Its matrix is singular, or has overflowed.
             return right, np.inf
-        own = self.map
-        preconditioning = 400_000 + own.size**2 * (3 * own.size + 500) + own.unknowns * (30 + min(own.count, 500) // 2)
-        works = np.cumsum(preconditioning + _VECTOR_WORK * own.unknowns * np.arange(krylov.MOST_ROUNDS))
-        rounds, most = 0, int((works + own.step_work * np.arange(len(works))).searchsorted(self.effort.budget / 3))
+        works, rounds = self._work_of_rounds, 0
+        most = int(works.searchsorted(self.effort.budget / 3))
+        trying = self._can_factorise and weights is None and not self._factorised
 
         def precondition(entries: Floats) -> Floats:
             nonlocal rounds
             rounds += 1
             return inverse(entries)
 
-        found = krylov.solve(apply, precondition, right, tolerance, most)
-        self.effort.add(int(works[min(rounds, len(works) - 1)]))
-        return found
+        found, residual = krylov.solve(apply, precondition, right, tolerance, min(most, _PATIENCE) if trying else most)
+        # `apply` has counted its own share.
+        self.effort.add(works[min(rounds, len(works) - 1)] - rounds * self.map.step_work)
+        if trying and residual > tolerance:
+            self._factorised = True
+            return self._iterated(apply, step, rate, right, tolerance, weights)
+        return found, residual
+
+    @cached_property
+    def _work_of_rounds(self) -> Floats:
+        """Of the first one, two, … rounds of GMRES. Each goes through the vectors of those since the last restart."""
+        own = self.map
+        preconditioning = 300_000 + own.size**2 * (3 * own.size + 500) + own.unknowns * (30 + min(own.count, 500) // 2)
+        # Short vectors stay in the processor's cache.
+        for_a_vector = own.unknowns * (_VECTOR_WORK if own.unknowns > _FACTORISED.stop else _VECTOR_WORK / 2)
+        return np.cumsum(
+            own.step_work + preconditioning + for_a_vector * (np.arange(krylov.MOST_ROUNDS) % krylov.RESTART)
+        )
 
     @np.errstate(all="ignore")
     def eliminated(self, step: float, costs: Floats, rate: float = 1) -> tuple[Floats, float]:

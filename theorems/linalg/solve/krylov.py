@@ -11,8 +11,8 @@ from theorems.linalg.numbers.arrays import Floats
 
 Map = Callable[[Floats], Floats]
 _BASIS_ENTRIES = 20_000_000
-_RESTART = 400
-MOST_ROUNDS = 6 * _RESTART
+RESTART = 400
+MOST_ROUNDS = 6 * RESTART
 _ROUNDING = 2.0**-52
 
 
@@ -58,7 +58,7 @@ def solve(
             break
         # This vector spans the left kernel of H, and its length says how far the residual can be cut.
         kernel, found = np.ones(1), None
-        for found in arnoldi(lambda x: apply(precondition(x)), residual, min(most, _RESTART)):
+        for found in arnoldi(lambda x: apply(precondition(x)), residual, min(most, RESTART)):
             column = found[1][:, -1]
             if column[-1]:
                 kernel = np.append(kernel, -(kernel @ column[:-1]) / column[-1])
@@ -75,7 +75,7 @@ def solve(
         if length < best[1]:
             best = solution, length
         # Rounding in a nearly singular first solve can leave a long residual, which the next pass removes.
-        converged = len(basis) < _RESTART and np.isfinite(length)
+        converged = len(basis) < RESTART and np.isfinite(length)
         if not length <= before / 2 and (attempt or not converged):
             break
     return best
