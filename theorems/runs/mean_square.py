@@ -30,6 +30,8 @@ MOST_DIGITS, FEWER_DIGITS = 6, 3
 _FEWER_FROM, _FEWER_FROM_WORK = 20_000, 1e7
 """By default the largest step has the fewer digits where a P has so many unknowns, or one step takes so much work."""
 _ROUNDS, _STEP_DIGITS = 100, 10
+_LAST_DOUBLING, _LAST_ROUND, _LAST_TRY = 0.3, 0.6, 1.5
+"""The shares of the budget after which the step is not doubled, the bracket not narrowed, and no step tried again."""
 _SOLVES, _WORK = 100, 5_000_000
 """The search for ranges gives up after this many solves, and more where they are small."""
 _RANGE_DEGREE, _RANGE_WORK = 130, 3e7
@@ -49,6 +51,8 @@ class StepBounds:
     ranges: tuple[Contraction, ...]
     beyond: Expansion | None
     digits: int = MOST_DIGITS
+    cut_short: bool = False
+    """Whether it is the budget that may have kept the two ends apart."""
 
     @property
     def low(self) -> fmpq:
@@ -76,15 +80,15 @@ class Bracket(NamedTuple):
 class MeanSquare:
     """The stable steps of some modes, whose matrices are H in the coordinates of a frame.
 
-    Unless the `digits` are given, each question about a proportional rule has a budget. The search for the largest step
-    then gives as many digits as it has when that is spent.
+    Unless the `digits` are given, each question about a proportional rule has a `share` of the usual budget. The search
+    for the largest step then gives as many digits as it has when that is spent.
     """
 
-    def __init__(self, modes: Modes, digits: int | None = None, budget: float = USUAL_BUDGET) -> None:
+    def __init__(self, modes: Modes, digits: int | None = None, share: float = 1) -> None:
         self.modes, self.checker = modes, WitnessChecker(modes)
         self.map, self.polynomials = MomentMap(modes, modes.matrices), PolynomialMoments(self.checker)
         proportional = modes.form.proportional
-        self.effort = Effort(budget if digits is None and proportional else math.inf)
+        self.effort = Effort(share * USUAL_BUDGET if digits is None and proportional else math.inf)
         self.solver = LyapunovSolver(self.map, self.effort)
         self.proofs = StepProofs(self.map, self.checker, self.effort)
         slow = proportional and (self.map.unknowns >= _FEWER_FROM or self.map.step_work >= _FEWER_FROM_WORK)
@@ -166,7 +170,7 @@ class MeanSquare:
         step = float(rounded_step(self.first_guess / (16 if self.map.unknowns >= _FEWER_FROM else 1), 2))
         stable = self.seems_stable(step)
         for _ in range(60):
-            if self.effort.has_used(0.3 if stable else 1):
+            if self.effort.has_used(_LAST_DOUBLING if stable else 1):
                 return Bracket(step, None) if stable else None
             other, spent = float(rounded_step(step * 2 if stable else step / 2, 3)), self.effort.spent
             if self.seems_stable(other) != stable:
@@ -188,7 +192,7 @@ class MeanSquare:
         for _ in range(_ROUNDS):
             if abs(high - low) < high * self._margin / 4:
                 break
-            if self.effort.has_used(0.6):
+            if self.effort.has_used(_LAST_ROUND):
                 return Bracket(low, high)
             pole = self.solver.pole(*pair, ROUGH) or math.nan
             if not (min(low, high) < pole < max(low, high) and abs(pole - pair[1]) < moves[-2] / 2):
@@ -218,7 +222,7 @@ class MeanSquare:
         sign = -1 if downwards else 1
         further = (rounded_step(estimate * (1 + sign * 10.0**-k), k + 2) for k in (5, 3, 1) if k <= self.digits)
         for step in (self._ends(estimate)[0 if downwards else 1], *further):
-            if self.effort.has_used(1.5):
+            if self.effort.has_used(_LAST_TRY):
                 break
             found = self.proofs.of_one_step(step, self._costs(float(step), FINE)) or self.checker.outright(step)
             if isinstance(found, Expansion):
@@ -235,6 +239,7 @@ class MeanSquare:
     def bounds(self) -> StepBounds:
         """An enclosure of the largest step, from floats or else from polynomials. The mean must be stable."""
         found = self._proposed_bounds()
+        found = replace(found, cut_short=not found.tight and self.effort.has_used(_LAST_DOUBLING))
         if found.tight or not self.polynomials.affordable or not (root := self.polynomials.largest):
             return found
         low, high = self._ends(to_float(root))

@@ -44,7 +44,6 @@ from theorems.runs.amplification import Amplification, amplification
 from theorems.runs.batches import batch_modes, past_that_is_needed
 from theorems.runs.covariance import NoCovarianceError, Noise, affordable_work, long_run_covariance
 from theorems.runs.curves import Curves
-from theorems.runs.effort import USUAL_BUDGET
 from theorems.runs.episodes import Episodes
 from theorems.runs.estimated_step import estimated_step
 from theorems.runs.frames import Frame, space_entered_by, span_of, value_changes, without_harmless
@@ -113,6 +112,8 @@ class LargestStep:
     """Whether every step is proved stable."""
     by_norms: bool = False
     """Whether `low` comes from bounds on norms, which have no witness, and not from `ranges`."""
+    cut_short: bool = False
+    """Whether a longer search might bring `low` and `high` closer."""
 
     @property
     def expansions(self) -> list[Expansion]:
@@ -518,7 +519,7 @@ class SampledRuns:
         if self._long_listing is None or self._long_listing.space.rank != self.frame.size:
             return None
         frame = Frame.on(self._long_listing.space)
-        return SingleSteps(MeanSquare(self._long_listing.modes.within(frame), budget=USUAL_BUDGET / 2))
+        return SingleSteps(MeanSquare(self._long_listing.modes.within(frame), share=0.5))
 
     @cached_property
     def single_bracket(self) -> tuple[fmpq | None, fmpq | None]:
@@ -613,7 +614,9 @@ class SampledRuns:
         """From the second moments, given the verdict on the mean update."""
         if self.listing is not None and verdict == "stable":
             bounds = moments.bounds
-            return LargestStep("moments", bounds.low, bounds.high, bounds.ranges, bounds.beyond)
+            return LargestStep(
+                "moments", bounds.low, bounds.high, bounds.ranges, bounds.beyond, cut_short=bounds.cut_short
+            )
         if self.listing is not None and verdict == "marginal":
             small, all_smaller = moments.small_steps()
             if small and all_smaller:

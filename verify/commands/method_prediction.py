@@ -108,6 +108,7 @@ def method_prediction(choice: Choice, runs: SampledRuns, question: Question, pro
         ground=proved.ground,
         stable_up_to=Exact.of(proved.low) if proved.low else None,
         by_norms=proved.by_norms,
+        cut_short=proved.cut_short,
         unstable_at=Exact.of(runs.unstable_at) if runs.unstable_at else None,
         larger_steps=runs.larger_steps,
         stable_ranges=tuple(

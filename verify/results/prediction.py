@@ -107,6 +107,8 @@ class MethodPrediction(Record):
     stable_up_to: Exact | None
     by_norms: bool
     """Whether `stable_up_to` comes from bounds on norms. It is then cautious, and no certificate covers it."""
+    cut_short: bool
+    """Whether the search for the largest step ran out of its budget, which `digits` lifts."""
     unstable_at: Exact | None
     larger_steps: LargerSteps | None
     """Where `largest_step` is 0, what is known of the steps that are not small."""

@@ -138,8 +138,8 @@ def test_the_solvers_of_large_systems_give_the_same_answers(name, settings, meth
 def test_a_small_budget_gives_fewer_digits_that_are_still_proved():
     modes = runs_of(verify.load("collision"), "etd").second_moments.modes
     exact, gaps = MeanSquare(modes, digits=6).bounds, set()
-    for budget in np.geomspace(2e7, 1e10, 12):
-        found = MeanSquare(modes, budget=budget).bounds
+    for share in np.geomspace(1e-3, 0.4, 12):
+        found = MeanSquare(modes, share=share).bounds
         assert found.low < exact.high and (found.high is None or exact.low < found.high)
         gaps.add("tight" if found.tight else "loose" if found.low and found.high else "open")
     assert {"tight", "loose"} <= gaps

@@ -147,6 +147,14 @@ def test_a_step_that_norms_prove_safe_is_not_said_to_be_certified():
     assert rechecked.valid and not any("is mean-square stable" in line for line in rechecked.verified)
 
 
+def test_a_search_that_is_cut_short_says_so_and_digits_lift_the_budget(monkeypatch):
+    monkeypatch.setattr("theorems.runs.mean_square.USUAL_BUDGET", 8e7)
+    short, whole = (verify.predict("collision", methods="etd", digits=digits) for digits in (None, 3))
+    assert short.methods.etd.cut_short and "cut short" in str(short)
+    assert not whole.methods.etd.cut_short and "cut short" not in str(whole)
+    assert 0 < short.methods.etd.stable_up_to < whole.methods.etd.stable_up_to
+
+
 def test_a_long_time_limit_leaves_a_safe_step():
     found = td_on(verify.load("random-walk", time_limit=9000), estimate=False)
     assert (found.ground, found.modes) == ("norm bound", None) and 0 < found.stable_up_to < 1

@@ -350,6 +350,10 @@ def caveats(found: Prediction) -> list[str]:
             "No update pulls the weights back along a neutral direction, so where they end along it depends on the "
             "run, if they end at all. With a safe step the error settles all the same."
         )
+    if any(method.cut_short for method in methods):
+        lines.append(
+            f"The search for the largest step was cut short, to save time. {option('digits', 3)} lets it go on."
+        )
     if any(method.single_steps for method in methods):
         lines.append(
             "With so many second moments, steps are decided one at a time. Nothing is proved of those in between, and "
