@@ -83,7 +83,8 @@ class LyapunovSolver:
 
     def _mixing(self, step: float, rate: float = 1) -> Map:
         """A rough inverse of rate − back, which takes every move to shrink the weights alike. A mode has a row."""
-        shift = rate + max(step * float(np.abs(self.mean_equation(step).rates).mean()), 1e-9)
+        # A second moment falls at twice the mean's rate, and the directions in use fall faster than the average.
+        shift = rate + max(4 * step * float(np.abs(self.mean_equation(step).rates).mean()), 1e-9)
         if (law := self.map.settled_law) is None:
             return self.map.resolving(shift)
         return lambda table: (table + law @ table / (shift - 1)) / shift
