@@ -231,6 +231,10 @@ def _walk_episodes(
         clock, has_past, struck = successor(clock, carries[edge], limit)
         mark = 0 if has_past else FRESH
         if struck or draws[edge]:
-            cells = starts[np.searchsorted(shares, bits[2 * step + 1], side="right")]
-            first, mask = np.uint64(cells[0]), np.uint64(cells[1])
+            # Numba takes a third of a second to compile np.searchsorted.
+            low, high = 0, len(shares)
+            while low < high:
+                middle = (low + high) // 2
+                low, high = (middle + 1, high) if shares[middle] <= bits[2 * step + 1] else (low, middle)
+            first, mask = np.uint64(starts[low, 0]), np.uint64(starts[low, 1])
     place[0], place[1], place[2], place[3] = first, mask, clock, mark

@@ -13,7 +13,7 @@ from theorems.methods.expression import Node
 from theorems.methods.step_table import StepTable
 from theorems.model.schedule import Schedule
 from verify.simulation.engine.arithmetic import LoopArithmetic, Table
-from verify.simulation.engine.method import BATCH, BOUND, GRAM, LOWER_BOUND, Method
+from verify.simulation.engine.method import BATCH, BOUND, FORGETS, GRAM, LOWER_BOUND, Method
 from verify.simulation.engine.paths import Stretch
 from verify.simulation.engine.source import PEAK, Layout, Loop, loop
 
@@ -73,6 +73,8 @@ class Algorithm:
         """The value of a constant or a parameter."""
         if leaf is BATCH:
             return ONE * self.method.draws
+        if leaf is FORGETS:
+            return ZERO if self.method.summed else ONE
         if leaf is BOUND or leaf is LOWER_BOUND:
             return self.method.bound(leaf)
         return leaf.value if leaf.operation == "constant" else self.method.rule.parameters[leaf.value]

@@ -20,6 +20,8 @@ from theorems.model.constraint import Ball, Box, Constraint
 
 BOUND, BATCH = Node("parameter", value=("bound",)), Node("parameter", value=("batch",))
 LOWER_BOUND = Node("parameter", value=("lower bound",))
+FORGETS = Node("parameter", value=("forgets",))
+"""1, or 0 where [C b] is only summed. It is a number so that both forms share one compiled loop."""
 GRAM = ("gram",)
 """The key of the square block that averages φφᵀ."""
 ELIGIBILITY = "e"
@@ -38,8 +40,6 @@ class Recipe:
     """Square blocks of C, each averaging a sum of outer products. With no first factor, a multiple of the identity."""
     clipped: bool = False
     """Whether each entry of an increment of [C b] is held between −BOUND and BOUND."""
-    summed: bool = False
-    """Whether the square blocks only add up their increments, so that a row with none is left alone."""
     projected: Node | None = None
     """The weight that is projected onto the ball of radius BOUND after each step."""
     given: tuple[Node, ...] = ()
@@ -109,7 +109,7 @@ class Method:
         traces = {program.before(name): node for name, node in program.traces.items()}
         shown = {Node("updated", value=name, vector=node.vector): node for name, node in program.shown.items()}
         if self.least_squares:
-            return self._averaging(Recipe(traces, {}, clipped=self.clip is not None, summed=self.summed))
+            return self._averaging(Recipe(traces, {}, clipped=self.clip is not None))
         weights = {program.before(name): node for name, node in program.weights.items()}
         theta = next(iter(weights))
         recipe = Recipe(traces, weights, shown, projected=theta if isinstance(self.within, Ball) else None)
@@ -143,7 +143,7 @@ class Method:
                 if recipe.clipped:
                     total = Node("minimum", (Node("maximum", (total, Node("subtract", (constant(0), BOUND)))), BOUND))
                 old = Node("weight", value=(row, column), vector=tall or wide)
-                kept = old if self.summed else Node("multiply", (Node("subtract", (constant(1), STEP_SIZE)), old))
+                kept = Node("multiply", (Node("subtract", (constant(1), Node("multiply", (FORGETS, STEP_SIZE)))), old))
                 estimates[old] = Node("add", (kept, Node("multiply", (STEP_SIZE, total))))
         if self.fitted:
             features = attribute("features")

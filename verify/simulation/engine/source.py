@@ -13,7 +13,7 @@ from theorems.methods.evaluation import divides_by_zero
 from theorems.methods.expression import STEP_SIZE, TIME, Node, constant, in_order
 from theorems.methods.step_fields import NO_PAST, QUANTITIES
 from theorems.methods.step_table import COLUMNS, ENDS
-from verify.simulation.engine.method import BATCH, BOUND, Recipe
+from verify.simulation.engine.method import BATCH, BOUND, FORGETS, Recipe
 
 FRESH = 1 << 31
 """Added to an edge of a path if that step has no past."""
@@ -92,7 +92,8 @@ class _Writer:
         self.layout = Layout(recipe, 0)
         self.unrolled = width is not None and width <= _IN_REGISTERS_UP_TO
         self.undefined = divides_by_zero(recipe.roots)
-        self.names = {constant(0): "zero", constant(1): "one", BOUND: "bound", STEP_SIZE: "step_size"}
+        self.names = {constant(0): "zero", constant(1): "one", STEP_SIZE: "step_size"}
+        self.names |= {BOUND: "bound", FORGETS: "forgets"}
         nodes = in_order([*recipe.roots, *filter(None, [self.undefined])])
         self.names = {node: f"v{at}" for at, node in enumerate(nodes)} | self.names
         self.numbers = [node for node in self.names if node.operation in ("constant", "parameter")]
@@ -262,11 +263,10 @@ class _Writer:
     def _squares(self) -> Lines:
         """C = (1 − α)C + α Σ xyᵀ for each square block. A clip bounds each entry of the sum."""
         blocks = [line for block in enumerate(self.recipe.squares.values()) for line in self._square(*block)]
-        return ["kept = one - step_size", *blocks] if blocks else []
+        return ["kept = one - forgets * step_size", *blocks] if blocks else []
 
     def _square(self, block: int, pairs: list[tuple[Node | None, Node]]) -> Lines:
-        room = {node: leaf for leaf, node in self.layout.factors.items()}
-        clipped, summed = self.recipe.clipped, self.recipe.summed
+        room, clipped = {node: leaf for leaf, node in self.layout.factors.items()}, self.recipe.clipped
 
         def entry(i: str, j: str) -> Lines:
             terms = [
@@ -276,7 +276,7 @@ class _Writer:
             total, cell = " + ".join(terms) or "zero", self.entry(f"s{block}_{i}", j)
             if clipped:
                 total = f"step_size * min(max({total}, -bound), bound)"
-            return [f"{cell} = {cell} + {total}" if summed else f"{cell} = kept * {cell} + {total}"]
+            return [f"{cell} = kept * {cell} + {total}"]
 
         def row(i: str) -> Lines:
             # Without a clip the step size can go into the row's factor, once.
@@ -284,8 +284,10 @@ class _Writer:
             gains = [f"g{at} = {factor}{self.cell(room[x or y], i)}" for at, (x, y) in enumerate(pairs)]
             view = [] if self.unrolled else [f"ms{block}_{i} = memory[{self._square_row(block, i)}]"]
             lines = [*view, *self.each("j", lambda j: entry(i, j))]
-            if summed and not self.unrolled:
-                lines = [f"if {' or '.join(f'g{at}' for at in range(len(pairs))) or 'False'}:", *_indented(lines)]
+            if not self.unrolled:
+                # In a plain sum, sparse features leave most rows as they are.
+                changes = " or ".join(["forgets", *(f"g{at}" for at in range(len(pairs)))])
+                lines = [f"if {changes}:", *_indented(lines)]
             return [*gains, *lines]
 
         return self.each("i", row)
