@@ -134,3 +134,15 @@ def test_one_notation_serves_a_whole_vector(tdverify):
     assert shown_list([Fraction(1, 4), Fraction(1, 3), Fraction(123456, 654321)]) == "(0.2500, 0.3333, 0.1887)"
     assert "22/13" in tdverify("check", "baird")[1]
     assert "1.692" in (decimals := tdverify("check", "baird", "--decimal", "--full")[1]) and "22/13" not in decimals
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "text"),
+    [
+        ("0.00001", "0.042", "0.00001000 to 0.04200"),
+        ("1.0008", "1.0212", "1.000 to 1.022"),
+        ("-1.0212", "-1.0008", "-1.022 to -1.000"),
+    ],
+)
+def test_the_ends_of_a_wide_enclosure_are_rounded_outwards_and_keep_their_sign(low, high, text):
+    assert shown(verify.Enclosure(verify.Exact(low), verify.Exact(high))) == text

@@ -91,5 +91,6 @@ def test_the_output_claims_only_the_steps_that_were_decided(monkeypatch):
     assert all(x.low == x.high and x.low in found.single_steps for x in found.stable_ranges[1:])
     assert "not proved; it seems to lie between" in text and "a certificate does not cover them" in text
     assert "simulation suggests" not in text
+    assert f"proved: 0.01, {found.estimated_step} and every step up to 0.000" in text
     rechecked = verify.recheck(verify.certify(result))
     assert rechecked.valid and not any("is mean-square stable" in line for line in rechecked.verified)

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 from fractions import Fraction as F
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import verify
+from verify.render.wording.runs import largest_step
 
 CASES = Path(__file__).parents[2] / "cases"
 REFERENCE = [
@@ -153,6 +155,12 @@ def test_a_search_that_is_cut_short_says_so_and_digits_lift_the_budget(monkeypat
     assert short.methods.etd.cut_short and "cut short" in str(short)
     assert not whole.methods.etd.cut_short and "cut short" not in str(whole)
     assert 0 < short.methods.etd.stable_up_to < whole.methods.etd.stable_up_to
+
+
+def test_a_step_after_at_least_is_rounded_down():
+    found = verify.predict("random-walk", methods="td").methods.td
+    open_ended = replace(found, largest_step=None, unstable_at=None, stable_up_to=verify.Exact("0.0123456"))
+    assert largest_step(open_ended).text == "at least 0.01234"
 
 
 def test_a_long_time_limit_leaves_a_safe_step():

@@ -79,18 +79,22 @@ def _enclosure(low: fmpq, high: fmpq, digits: int) -> str:
         digits -= 1
     if (high - low) * 10**digits <= 2 * abs(middle):
         return decimal(middle, digits)
-    slack = (high - low) / 100
-    return f"{decimal(low - slack)} to {decimal(high + slack)}"
+    return f"{decimal(shortened(low, up=False))} to {decimal(shortened(high, up=True))}"
+
+
+def shortened(value: fmpq, up: bool) -> fmpq:
+    """A number other than 0, rounded up or down to the digits that are usually shown."""
+    unit = fmpq(10) ** (magnitude(abs(value)) * 30103 // 100000 - DIGITS - 2)
+    while abs(value) / unit >= 10**DIGITS:
+        unit *= 10
+    return ((value / unit).ceil() if up else (value / unit).floor()) * unit
 
 
 def rounded_towards(value: fmpq, up: bool) -> str:
     """A positive bound, shortened in the direction that keeps it true."""
     if value.height_bits() < 30 and len(str(value)) <= SHORT_FRACTION and notation_of([value]) != "rounded":
         return shown(value)
-    unit = fmpq(10) ** (magnitude(value) * 30103 // 100000 - DIGITS - 2)
-    while value / unit >= 10**DIGITS:
-        unit *= 10
-    return decimal(((value / unit).ceil() if up else (value / unit).floor()) * unit)
+    return decimal(shortened(value, up))
 
 
 def shortest(value: Fraction) -> str:

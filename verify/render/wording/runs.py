@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from verify.render.wording.methods import heading
-from verify.render.wording.numbers import rounded_towards, shortest, shown
+from verify.render.wording.numbers import rounded_towards, shortened, shortest, shown
 from verify.render.wording.pieces import Span, Text, proposed
 from verify.render.wording.traces import walk_text
 from verify.render.wording.verdicts import listed, without_lambda_warning
@@ -92,7 +92,8 @@ def largest_step(method: MethodPrediction) -> Span:
         return Span("any: it learns nothing", "doubtful")
     estimate = "" if method.estimated_step is None else f"; simulation suggests {shown(method.estimated_step)}"
     ceiling = "" if method.unstable_at is None else f", at most {rounded_towards(as_flint(method.unstable_at), True)}"
-    floor = f"at least {shown(float(method.stable_up_to or 0))}" if method.stable_up_to else "undecided"
+    proved = method.stable_up_to
+    floor = f"at least {shown(float(shortened(as_flint(proved), up=False)))}" if proved else "undecided"
     return proposed(f"{floor}{estimate or ceiling}")
 
 
@@ -129,6 +130,9 @@ def _proved(method: MethodPrediction) -> str:
         ranges = tuple(x for x in ranges if x.low not in passed)
         stretches = list(map(_stretch, ranges))
         stretches = stretches if len(ranges) <= 4 else [*stretches[:2], f"{len(ranges) - 3} more", stretches[-1]]
+        if method.single_steps and ranges[0].low != ranges[0].high:
+            # "Every step up to 0.001 and 1.1" would seem to cover all up to 1.1.
+            stretches = [*stretches[1:], stretches[0]]
         facts.append(f"{listed(stretches)} {'is' if len(ranges) == 1 else 'are'} mean-square stable")
     if unstable:
         verb = "is" if len(unstable) == 1 else "are"
