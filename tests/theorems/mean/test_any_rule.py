@@ -121,6 +121,15 @@ def test_the_mean_is_that_of_the_function_itself(kind, action_values):
         assert (exact.means[name].product_space.kernel.T @ dynamics.matrix).may_be_zero(), name
 
 
+@pytest.mark.parametrize("method", ["n-step:n=2", "n-step:n=3", "truncated-etd:n=1"])
+def test_traces_with_no_gain_under_a_time_limit_that_is_longer_than_they_recall(method):
+    model = small_model("time limit", False, seed=0)
+    model = replace(model, time_limit=8, lambda_=0 * model.lambda_)
+    (rule,) = (choice.rule for choice in read_methods(method))
+    dynamics = Analysis(model, rules={method: rule}).methods[method]
+    assert (Array(dynamics.matrix), Array(dynamics.offset)) == rule_reference.equation(model, rule, 0)
+
+
 def with_wide_start(kind, seed):
     """A ring with several ends of episodes: written out by hand, and in the form that defers that."""
     rng, size = random.Random(f"{kind} {seed}"), 4
