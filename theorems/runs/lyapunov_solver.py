@@ -250,7 +250,7 @@ class LyapunovSolver:
             # A solve that got nowhere shows nothing of the sizes, but a sum over the next steps does.
             matrices = found.matrices if attempt or found.residual < 1 else self._summed(step, rate)
             sizes = np.maximum(np.abs(matrices).max(axis=(1, 2)) * rate / before, 1)
-            if not 1e3 < sizes.max() / sizes.min() < np.inf:
+            if not 1e3 < float(sizes.max()) / float(sizes.min()) < np.inf:
                 break
             found = self.weighted(step, tolerance, before * sizes / (before * sizes).min(), rate)
         self._balanced[step, rate] = found.weights if found.residual < 1 else None

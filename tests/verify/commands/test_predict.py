@@ -350,3 +350,11 @@ def test_one_methods_failure_does_not_lose_the_others(monkeypatch, capsys, error
     out, err = capsys.readouterr()
     assert "GTD2" in out and "method etd has no answer" in err
     assert main([*arguments, "--step-sizes", "0.1", "--expect", "etd=mean-square-unstable"]) == status
+
+
+@pytest.mark.filterwarnings("error")
+def test_huge_features_give_no_warning():
+    """T = 1 − α φ²/2, so the largest step is 4/φ²."""
+    document = {"transitions": [{"state": 0, "action": 0, "next": 0}], "features": [["1e100"]], "discount": "1/2"}
+    found = verify.predict(verify.from_dict(document), methods="td").methods.td
+    assert verify.Exact("4e-200") in found.largest_step
