@@ -22,6 +22,8 @@ class Proposed(str):
 
 @dataclass(frozen=True)
 class Hypothesis:
+    """One condition of a theorem, and whether the model meets it."""
+
     text: str
     holds: bool | None
     """None if it could not be decided."""

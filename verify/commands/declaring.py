@@ -90,6 +90,8 @@ class DeclaredOption(NamedTuple):
 
 @dataclass(frozen=True)
 class Command:
+    """A function with all that the command line needs to know of it."""
+
     function: Callable[..., object]
     options: tuple[DeclaredOption, ...]
     examples: str

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 
-import yaml
 from flint import fmpz
 
 from theorems.errors import InputError
@@ -29,6 +28,8 @@ def save_document(document: Document, path: Path) -> None:
     if path.suffix.lower() == ".json":
         write_whole(path, json.dumps(document) + "\n")
     else:
+        import yaml
+
         dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
         write_whole(
             path,

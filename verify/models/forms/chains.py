@@ -27,6 +27,8 @@ from verify.models.parse.transitions import names_in
 
 @dataclass(frozen=True, eq=False)
 class Chains(FiniteForm):
+    """A model that is given as the chains of the behaviour and the target."""
+
     MARK = "behavior_chain"
     KEYS = (*POLICY_KEYS, "behavior_chain", "target_chain", "rewards")
 

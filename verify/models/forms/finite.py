@@ -20,6 +20,8 @@ from verify.models.parse.spec import DEFAULT_TARGET, Form, Problem, Spec
 
 @dataclass(frozen=True, eq=False)
 class FiniteForm(Form):
+    """What the forms with finitely many states share."""
+
     behavior: Triples
     targets: Mapping[str, Triples]
 

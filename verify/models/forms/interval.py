@@ -22,6 +22,8 @@ _POLYNOMIALS = ("behavior_density", "target_density", "cost")
 
 @dataclass(frozen=True, eq=False)
 class Interval(Form):
+    """A model whose states form an interval, with polynomial densities."""
+
     MARK = "interval"
     KEYS = (*COMMON_KEYS, "interval", *_POLYNOMIALS, "discount")
 

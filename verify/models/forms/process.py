@@ -31,6 +31,8 @@ from verify.models.parse.transitions import (
 
 @dataclass(frozen=True, eq=False)
 class DecisionProcess(FiniteForm):
+    """A model that is given as transitions under actions, with policies."""
+
     MARK = "transitions"
     KEYS = (*POLICY_KEYS, "transitions", "actions", "behavior", "target", "action_features")
 

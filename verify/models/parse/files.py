@@ -6,8 +6,6 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from theorems.errors import InputError
 from verify.models.parse.expressions import DECIMAL
 from verify.models.parse.raw import Raw
@@ -64,6 +62,8 @@ def _without_repeats(pairs: list[tuple[str, Raw]]) -> dict[str, Raw]:
 
 
 def parse_yaml(content: bytes) -> Raw:
+    import yaml
+
     try:
         return _YamlBuilder().build(content)
     except yaml.reader.ReaderError as error:
@@ -110,6 +110,8 @@ class _YamlBuilder:
         self.values_from_aliases = 0
 
     def build(self, content: bytes) -> Raw:
+        import yaml
+
         event: Raw
         looks_saved = FORMAT.encode() in content
         for event in yaml.parse(content, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):

@@ -60,6 +60,8 @@ class Rounding:
 
 @dataclass(frozen=True)
 class _PrintedEntry:
+    """An entry as it was given, with its text and its digits."""
+
     raw: Raw
     text: str
     digits: Digits

@@ -8,6 +8,8 @@ Style = Literal["plain", "strong", "code", "good", "bad", "doubtful", "quiet", "
 
 @dataclass(frozen=True)
 class Span:
+    """A stretch of text in one style."""
+
     text: str
     style: Style = "plain"
     link: str = ""
