@@ -16,6 +16,8 @@ from theorems.linalg.numbers.doubles import FLOOR, sum_error
 from theorems.runs.moment_map import MomentMap
 from theorems.runs.moment_steps import Map, transposed
 
+_ENTRIES_AT_ONCE = 200_000
+
 
 @dataclass(frozen=True, eq=False)
 class WholeFloats:
@@ -61,6 +63,9 @@ def _definite(matrices: Floats, errors: Floats) -> bool:
     If S − cI = LLᵀ + Δ for any L, and ‖Δ‖ + error < c, then the true S is definite.
     """
     size = matrices.shape[-1]
+    if len(matrices) > (at_once := max(_ENTRIES_AT_ONCE // size**2, 1)):
+        parts = (slice(first, first + at_once) for first in range(0, len(matrices), at_once))
+        return all(_definite(matrices[part], errors[part]) for part in parts)
     rounding = sum_error(size + 4)
     room = 2 * errors + 8 * size * rounding * _norms(matrices)
     shifted = matrices - room[:, None, None] * np.eye(size)
@@ -98,8 +103,7 @@ class FloatChecker:
         """Whether G(step; P) + (rate − 1) P ≻ 0 in every mode."""
         if not (self.applies and step > FLOOR):
             return False
-        plain, once, twice = self.map.powers(costs)
-        return _definite(rate * costs - plain - step * once - step * step * twice, self._errors(costs, step, rate))
+        return _definite(rate * costs - self.map.back(step)(costs), self._errors(costs, step, rate))
 
     def back_from_above(self, step: float) -> Map | None:
         """A step back on symmetric matrices, whose result is symmetric and ⪰ the true one, if floats apply."""

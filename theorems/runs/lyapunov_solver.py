@@ -222,7 +222,7 @@ class LyapunovSolver:
         """P for the costs weights(mode) · I. A solve that was at least as accurate is not repeated."""
         known, reached = self._known.get((step, rate), (None, 0))
         if known is None or known.weights is not weights or (reached > tolerance and not self.direct):
-            costs = self.map.identity * (1 if weights is None else weights[:, None, None])
+            costs = self.map.identity if weights is None else self.map.identity * weights[:, None, None]
             known = Solution(*self.solve(step, costs, tolerance, rate, weights), weights)
             self._known[step, rate] = known, tolerance
         return known

@@ -284,4 +284,5 @@ class MomentMap:
 
     @cached_property
     def identity(self) -> Floats:
-        return np.tile(np.eye(self.size), (self.count, 1, 1))
+        """I in every mode. It is read-only, and takes no memory."""
+        return np.broadcast_to(np.eye(self.size), (self.count, self.size, self.size))

@@ -15,6 +15,9 @@ from theorems.runs.effort import Effort
 from theorems.runs.moment_map import MomentMap
 from theorems.runs.moment_steps import Map, Steps, added
 
+_TICK_WORK = 150_000
+"""What it costs to go through one tick, however few modes it has."""
+
 
 class Renewal:
     """For a rule with no period."""
@@ -25,7 +28,7 @@ class Renewal:
         self._ticks = np.split(order, np.flatnonzero(np.diff(time[order])) + 1)
         """The modes of each time, from the last to 0."""
         self._steps = [[part.leaving(modes) for part in moments.parts] for modes in self._ticks]
-        self._sweep_work = sum(part.work for parts in self._steps for part in parts)
+        self._sweep_work = sum(part.work + _TICK_WORK for parts in self._steps for part in parts)
 
     def solve(
         self,
@@ -41,7 +44,7 @@ class Renewal:
         With `weights`, the residual of each mode is measured in that unit. `summed` gives roughly the sum over all the
         future of a cost that each step has.
         """
-        beginning, found = self._ticks[-1], np.zeros_like(costs)
+        beginning, found = self._ticks[-1], np.zeros(costs.shape)
         *later, first = (added(list(map(back, parts))) for parts in self._steps)
         units, shape = 1 if weights is None else weights[beginning, None, None], found[beginning].shape
 
@@ -60,8 +63,11 @@ class Renewal:
             return (matrices + shared).ravel()
 
         missing = -sweep(found[beginning], with_costs=True)
+        from_the_costs = found.copy()
         most = int(min(self.effort.budget / 3 / self._sweep_work, krylov.MOST_ROUNDS))
         # All the residual falls on a few modes, where other solvers spread it. A digit more costs only a round.
         entries, _ = krylov.solve(lambda x: sweep(x, with_costs=False), precondition, missing, tolerance / 30, most)
-        sweep(entries, with_costs=True)
-        return found
+        # The solver's last sweep was usually that of its answer, to measure the residual.
+        if not np.array_equal(found[beginning], entries.reshape(shape) * units) or not entries.any():
+            sweep(entries, with_costs=False)
+        return found + from_the_costs

@@ -18,6 +18,8 @@ DEGREE, _HALVINGS = 8, 24
 """The greatest degree of the polynomial for a range, and how often a range may be cut."""
 _NODES = np.array([0, *(1 - np.cos(np.pi * np.arange(1, DEGREE) / DEGREE)) / 2, 1])
 """Chebyshev's, as shares of a range. Those for half the degree are every other one."""
+_HOPELESS = 30
+"""If half the degree misses by so many times the costs, the whole degree is not tried."""
 _SLOW_FROM = 20_000
 """In unknowns."""
 
@@ -66,6 +68,7 @@ class RangeSearch:
     def _range(self, low: fmpq, high: fmpq) -> Contraction | None:
         a, b = float(low), float(high)
         weights = self.solver.balanced(b, FINE).weights
+        units = self.map.identity if weights is None else self.map.identity * weights[:, None, None]
 
         def smooth(step: float) -> Floats:
             if not step and not self.map.form.proportional:
@@ -89,6 +92,8 @@ class RangeSearch:
             matrices[[0, -1]] = values[[0, -1]]
             if self._plausible(a, b, matrices) and (found := self.proofs.of_a_range(low, high, matrices)):
                 return found
+            if degree == 4 and self.map.form.proportional and not self._plausible(a, b, matrices, _HOPELESS * units):
+                break
         return None
 
     def _at_zero(self, smooth: Callable[[float], Floats], tiny: float) -> Floats:
@@ -96,13 +101,14 @@ class RangeSearch:
         onto = np.linalg.pinv(kept := self.proofs.moved.kernel.T.floats()) @ kept
         return self.map.identity @ (onto @ np.tensordot(self.map.law, 2 * smooth(tiny) - smooth(2 * tiny), 1) @ onto)
 
-    def _plausible(self, a: float, b: float, matrices: Floats) -> bool:
-        """Whether G seems definite at a few steps of the range. That is far cheaper than any proof."""
+    def _plausible(self, a: float, b: float, matrices: Floats, allowance: Floats | float = 0) -> bool:
+        """Whether G seems definite at a few steps of the range, with some more costs. That is cheaper than a proof."""
         powers, shares = np.arange(len(matrices)), (0.98, 0.02, 0.5, 0.85, 0.15)
         # For a proportional rule, what this lets through costs only a check in floats.
         for share in shares[: 2 if self.map.form.proportional else None]:
             costs = np.tensordot(share**powers * (1 - share) ** powers[::-1], matrices, 1)
             self.effort.add(2 * self.map.step_work)
-            if not seem_definite(costs - self.map.back(a + (b - a) * share)(costs)):
+            step = a + (b - a) * share
+            if not seem_definite(costs - self.map.back(step)(costs) + self._factor(step) * allowance):
                 return False
         return True

@@ -7,6 +7,7 @@ from flint import fmpq
 
 from theorems.errors import InputError
 from theorems.linalg.numbers.arrays import ONE, ZERO, to_float
+from theorems.linalg.solve.threads import one_blas_thread
 from theorems.mean.analysis import Progress
 from theorems.mean.sampled_regions import (
     Bisection,
@@ -84,6 +85,7 @@ def _of_trace(key: str, model: ModelAtPoint) -> Verdict:
     return model.traces[key].verdict()
 
 
+@one_blas_thread()
 def sampled_regions(
     family: ParametricModel,
     name: str,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeAlias, Unpack, cast
 
 from theorems.errors import ConsistencyError, InputError, LimitError, TdverifyError
+from theorems.linalg.solve.threads import one_blas_thread
 from theorems.mean.analysis import Progress, silent
 from verify.commands.check import check, results_in
 from verify.commands.check_extras import with_projection
@@ -101,6 +102,7 @@ def _complaints(found: Report) -> Iterator[Complaint]:
 
 
 @command(examples=EXAMPLES, notes=NOTES, complaints=_complaints)
+@one_blas_thread()
 def report(
     *models: Annotated[
         Reportable | Iterable[Reportable],

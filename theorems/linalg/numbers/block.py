@@ -23,6 +23,7 @@ from theorems.linalg.numbers.integers import (
     integer_parts,
     integer_product,
     peak_bits,
+    product_from_above,
     scaled_floats,
     times,
 )
@@ -304,10 +305,10 @@ def _total(*radii: Numbers | None) -> Numbers | None:
 
 
 def _spread(left: Numbers, right: Numbers, inner: int) -> Numbers:
-    """left @ right for non-negative matrices, either of which may be constant along the inner dimension."""
+    """A bound on left @ right for non-negative matrices, either of which may be constant along the inner dimension."""
     if left.shape[1] == 1:
         return left * (right.sum(axis=0, keepdims=True) if len(right) == inner else right * inner)
-    return left.sum(axis=1, keepdims=True) * right if len(right) == 1 else integer_product(left, right)
+    return left.sum(axis=1, keepdims=True) * right if len(right) == 1 else product_from_above(left, right)
 
 
 def _aligned(blocks: Sequence[Block]) -> list[Block]:

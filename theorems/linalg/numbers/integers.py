@@ -10,7 +10,7 @@ from flint import fmpq, fmpz, fmpz_mat
 from theorems.linalg.numbers.arrays import Floats, Indices, Numbers, vector
 from theorems.linalg.numbers.repeats import few_twice
 
-_FEW_ENTRIES = 64
+_FEW_ENTRIES, _MANY_PRODUCTS = 64, 100_000
 PRIME = 2**61 - 1
 """The modulus of quick tests in modular arithmetic. It fits in one machine word."""
 LONG_BITS = 4000
@@ -59,6 +59,16 @@ def integer_product(left: Numbers, right: Numbers, lengths: tuple[int, int] | No
         # Every partial sum is an integer below 2⁵³, so this float product is exact.
         return (left.astype(float) @ right.astype(float)).astype(np.int64).astype(object)
     return from_flint(to_flint(left) * to_flint(right))
+
+
+def product_from_above(left: Numbers, right: Numbers) -> Numbers:
+    """At least left @ right, for entries that are not negative. A large product has only the digits of a float."""
+    lengths = peak_bits(left), peak_bits(right)
+    if left.size * right.shape[1] < _MANY_PRODUCTS or sum(lengths) > 950:
+        return integer_product(left, right, lengths)
+    # Each term is rounded in two conversions, one product and the sums, and nothing can cancel or underflow.
+    bound = left.astype(float) @ right.astype(float) * (1 + (len(right) + 4) * 2.0**-52)
+    return vector(map(int, np.ceil(bound).flat)).reshape(bound.shape)
 
 
 def weighted_product(short: Numbers, weights: Numbers, right: Numbers) -> Numbers:

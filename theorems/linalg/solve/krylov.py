@@ -10,7 +10,7 @@ import numpy as np
 from theorems.linalg.numbers.arrays import Floats
 
 Map = Callable[[Floats], Floats]
-_BASIS_ENTRIES = 20_000_000
+_BASIS_ENTRIES = 14_000_000
 RESTART = 400
 MOST_ROUNDS = 6 * RESTART
 _ROUNDING = 2.0**-52

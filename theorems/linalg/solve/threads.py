@@ -1,6 +1,6 @@
-"""Keeps BLAS on one thread during an iteration.
+"""Keeps BLAS on one thread during work that is made of many small steps.
 
-NumPy and SciPy each bring a pool of threads, which spin while they wait. An iteration makes thousands of short calls to
+NumPy and SciPy each bring a pool of threads, which spin while they wait. Such work makes thousands of short calls to
 both, and with their pools it can take several times as long.
 """
 
