@@ -15,4 +15,4 @@ def test_it_is_never_below_the_product_and_hardly_above(bits):
     )
     left[0] = 0
     exact, bound = left @ right, product_from_above(left, right)
-    assert (exact <= bound).all() and (bound <= exact + (exact >> 40) + 1).all() and not bound[0].any()
+    assert (exact <= bound).all() and (bound <= exact + (exact.max() >> 40) + 1).all() and not bound[0].any()

@@ -63,12 +63,14 @@ def integer_product(left: Numbers, right: Numbers, lengths: tuple[int, int] | No
 
 def product_from_above(left: Numbers, right: Numbers) -> Numbers:
     """At least left @ right, for entries that are not negative. A large product has only the digits of a float."""
-    lengths = peak_bits(left), peak_bits(right)
-    if left.size * right.shape[1] < _MANY_PRODUCTS or sum(lengths) > 950:
-        return integer_product(left, right, lengths)
+    if left.size * right.shape[1] < _MANY_PRODUCTS:
+        return integer_product(left, right)
+    # A long row on the left, or column on the right, is rounded up to fit the range of floats.
+    drops = [np.maximum(bit_lengths(column_peaks(part)) - 480, 0) for part in (left.T, right)]
+    first, second = (-(-left >> drops[0].T)).astype(float), (-(-right >> drops[1])).astype(float)
     # Each term is rounded in two conversions, one product and the sums, and nothing can cancel or underflow.
-    bound = left.astype(float) @ right.astype(float) * (1 + (len(right) + 4) * 2.0**-52)
-    return vector(map(int, np.ceil(bound).flat)).reshape(bound.shape)
+    bound = first @ second * (1 + (len(right) + 4) * 2.0**-52)
+    return vector(map(int, np.ceil(bound).flat)).reshape(bound.shape) << (drops[0].T + drops[1])
 
 
 def weighted_product(short: Numbers, weights: Numbers, right: Numbers) -> Numbers:
