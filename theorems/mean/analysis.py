@@ -5,6 +5,7 @@ range is raised, then the work is redone exactly, and past the limit of that the
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -21,6 +22,7 @@ from theorems.linalg.numbers.integers import peak_bits
 from theorems.linalg.numbers.tables import DENSE_ENTRIES
 from theorems.linalg.solve.resolvent import FLINT_FALLBACK_UP_TO
 from theorems.linalg.solve.spaces import row_space
+from theorems.linalg.solve.threads import one_blas_thread
 from theorems.mean.dynamics import MeanDynamics
 from theorems.mean.fit import Fit
 from theorems.mean.method import MethodMean, NoMeanError
@@ -45,6 +47,8 @@ _QUICK_CLOCK_WORK = 5e10
 _METHODS_IN_QUICK_WORK = 4
 _SHARPENING_WORK = 5e7
 """In passes × edges × features × methods. Past it, more digits are sought only to decide a question."""
+_ONE_THREAD_FEATURES = range(100, 1500)
+"""With fewer, BLAS starts no threads. With more, its products are long enough to gain by them."""
 _EXACT_FALLBACK_BYTES = 1 << 29
 _EXACT_LIMIT_BYTES = 1 << 33
 _LINEAR_SYSTEM_STATES = 3000
@@ -317,7 +321,8 @@ def analyze(
         arithmetics = arithmetics[:1]
     work = clock_passes(problem, methods) * len(problem.edges) * problem.feature_count * methods
     try:
-        return _in_enclosures(arithmetics, attempt, sharpen=work <= _SHARPENING_WORK)
+        with one_blas_thread() if problem.feature_count in _ONE_THREAD_FEATURES else nullcontext():
+            return _in_enclosures(arithmetics, attempt, sharpen=work <= _SHARPENING_WORK)
     except UndecidedError as error:
         question = str(error)
     return _as_last_resort(problem, attempt, question)
