@@ -94,7 +94,7 @@ def compare(number):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true", help="add 4,096 tiles, which takes minutes and about 3 GB")
+    parser.add_argument("--full", action="store_true", help="add 4,096 tiles, which takes minutes and about 2.5 GB")
     parser.add_argument("--side", nargs=2, type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.side:
