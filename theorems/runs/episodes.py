@@ -45,7 +45,8 @@ def _episode_modes(stepper: Stepper, most: int) -> Modes | None:
     if (count := len(found.time)) > most:
         return None
     matrices, form, kind = kinds_of(stepper, found.situations[found.source], found.edge)
-    ending = np.flatnonzero(~model.carries[found.edge])
+    going_on = model.carries[found.edge]
+    ending = np.flatnonzero(~going_on)
     ways, way = np.unique(found.source[ending] * len(matrices) + kind[ending], return_inverse=True)
     if (found.destination[ending] >= len(starts)).any():
         return None
@@ -53,7 +54,6 @@ def _episode_modes(stepper: Stepper, most: int) -> Modes | None:
     chances = (onward := onward.reshape(-1, len(starts))).sum(axis=1)
     if (onward != chances[:, None] * model.start[starts]).any():
         return None
-    going_on = model.carries[found.edge]
 
     def moves(of_those_going_on: Indices, of_the_ways_to_end: Indices) -> Indices:
         return np.append(of_those_going_on[going_on], of_the_ways_to_end)

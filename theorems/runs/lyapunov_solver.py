@@ -218,12 +218,15 @@ class LyapunovSolver:
             found = right * np.nan
         return own.unpacked(found), float(np.linalg.norm(system @ found - right))
 
+    def unit_costs(self, weights: Floats | None) -> Floats:
+        """weights(mode) · I, or I where there are no weights."""
+        return self.map.identity if weights is None else self.map.identity * weights[:, None, None]
+
     def weighted(self, step: float, tolerance: float, weights: Floats | None, rate: float = 1) -> Solution:
         """P for the costs weights(mode) · I. A solve that was at least as accurate is not repeated."""
         known, reached = self._known.get((step, rate), (None, 0))
         if known is None or known.weights is not weights or (reached > tolerance and not self.direct):
-            costs = self.map.identity if weights is None else self.map.identity * weights[:, None, None]
-            known = Solution(*self.solve(step, costs, tolerance, rate, weights), weights)
+            known = Solution(*self.solve(step, self.unit_costs(weights), tolerance, rate, weights), weights)
             self._known[step, rate] = known, tolerance
         return known
 

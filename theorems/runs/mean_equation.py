@@ -1,7 +1,7 @@
 """Lyapunov's equation for the mean update, in floats. It is the second moments' own equation for very small steps."""
 
 from theorems.linalg.numbers.arrays import Floats
-from theorems.linalg.spectra.float_stability import sylvester
+from theorems.linalg.spectra.float_stability import lyapunov_of_triangle
 
 
 class MeanEquation:
@@ -17,5 +17,5 @@ class MeanEquation:
     def solve(self, cost: Floats) -> Floats:
         """The P with CᵀP + PC = −cost."""
         triangle, basis = self._triangle, self._basis
-        solution = basis @ sylvester(triangle, triangle, -basis.T @ cost @ basis) @ basis.T
+        solution = basis @ lyapunov_of_triangle(triangle, -basis.T @ cost @ basis) @ basis.T
         return (solution + solution.T) / 2

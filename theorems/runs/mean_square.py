@@ -21,14 +21,14 @@ from theorems.runs.lyapunov_solver import FINE, ROUGH, LyapunovSolver
 from theorems.runs.modes import Modes
 from theorems.runs.moment_map import MomentMap
 from theorems.runs.polynomial_moments import PolynomialMoments
-from theorems.runs.stable_ranges import DEGREE, GapError, RangeSearch
+from theorems.runs.stable_ranges import DEGREE, SLOW_FROM, GapError, RangeSearch
 from theorems.runs.step_form import Phases, period_of
 from theorems.runs.step_proofs import StepProofs, rounded_step, seem_definite
 from theorems.runs.witnesses import Contraction, Expansion, WitnessChecker
 
 MOST_DIGITS, FEWER_DIGITS = 6, 3
-_FEWER_FROM, _FEWER_FROM_WORK = 20_000, 1e7
-"""By default the largest step has the fewer digits where a P has so many unknowns, or one step takes so much work."""
+_SLOW_STEP_WORK = 1e7
+"""By default the largest step has the fewer digits where solves are slow, or one step takes so much work."""
 _ROUNDS, _STEP_DIGITS = 100, 10
 _LAST_DOUBLING, _LAST_ROUND, _LAST_TRY = 0.3, 0.6, 1.5
 """The shares of the budget after which the step is not doubled, the bracket not narrowed, and no step tried again."""
@@ -91,7 +91,7 @@ class MeanSquare:
         self.effort = Effort(share * USUAL_BUDGET if digits is None and proportional else math.inf)
         self.solver = LyapunovSolver(self.map, self.effort)
         self.proofs = StepProofs(self.map, self.checker, self.effort)
-        slow = proportional and (self.map.unknowns >= _FEWER_FROM or self.map.step_work >= _FEWER_FROM_WORK)
+        slow = proportional and (self.map.unknowns >= SLOW_FROM or self.map.step_work >= _SLOW_STEP_WORK)
         self.digits = digits or (FEWER_DIGITS if slow else MOST_DIGITS)
         self._margin = 2 / 10 ** (self.digits + 1)
         """How far each end of the enclosure stays from the estimate of the largest step."""
@@ -167,7 +167,7 @@ class MeanSquare:
         """For the largest step. None if no step seems stable, or if every step does."""
         self.effort.spent = 0
         # A solve far past the boundary is the slowest kind, so a large system comes from below.
-        step = float(rounded_step(self.first_guess / (16 if self.map.unknowns >= _FEWER_FROM else 1), 2))
+        step = float(rounded_step(self.first_guess / (16 if self.map.unknowns >= SLOW_FROM else 1), 2))
         stable = self.seems_stable(step)
         for _ in range(60):
             if self.effort.has_used(_LAST_DOUBLING if stable else 1):

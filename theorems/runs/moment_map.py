@@ -251,15 +251,19 @@ class MomentMap:
             law /= law.sum()
         return law
 
+    def _by_branch(self, visits: Floats) -> Floats:
+        """How often each branch is taken, given how often each mode is visited."""
+        return visits[self.source] * self.onward.sum(axis=1)
+
     @cached_property
     def shares(self) -> Floats:
         """The share of the steps that take each branch."""
-        return self.law[self.source] * self.onward.sum(axis=1)
+        return self._by_branch(self.law)
 
     @np.errstate(all="ignore")
     def typical_step(self, visits: Floats) -> float:
         """E‖H‖ / E‖H‖², which has the size of the largest step. `visits` are in proportion to the time in each mode."""
-        shares = visits[self.source] * self.onward.sum(axis=1)
+        shares = self._by_branch(visits)
         square = float(shares @ self.sizes**2)
         return float(shares @ self.sizes) / square if 0 < square < np.inf else 1
 

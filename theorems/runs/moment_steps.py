@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from theorems.linalg.numbers.arrays import Floats, Indices
+from theorems.linalg.solve.krylov import Map
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Map = Callable[[Floats], Floats]
 Compressed: TypeAlias = "csr_array[np.float64]"
 Mixture: TypeAlias = "csr_array[np.float64] | Floats"
 """A matrix of weights: sparse, unless it is so small that a dense one is quicker."""

@@ -20,8 +20,8 @@ _NODES = np.array([0, *(1 - np.cos(np.pi * np.arange(1, DEGREE) / DEGREE)) / 2, 
 """Chebyshev's, as shares of a range. Those for half the degree are every other one."""
 _HOPELESS = 30
 """If half the degree misses by so many times the costs, the whole degree is not tried."""
-_SLOW_FROM = 20_000
-"""In unknowns."""
+SLOW_FROM = 20_000
+"""With so many unknowns, solves are slow."""
 
 
 class GapError(Exception):
@@ -58,7 +58,7 @@ class RangeSearch:
                 low = pending.pop()
                 continue
             # What spoils a polynomial is usually more poles just past the end. That matters where solves are slow.
-            share = fmpq(4, 5) if len(pending) == 1 and self.map.unknowns >= _SLOW_FROM else fmpq(1, 2)
+            share = fmpq(4, 5) if len(pending) == 1 and self.map.unknowns >= SLOW_FROM else fmpq(1, 2)
             share = fmpq(1, 8) if self.effort.has_used(1) else share
             if not low < (middle := rounded_step(float(low + share * (pending[-1] - low)), 8)) < pending[-1]:
                 break
@@ -68,7 +68,7 @@ class RangeSearch:
     def _range(self, low: fmpq, high: fmpq) -> Contraction | None:
         a, b = float(low), float(high)
         weights = self.solver.balanced(b, FINE).weights
-        units = self.map.identity if weights is None else self.map.identity * weights[:, None, None]
+        units = self.solver.unit_costs(weights)
 
         def smooth(step: float) -> Floats:
             if not step and not self.map.form.proportional:

@@ -97,7 +97,7 @@ class GradedSystem:
         triangle, basis = self._schur
         with np.errstate(all="ignore"):
             shifted = triangle - shift * np.eye(len(triangle)) if shift else triangle
-            proposal = basis @ _lyapunov(shifted, -(basis.T * (self.sizes + shift)) @ basis) @ basis.T
+            proposal = basis @ lyapunov_of_triangle(shifted, -(basis.T * (self.sizes + shift)) @ basis) @ basis.T
         if not np.abs(proposal).max() < 2.0**200:
             raise UndecidedError("stability")
         return Doubles.near(proposal + proposal.T)
@@ -159,19 +159,19 @@ def _frobenius_norm(matrix: Floats) -> float:
     return float(np.sqrt((matrix * matrix).sum() * (1 + sum_error(matrix.size))) * UP + FLOOR)
 
 
-def _lyapunov(triangle: Floats, target: Floats) -> Floats:
+def lyapunov_of_triangle(triangle: Floats, target: Floats) -> Floats:
     """The Y with TᵀY + YT = target, for a Schur form T and a symmetric target. Symmetry saves half of the work."""
     if len(triangle) <= _LEAF:
-        return sylvester(triangle, triangle, target)
+        return _sylvester(triangle, triangle, target)
     cut = _middle(triangle)
     first, link, last = triangle[:cut, :cut], triangle[:cut, cut:], triangle[cut:, cut:]
-    upper = _lyapunov(first, target[:cut, :cut])
-    side = sylvester(first, last, target[:cut, cut:] - upper @ link)
+    upper = lyapunov_of_triangle(first, target[:cut, :cut])
+    side = _sylvester(first, last, target[:cut, cut:] - upper @ link)
     passed = link.T @ side
-    return np.block([[upper, side], [side.T, _lyapunov(last, target[cut:, cut:] - passed - passed.T)]])
+    return np.block([[upper, side], [side.T, lyapunov_of_triangle(last, target[cut:, cut:] - passed - passed.T)]])
 
 
-def sylvester(left: Floats, right: Floats, target: Floats) -> Floats:
+def _sylvester(left: Floats, right: Floats, target: Floats) -> Floats:
     """Y with leftᵀY + Y right = target, for two Schur forms.
 
     LAPACK's routine is slow on large matrices, and alters eigenvalues that are tiny beside the largest, so it is given
@@ -184,10 +184,10 @@ def sylvester(left: Floats, right: Floats, target: Floats) -> Floats:
         if not altered or not (_middle(left) or _middle(right)):
             return solution / scale
     if not _middle(left) or (len(right) > len(left) and _middle(right)):
-        return sylvester(right, left, target.T).T
+        return _sylvester(right, left, target.T).T
     cut = _middle(left)
-    upper = sylvester(left[:cut, :cut], right, target[:cut])
-    return np.vstack([upper, sylvester(left[cut:, cut:], right, target[cut:] - left[:cut, cut:].T @ upper)])
+    upper = _sylvester(left[:cut, :cut], right, target[:cut])
+    return np.vstack([upper, _sylvester(left[cut:, cut:], right, target[cut:] - left[:cut, cut:].T @ upper)])
 
 
 def _middle(triangle: Floats) -> int:

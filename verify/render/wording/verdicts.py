@@ -111,7 +111,7 @@ def lambda_warning(result: Result) -> str:
 
 
 def without_lambda_warning(names: Iterable[str]) -> str:
-    """The same, for methods that are known by name."""
+    """A sentence that names the methods which never read λ, or nothing if there are none."""
     shown = list(dict.fromkeys(one_line(name, 40) for name in names))
     return f"λ plays no part in {listed(shown)}." if shown else ""
 
